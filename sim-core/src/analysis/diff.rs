@@ -1,0 +1,155 @@
+//! Where two runs part in simulated behaviour. Wall time plays no part in it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::Report;
+use super::report::total_drift;
+use crate::time::{SimTime, Span};
+use crate::trace::{Kind, Outcome, Pos, Recording, Traits};
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Difference {
+    pub who: Option<String>,
+    /// The earlier of the two sides' simulated times.
+    pub sim_ns: i64,
+    /// In each run, the record at which they part, if it has one there.
+    pub record_a: Option<Pos>,
+    pub record_b: Option<Pos>,
+    pub text: String,
+}
+
+#[derive(Clone, Copy)]
+struct Step<'a> {
+    kind: Kind,
+    name: &'a str,
+    at: SimTime,
+    pos: Pos,
+}
+
+#[derive(Default)]
+struct Steps<'a> {
+    events: Vec<Step<'a>>,
+    /// These stand in for events where a participant has none.
+    grants: Vec<Step<'a>>,
+    extensions: Vec<Step<'a>>,
+    now: Option<SimTime>,
+}
+
+fn steps_by_participant(recording: &Recording) -> BTreeMap<&str, Steps<'_>> {
+    let mut lanes: Vec<Steps<'_>> = std::iter::repeat_with(Steps::default).take(recording.names.lane_count()).collect();
+    let master_clock = recording.traits().contains(Traits::MASTER_CLOCK);
+    for (pos, record) in recording.iter().enumerate() {
+        let lane = &mut lanes[record.lane.index()];
+        if record.kind == Kind::Grant && master_clock {
+            lane.now = Some(record.sim);
+        }
+        let step = Step {
+            kind: record.kind,
+            name: recording.names.word(record.name),
+            at: lane.now.unwrap_or(record.sim),
+            pos,
+        };
+        match record.kind {
+            Kind::Event => lane.events.push(step),
+            Kind::Grant if lane.events.is_empty() => lane.grants.push(step),
+            Kind::Extend => lane.extensions.push(step),
+            _ => {}
+        }
+    }
+    recording.names.participant_names().zip(lanes.into_iter().skip(1)).collect()
+}
+
+/// `labels` name the two runs in the text. With `a_may_go_on`, what `a` has not reached yet is no
+/// difference.
+pub fn first_difference(a: &Recording, b: &Recording, labels: [&str; 2], a_may_go_on: bool) -> Option<Difference> {
+    let (in_a, in_b, none) = (steps_by_participant(a), steps_by_participant(b), Steps::default());
+    let everyone: BTreeSet<&str> = in_a.keys().chain(in_b.keys()).copied().collect();
+    let reached = |recording: &Recording| recording.last().map_or(SimTime::ZERO, |last| last.sim);
+    let is_settled =
+        |difference: &Difference| !a_may_go_on || difference.record_a.is_some() || difference.sim_ns < reached(a).0;
+    let earliest = |of_extensions: bool| {
+        let differences = everyone.iter().filter_map(|who| {
+            let (a, b) = (in_a.get(who).unwrap_or(&none), in_b.get(who).unwrap_or(&none));
+            let (a, b) = match (of_extensions, a.events.is_empty() && b.events.is_empty()) {
+                (true, _) => (&a.extensions, &b.extensions),
+                (false, true) => (&a.grants, &b.grants),
+                (false, false) => (&a.events, &b.events),
+            };
+            parting(who, a, b, labels)
+        });
+        differences.filter(is_settled).min_by_key(|difference| (difference.sim_ns, difference.record_a))
+    };
+    earliest(false).or_else(|| earliest(true)).or_else(|| {
+        let outcomes = [a.outcome(), b.outcome()];
+        (outcomes[0] != outcomes[1] && !outcomes.contains(&Outcome::Open)).then(|| Difference {
+            who: None,
+            sim_ns: reached(a).min(reached(b)).0,
+            record_a: a.len().checked_sub(1),
+            record_b: b.len().checked_sub(1),
+            text: format!("{} ends as {}, but {} as {}.", labels[0], outcomes[0], labels[1], outcomes[1]),
+        })
+    })
+}
+
+fn parting(who: &str, a: &[Step<'_>], b: &[Step<'_>], labels: [&str; 2]) -> Option<Difference> {
+    let shared = a.iter().zip(b).take_while(|(a, b)| (a.name, a.at) == (b.name, b.at)).count();
+    let (a, b) = (a.get(shared), b.get(shared));
+    let at = a.into_iter().chain(b).map(|step| step.at).min()?;
+    let doing = |step: Option<&Step<'_>>| match step.map(|step| (step.kind, step.name, Span(step.at.0).exact())) {
+        Some((Kind::Grant, _, at)) => format!("is granted {at}"),
+        Some((Kind::Extend, name, at)) => format!("extends {name} at {at}"),
+        Some((_, name, at)) => format!("runs {name} at {at}"),
+        None => "does no more".to_owned(),
+    };
+    Some(Difference {
+        who: Some(who.to_owned()),
+        sim_ns: at.0,
+        record_a: a.map(|step| step.pos),
+        record_b: b.map(|step| step.pos),
+        text: format!("{who} {} in {}, but {} in {}.", doing(a), labels[0], doing(b), labels[1]),
+    })
+}
+
+/// What going from one run to the other gains and costs: `removes 350 ms of drift; takes 24% more wall time`.
+pub fn trade(from: &Report, to: &Report) -> String {
+    let mut parts = Vec::new();
+    match Span(total_drift(to)) - Span(total_drift(from)) {
+        Span::ZERO => {}
+        less if less < Span::ZERO => parts.push(format!("removes {} of drift", Span::ZERO - less)),
+        more => parts.push(format!("adds {more} of drift")),
+    }
+    if from.outcome != to.outcome {
+        parts.push(format!("ends as {} instead of {}", to.outcome, from.outcome));
+    }
+    let faults_only_in = |report: &Report, other: &Report| -> Vec<String> {
+        let faults = report
+            .findings
+            .iter()
+            .filter(|finding| finding.severity < super::Severity::Note && finding.kind != super::FindingKind::Drift);
+        faults
+            .filter(|fault| other.findings.iter().all(|finding| finding.kind != fault.kind))
+            .map(|fault| format!("“{}”", fault.title))
+            .collect()
+    };
+    for (verb, faults) in [("cures", faults_only_in(from, to)), ("brings", faults_only_in(to, from))] {
+        if !faults.is_empty() {
+            parts.push(format!("{verb} {}", crate::words::list(&faults)));
+        }
+    }
+    if parts.is_empty() {
+        parts.push(
+            if from.fingerprint == to.fingerprint { "changes no event" } else { "changes the events" }.to_owned(),
+        );
+    }
+    if let (Some(before), Some(after)) = (from.wall_ns.map(Span), to.wall_ns.map(Span)) {
+        let (change, sense) = if after >= before { (after - before, "more") } else { (before - after, "less") };
+        parts.push(match change.percent_of(before) {
+            _ if change == Span::ZERO => "takes the same wall time".to_owned(),
+            percent @ 1..1000 => format!("takes {percent}% {sense} wall time"),
+            _ => format!("takes {change} {sense} wall time"),
+        });
+    }
+    parts.join("; ")
+}

@@ -1,0 +1,84 @@
+//! Who takes the wall time: the most in total, not the longest step.
+
+use super::{Context, Finding, FindingKind, Severity, ranked};
+use crate::time::{SimTime, Span, WallTime};
+use crate::trace::{Lane, Traits};
+use crate::words::count;
+
+/// Less than this share of the wall time makes no one the bottleneck.
+const LEAST_PERCENT: i64 = 20;
+
+pub(super) fn finding(context: &Context<'_>) -> Option<Finding> {
+    let holding = |lane: Lane| &context.holding.lanes[lane.index()];
+    let lane = context.names.participants().max_by_key(|lane| (holding(*lane).blamed, std::cmp::Reverse(*lane)))?;
+    let (blamed, wall) = (holding(lane).blamed, context.totals.wall - WallTime::ZERO);
+    let percent = blamed.percent_of(wall);
+    if percent < LEAST_PERCENT || context.names.participants().len() < 2 {
+        return None;
+    }
+    let who = context.names.lane(lane);
+    let (cause, remedy) = where_the_time_goes(context, lane);
+    let inferred = if context.traits.contains(Traits::MASTER_CLOCK) {
+        ""
+    } else {
+        " (Inferred: a log shows who was at work, not who waited for whom.)"
+    };
+    let text = format!(
+        "The run waited for {who} alone for {blamed} of its {wall}: {cause}.{} {remedy} would save the most.{inferred}",
+        movement(context)
+    );
+    Some(context.finding(
+        FindingKind::Bottleneck,
+        Severity::Note,
+        &[lane],
+        holding(lane).longest.1,
+        format!("{who} takes {percent}% of the wall time"),
+        text,
+    ))
+}
+
+/// Whether it is the participant's answers, its link or its own work, and the remedy for that.
+pub(super) fn where_the_time_goes(context: &Context<'_>, lane: Lane) -> (String, String) {
+    let (who, totals, holding) =
+        (context.names.lane(lane), &context.totals[lane], &context.holding.lanes[lane.index()]);
+    let busy = totals.busy(context.totals.wall);
+    let (step, link) = (busy.per(totals.grants), totals.on_link.per(totals.grants));
+    if holding.through_others.percent_of(holding.blamed) > 50 {
+        (
+            format!("others were blocked on it for {}", holding.through_others),
+            format!("Quicker answers from {who}, or fewer waits for them,"),
+        )
+    } else if totals.on_link.percent_of(busy) > 50 {
+        (
+            format!("of its {step} a step, {link} is its link and {} its work", step - link),
+            format!("A shorter link to {who}, or fewer steps,"),
+        )
+    } else {
+        (
+            format!("it takes {step} a step, over {}", count(totals.grants, "step")),
+            format!("Making {who} quicker, or its steps fewer,"),
+        )
+    }
+}
+
+/// A sentence if the bottleneck changes hands, else nothing.
+fn movement(context: &Context<'_>) -> String {
+    let mut leaders: Vec<(Lane, SimTime)> = Vec::new();
+    for period in &context.holding.periods {
+        let leader = ranked(&period.blamed, |span: &Span| *span).first().map(|(lane, span)| (**lane, **span));
+        if let Some((lane, _)) = leader.filter(|leader| leader.1.percent_of(context.holding.period_length()) >= 40)
+            && leaders.last().is_none_or(|last| last.0 != lane)
+        {
+            leaders.push((lane, period.starts));
+        }
+    }
+    let enough_steps = leaders.iter().all(|(lane, _)| context.totals[*lane].grants >= 32);
+    match leaders.as_slice() {
+        [(first, _), later @ ..] if (1..=2).contains(&later.len()) && enough_steps => {
+            let later: Vec<String> =
+                later.iter().map(|(lane, from)| format!("{} from about {from}", context.names.lane(*lane))).collect();
+            format!(" The bottleneck moves: {} at first, then {}.", context.names.lane(*first), later.join(", then "))
+        }
+        _ => String::new(),
+    }
+}

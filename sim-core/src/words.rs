@@ -1,0 +1,65 @@
+//! Small pieces of English for messages.
+
+/// `1 grant`, `1,200 grants`.
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// `once`, `7 times`.
+pub fn times(number: u64) -> String {
+    if number == 1 { "once".to_owned() } else { count(number, "time") }
+}
+
+/// `1,234,567`.
+pub fn grouped(number: u64) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
+
+/// `a`, `a and b`, `a, b, c and 7 more`.
+pub fn list<T: AsRef<str>>(items: &[T]) -> String {
+    const SHOWN: usize = 4;
+    let names: Vec<&str> = items.iter().take(SHOWN).map(AsRef::as_ref).collect();
+    match names.split_last() {
+        None => String::new(),
+        Some((only, [])) => (*only).to_owned(),
+        Some((last, rest)) if items.len() <= SHOWN => format!("{} and {last}", rest.join(", ")),
+        Some((_, rest)) => format!("{} and {} more", rest.join(", "), grouped((items.len() - rest.len()) as u64)),
+    }
+}
+
+/// The start of a text that may be too long to quote.
+pub fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(120) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// Text with its control characters spelt out, so that a terminal or an SVG reader shows them.
+pub fn printable(text: &str) -> String {
+    let is_hidden = |c: char| {
+        c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_hidden(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown
+}
+
+/// `unknown event `pres`; did you mean `press`?`
+pub fn unknown<'a>(what: &str, found: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
+    let found = excerpt(found);
+    let lower = found.to_lowercase();
+    let distance = |name: &&str| strsim::damerau_levenshtein(&lower, &excerpt(name).to_lowercase());
+    match valid.into_iter().min_by_key(distance) {
+        Some(nearest) if distance(&nearest) <= 2.max(lower.len() / 2) => {
+            format!("unknown {what} `{found}`; did you mean `{nearest}`?")
+        }
+        Some(nearest) => format!("unknown {what} `{found}`; the nearest is `{nearest}`"),
+        None => format!("unknown {what} `{found}`; there are none"),
+    }
+}
