@@ -8,6 +8,7 @@ use super::Report;
 use super::report::total_drift;
 use crate::time::{SimTime, Span};
 use crate::trace::{Kind, Outcome, Pos, Recording, Traits};
+use crate::words::grouped;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Difference {
@@ -152,4 +153,29 @@ pub fn trade(from: &Report, to: &Report) -> String {
         });
     }
     parts.join("; ")
+}
+
+/// Rows of a label and the two runs' figures, with a row for up to `participants` of the busiest.
+pub fn side_by_side(a: &Report, b: &Report, participants: usize) -> Vec<[String; 3]> {
+    let span = |nanos: Option<i64>| nanos.map_or_else(|| "-".to_owned(), |nanos| Span(nanos).to_string());
+    let row = |label: &str, cell: &dyn Fn(&Report) -> String| [label.to_owned(), cell(a), cell(b)];
+    let mut rows = vec![
+        row("outcome", &|report| report.outcome.to_string()),
+        row("simulated", &|report| span(Some(report.sim_ns))),
+        row("wall", &|report| span(report.wall_ns)),
+        row("events", &|report| grouped(report.participants.iter().map(|one| one.events).sum())),
+        row("extensions", &|report| grouped(report.participants.iter().map(|one| one.extensions).sum())),
+        row("drift", &|report| span(Some(total_drift(report)))),
+    ];
+    let mut holders: Vec<_> =
+        a.participants.iter().chain(&b.participants).filter(|one| one.held_ns > Some(0)).collect();
+    holders.sort_by_key(|one| std::cmp::Reverse(one.held_ns));
+    let mut listed = BTreeSet::new();
+    for one in holders.into_iter().filter(|one| listed.insert(&one.name)).take(participants) {
+        let held = |report: &Report| {
+            span(report.participants.iter().find(|other| other.name == one.name).and_then(|other| other.held_ns))
+        };
+        rows.push(row(&format!("held by {}", one.name), &held));
+    }
+    rows
 }

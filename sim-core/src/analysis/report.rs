@@ -116,6 +116,6 @@ impl Tally {
 }
 
 /// The sum of every participant's drift.
-pub(super) fn total_drift(report: &Report) -> i64 {
+pub fn total_drift(report: &Report) -> i64 {
     report.participants.iter().fold(0, |sum, participant| participant.drift_ns.saturating_add(sum))
 }

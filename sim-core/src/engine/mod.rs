@@ -78,6 +78,7 @@ pub struct Engine {
     steps: u64,
     steps_standing_still: u64,
     position: Pos,
+    last_step_began: Pos,
     /// The position from which the record cap counts.
     cap_base: Pos,
     outcome: Option<Outcome>,
@@ -141,6 +142,7 @@ impl Engine {
             steps: 0,
             steps_standing_still: 0,
             position: 0,
+            last_step_began: 0,
             cap_base: 0,
             outcome: None,
             output: Batch::default(),
@@ -180,7 +182,7 @@ impl Engine {
 
     /// Does one small thing. Returns `false` if there was nothing to do.
     pub fn step(&mut self) -> bool {
-        let before = (self.wall, self.clock.now);
+        let (before, began) = ((self.wall, self.clock.now), self.position);
         let flow = match self.next() {
             Next::Wait => return false,
             Next::Task => self.do_task(),
@@ -192,6 +194,9 @@ impl Engine {
         self.steps_standing_still =
             if before == (self.wall, self.clock.now) { self.steps_standing_still + 1 } else { 0 };
         self.settle(flow.and_then(|()| self.check_caps()));
+        if self.position > began {
+            self.last_step_began = began;
+        }
         true
     }
 
@@ -227,6 +232,11 @@ impl Engine {
     /// How many records there have been.
     pub fn position(&self) -> Pos {
         self.position
+    }
+
+    /// The first record of the last step that made any. No input can come between it and the rest.
+    pub fn last_step_began(&self) -> Pos {
+        self.last_step_began
     }
 
     pub fn wall(&self) -> WallTime {

@@ -111,6 +111,15 @@ impl Change {
         Ok(Self::Param { name: name.strip_prefix('$').unwrap_or(name).to_owned(), value })
     }
 
+    /// Whether the two set the same thing, to whatever value.
+    pub fn is_same_setting(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Param { name, .. }, Self::Param { name: other, .. }) => name == other,
+            (Self::Strict { who, .. }, Self::Strict { who: other, .. }) => who == other,
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
+    }
+
     /// In words.
     pub fn describe(&self) -> String {
         match self {

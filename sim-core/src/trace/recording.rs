@@ -148,6 +148,11 @@ impl Recording {
         self.records.len()
     }
 
+    /// Whether anything reached the run from outside its scenario and setup.
+    pub fn has_inputs(&self) -> bool {
+        self.inputs.len() > 0
+    }
+
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -207,8 +212,7 @@ impl Recording {
             let parts =
                 [self.names.lane(tag.lane), tag.kind.name(), self.names.word(tag.name), self.names.word(tag.note)];
             let text = parts.join("\n").to_lowercase();
-            let is_wanted =
-                search.lanes.as_ref().is_none_or(|lanes| lanes.contains(&tag.lane)) && search.kinds.has(tag.kind);
+            let is_wanted = search.kinds.has(tag.kind);
             search
                 .matching_tags
                 .push(is_wanted && search.terms.iter().all(|(term, wanted)| text.contains(term) == *wanted));
@@ -221,16 +225,15 @@ impl Recording {
 pub struct Search {
     terms: Vec<(String, bool)>,
     kinds: super::Kinds,
-    lanes: Option<Vec<Lane>>,
     matching_tags: Vec<bool>,
 }
 
 impl Search {
-    pub fn new(text: &str, kinds: super::Kinds, lanes: Option<Vec<Lane>>) -> Self {
+    pub fn new(text: &str, kinds: super::Kinds) -> Self {
         let term = |word: &str| match word.strip_prefix('-').filter(|rest| !rest.is_empty()) {
             Some(absent) => (absent.to_lowercase(), false),
             None => (word.to_lowercase(), true),
         };
-        Self { terms: text.split_whitespace().map(term).collect(), kinds, lanes, matching_tags: Vec::new() }
+        Self { terms: text.split_whitespace().map(term).collect(), kinds, matching_tags: Vec::new() }
     }
 }

@@ -46,7 +46,7 @@ pub(in crate::formats) fn read(mut file: impl Read) -> Result<Session, OpenError
     }
     let Reader { mut session, inputs, .. } = reader;
     let records = session.run.trace.len();
-    if records == 0 && !is_whole {
+    if records == 0 {
         return Err(damaged());
     }
     // An input is written ahead of its records, which may be the ones that were lost.

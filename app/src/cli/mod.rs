@@ -1,0 +1,138 @@
+//! The command line: one file a command.
+
+mod diff;
+mod examples;
+mod export;
+mod flags;
+mod hunt;
+mod input;
+mod replay;
+mod report;
+mod run;
+mod terminal;
+mod text;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use self::flags::RunFlags;
+use crate::files::Location;
+use crate::progress::Cancelled;
+use crate::ui::{self, Launch};
+
+const AFTER_HELP: &str = "\
+Examples:
+  clockscope                                     open the window on the key-press example
+  clockscope run example:key-press --strict on   run with no window, and print the verdict
+  clockscope hunt example:schedule-now --legacy-schedule-now on --vary work=0..300ms
+  clockscope serve --wait-for arm,eye --window   be the master clock for real programs
+  clockscope report helics-profile.txt           name the bottleneck in a log
+
+FILE is a scenario, a session, a JSON-lines trace, a HELICS profile, an ACT-R trace, an ns-3 log,
+or example:NAME.
+
+Exit status: 0 fine; 1 the run did not finish, an expectation failed or a difference was found;
+2 bad input or usage.";
+
+/// A timeline debugger for simulation clocks: who holds the clock, why it was late, and what
+/// would change it
+#[derive(Parser)]
+#[command(name = "clockscope", version, after_help = AFTER_HELP, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// What to open in the window
+    #[arg(default_value = "example:key-press", value_hint = clap::ValueHint::FilePath)]
+    file: Location,
+    /// Keep reading a log as it grows
+    #[arg(long)]
+    follow: bool,
+    /// Which of a log's runs to open, from 1
+    #[arg(long, value_name = "N")]
+    run: Option<usize>,
+    #[command(flatten)]
+    flags: RunFlags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a scenario with no window, and print its report
+    Run(run::RunArgs),
+    /// Print the report of a session or a log
+    Report(report::Args),
+    /// Run a session again, and check that every record is the same
+    Replay(replay::Args),
+    /// Show the first difference between two runs, then their totals
+    Diff(diff::Args),
+    /// Find the parameter values and seeds at which behaviour changes
+    Hunt(hunt::Args),
+    /// Be the master clock for real programs
+    Serve(run::ServeArgs),
+    /// Write a run as SVG, JSON lines, CSV or a Chrome trace
+    Export(export::Args),
+    /// List the examples, or print one to start from
+    Examples(examples::Args),
+    /// Print a completion script for a shell
+    #[command(
+        after_help = "Example:\n  clockscope completions bash > ~/.local/share/bash-completion/completions/clockscope"
+    )]
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Whether all was well: exit status 0, or else 1.
+type Passed = bool;
+
+pub fn main() -> ExitCode {
+    match dispatch(Cli::parse()) {
+        Ok(passed) => ExitCode::from(u8::from(!passed)),
+        Err(error) if error.is::<Cancelled>() || terminal::was_interrupted() => {
+            terminal::say("interrupted");
+            ExitCode::from(1)
+        }
+        Err(error) => {
+            terminal::say(&format!("error: {error:#}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn dispatch(cli: Cli) -> Result<Passed> {
+    match cli.command {
+        Some(Command::Run(args)) => run::run(&args),
+        Some(Command::Report(args)) => report::report(&args),
+        Some(Command::Replay(args)) => replay::replay(&args),
+        Some(Command::Diff(args)) => diff::diff(&args),
+        Some(Command::Hunt(args)) => hunt::hunt(&args),
+        Some(Command::Serve(args)) => run::serve(&args),
+        Some(Command::Export(args)) => export::export(&args),
+        Some(Command::Examples(args)) => examples::examples(&args),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "clockscope", &mut script);
+            terminal::print_verbatim(&script).map(|()| true)
+        }
+        None => {
+            // A mistyped command is taken for a file, and deserves better than an empty window.
+            if let Some(missing) = cli.file.path().filter(|path| !path.exists()) {
+                let commands: Vec<String> =
+                    Cli::command().get_subcommands().map(|command| command.get_name().to_owned()).collect();
+                let hint =
+                    crate::words::unknown("command", &missing.to_string_lossy(), commands.iter().map(String::as_str));
+                anyhow::bail!(
+                    "there is no file {}{}",
+                    missing.display(),
+                    if hint.ends_with('?') { format!("; {hint}") } else { String::new() }
+                );
+            }
+            ui::show(Launch::Open {
+                location: cli.file,
+                flags: Box::new(move |scenario| cli.flags.setup(scenario)),
+                run: cli.run,
+                follow: cli.follow,
+            })
+            .map(|()| true)
+        }
+    }
+}

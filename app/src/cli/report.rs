@@ -1,0 +1,93 @@
+use anyhow::Result;
+use clockscope_core::Report;
+use serde::Serialize;
+
+use super::flags::RunFlags;
+use super::{Passed, input, run, terminal, text};
+use crate::files::{Content, Location, Outputs, parse_scenario};
+use crate::runs;
+use crate::trace::Origin;
+use crate::words::{grouped, printable};
+use crate::worker::{Driver, Pace};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  clockscope report run.clockscope --json\n  clockscope report actr-trace.txt --run 2 --unread"
+)]
+pub struct Args {
+    /// A session or a log; a scenario is run first
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    file: Location,
+    /// Which of a log's runs to read, from 1
+    #[arg(long, value_name = "N")]
+    run: Option<usize>,
+    /// Also list the lines that were not understood
+    #[arg(long)]
+    unread: bool,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    flags: RunFlags,
+}
+
+pub fn report(args: &Args) -> Result<Passed> {
+    let content = input::content(&args.file, args.run)?;
+    input::check_flags_apply(&[&content], &args.flags)?;
+    match content {
+        Content::Scenario(text) => {
+            let scenario = parse_scenario(&args.file, &text)?;
+            let driver = Driver::new(
+                runs::scripted_engine(&scenario, &args.flags.setup_keeping_nothing(&scenario)?)?,
+                Pace::FlatOut,
+            );
+            let report =
+                terminal::with_progress("Records", |progress| run::drive(driver, Outputs::default(), progress))?;
+            print(&scenario.name, &report, None, args.json)?;
+        }
+        Content::Session(run, _) | Content::Log(run) => {
+            print(run.trace.title(), &run.report(), Some(&run.trace.origin), args.json)?;
+            if args.unread {
+                let listing = unread_lines(&run.trace.origin);
+                if args.json { terminal::say(&listing) } else { terminal::print(&listing)? }
+            }
+        }
+    }
+    Ok(true)
+}
+
+fn unread_lines(origin: &Origin) -> String {
+    let unread = &origin.unread;
+    let lines: String =
+        unread.lines.iter().map(|(number, line)| format!("{number:>8}  {}\n", printable(line))).collect();
+    format!(
+        "\nLines not understood: {}, of which these are the first {}\n{lines}",
+        grouped(unread.count),
+        grouped(unread.lines.len() as u64)
+    )
+}
+
+/// The report, and what the reader should know about its file where there is anything.
+#[derive(Serialize)]
+struct Annotated<'a> {
+    #[serde(flatten)]
+    report: &'a Report,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    notices: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unread_lines: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    runs: Option<usize>,
+}
+
+pub(super) fn print(title: &str, report: &Report, origin: Option<&Origin>, json: bool) -> Result<()> {
+    if !json {
+        return terminal::print(&text::report(title, report));
+    }
+    terminal::print_json(&Annotated {
+        report,
+        notices: origin.map_or(&[], |origin| &origin.notices),
+        unread_lines: origin.map(|origin| origin.unread.count).filter(|count| *count > 0),
+        runs: origin.and_then(|origin| origin.run).map(|(_, runs)| runs),
+    })
+}

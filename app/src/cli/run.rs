@@ -1,0 +1,173 @@
+//! `run` and `serve`: one loop, with or without real programs in it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use clockscope_core::Report;
+
+use super::flags::RunFlags;
+use super::terminal::{self, say};
+use super::{Passed, input, report};
+use crate::analysis::Tally;
+use crate::engine::{Engine, Setup};
+use crate::files::{Location, Outputs};
+use crate::progress::Progress;
+use crate::remote::{DEFAULT_ADDRESS, ListenOptions, Server};
+use crate::runs;
+use crate::scenario::Scenario;
+use crate::time::Span;
+use crate::trace::Origin;
+use crate::ui::{self, Launch};
+use crate::words::{list, printable};
+use crate::worker::{Driver, Pace, Sleeper, Turn};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  clockscope run example:key-press --set answer=9ms
+  clockscope run model.ron --at 1s:strict=on --save model.clockscope
+  clockscope run model.ron --clock realtime --speed 2 --paced")]
+pub struct RunArgs {
+    /// A scenario, or example:NAME
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    file: Location,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  clockscope serve --wait-for arm,eye --save run.clockscope
+  clockscope serve model.ron --window")]
+pub struct ServeArgs {
+    /// A scenario whose scripted participants take part too
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    file: Option<Location>,
+    /// A loopback address; port 0 picks a free one
+    #[arg(long, value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
+    listen: String,
+    /// Start only once these have joined
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    wait_for: Vec<String>,
+    /// End as `stalled` if a program holds the clock for this long
+    #[arg(long, value_name = "DURATION")]
+    stall_after: Option<Span>,
+    /// Show the run live in the window
+    #[arg(long, conflicts_with = "json")]
+    window: bool,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+#[derive(clap::Args)]
+struct Shared {
+    /// Follow the machine's clock, as `serve` always does
+    #[arg(long)]
+    paced: bool,
+    /// Write a session as the run goes
+    #[arg(long, value_name = "SESSION")]
+    save: Option<PathBuf>,
+    /// Write JSON lines as the run goes
+    #[arg(long, value_name = "FILE.jsonl")]
+    trace: Option<PathBuf>,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    flags: RunFlags,
+}
+
+impl Shared {
+    fn setup(&self, scenario: &Scenario) -> Result<Setup> {
+        if self.save.is_some() || self.trace.is_some() {
+            self.flags.setup(scenario)
+        } else {
+            self.flags.setup_keeping_nothing(scenario)
+        }
+    }
+
+    fn outputs(&self, input: Option<&Location>, scenario: &Scenario, setup: &Setup) -> Result<Outputs> {
+        let (save, trace) = (self.save.as_deref(), self.trace.as_deref());
+        input::check_outputs(input, &[save, trace])?;
+        Outputs::create(save, trace, &Origin::of_run(&scenario.text, setup))
+    }
+}
+
+pub fn run(args: &RunArgs) -> Result<Passed> {
+    let (scenario, shared) = (input::scenario(&args.file)?, &args.shared);
+    let setup = shared.setup(&scenario)?;
+    let driver = Driver::new(
+        runs::scripted_engine(&scenario, &setup)?,
+        if shared.paced { Pace::MACHINE_CLOCK } else { Pace::FlatOut },
+    );
+    let outputs = shared.outputs(Some(&args.file), &scenario, &setup)?;
+    let report = terminal::with_progress("Records", |progress| drive(driver, outputs, progress))?;
+    report::print(&scenario.name, &report, None, shared.json).map(|()| report.passed)
+}
+
+pub fn serve(args: &ServeArgs) -> Result<Passed> {
+    let scenario =
+        args.file.as_ref().map_or_else(|| Ok(Arc::new(Scenario::parse(Scenario::EMPTY)?)), input::scenario)?;
+    let options =
+        ListenOptions { address: args.listen.clone(), wait_for: args.wait_for.clone(), stall_after: args.stall_after };
+    let mut setup = options.admit(&scenario, &args.shared.setup(&scenario)?)?;
+    if args.window {
+        setup = ui::for_window(setup);
+    }
+    let engine = Engine::new(scenario.clone(), &setup).map_err(|why| anyhow!(why))?;
+    let server = Server::bind(&options, &scenario, &setup)?;
+    let outputs = args.shared.outputs(args.file.as_ref(), &scenario, &setup)?;
+    // Whoever reads the next line may send Ctrl+C at once.
+    let progress = terminal::progress();
+    let attendance = server.attendance();
+    attendance.address.iter().for_each(|address| say(&format!("listening on {address}")));
+    if !attendance.awaited.is_empty() {
+        say(&format!("waiting for {}", list(&attendance.awaited)));
+    }
+    let driver = Driver::serving(engine, server);
+    if args.window {
+        let serving = ui::Serving { location: args.file.clone(), scenario, setup, options, driver, outputs };
+        return ui::show(Launch::Serve(Box::new(serving), progress)).map(|()| true);
+    }
+    let report = drive(driver, outputs, &progress)?;
+    report::print(&scenario.name, &report, None, args.shared.json).map(|()| report.passed)
+}
+
+/// Folds and streams the records, and keeps none. Ctrl+C ends it with the outcome `open`.
+pub(super) fn drive(mut driver: Driver, mut outputs: Outputs, progress: &Progress) -> Result<Report> {
+    /// The longest sleep between two looks at Ctrl+C.
+    const NAP: Duration = Duration::from_millis(50);
+    let (mut tally, mut sleeper) = (Tally::default(), Sleeper::default());
+    let mut lost_output = None;
+    progress.begin(0);
+    loop {
+        let turn = driver.turn(None);
+        let batch = driver.engine.take_batch();
+        tally.fold(&batch.records, driver.engine.names());
+        driver.server.iter_mut().flat_map(Server::take_notices).for_each(|notice| say(&printable(&notice.text)));
+        match outputs.append(&batch, Some(driver.engine.names())) {
+            // Real programs cannot simply be run again, so their run goes on.
+            Err(error) if driver.server.is_some() => say(&format!("warning: {:#}", lost_output.insert(error))),
+            written => written?,
+        }
+        if progress.advance(batch.records.len() as u64).is_err() || turn == Turn::Ended {
+            break;
+        }
+        if let Turn::SleepUntil(deadline) = turn {
+            if deadline > Instant::now() + Outputs::FLUSH_EVERY {
+                outputs.flush()?;
+            }
+            sleeper.until(deadline, |span| {
+                std::thread::sleep(span.min(NAP));
+                progress.advance(0).err()
+            });
+        }
+    }
+    let finished = outputs.finish();
+    if let Some(server) = &mut driver.server {
+        server.close(&driver.engine);
+    }
+    finished.and(lost_output.map_or(Ok(()), Err))?;
+    Ok(tally.report(driver.engine.names()))
+}

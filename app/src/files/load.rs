@@ -1,0 +1,112 @@
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, bail};
+
+use crate::analysis::Run;
+use crate::formats::{Opened, open};
+use crate::progress::Progress;
+use crate::scenario::Scenario;
+use crate::view::View;
+use crate::{examples, limits};
+
+/// A file, or `example:NAME`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Location {
+    Example(String),
+    File(PathBuf),
+}
+
+impl From<PathBuf> for Location {
+    fn from(path: PathBuf) -> Self {
+        match path.to_str().and_then(|text| text.strip_prefix("example:")) {
+            Some(name) => Self::Example(name.to_owned()),
+            None => Self::File(path),
+        }
+    }
+}
+
+impl From<&std::ffi::OsStr> for Location {
+    fn from(argument: &std::ffi::OsStr) -> Self {
+        PathBuf::from(argument).into()
+    }
+}
+
+impl std::fmt::Display for Location {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Example(name) => write!(f, "example:{name}"),
+            Self::File(path) => path.display().fmt(f),
+        }
+    }
+}
+
+impl Location {
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) => Some(path),
+            Self::Example(_) => None,
+        }
+    }
+
+    /// Without its folders.
+    pub fn short_name(&self) -> String {
+        match self {
+            Self::Example(name) => name.clone(),
+            Self::File(path) => path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
+        }
+    }
+}
+
+pub enum Content {
+    /// Its text, which may have mistakes.
+    Scenario(String),
+    Session(Box<Run>, Option<Box<View>>),
+    Log(Box<Run>),
+}
+
+/// `run` picks one of several runs in a log, counted from 1.
+pub fn load(location: &Location, run: Option<usize>, progress: &Progress) -> Result<Content> {
+    match location {
+        Location::Example(name) => {
+            Ok(Content::Scenario(examples::find(name).map_err(|why| anyhow!(why))?.1.to_owned()))
+        }
+        Location::File(path) => load_file(path, run, progress).with_context(|| format!("cannot open {location}")),
+    }
+}
+
+fn load_file(path: &Path, run: Option<usize>, progress: &Progress) -> Result<Content> {
+    let file = File::open(path).map_err(|error| match path.to_str().map(examples::find) {
+        Some(Ok((name, _))) => anyhow!("{error}; for the example, write example:{name}"),
+        _ => error.into(),
+    })?;
+    let size = file.metadata()?.len();
+    if size > limits::FILE_BYTES {
+        bail!("it is larger than the limit of {} GB", limits::FILE_BYTES >> 30);
+    }
+    progress.begin(size);
+    Ok(match open(progress.watch(file), run)? {
+        Opened::Scenario(text) => Content::Scenario(text),
+        Opened::Log(run) => Content::Log(run),
+        Opened::Session(mut session) => {
+            let view = session.view.as_deref().map(View::from_ron);
+            if view.as_ref().is_some_and(Option::is_none) {
+                session.run.trace.origin_mut().notices.push("Its view and bookmarks could not be read.".to_owned());
+            }
+            Content::Session(Box::new(session.run), view.flatten().map(Box::new))
+        }
+    })
+}
+
+/// Checks a scenario. A mistake is shown with its line, as a compiler would.
+pub fn parse_scenario(location: &Location, text: &str) -> Result<Arc<Scenario>> {
+    const SHOWN: usize = 100;
+    Scenario::parse(text).map(Arc::new).map_err(|error| {
+        let skipped = error.column.saturating_sub(SHOWN);
+        let line = text.lines().nth(error.line - 1).unwrap_or_default().replace('\t', " ");
+        let line: String = line.chars().skip(skipped).take(SHOWN + 20).collect();
+        let (message, indent) = (error.message.replace('\n', "\\n"), " ".repeat(error.column - skipped - 1));
+        anyhow!("{location}:{}:{}: {message}\n  | {line}\n  | {indent}^", error.line, error.column)
+    })
+}

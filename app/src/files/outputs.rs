@@ -1,0 +1,103 @@
+//! The files that are written while a run goes on.
+
+use std::fs::File;
+use std::io::{self, BufWriter};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use tempfile::TempPath;
+
+use super::recovery::create_recovery;
+use super::save::GrowingFile;
+use crate::formats::export::JsonLines;
+use crate::formats::session::SessionWriter;
+use crate::trace::{Batch, Names, Origin};
+use crate::view::View;
+
+type Session = SessionWriter<BufWriter<File>>;
+
+const NO_RECOVERY: &str = "This run has no recovery file, since it cannot be written";
+
+/// One that fails is reported once and then left out; the others go on.
+#[derive(Default)]
+pub struct Outputs {
+    session: Option<(Session, GrowingFile)>,
+    trace: Option<(JsonLines<BufWriter<File>>, GrowingFile)>,
+    recovery: Option<(Session, TempPath)>,
+    flushed: Option<Instant>,
+}
+
+fn attempt<W, F>(
+    output: &mut Option<(W, F)>,
+    failure: impl Fn(&F) -> String,
+    write: impl FnOnce(&mut W) -> io::Result<()>,
+) -> Result<()> {
+    let Some((writer, file)) = output else { return Ok(()) };
+    let written = write(writer).with_context(|| failure(file));
+    output.take_if(|_| written.is_err());
+    written
+}
+
+impl Outputs {
+    /// So a kill loses well under a second, as long as the caller flushes before a long sleep.
+    pub const FLUSH_EVERY: Duration = Duration::from_millis(200);
+
+    pub fn create(session: Option<&Path>, trace: Option<&Path>, origin: &Origin) -> Result<Self> {
+        let mut outputs = Self::default();
+        if let Some((growing, file)) = session.map(GrowingFile::create).transpose()? {
+            outputs.session =
+                Some((SessionWriter::new(BufWriter::new(file), origin).with_context(|| growing.failure())?, growing));
+        }
+        if let Some((growing, file)) = trace.map(GrowingFile::create).transpose()? {
+            outputs.trace = Some((JsonLines::new(BufWriter::with_capacity(1 << 16, file)), growing));
+        }
+        Ok(outputs)
+    }
+
+    pub fn keep_recovery(&mut self, folder: &Path, origin: &Origin) -> Result<()> {
+        let (file, path) = create_recovery(folder).context(NO_RECOVERY)?;
+        self.recovery = Some((SessionWriter::new(BufWriter::new(file), origin).context(NO_RECOVERY)?, path));
+        Ok(())
+    }
+
+    fn sessions(&mut self, write: impl Fn(&mut Session) -> io::Result<()>) -> Result<()> {
+        attempt(&mut self.session, GrowingFile::failure, &write).and(attempt(
+            &mut self.recovery,
+            |_| NO_RECOVERY.to_owned(),
+            &write,
+        ))
+    }
+
+    /// `names` are needed only where there is a JSON-lines trace.
+    pub fn append(&mut self, batch: &Batch, names: Option<&Names>) -> Result<()> {
+        let lines = attempt(&mut self.trace, GrowingFile::failure, |lines| {
+            names.map_or(Ok(()), |names| batch.records.iter().try_for_each(|record| lines.write(record, names)))
+        });
+        let appended = self.sessions(|session| session.append(batch)).and(lines);
+        if self.flushed.is_none_or(|flushed| flushed.elapsed() >= Self::FLUSH_EVERY) {
+            appended.and(self.flush())
+        } else {
+            appended
+        }
+    }
+
+    pub fn remember(&mut self, view: &View) -> Result<()> {
+        let ron = view.to_ron();
+        self.sessions(|session| session.view(&ron)).and(self.flush())
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.flushed = Some(Instant::now());
+        self.sessions(Session::flush).and(attempt(&mut self.trace, GrowingFile::failure, JsonLines::flush))
+    }
+
+    /// Closes the session and the trace, and puts them in place. The recovery file goes on.
+    pub fn finish(&mut self) -> Result<()> {
+        let place = |buffered: io::Result<BufWriter<File>>, growing: &GrowingFile| {
+            buffered.and_then(|buffered| growing.finish(&buffered.into_inner()?)).with_context(|| growing.failure())
+        };
+        let session = self.session.take().map_or(Ok(()), |(session, growing)| place(session.finish(), &growing));
+        session.and(self.trace.take().map_or(Ok(()), |(lines, growing)| place(Ok(lines.into_inner()), &growing)))
+    }
+}

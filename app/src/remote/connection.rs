@@ -1,0 +1,142 @@
+//! One client's socket, as lines. It never blocks, and its buffers are bounded.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::Shutdown;
+
+use mio::net::TcpStream;
+
+use super::wire::Outgoing;
+use crate::limits;
+use crate::words::grouped;
+
+/// What a client may leave unread before it counts as no longer reading.
+const BACKLOG_BYTES: usize = 16 << 20;
+
+/// What a client may send between two lines from us before it counts as flooding.
+const LINES_A_TURN: u64 = 100_000;
+const BYTES_A_TURN: usize = 64 << 20;
+
+pub(super) struct Connection {
+    pub stream: TcpStream,
+    /// Readiness is reported once, so it is kept until a read would block.
+    pub may_have_input: bool,
+    input: Vec<u8>,
+    /// Where the next line starts in `input`, and how far it is known to have no newline.
+    taken: usize,
+    searched: usize,
+    has_closed: bool,
+    output: Vec<u8>,
+    lines_this_turn: u64,
+    bytes_this_turn: usize,
+}
+
+impl Connection {
+    pub fn new(stream: TcpStream) -> Self {
+        Self {
+            stream,
+            may_have_input: true,
+            input: Vec::new(),
+            taken: 0,
+            searched: 0,
+            has_closed: false,
+            output: Vec::new(),
+            lines_this_turn: 0,
+            bytes_this_turn: 0,
+        }
+    }
+
+    pub fn has_work(&self) -> bool {
+        self.may_have_input || self.has_closed || self.searched < self.input.len()
+    }
+
+    /// Reads what has come, once. Returns whether there was any.
+    fn fill(&mut self) -> bool {
+        let mut buffer = [0; 8192];
+        while self.may_have_input {
+            match self.stream.read(&mut buffer) {
+                Ok(read @ 1..) => {
+                    self.input.drain(..self.taken);
+                    self.searched -= std::mem::take(&mut self.taken);
+                    self.input.extend_from_slice(&buffer[..read]);
+                    return true;
+                }
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) if error.kind() == ErrorKind::WouldBlock => self.may_have_input = false,
+                Ok(0) | Err(_) => (self.may_have_input, self.has_closed) = (false, true),
+            }
+        }
+        false
+    }
+
+    /// The next whole line, if one has come. An error says why the client must go.
+    pub fn next_line(&mut self) -> Result<Option<&[u8]>, String> {
+        let end = loop {
+            if let Some(newline) = self.input[self.searched..].iter().position(|byte| *byte == b'\n') {
+                break self.searched + newline + 1;
+            }
+            self.searched = self.input.len();
+            if self.searched - self.taken > limits::LINE_BYTES {
+                break self.searched;
+            }
+            if !self.fill() {
+                return if self.has_closed { Err("its connection closed".to_owned()) } else { Ok(None) };
+            }
+        };
+        let line = std::mem::replace(&mut self.taken, end)..end;
+        self.searched = end;
+        self.lines_this_turn += 1;
+        self.bytes_this_turn += line.len();
+        if line.len() > limits::LINE_BYTES {
+            return Err(format!("it sent a line longer than the limit of {} MB", limits::LINE_BYTES >> 20));
+        }
+        if self.lines_this_turn > LINES_A_TURN || self.bytes_this_turn > BYTES_A_TURN {
+            return Err(format!(
+                "it flooded the clock, with more than {} lines or {} MB in one turn",
+                grouped(LINES_A_TURN),
+                BYTES_A_TURN >> 20
+            ));
+        }
+        Ok(Some(&self.input[line]))
+    }
+
+    /// Whether it has closed with nothing more said. What it did say stays, to be read later.
+    pub fn has_left_silently(&mut self) -> bool {
+        self.taken == self.input.len() && !self.fill() && self.has_closed
+    }
+
+    pub fn send(&mut self, line: &Outgoing<'_>) -> Result<(), String> {
+        if self.output.len() > BACKLOG_BYTES {
+            self.output = Vec::new();
+            return Err(format!("it stopped reading, with more than {} MB waiting for it", BACKLOG_BYTES >> 20));
+        }
+        (self.lines_this_turn, self.bytes_this_turn) = (0, 0);
+        serde_json::to_writer(&mut self.output, line).map_err(|error| error.to_string())?;
+        self.output.push(b'\n');
+        self.flush();
+        Ok(())
+    }
+
+    /// A client that cannot be written to may still have said `leave`, so reading decides its fate.
+    pub fn flush(&mut self) {
+        while !self.output.is_empty() {
+            match self.stream.write(&self.output) {
+                Ok(written @ 1..) => drop(self.output.drain(..written)),
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => return,
+                Ok(0) | Err(_) => self.output.clear(),
+            }
+        }
+    }
+
+    /// Winds down, and says whether the client has gone too. Closing with input unread would
+    /// reset the connection, and the client could lose our last line.
+    pub fn linger(&mut self) -> bool {
+        self.flush();
+        if self.output.is_empty() {
+            let _already_closed = self.stream.shutdown(Shutdown::Write);
+        }
+        self.fill();
+        (self.taken, self.searched) = (self.input.len(), self.input.len());
+        self.has_closed
+    }
+}

@@ -1,0 +1,99 @@
+//! One-line news above the timeline, each with what can be done about it.
+
+use std::path::PathBuf;
+
+use egui::{Button, Color32, Frame, Margin, Panel, Ui};
+
+use super::Context;
+use crate::ui::actions::Action;
+use crate::ui::command::Command;
+use crate::ui::theme::palette;
+use crate::ui::widgets::{named, remove_button};
+use crate::words::{list, printable};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Banner {
+    Welcome,
+    Recovery(PathBuf),
+    ChangedOnDisk,
+    Done(String),
+    Notice(String),
+    Problem(String),
+}
+
+type Offer = (&'static str, Command);
+
+pub fn banners(ui: &mut Ui, panel: &mut Context<'_>, banners: &mut Vec<Banner>) {
+    let (document, palette) = (panel.document, palette(ui));
+    let mut number = 0;
+    let mut show = |text: &str, tint: Color32, offers: Vec<Offer>, can_close: bool| {
+        number += 1;
+        strip(ui, panel, number, text, tint, offers, can_close)
+    };
+    if let Some(failure) = &document.failure {
+        show(failure, palette.red, vec![("Start again", Action::Restart.into())], false);
+    }
+    if !document.offered.is_empty() {
+        let changes: Vec<String> = document.offered.iter().map(|change| change.describe()).collect();
+        show(
+            &format!("This run is over. The next will have {}.", list(&changes)),
+            palette.link,
+            vec![("Restart now", Action::Restart.into())],
+            false,
+        );
+    } else if document.awaits_listening() {
+        show(
+            "This scenario has participants that real programs must play.",
+            palette.link,
+            vec![("Listen…", Action::Listen.into())],
+            false,
+        );
+    }
+    banners.retain(|banner| {
+        let (text, tint, offers) = match banner {
+            Banner::Welcome => ("Click any mark to ask why it happened. Then switch on Strict timing, and see what that cures and what it costs.", palette.link, vec![]),
+            Banner::Recovery(path) => (
+                "Clockscope did not close properly last time. That run can be recovered.",
+                palette.amber,
+                vec![("Recover", Command::Recover(path.clone())), ("Delete it", Command::DiscardRecovery(path.clone()))],
+            ),
+            Banner::ChangedOnDisk => {
+                let follow = document.scenario.is_none().then(|| ("Follow it", Action::FollowFile.into()));
+                ("The file has changed on disk.", palette.link, [("Reload", Action::Reload.into())].into_iter().chain(follow).collect())
+            }
+            Banner::Done(text) => (text.as_str(), palette.link, vec![]),
+            Banner::Notice(text) if text.ends_with("not understood.") => (text.as_str(), palette.amber, vec![("Show them", Action::ShowUnread.into())]),
+            Banner::Notice(text) => (text.as_str(), palette.amber, vec![]),
+            Banner::Problem(text) => (text.as_str(), palette.red, vec![]),
+        };
+        !show(text, tint, offers, true)
+    });
+}
+
+/// Returns whether it has been dealt with.
+fn strip(
+    ui: &mut Ui,
+    panel: &mut Context<'_>,
+    number: usize,
+    text: &str,
+    tint: Color32,
+    offers: Vec<Offer>,
+    can_close: bool,
+) -> bool {
+    let frame = Frame::new().fill(palette(ui).canvas.lerp_to_gamma(tint, 0.16)).inner_margin(Margin::symmetric(12, 5));
+    let text = text.lines().map(printable).collect::<Vec<_>>().join("\n");
+    let shown = Panel::top(("banner", number)).frame(frame).show(ui, |ui| {
+        let buttons = |ui: &mut Ui| {
+            let mut is_done = can_close && remove_button(ui, "Dismiss");
+            for (label, command) in offers.into_iter().rev() {
+                if named(ui.add(Button::new(label).fill(palette(ui).selection)), label).clicked() {
+                    panel.send(command);
+                    is_done = true;
+                }
+            }
+            is_done
+        };
+        egui::Sides::new().shrink_left().wrap().show(ui, |ui| ui.label(text), buttons).1
+    });
+    shown.inner
+}

@@ -1,0 +1,98 @@
+//! Break on: the list, and the form that adds to it.
+
+use egui::{Button, Id, Ui};
+
+use super::Context;
+use crate::analysis::{Breakpoint, Direction};
+use crate::time::{SimTime, Span};
+use crate::trace::{Kind, Names};
+use crate::ui::actions::{Action, Stride};
+use crate::ui::command::Command;
+use crate::ui::theme::palette;
+use crate::ui::widgets::{form_menu, heading, remove_button, row, text_field, was_entered};
+use crate::words::unknown;
+
+type Parse = fn(&str, &Names) -> Result<Breakpoint, String>;
+
+fn span(text: &str) -> Result<Span, String> {
+    text.parse().map_err(|error: crate::time::DurationError| error.to_string())
+}
+
+/// Each sort's label, an example of its value, and how that is read.
+const SORTS: [(&str, &str, Parse); 6] = [
+    ("An event", "pressed", |text, names| {
+        let known = (1..names.word_count().min(10_000) as u32).map(|word| names.word(crate::trace::Word(word)));
+        // A real program may yet bring a name that is not known now.
+        match known.clone().find(|word| word.eq_ignore_ascii_case(text)) {
+            None if text.is_empty() => Err("give the event's name".to_owned()),
+            found => {
+                Ok(Breakpoint::Event(found.filter(|_| names.find_word(text).is_none()).unwrap_or(text).to_owned()))
+            }
+        }
+    }),
+    ("A participant", "model", |text, names| {
+        names
+            .find_lane(text)
+            .map(|_| Breakpoint::Participant(text.to_owned()))
+            .ok_or_else(|| unknown("participant", text, names.participant_names()))
+    }),
+    ("A kind of record", "extend", |text, _| {
+        Kind::from_name(&text.to_lowercase())
+            .map(|kind| Breakpoint::Kind(kind.name().to_owned()))
+            .ok_or_else(|| unknown("kind", text, Kind::ALL.iter().map(|kind| kind.name())))
+    }),
+    ("A simulated time", "1.5 s", |text, _| span(text).map(|time| Breakpoint::Time(SimTime(time.0)))),
+    ("Drift above", "100 ms", |text, _| span(text).map(Breakpoint::Drift)),
+    ("Lag above", "10 ms", |text, _| span(text).map(Breakpoint::Lag)),
+];
+
+pub(super) fn show(ui: &mut Ui, panel: &mut Context<'_>) {
+    heading(ui, "Break on");
+    let breakpoints = &panel.document.view.notes.breakpoints;
+    for (index, (breakpoint, was_on)) in breakpoints.iter().enumerate() {
+        let mut is_on = *was_on;
+        if row(
+            ui,
+            |ui| drop(ui.checkbox(&mut is_on, breakpoint.to_string())),
+            |ui| remove_button(ui, &format!("Remove {breakpoint}")),
+        ) {
+            panel.send(Command::annotate(move |notes| drop(notes.breakpoints.remove(index))));
+        } else if is_on != *was_on {
+            panel.send(Command::annotate(move |notes| notes.breakpoints[index].1 = is_on));
+        }
+    }
+    if !breakpoints.is_empty() {
+        ui.horizontal_wrapped(|ui| {
+            panel.button(ui, Button::new("◀ Previous"), Action::Step(Stride::Breakpoint, Direction::Back));
+            panel.button(ui, Button::new("Next ▶"), Action::Step(Stride::Breakpoint, Direction::Forward));
+        });
+    }
+    form_menu(ui, Button::new("+ Breakpoint"), |ui| {
+        if let Some(breakpoint) = form(ui, &panel.document.trace().names) {
+            panel.send(Command::annotate(|notes| notes.breakpoints.push((breakpoint, true))));
+            ui.close();
+        }
+    });
+}
+
+fn form(ui: &mut Ui, names: &Names) -> Option<Breakpoint> {
+    ui.set_width(220.0);
+    if ui.button("Any extension").clicked() {
+        return Some(Breakpoint::Kind(Kind::Extend.name().to_owned()));
+    }
+    ui.separator();
+    let id = Id::unique("new breakpoint");
+    let (mut sort, mut text) = ui.data(|data| data.get_temp::<(usize, String)>(id)).unwrap_or_default();
+    for (index, (label, ..)) in SORTS.iter().enumerate() {
+        ui.radio_value(&mut sort, index, *label);
+    }
+    let is_entered = was_entered(&text_field(ui, "Breakpoint value", &mut text, SORTS[sort].1, f32::INFINITY));
+    let parsed = SORTS[sort].2(text.trim(), names);
+    if let Some(why) = parsed.as_ref().err().filter(|_| !text.is_empty()) {
+        ui.colored_label(palette(ui).red, why);
+    }
+    let is_added = ui.add_enabled(parsed.is_ok(), Button::new("Add")).clicked() || is_entered;
+    let added = parsed.ok().filter(|_| is_added);
+    ui.data_mut(|data| data.insert_temp(id, (sort, if added.is_some() { String::new() } else { text })));
+    added
+}

@@ -1,0 +1,124 @@
+use std::sync::LazyLock;
+
+use egui::{Button, MenuBar, ThemePreference, Ui};
+
+use super::Context;
+use crate::examples::{self, EXAMPLES};
+use crate::files::Location;
+use crate::timeline::Density;
+use crate::ui::Preferences;
+use crate::ui::actions::{ACTIONS, Action, Menu};
+use crate::ui::command::Command;
+use crate::ui::theme::{bold, palette};
+
+static TITLES: LazyLock<Vec<(&str, String)>> = LazyLock::new(examples::titles);
+
+pub fn menu_bar(ui: &mut Ui, panel: &mut Context<'_>, preferences: &mut Preferences, is_following_file: bool) {
+    let items = |ui: &mut Ui, panel: &mut Context<'_>, menu: Menu| {
+        for entry in ACTIONS.iter().filter(|entry| entry.menu == menu) {
+            if matches!(
+                entry.action,
+                Action::Save
+                    | Action::EditScenario
+                    | Action::Listen
+                    | Action::Quit
+                    | Action::VerifyReplay
+                    | Action::GoToDifference
+                    | Action::Find
+            ) {
+                ui.separator();
+            }
+            let is_on = entry.action == Action::Follow && panel.document.follows
+                || entry.action == Action::FollowFile && is_following_file;
+            let button = Button::new(entry.label).shortcut_text(if is_on {
+                "✓".to_owned()
+            } else {
+                entry.action.key_text(ui.ctx())
+            });
+            if crate::ui::widgets::named(ui.add_enabled(panel.enabled.contains(&entry.action), button), entry.label)
+                .clicked()
+            {
+                panel.send(entry.action);
+            }
+        }
+    };
+    MenuBar::new().ui(ui, |ui| {
+        ui.spacing_mut().button_padding.x = 7.0;
+        ui.spacing_mut().item_spacing.x = 2.0;
+        ui.menu_button("File", |ui| {
+            ui.menu_button("New from an example", |ui| {
+                examples_list(ui).into_iter().for_each(|index| panel.send(Command::NewFrom(EXAMPLES[index].1)))
+            });
+            ui.add_enabled_ui(!preferences.recent.is_empty(), |ui| {
+                ui.menu_button("Open recent", |ui| {
+                    let chosen = preferences.recent.iter().filter(|path| ui.button(path.to_string_lossy()).clicked());
+                    chosen.for_each(|path| panel.send(Command::Open(path.clone().into())));
+                });
+            });
+            ui.menu_button("Export", |ui| items(ui, panel, Menu::Export));
+            items(ui, panel, Menu::File);
+        });
+        ui.menu_button("Examples", |ui| {
+            examples_list(ui)
+                .into_iter()
+                .for_each(|index| panel.send(Command::Open(Location::Example(EXAMPLES[index].0.to_owned()))))
+        });
+        ui.menu_button("Run", |ui| {
+            items(ui, panel, Menu::Run);
+            ui.separator();
+            items(ui, panel, Menu::Step);
+        });
+        ui.menu_button("Compare", |ui| items(ui, panel, Menu::Compare));
+        ui.menu_button("View", |ui| {
+            appearance(ui, preferences);
+            ui.separator();
+            items(ui, panel, Menu::View);
+        });
+        ui.menu_button("Help", |ui| items(ui, panel, Menu::Help));
+
+        let (left, bar) = (ui.cursor().left() + 16.0, ui.max_rect());
+        let mut title = egui::text::LayoutJob::simple_singleline(panel.document.title(), bold(12.5), palette(ui).text);
+        title.wrap = egui::text::TextWrapping::truncate_at_width(bar.right() - left);
+        let title = ui.painter().layout_job(title);
+        let at = egui::pos2((bar.center().x - title.size().x / 2.0).max(left), bar.center().y - title.size().y / 2.0);
+        ui.painter().galley(at, title, palette(ui).text);
+    });
+}
+
+/// The one that was clicked.
+fn examples_list(ui: &mut Ui) -> Option<usize> {
+    TITLES.iter().enumerate().filter(|(_, (_, title))| ui.button(title).clicked()).map(|(index, _)| index).last()
+}
+
+fn appearance(ui: &mut Ui, preferences: &mut Preferences) {
+    ui.menu_button("Theme", |ui| {
+        let current = ui.ctx().options(|options| options.theme_preference);
+        for (theme, name) in [
+            (ThemePreference::System, "As the system"),
+            (ThemePreference::Light, "Light"),
+            (ThemePreference::Dark, "Dark"),
+        ] {
+            if ui.radio(theme == current, name).clicked() {
+                ui.ctx().set_theme(theme);
+            }
+        }
+    });
+    ui.menu_button("Lane height", |ui| {
+        for (density, name) in
+            [(Density::Automatic, "Automatic"), (Density::Roomy, "Roomy"), (Density::Compact, "Compact")]
+        {
+            ui.radio_value(&mut preferences.density, density, name);
+        }
+    });
+    ui.menu_button("Panels", |ui| {
+        let Preferences { hides_sidebar, hides_inspector, hides_plot, hides_records, .. } = preferences;
+        for (is_hidden, name) in [
+            (hides_sidebar, "Scenario and settings"),
+            (hides_inspector, "Why and findings"),
+            (hides_plot, "Plots"),
+            (hides_records, "Records table"),
+        ] {
+            *is_hidden ^= ui.checkbox(&mut !*is_hidden, name).clicked();
+        }
+    });
+}

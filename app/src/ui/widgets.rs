@@ -1,0 +1,129 @@
+//! Small controls that several panels use.
+
+use egui::accesskit::Role;
+use egui::{Button, Color32, Id, Label, Response, RichText, Sense, TextEdit, Ui, WidgetInfo, WidgetText, vec2};
+
+use super::theme::{bold, palette};
+
+pub fn heading(ui: &mut Ui, text: &str) {
+    ui.add_space(12.0);
+    ui.label(RichText::new(text.to_uppercase()).font(bold(10.5)).color(palette(ui).faint).extra_letter_spacing(0.5));
+}
+
+pub fn strong(text: impl Into<String>) -> RichText {
+    RichText::new(text).font(bold(12.5))
+}
+
+pub fn faint(ui: &mut Ui, text: impl Into<String>) -> Response {
+    ui.add(Label::new(RichText::new(text).color(palette(ui).faint)))
+}
+
+/// One line, cut short with the whole text on hover.
+pub fn clipped(ui: &mut Ui, text: impl Into<WidgetText>) -> Response {
+    ui.add(Label::new(text).truncate())
+}
+
+/// Gives a control that shows no words of its own a name for screen readers.
+pub fn named(response: Response, name: &str) -> Response {
+    response.ctx.accesskit_node_builder(response.id, |node| node.set_label(name));
+    response
+}
+
+/// One of a few choices, side by side.
+pub fn choice(ui: &mut Ui, is_chosen: bool, label: &str) -> Response {
+    ui.add(Button::new(label).selected(is_chosen))
+}
+
+/// Text that can be clicked, wrapped or cut short like a label.
+pub fn link(ui: &mut Ui, text: RichText, wraps: bool) -> Response {
+    let name = text.text().to_owned();
+    let label = Label::new(text).sense(Sense::click());
+    let response =
+        ui.add(if wraps { label.wrap() } else { label.truncate() }).on_hover_cursor(egui::CursorIcon::PointingHand);
+    response.widget_info(|| WidgetInfo::labeled(Role::Link, true, &name));
+    response
+}
+
+/// An on/off switch with its label.
+pub fn switch(ui: &mut Ui, is_on: bool, label: &str) -> Response {
+    let palette = palette(ui);
+    let text = ui.painter().layout_no_wrap(label.to_owned(), egui::TextStyle::Button.resolve(ui.style()), palette.text);
+    let (rect, response) = ui.allocate_exact_size(vec2(38.0 + text.size().x, 22.0), Sense::click());
+    response.widget_info(|| WidgetInfo::selected(Role::CheckBox, ui.is_enabled(), is_on, label));
+    let track = egui::Rect::from_center_size(rect.left_center() + vec2(16.0, 0.0), vec2(32.0, 17.0));
+    let outline = if response.has_focus() { palette.text } else { Color32::TRANSPARENT };
+    ui.painter().rect(
+        track,
+        9.0,
+        if is_on { palette.link } else { palette.control_hovered },
+        (1.0, outline),
+        egui::StrokeKind::Outside,
+    );
+    ui.painter().circle_filled(
+        track.center() + vec2(if is_on { 7.5 } else { -7.5 }, 0.0),
+        6.0,
+        if is_on { palette.canvas } else { palette.faint },
+    );
+    ui.painter().galley(rect.left_center() + vec2(38.0, -text.size().y / 2.0), text, palette.text);
+    response
+}
+
+/// A text field for a value that lives elsewhere. It returns what was typed once that has been
+/// entered and `parse` accepts it; until then it keeps the text, and says what is wrong.
+pub fn value_field<T>(
+    ui: &mut Ui,
+    name: &str,
+    value: &str,
+    width: f32,
+    parse: impl Fn(&str) -> Result<T, String>,
+) -> Option<T> {
+    let id = Id::unique(("value", name));
+    // What is being typed holds only for the value that it was typed over.
+    let typed = ui.data(|data| data.get_temp::<(String, String)>(id)).filter(|typed| typed.0 == value);
+    let mut text = typed.map_or_else(|| value.to_owned(), |typed| typed.1);
+    let was_wrong = text != value && parse(&text).is_err();
+    let field = TextEdit::singleline(&mut text)
+        .id(id)
+        .desired_width(width)
+        .text_color_opt(was_wrong.then_some(palette(ui).red));
+    let response = named(ui.add(field), name);
+    if text == value || ui.input(|input| input.key_pressed(egui::Key::Escape)) {
+        ui.data_mut(|data| data.remove::<(String, String)>(id));
+        return None;
+    }
+    match parse(&text) {
+        Ok(parsed) if !response.has_focus() => {
+            ui.data_mut(|data| data.remove::<(String, String)>(id));
+            return Some(parsed);
+        }
+        Err(why) if !response.has_focus() => response.show_tooltip_text(why),
+        _ => {}
+    }
+    ui.data_mut(|data| data.insert_temp(id, (value.to_owned(), text)));
+    None
+}
+
+pub fn text_field(ui: &mut Ui, name: &str, text: &mut String, hint: &str, width: f32) -> Response {
+    named(ui.add(TextEdit::singleline(text).hint_text(hint.to_owned()).desired_width(width)), name)
+}
+
+pub fn was_entered(response: &Response) -> bool {
+    response.lost_focus() && response.ctx.input(|input| input.key_pressed(egui::Key::Enter))
+}
+
+/// A small × at the end of a row.
+pub fn remove_button(ui: &mut Ui, name: &str) -> bool {
+    named(ui.add(Button::new("×").small().frame_when_inactive(false)), name).on_hover_text(name).clicked()
+}
+
+/// A row whose `trailing` controls keep to the right, and whose `leading` part takes the rest.
+pub fn row<T>(ui: &mut Ui, leading: impl FnOnce(&mut Ui), trailing: impl FnOnce(&mut Ui) -> T) -> T {
+    egui::Sides::new().shrink_left().truncate().show(ui, leading, trailing).1
+}
+
+/// A menu that stays open while its fields are used.
+pub fn form_menu(ui: &mut Ui, button: Button<'_>, contents: impl FnOnce(&mut Ui)) -> Response {
+    let config =
+        egui::containers::menu::MenuConfig::new().close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
+    egui::containers::menu::MenuButton::from_button(button).config(config).ui(ui, contents).0
+}
