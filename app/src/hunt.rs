@@ -64,6 +64,9 @@ impl Vary {
     }
 }
 
+/// Of one seed: why it fails, and how it differs from the first.
+type Verdict = (Option<String>, Option<String>);
+
 pub struct Hunt {
     pub scenario: Arc<Scenario>,
     pub setup: Setup,
@@ -253,7 +256,7 @@ impl Hunt {
             .into_par_iter()
             .map(|seed| self.observe(&self.setup, seed, progress).map(|behaviour| judge(&behaviour)));
         let verdicts = [vec![judge(&first)], others.collect::<Result<_>>()?].concat();
-        let seeds_with = |pick: fn(&(Option<String>, Option<String>)) -> Option<&String>| -> Vec<(u64, &String)> {
+        let seeds_with = |pick: fn(&Verdict) -> Option<&String>| -> Vec<(u64, &String)> {
             verdicts.iter().zip(0..).filter_map(|(verdict, index)| Some((self.seed(index), pick(verdict)?))).collect()
         };
         let (failed, different) = (seeds_with(|verdict| verdict.0.as_ref()), seeds_with(|verdict| verdict.1.as_ref()));

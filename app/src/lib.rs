@@ -8,11 +8,11 @@ mod examples;
 pub mod files;
 mod hunt;
 pub mod progress;
-mod remote;
+pub mod remote;
 mod runs;
 pub mod timeline;
 pub mod ui;
-mod view;
+pub mod view;
 pub mod worker;
 
 use clockscope_core::internal::{analysis, engine, formats, limits, scenario, time, trace, words};

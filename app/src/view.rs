@@ -65,14 +65,20 @@ impl View {
             has(Kind::Require) || has(Kind::Await) || has(Kind::Work) && !has(Kind::PhaseStart) || !has(Kind::Event);
         let axis = match &first_mode {
             _ if !has_wall => Axis::Simulated,
+            // With no one to race against, what matters is the order of events.
+            Some(ClockMode::RealTime(_)) if trace.names.participants().len() == 1 => Axis::Simulated,
             Some(ClockMode::RealTime(_)) => Axis::Wall,
             _ if is_a_race || trace.extent(Axis::Simulated) == 0 => Axis::Wall,
             _ => Axis::Simulated,
         };
         let plot = match first_mode {
-            Some(ClockMode::RealTime(_)) if !has(Kind::Extend) => PlotKind::Lag,
-            Some(ClockMode::Owned(_)) if !has(Kind::Extend) => PlotKind::Lateness,
-            _ if has(Kind::Extend) || has(Kind::Sync) => PlotKind::Extensions,
+            _ if has(Kind::Extend) => PlotKind::Extensions,
+            Some(ClockMode::RealTime(_)) => PlotKind::Lag,
+            Some(ClockMode::Owned(_))
+                if trace.iter().take(100_000).any(|one| one.kind == Kind::Grant && one.value > 0) =>
+            {
+                PlotKind::Lateness
+            }
             _ => PlotKind::SimulatedAgainstWall,
         };
         Self { cursor: trace.len().saturating_sub(1), axis, plot, ..Self::default() }

@@ -63,3 +63,18 @@ pub fn unknown<'a>(what: &str, found: &str, valid: impl IntoIterator<Item = &'a 
         None => format!("unknown {what} `{found}`; there are none"),
     }
 }
+
+/// Joins each number to its unit with a no-break space, so that wrapping keeps them on one line.
+pub fn with_units_joined(text: &str) -> String {
+    let mut joined = String::with_capacity(text.len());
+    for word in text.split_inclusive(' ') {
+        let is_unit =
+            matches!(word.trim_end_matches(|c: char| !c.is_alphanumeric()), "ns" | "µs" | "ms" | "s" | "min" | "Hz");
+        if is_unit && joined.strip_suffix(' ').is_some_and(|before| before.ends_with(|c: char| c.is_ascii_digit())) {
+            joined.pop();
+            joined.push('\u{a0}');
+        }
+        joined.push_str(word);
+    }
+    joined
+}

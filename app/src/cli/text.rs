@@ -4,7 +4,7 @@ use clockscope_core::{Outcome, ParticipantTotals, Report, Severity};
 use textwrap::core::display_width;
 
 use crate::time::Span;
-use crate::words::{count, grouped, printable};
+use crate::words::{count, grouped, printable, with_units_joined};
 
 const WIDTH: usize = 100;
 
@@ -16,7 +16,7 @@ pub fn paragraph(text: &str, indent: &str) -> String {
         .initial_indent(indent)
         .subsequent_indent(indent)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::fill(&printable(text), options) + "\n"
+    textwrap::fill(&with_units_joined(&printable(text)), options).replace('\u{a0}', " ") + "\n"
 }
 
 /// The first column is set to the left, and the others to the right.

@@ -5,7 +5,7 @@
 mod connection;
 mod lobby;
 mod server;
-mod wire;
+pub mod wire;
 
 use std::net::SocketAddr;
 

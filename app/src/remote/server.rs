@@ -72,16 +72,11 @@ impl Server {
         }
         self.lobby.poll(wait);
         for token in self.lobby.clients.keys().copied().collect::<Vec<_>>() {
-            match self.lobby.clients.get_mut(&token) {
-                Some(client) if client.joined_as.is_none() => {
-                    self.hear(token, engine, &|| WallTime::ZERO);
-                }
-                Some(client) => {
-                    if client.connection.has_left_silently() {
-                        self.dismiss(token, engine, WallTime::ZERO, "it went away before the run started");
-                    }
-                }
-                None => {}
+            let Some(client) = self.lobby.clients.get_mut(&token) else { continue };
+            if client.joined_as.is_none() {
+                self.hear(token, engine, &|| WallTime::ZERO);
+            } else if client.connection.has_left_silently() {
+                self.dismiss(token, engine, WallTime::ZERO, "it went away before the run started");
             }
         }
         let is_complete = |expected: &mut Vec<String>| {

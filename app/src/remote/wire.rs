@@ -35,7 +35,7 @@ struct Incoming<'a> {
 }
 
 /// A line's meaning, and for a join the name that it gives.
-pub(super) fn parse(line: &[u8]) -> Result<(RemoteOp, Option<String>), String> {
+pub fn parse(line: &[u8]) -> Result<(RemoteOp, Option<String>), String> {
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
     let said: Incoming<'_> = serde_json::from_slice(line).map_err(|error| {
         let hint = if error.to_string().contains("floating point") { " (times are whole nanoseconds)" } else { "" };

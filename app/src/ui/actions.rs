@@ -20,6 +20,7 @@ pub enum Action {
     StopListening,
     Quit,
     PlayOrPause,
+    ShiftSpeed(Direction),
     Restart,
     Step(Stride, Direction),
     GoToStart,
@@ -114,6 +115,8 @@ pub const ACTIONS: &[Entry] = &[
     item(Menu::Export, Action::Export(ExportFormat::Chrome), "Chrome trace, for Perfetto…"),
     item(Menu::Export, Action::ExportTyped, "To a typed path…"),
     item(Menu::Run, Action::PlayOrPause, "Run or pause").on(PLAIN, Key::Space),
+    item(Menu::Run, Action::ShiftSpeed(Forward), "Play faster").on(PLAIN, Key::Period),
+    item(Menu::Run, Action::ShiftSpeed(Back), "Play slower").on(PLAIN, Key::Comma),
     item(Menu::Run, Action::Restart, "Restart with these settings").on(CTRL, Key::R),
     item(Menu::Run, Action::GoToStart, "Go to the start").on(PLAIN, Key::Home),
     item(Menu::Run, Action::GoToEnd, "Go to the live end").on(PLAIN, Key::End),
@@ -160,7 +163,11 @@ impl Action {
     pub fn key_text(self, context: &Context) -> String {
         let text =
             self.entry().and_then(|entry| entry.key).map(|key| context.format_shortcut(&key)).unwrap_or_default();
-        text.replace("Right", "→").replace("Left", "←").replace("Questionmark", "?")
+        text.replace("Right", "→")
+            .replace("Left", "←")
+            .replace("Questionmark", "?")
+            .replace("Period", ".")
+            .replace("Comma", ",")
     }
 }
 

@@ -52,7 +52,7 @@ pub enum Command {
     RunScenario(String),
     StartHunt(Box<Hunt>),
     /// The first is shown, and compared with the second.
-    OpenPair([(String, Setup); 2]),
+    OpenPair(Box<[(String, Setup); 2]>),
     CancelCatchingUp,
 
     Opened(Box<Opened>),

@@ -62,11 +62,10 @@ pub struct Serving {
     pub(crate) outputs: Outputs,
 }
 
-/// In the window the usual record cap pauses the run instead of ending it.
+/// In the window the record cap pauses the run instead of ending it.
 pub(crate) fn for_window(mut setup: Setup) -> Setup {
-    if setup.caps.records == limits::RECORDS {
-        setup.caps.records = limits::RECORDS_AT_MOST;
-    }
+    let cap = std::mem::replace(&mut setup.caps.records, limits::RECORDS_AT_MOST);
+    setup.caps.pause_at.get_or_insert(cap);
     setup.caps.records_are_kept = true;
     setup
 }

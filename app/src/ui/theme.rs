@@ -55,6 +55,7 @@ fn dress(style: &mut Style, palette: &Palette) {
         (palette.panel, palette.panel, palette.canvas, palette.grid);
     (visuals.hyperlink_color, visuals.warn_fg_color, visuals.error_fg_color) =
         (palette.link, palette.amber, palette.red);
+    visuals.text_edit_bg_color = Some(palette.canvas.lerp_to_gamma(palette.control, 0.3));
     visuals.weak_text_color = Some(palette.faint);
     visuals.window_stroke = Stroke::new(1.0, palette.control_hovered);
     visuals.selection.bg_fill = palette.selection;
@@ -62,7 +63,7 @@ fn dress(style: &mut Style, palette: &Palette) {
     let widgets = &mut visuals.widgets;
     for (widget, fill, outline) in [
         (&mut widgets.noninteractive, palette.panel, palette.rule),
-        (&mut widgets.inactive, palette.control, Color32::TRANSPARENT),
+        (&mut widgets.inactive, palette.control, palette.rule),
         (&mut widgets.hovered, palette.control_hovered, Color32::TRANSPARENT),
         // Also what has the keyboard's focus, so it must stand out.
         (&mut widgets.active, palette.control_hovered, palette.link),

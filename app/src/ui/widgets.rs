@@ -4,10 +4,16 @@ use egui::accesskit::Role;
 use egui::{Button, Color32, Id, Label, Response, RichText, Sense, TextEdit, Ui, WidgetInfo, WidgetText, vec2};
 
 use super::theme::{bold, palette};
+use crate::words::{printable, with_units_joined};
 
 pub fn heading(ui: &mut Ui, text: &str) {
     ui.add_space(12.0);
     ui.label(RichText::new(text.to_uppercase()).font(bold(10.5)).color(palette(ui).faint).extra_letter_spacing(0.5));
+}
+
+/// A sentence about a run, fit to be wrapped.
+pub fn prose(text: &str) -> String {
+    with_units_joined(&printable(text))
 }
 
 pub fn strong(text: impl Into<String>) -> RichText {

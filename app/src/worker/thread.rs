@@ -11,8 +11,8 @@ use crate::engine::Input;
 use crate::files::Outputs;
 use crate::progress::Progress;
 use crate::remote::Attendance;
+use crate::runs;
 use crate::trace::{Kinds, Lane, Origin};
-use crate::{limits, runs};
 
 /// Small batches wait this long for company, which is less than a frame.
 const GATHER_FOR: Duration = Duration::from_millis(8);
@@ -111,6 +111,11 @@ impl<'a> Loop<'a> {
         unsent: VecDeque<Update>,
     ) -> Self {
         Self {
+            record_cap: driver
+                .engine
+                .caps()
+                .pause_at
+                .map_or(u64::MAX, |cap| cap.max(2 * driver.engine.position() as u64)),
             driver,
             mode: Mode::Paused,
             outputs,
@@ -120,7 +125,6 @@ impl<'a> Loop<'a> {
             unsent,
             published: Instant::now(),
             attendance: None,
-            record_cap: limits::RECORDS,
             sleeper: Sleeper::default(),
         }
     }

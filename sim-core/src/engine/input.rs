@@ -41,6 +41,8 @@ pub struct Caps {
     /// Records that are not kept cost nothing, so with an `until` ahead only those at one
     /// simulated instant count.
     pub records_are_kept: bool,
+    /// For a run that a person is watching: where to pause it and ask. The engine itself goes on.
+    pub pause_at: Option<u64>,
     /// Steps with neither time moving.
     pub steps: u64,
     /// Extensions of one phase.
@@ -49,7 +51,7 @@ pub struct Caps {
 
 impl Default for Caps {
     fn default() -> Self {
-        Self { records: limits::RECORDS, records_are_kept: true, steps: 10_000_000, extensions: 10_000 }
+        Self { records: limits::RECORDS, records_are_kept: true, pause_at: None, steps: 10_000_000, extensions: 10_000 }
     }
 }
 

@@ -106,6 +106,10 @@ enum Next {
 }
 
 impl Engine {
+    pub fn caps(&self) -> Caps {
+        self.caps
+    }
+
     /// Fails if the setup names something that the scenario lacks.
     pub fn new(scenario: Arc<Scenario>, setup: &Setup) -> Result<Self, String> {
         let guests: Vec<&str> = setup.guests.iter().map(String::as_str).collect();

@@ -142,7 +142,7 @@ fn name_of(pen: &Pen<'_>, record: &Record) -> String {
 
 /// To the right of the dot if it can be, else to the left. Returns how far right it reaches.
 fn label(pen: &mut Pen<'_>, cluster: &Cluster, free: Rangef, color: Color32, pos: Pos) -> Option<f32> {
-    const GAP: f32 = 7.0;
+    const GAP: f32 = 9.0;
     let (right, left) = (free.max - cluster.x.max - GAP, cluster.x.min - GAP - free.min);
     if right.max(left) < 8.0 {
         return None;

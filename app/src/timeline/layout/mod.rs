@@ -166,7 +166,7 @@ impl Picture<'_> {
             );
             scene.add(Shape::Block(Rect::from_x_y_ranges(band, height)), self.palette.grid, Target::Nothing);
             let (label, left) =
-                (instant[0].sim.to_string(), (band.min + half_step + 4.0).max(self.scale.pixels.min + 4.0));
+                (instant[0].sim.to_string(), (band.min + half_step + 8.0).max(self.scale.pixels.min + 4.0));
             if with_labels && left + super::text_width(&label) < band.max.min(self.scale.pixels.max) {
                 scene.add(
                     Shape::Text(pos2(left, height.center()), egui::Align::Min, label),
@@ -179,14 +179,18 @@ impl Picture<'_> {
 
     /// A ring around the selection, and lesser ones around its causes.
     fn highlights(&self, scene: &mut Scene, y_of: impl Fn(Pos) -> Option<f32>) {
-        let causes = self.causes.iter().map(|pos| (*pos, self.palette.link, 6.5));
-        for (pos, color, radius) in causes.chain(self.selected.map(|pos| (pos, self.palette.text, 8.0))) {
+        let causes = self.causes.iter().map(|pos| (*pos, self.palette.link, 6.0));
+        for (pos, color, radius) in causes.chain(self.selected.map(|pos| (pos, self.palette.text, 7.0))) {
             let is_its_bar = |mark: &&super::Mark| {
                 mark.target == Target::Record(pos)
                     && matches!(mark.shape, Shape::Bar(rect) | Shape::Hatched(rect, _) if rect.height() > 11.0)
             };
             let shape = match scene.marks.iter().find(is_its_bar) {
                 Some(bar) => Some(Shape::Outline(bar.shape.bounds().expand(1.0))),
+                // A phase with no bar has no length, and its extension or its end is marked in its place.
+                None if self.selected != Some(pos) && self.trace.get(pos).kind == crate::trace::Kind::PhaseStart => {
+                    None
+                }
                 None => y_of(pos).map(|y| Shape::Ring(pos2(self.scale.x_of(self.trace.place(pos)), y), radius)),
             };
             shape.into_iter().for_each(|shape| scene.add(shape, color, Target::Nothing));

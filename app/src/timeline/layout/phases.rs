@@ -175,13 +175,14 @@ impl PhaseLine {
             pen.mark(Shape::Cross(rect.right_center()), pen.palette.red, pos);
         }
         if rect.width() > 20.0 && !piece.is_second && self.open.is_empty() {
-            let short = name
+            let stem = name
                 .char_indices()
                 .nth(4)
-                .map(|(end, _)| format!("{}.", &name[..end]))
+                .map(|(end, _)| &name[..end])
                 .filter(|_| name.chars().all(char::is_lowercase));
-            [Some(name), short.as_deref()].into_iter().flatten().find_map(|label| {
-                pen.label_within(rect.x_range().shrink(2.0), height.center(), label, Color32::WHITE, pos)
+            let short = stem.map(|stem| format!("{stem}."));
+            [Some(name), short.as_deref(), stem].into_iter().flatten().find_map(|label| {
+                pen.label_within(rect.x_range().shrink(1.5), height.center(), label, Color32::WHITE, pos)
             });
         }
     }

@@ -73,7 +73,7 @@ impl App {
                 hunt.run(progress).map(|catch| Command::Caught(Box::new((*hunt, catch))))
             }),
             Command::Caught(caught) => self.hunt.caught = Some(*caught),
-            Command::OpenPair(pair) => self.open_pair(pair),
+            Command::OpenPair(pair) => self.open_pair(*pair),
             Command::Show(shown, other) => self.show_pair(*shown, *other),
             Command::CancelCatchingUp => document.dismiss_worker(),
             Command::Opened(opened) => self.take_opened(*opened),
@@ -128,6 +128,7 @@ impl App {
             Action::PlayOrPause | Action::Restart if document.awaits_listening() => self.act(Action::Listen)?,
             Action::PlayOrPause if document.offered.is_empty() => document.play(),
             Action::PlayOrPause | Action::Restart => self.restart()?,
+            Action::ShiftSpeed(direction) => document.shift_speed(direction),
             Action::Step(stride, direction) => document.step(stride, direction),
             Action::GoToStart => document.go_to(0),
             Action::GoToEnd => document.go_to_live_end(),

@@ -17,7 +17,6 @@ pub use self::comparison::Comparison;
 pub use self::opened::Opened;
 use self::opened::Preview;
 use self::playback::Playback;
-pub(super) use self::playback::{RECORD_SPEEDS, TIME_SPEEDS};
 use crate::analysis::{Run, changes_up_to};
 use crate::engine::Setup;
 use crate::files::Location;

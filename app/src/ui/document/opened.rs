@@ -44,7 +44,7 @@ const AXES: [Axis; 3] = [Axis::Simulated, Axis::Wall, Axis::Steps];
 
 impl Preview {
     /// So many records of the busiest lane fill the view legibly.
-    const RECORDS_IN_VIEW: f64 = 190.0;
+    const RECORDS_IN_VIEW: f64 = 135.0;
     const STEPS_IN_VIEW: f64 = 64.0;
 
     fn of(trace: &Trace) -> Self {

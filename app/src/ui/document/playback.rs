@@ -15,7 +15,7 @@ use crate::ui::actions::Stride;
 use crate::worker::{Order, Pace, Start, Worker};
 
 /// Seconds of the axis for each real second; infinity is flat out.
-pub const TIME_SPEEDS: &[f64] = &[
+const TIME_SPEEDS: &[f64] = &[
     1e-6,
     1e-5,
     1e-4,
@@ -37,7 +37,7 @@ pub const TIME_SPEEDS: &[f64] = &[
     f64::INFINITY,
 ];
 /// Records for each real second.
-pub const RECORD_SPEEDS: &[f64] = &[1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 1000.0, 10_000.0, f64::INFINITY];
+const RECORD_SPEEDS: &[f64] = &[1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 1000.0, 10_000.0, f64::INFINITY];
 
 pub(super) struct Playback {
     is_playing: bool,
@@ -137,6 +137,19 @@ impl Document {
 
     pub(in crate::ui) fn set_speed(&mut self, speed: f64) {
         self.playback.speeds[self.speed_slot().0] = speed;
+    }
+
+    /// The speeds on offer for the axis in view, from the slowest.
+    pub(in crate::ui) fn speeds(&self) -> &'static [f64] {
+        if self.view.axis == Axis::Steps { RECORD_SPEEDS } else { TIME_SPEEDS }
+    }
+
+    pub(in crate::ui) fn shift_speed(&mut self, direction: Direction) {
+        let is_beyond = |speed: &&f64| {
+            if direction == Direction::Forward { **speed > self.speed() } else { **speed < self.speed() }
+        };
+        let next = direction.first(self.speeds().iter().filter(is_beyond)).copied();
+        self.set_speed(next.unwrap_or(self.speed()));
     }
 
     fn pace(&self) -> Pace {
@@ -264,14 +277,14 @@ impl Document {
                 let notable = direction
                     .first(trace.notables()[index(range.start)..index(range.end.max(range.start))].iter())
                     .map(|pos| *pos as Pos);
+                // A note is no place to stop on the way to a fault, but may be all that there is.
+                let findings = &self.report.findings;
+                let has_only_notes =
+                    !self.can_grow() && findings.first().is_some_and(|first| first.severity == Severity::Note);
+                let worth_a_stop =
+                    findings.iter().filter(|finding| has_only_notes || finding.severity < Severity::Note);
                 nearest(
-                    &mut self
-                        .report
-                        .findings
-                        .iter()
-                        .map(|finding| finding.record)
-                        .filter(|pos| range.contains(pos))
-                        .chain(notable),
+                    &mut worth_a_stop.map(|finding| finding.record).filter(|pos| range.contains(pos)).chain(notable),
                 )
             }
             (_, (kinds, Some(lane))) => direction.first(trace.find(lane, range, kinds)).map(|(pos, _)| pos),

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use egui::{Button, Color32, Frame, Margin, Panel, Ui};
 
 use super::Context;
+use crate::examples::EXAMPLES;
+use crate::files::Location;
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
 use crate::ui::theme::palette;
@@ -51,6 +53,9 @@ pub fn banners(ui: &mut Ui, panel: &mut Context<'_>, banners: &mut Vec<Banner>) 
     }
     banners.retain(|banner| {
         let (text, tint, offers) = match banner {
+            Banner::Welcome if document.location != Some(Location::Example(EXAMPLES[0].0.to_owned())) => {
+                ("Click any mark to ask why it happened. Help lists the keys, and what the marks mean.", palette.link, vec![])
+            }
             Banner::Welcome => ("Click any mark to ask why it happened. Then switch on Strict timing, and see what that cures and what it costs.", palette.link, vec![]),
             Banner::Recovery(path) => (
                 "Clockscope did not close properly last time. That run can be recovered.",

@@ -105,7 +105,7 @@ fn results(ui: &mut Ui, panel: &mut Context<'_>, hunt: &Hunt, catch: &Catch) {
                 .clicked()
         };
         if egui::Sides::new().shrink_left().wrap().show(ui, |ui| ui.label(text), button).1 {
-            panel.send(Command::OpenPair(pair));
+            panel.send(Command::OpenPair(Box::new(pair)));
         }
     };
     for sweep in &catch.sweeps {

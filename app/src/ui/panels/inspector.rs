@@ -10,8 +10,8 @@ use crate::trace::{Kind, Lane, Pos, Traits};
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
 use crate::ui::theme::{bold, palette};
-use crate::ui::widgets::{clipped, faint, heading, link, row, strong};
-use crate::words::{grouped, list, printable};
+use crate::ui::widgets::{clipped, faint, heading, link, prose, row, strong};
+use crate::words::{grouped, list};
 
 /// With more participants than this, the lists show those that matter most.
 const LISTED: usize = 8;
@@ -38,7 +38,7 @@ impl Inspector {
             findings.iter().take(30).for_each(|finding| card(ui, panel, finding));
             heading(ui, "At the cursor");
             self.state(ui, panel);
-            heading(ui, "Who held the clock");
+            heading(ui, "Who held the clock alone");
             holding(ui, panel);
         });
     }
@@ -76,9 +76,13 @@ impl Inspector {
                 .into_iter()
                 .map(|pos| (pos, format!("queued: {}", describe(&trace.get(pos), &trace.names, trace.traits()))));
             let flying = in_flight(trace, lane, cursor, 2).into_iter().map(|item| (item.record, item.text));
+            let outstanding: Vec<(Pos, String)> = queue.chain(flying).collect();
+            if outstanding.is_empty() {
+                continue;
+            }
             ui.scope(|ui| {
                 ui.spacing_mut().item_spacing.y = 1.0;
-                for (pos, text) in queue.chain(flying) {
+                for (pos, text) in outstanding {
                     if link(ui, RichText::new(format!("      {text}")).small().color(palette(ui).faint), false)
                         .clicked()
                     {
@@ -109,11 +113,11 @@ fn explanation(ui: &mut Ui, panel: &mut Context<'_>) {
         true => palette.amber,
         false => palette.text,
     };
-    ui.label(RichText::new(printable(&why.title)).font(bold(14.0)).color(color));
-    ui.label(printable(&why.text));
+    ui.label(RichText::new(prose(&why.title)).font(bold(14.0)).color(color));
+    ui.label(prose(&why.text));
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 2.0;
-        for cause in why.causes.into_iter().take(4) {
+        for cause in why.causes {
             let record = trace.get(cause);
             let text = format!(
                 "{} #{cause} {} {}",
@@ -137,13 +141,13 @@ fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding) {
     };
     Frame::new().fill(palette.control).corner_radius(6).inner_margin(9).show(ui, |ui| {
         ui.set_width(ui.available_width());
-        if link(ui, strong(format!("{symbol} {}", printable(&finding.title))).color(color), true).clicked() {
+        if link(ui, strong(format!("{symbol} {}", prose(&finding.title))).color(color), true).clicked() {
             panel.send(Command::GoTo(finding.record));
         }
         // Beside a real fault, a note keeps to its title until it is asked for.
         let is_beside_fault = document.report.findings.first().is_some_and(|first| first.severity != Severity::Note);
         if finding.severity != Severity::Note || !is_beside_fault || document.selected == Some(finding.record) {
-            ui.label(printable(&finding.text));
+            ui.label(prose(&finding.text));
         }
         let remedy = match finding.kind {
             FindingKind::Drift | FindingKind::Missing if document.comparison.is_none() && !document.is_strict() => {

@@ -126,6 +126,7 @@ pub fn plot(ui: &mut Ui, panel: &mut Context<'_>) {
         for ghost in &ghosts {
             plot.line(
                 Line::new("", ghost.points.clone())
+                    .allow_band(false)
                     .color(palette.faint)
                     .width(1.3)
                     .style(LineStyle::dashed_dense())
@@ -133,7 +134,9 @@ pub fn plot(ui: &mut Ui, panel: &mut Context<'_>) {
             );
         }
         for line in &lines {
-            plot.line(Line::new("", line.points.clone()).color(color(line)).width(1.8).allow_hover(false));
+            plot.line(
+                Line::new("", line.points.clone()).allow_band(false).color(color(line)).width(1.8).allow_hover(false),
+            );
         }
         plot.vline(VLine::new("", cursor).color(palette.text).width(1.2).allow_hover(false));
     });

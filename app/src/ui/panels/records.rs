@@ -145,15 +145,15 @@ impl RecordsTable {
             }
             form_menu(ui, egui::Button::new("Kinds ▼").selected(!self.hidden_kinds.is_empty()), |ui| {
                 let present = trace.all_lanes().map(|lane| trace.lane_kinds(lane)).fold(Kinds::default(), Kinds::union);
-                egui::ScrollArea::vertical().max_height(320.0).show(ui, |ui| {
-                    for kind in Kind::ALL.iter().filter(|kind| present.has(**kind)) {
+                egui::Grid::new("kinds").show(ui, |ui| {
+                    for (kind, number) in Kind::ALL.iter().filter(|kind| present.has(**kind)).zip(1..) {
                         let was_hidden = self.hidden_kinds.contains(kind);
                         if ui.checkbox(&mut !was_hidden, kind.name()).clicked() {
-                            if was_hidden {
-                                self.hidden_kinds.retain(|hidden| hidden != kind)
-                            } else {
-                                self.hidden_kinds.push(*kind)
-                            }
+                            self.hidden_kinds.retain(|hidden| hidden != kind);
+                            self.hidden_kinds.extend((!was_hidden).then_some(kind));
+                        }
+                        if number % 3 == 0 {
+                            ui.end_row();
                         }
                     }
                 });

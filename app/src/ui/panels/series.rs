@@ -97,11 +97,11 @@ fn samples(trace: &Trace, scale: &Scale) -> Vec<(f64, Place)> {
     let end = scale.x(trace.extent(scale.axis)) + step;
     let columns =
         (0..).map(|column| scale.pixels.min + column as f32 * step).take_while(|x| *x <= scale.pixels.max.min(end));
-    columns
-        .filter_map(|x| {
-            Some((f64::from(x), trace.place(trace.first_beyond(scale.axis, scale.value_at(x)).checked_sub(1)?)))
-        })
-        .collect()
+    let sampled = columns.filter_map(|x| {
+        Some((f64::from(x), trace.place(trace.first_beyond(scale.axis, scale.value_at(x)).checked_sub(1)?)))
+    });
+    let start = (scale.x(0) >= scale.pixels.min).then(|| (f64::from(scale.x(0)), trace.place(0)));
+    start.into_iter().chain(sampled).collect()
 }
 
 /// A lane's records of one kind in view and just beyond it, with the groups that are too narrow to open.
@@ -151,8 +151,14 @@ fn most_late(item: &Item<'_>, kind: Kind) -> Option<(i64, i64)> {
 }
 
 fn lateness(trace: &Trace, lane: Lane, kind: Kind, scale: &Scale) -> Vec<[f64; 2]> {
-    let extremes = in_view(trace, lane, kind, scale).1.filter_map(|(x, item)| Some((x, most_late(&item, kind)?)));
-    let mut points: Vec<_> = extremes.flat_map(|(x, (least, most))| [[x, least as f64], [x, most as f64]]).collect();
+    let (start, items) = in_view(trace, lane, kind, scale);
+    let extremes = items.filter_map(|(x, item)| Some((x, most_late(&item, kind)?)));
+    // A run starts on time.
+    let origin = (scale.x(0) >= scale.pixels.min || start == 0).then_some([f64::from(scale.x(0)), 0.0]);
+    let mut points: Vec<_> = origin
+        .into_iter()
+        .chain(extremes.flat_map(|(x, (least, most))| [[x, least as f64], [x, most as f64]]))
+        .collect();
     points.dedup();
     points
 }

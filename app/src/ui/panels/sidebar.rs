@@ -12,9 +12,9 @@ use crate::ui::command::Command;
 use crate::ui::document::Comparison;
 use crate::ui::theme::palette;
 use crate::ui::widgets::{
-    choice, clipped, faint, heading, link, named, remove_button, row, strong, switch, text_field, value_field,
+    choice, clipped, faint, heading, link, named, prose, remove_button, row, strong, switch, text_field, value_field,
 };
-use crate::words::list;
+use crate::words::{list, with_units_joined};
 
 pub fn sidebar(ui: &mut Ui, panel: &mut Context<'_>) {
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
@@ -65,7 +65,7 @@ fn attendance(ui: &mut Ui, panel: &mut Context<'_>) {
 fn about(ui: &mut Ui, panel: &mut Context<'_>, scenario: &Scenario) {
     heading(ui, "Scenario");
     if !scenario.about.is_empty() {
-        ui.label(&scenario.about);
+        ui.label(with_units_joined(&scenario.about));
     }
     ui.horizontal_wrapped(|ui| {
         panel.button(ui, Button::new("Edit…"), Action::EditScenario);
@@ -98,8 +98,9 @@ fn parameter(ui: &mut Ui, scenario: &Scenario, name: &str, value: &Duration, wri
     let dragged = ui.data(|data| data.get_temp::<i64>(drag_id));
     let shown = dragged.map_or_else(|| value.to_string(), |nanos| Span(nanos).exact());
     let parse = |text: &str| text.parse::<Duration>().map_err(|error| error.to_string()).and_then(checked);
+    let width = (crate::timeline::text_width(&shown) * 1.15 + 12.0).min(ui.available_width() * 0.7).max(96.0);
     let typed =
-        row(ui, |ui| drop(ui.label(name)), |ui| value_field(ui, &format!("Value of {name}"), &shown, 96.0, parse));
+        row(ui, |ui| drop(ui.label(name)), |ui| value_field(ui, &format!("Value of {name}"), &shown, width, parse));
 
     let centre = Some(written.typical().0).filter(|nanos| *nanos > 0).unwrap_or(Span::MILLISECOND.0) as f64;
     let mut nanos = dragged.unwrap_or(value.typical().0) as f64;
@@ -163,13 +164,13 @@ fn comparison(ui: &mut Ui, panel: &mut Context<'_>, other: &Comparison) {
         panel.send(Action::StopComparing);
     }
     if let Some(trade) = other.trade(&document.report) {
-        ui.label(strong(trade));
+        ui.label(strong(prose(&trade)));
     }
     match other.difference.as_ref().map(|(_, difference)| difference) {
         Some(Some(difference))
             if link(
                 ui,
-                RichText::new(format!("◆ First difference: {}", difference.text)).color(palette(ui).link),
+                RichText::new(format!("◆ First difference: {}", prose(&difference.text))).color(palette(ui).link),
                 true,
             )
             .clicked() =>

@@ -9,7 +9,6 @@ use crate::time::{Duration, Span};
 use crate::trace::{Axis, Traits};
 use crate::ui::actions::{Action, Stride};
 use crate::ui::command::Command;
-use crate::ui::document::{RECORD_SPEEDS, TIME_SPEEDS};
 use crate::ui::theme::palette;
 use crate::ui::widgets::{choice, faint, form_menu, named, strong, switch, value_field};
 
@@ -85,7 +84,7 @@ fn speed(ui: &mut Ui, panel: &mut Context<'_>, is_wide: bool) {
     ui.add_enabled_ui(!panel.document.is_attached(), |ui| {
         let current = if panel.document.is_attached() { "Live".to_owned() } else { label(panel.document.speed()) };
         let menu = ui.menu_button(format!("{current} ▼"), |ui| {
-            for speed in if in_records { RECORD_SPEEDS } else { TIME_SPEEDS }.iter().rev() {
+            for speed in panel.document.speeds().iter().rev() {
                 if choice(ui, *speed == panel.document.speed(), &label(*speed)).clicked() {
                     panel.send(Command::SetSpeed(*speed));
                 }
@@ -148,7 +147,7 @@ fn real_time_options(ui: &mut Ui, old: &RealTime) -> Option<RealTime> {
     let duration = |text: &str| text.parse::<Duration>().map_err(|error| error.to_string());
     Grid::new("real time").show(ui, |ui| {
         ui.label("Speed");
-        new.speed = value_field(ui, "Speed", &old.speed.to_string(), 120.0, str::parse).unwrap_or(old.speed);
+        new.speed = value_field(ui, "Real-time speed", &old.speed.to_string(), 120.0, str::parse).unwrap_or(old.speed);
         ui.end_row();
         ui.label("Hard limit").on_hover_text("Abort if an event is further behind than this; empty for none");
         let limit = old.hard_limit.as_ref().map(Duration::to_string).unwrap_or_default();

@@ -15,11 +15,10 @@ use super::command::Command;
 use super::document::Document;
 use super::panels::Context;
 use super::theme::{bold, palette};
-use super::widgets::{choice, faint, named, row, strong};
+use super::widgets::{choice, faint, named, prose, row, strong};
 use crate::analysis::{Direction, why};
 use crate::timeline::{Density, Flag, Picture, Rows, Scale, Viewport, overview, svg};
 use crate::trace::{Axis, Pos, Traits};
-use crate::words::printable;
 
 #[derive(Default)]
 pub struct TimelineView {
@@ -192,8 +191,8 @@ impl TimelineView {
         if let Some(pos) = response.hover_pos().filter(|_| !response.dragged()).and_then(record_at) {
             response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_ui_at_pointer(|ui| {
                 let why = why(trace, pos);
-                ui.label(strong(printable(&why.title)));
-                ui.label(printable(&why.text));
+                ui.label(strong(prose(&why.title)));
+                ui.label(prose(&why.text));
                 let notes = panel
                     .document
                     .view

@@ -24,7 +24,7 @@ pub(super) fn finding(context: &Context<'_>) -> Option<Finding> {
         " (Inferred: a log shows who was at work, not who waited for whom.)"
     };
     let text = format!(
-        "The run waited for {who} alone for {blamed} of its {wall}: {cause}.{} {remedy} would save the most.{inferred}",
+        "The run waited on {who} for {blamed} of its {wall}: {cause}.{} {remedy} would save the most.{inferred}",
         movement(context)
     );
     Some(context.finding(
@@ -52,6 +52,11 @@ pub(super) fn where_the_time_goes(context: &Context<'_>, lane: Lane) -> (String,
         (
             format!("of its {step} a step, {link} is its link and {} its work", step - link),
             format!("A shorter link to {who}, or fewer steps,"),
+        )
+    } else if totals.grants > 2 && holding.longest.0.percent_of(busy) > 80 {
+        (
+            format!("one of its {} takes {}", count(totals.grants, "step"), holding.longest.0),
+            format!("Making that step of {who} quicker"),
         )
     } else {
         (

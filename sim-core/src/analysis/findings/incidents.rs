@@ -11,6 +11,8 @@ use crate::words::{count, times};
 struct Incident {
     pos: Pos,
     first: Record,
+    /// Who owned the clock then, which may have left by the end.
+    owner: Option<Lane>,
     count: u64,
     /// Of the records' values.
     largest: i64,
@@ -25,7 +27,7 @@ pub(super) struct Incidents(FxHashMap<Key, Incident>);
 
 impl Incidents {
     #[inline]
-    pub fn fold(&mut self, pos: Pos, record: &Record) {
+    pub fn fold(&mut self, pos: Pos, record: &Record, owner: Option<Lane>) {
         let kind = match record.kind {
             Kind::Grant if record.value > 0 => FindingKind::LateFollower,
             Kind::Skip => FindingKind::LateFollower,
@@ -39,7 +41,8 @@ impl Incidents {
             _ => return,
         };
         let key = (kind, record.kind as u8, record.lane, record.peer, record.name);
-        let incident = self.0.entry(key).or_insert(Incident { pos, first: *record, count: 0, largest: 0, sum: 0 });
+        let incident =
+            self.0.entry(key).or_insert(Incident { pos, first: *record, owner, count: 0, largest: 0, sum: 0 });
         incident.count += 1;
         incident.largest = incident.largest.max(record.value);
         incident.sum = incident.sum.saturating_add(record.value);
@@ -118,7 +121,7 @@ fn word(context: &Context<'_>, kind: FindingKind, incident: &Incident, ticks_ski
             finding(Severity::Note, last_at_work.as_slice(), format!("Nothing to do after {at}"), text)
         }
         _ => {
-            let (worst, owner) = (Span(incident.largest), context.holding.owner.unwrap_or_default());
+            let (worst, owner) = (Span(incident.largest), incident.owner.unwrap_or_default());
             let setter = owner.participant().map_or("The owner", |owner| names.lane(owner));
             let skipped =
                 ticks_skipped.map(|ticks| format!(", and skipped {}", count(ticks, "tick"))).unwrap_or_default();

@@ -15,7 +15,7 @@ pub struct Why {
     pub causes: Vec<Pos>,
 }
 
-const CHAIN: usize = 6;
+const CHAIN: usize = 4;
 
 /// The record being explained, and what its sentence is made from.
 struct Subject<'a> {
@@ -58,7 +58,7 @@ pub fn why(trace: &Trace, pos: Pos) -> Why {
     let mut causes = subject.cited;
     // Bookkeeping is passed over, unless it is the direct cause.
     let is_telling = |(index, pos): &(usize, Pos)| {
-        *index == 0 || !matches!(trace.get(*pos).kind, Kind::Schedule | Kind::Recv | Kind::GrantArrived)
+        *index == 0 || !matches!(trace.get(*pos).kind, Kind::Schedule | Kind::Recv | Kind::GrantArrived | Kind::Join)
     };
     let chain =
         std::iter::successors(record.cause, |pos| trace.get(*pos).cause).take(4 * CHAIN).enumerate().filter(is_telling);

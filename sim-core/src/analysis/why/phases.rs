@@ -41,7 +41,7 @@ impl Subject<'_> {
 
     pub(super) fn extension(&mut self) -> (String, String) {
         let (record, who, name) = (self.record, self.who, self.name);
-        let title = format!("{name} extended by {}", record.span());
+        let title = format!("{who} extends {name} by {}", record.span());
         let phase = self.cause_of(&record, Kind::PhaseStart);
         let Some(((_, start), (asked, ask))) =
             phase.and_then(|phase| Some((phase, self.effect(record.lane, phase.0, Kind::Ask)?)))

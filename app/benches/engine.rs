@@ -1,0 +1,103 @@
+//! The engine's speed and its real-time pacing, beside ns-3's.
+
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Result, anyhow};
+use clockscope::worker::{Driver, Pace, Sleeper, Turn};
+use clockscope_core::internal::engine::{Engine, Setup};
+use clockscope_core::internal::scenario::Scenario;
+use clockscope_core::internal::trace::Kind;
+
+use crate::measure::{Bench, cpu_millis, median, medians, quantile, usage};
+
+pub fn hold(bench: &Bench) -> Result<()> {
+    const EVENTS: u64 = 5_000_000;
+    let peer = bench.peer("hold_ns3");
+    for pending in [1_000, 100_000] {
+        let (until, again) = (EVENTS / pending, r#"[Schedule("e", "exp(1ms)")]"#);
+        let holder = format!(r#"(name: "a", start: [Repeat({pending}, {again})], on: {{"e": {again}}})"#);
+        bench.write("hold.ron", &format!(r#"(until: "{until}ms", participants: [{holder}])"#))?;
+        let theirs = |scheduler: &str| {
+            let Some(peer) = &peer else { return Ok(f64::NAN) };
+            let run = usage(Command::new(peer).args([scheduler, &pending.to_string(), &EVENTS.to_string()]))?;
+            anyhow::Ok(run.figure("/events") / run.figure("/cpu_s") / 1e6)
+        };
+        let [ours, map, fastest] = medians(|| {
+            let run = bench.run("run hold.ron")?;
+            Ok([run.figure("/participants/0/events") / run.cpu_seconds / 1e6, theirs("Map")?, theirs("PriorityQueue")?])
+        })?;
+        println!(
+            "  {pending} pending: {ours:.2} million events a second; ns-3's default {map:.2} ({:.2}×), its fastest {fastest:.2} ({:.2}×)",
+            ours / map,
+            ours / fastest
+        );
+    }
+    Ok(())
+}
+
+pub fn grants(bench: &Bench) -> Result<()> {
+    const GRANTS: u64 = 5_000_000;
+    for (pattern, script) in [
+        ("in lockstep", r#"every: {"e": "1ms"}, on: {"e": []}"#),
+        ("each at its own times", r#"start: [Schedule("e", "exp(1ms)")], on: {"e": [Schedule("e", "exp(1ms)")]}"#),
+    ] {
+        let nanos_a_grant = |copies: u64| {
+            let text =
+                format!(r#"(until: "{}ms", participants: [(name: "p", copies: {copies}, {script})])"#, GRANTS / copies);
+            bench.write("grants.ron", &text)?;
+            let run = bench.run("run grants.ron")?;
+            let grants: f64 = (0..copies).map(|index| run.figure(&format!("/participants/{index}/grants"))).sum();
+            anyhow::Ok(run.cpu_seconds * 1e9 / grants)
+        };
+        let [few, many] = medians(|| Ok([nanos_a_grant(10)?, nanos_a_grant(10_000)?]))?;
+        println!(
+            "  {pattern}: {few:.0} ns a grant with 10 participants, {many:.0} ns with 10,000 ({:.2}×)",
+            many / few
+        );
+    }
+    Ok(())
+}
+
+/// The median and the 99th percentile of lateness in microseconds, and the share of a core in percent.
+fn tick() -> Result<[f64; 3]> {
+    let ticker = r#"(clock: RealTime(), until: "2s", participants: [(name: "a", every: {"e": "1ms"}, on: {"e": []})])"#;
+    let engine = Engine::new(Scenario::parse(ticker)?.into(), &Setup::default()).map_err(|why| anyhow!(why))?;
+    let (mut driver, mut sleeper, mut lateness) =
+        (Driver::new(engine, Pace::MACHINE_CLOCK), Sleeper::default(), Vec::new());
+    let began = Instant::now();
+    let cpu = cpu_millis(|| {
+        loop {
+            let (turn, now) = (driver.turn(None), began.elapsed().as_nanos() as i64);
+            let batch = driver.engine.take_batch();
+            let events = batch.records.iter().filter(|record| record.kind == Kind::Event);
+            lateness.extend(events.map(|event| (now - event.sim.0) as f64 / 1e3));
+            match turn {
+                Turn::SleepUntil(deadline) => sleeper.until(deadline, |span| {
+                    std::thread::sleep(span);
+                    None::<()>
+                }),
+                Turn::Ended => break,
+                _ => None,
+            };
+        }
+    });
+    Ok([median(lateness.clone()), quantile(lateness, 0.99), cpu / 10.0 / began.elapsed().as_secs_f64()])
+}
+
+pub fn pacing(bench: &Bench) -> Result<()> {
+    let peer = bench.peer("tick_ns3");
+    let figures: [f64; 6] = medians(|| {
+        let theirs = peer.as_ref().map(|peer| usage(&mut Command::new(peer))).transpose()?;
+        let theirs =
+            ["/p50_us", "/p99_us", "/cpu_pct"].map(|name| theirs.as_ref().map_or(f64::NAN, |run| run.figure(name)));
+        Ok([tick()?, theirs].as_flattened().try_into()?)
+    })?;
+    for (who, own) in ["Clockscope", "ns-3"].into_iter().zip(figures.chunks(3)) {
+        println!(
+            "  {who}: median {:.1} µs late, 99th percentile {:.0} µs, at {:.1}% of a core",
+            own[0], own[1], own[2]
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,41 @@
+//! Measures every figure in `docs/performance.md`: `cargo bench`, or `cargo bench -- frames` for one part.
+
+mod engine;
+mod frames;
+mod importing;
+mod measure;
+mod sessions;
+mod wire;
+
+use anyhow::Result;
+
+use self::measure::Bench;
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    if let [role, address, name] = &arguments[..]
+        && role == wire::CLIENT
+    {
+        return wire::client(address, name);
+    }
+    let bench = Bench::new()?;
+    type Part = fn(&Bench) -> Result<()>;
+    // A child's peak memory starts at its parent's, so those that measure it go while this is small.
+    let parts: [(&str, Part); 8] = [
+        ("memory", sessions::memory),
+        ("hold", engine::hold),
+        ("grants", engine::grants),
+        ("pacing", engine::pacing),
+        ("wire", wire::grants_a_second),
+        ("importing", importing::each_format),
+        ("sessions", sessions::save_and_open),
+        ("frames", frames::all),
+    ];
+    for (name, part) in parts {
+        if arguments.is_empty() || arguments.iter().any(|wanted| wanted == name) {
+            println!("\n{name}");
+            part(&bench)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,16 @@
+//! The program, end to end: the real binary, real sockets and the window's own controls.
+//!
+//! The ignored tests need a display or SimPy, and `.ci/run` runs them.
+
+#![allow(clippy::unwrap_used)]
+
+mod commands;
+mod docs;
+mod fuzzed;
+mod losing_nothing;
+mod misbehaving_clients;
+mod python;
+mod real_window;
+mod support;
+mod window;
+mod wire;

@@ -1,0 +1,60 @@
+use egui::{Key, Modifiers};
+
+use crate::support::*;
+
+const COMMENTED: &str = r#"// Kept by the form.
+Scenario(until: "1s", participants: [
+    (name: "a", cost: "1ms", every: {"tick": "100ms"}, on: {"tick": []}), // So is this.
+])
+"#;
+
+#[test]
+fn a_mistake_is_shown_at_its_line_and_apply_runs_the_mended_text() {
+    let folder = Folder::new();
+    let mut window = Window::open(folder.write("mine.ron", COMMENTED.replace("cost", "cots")));
+    window.assert_shows(&["line 3", "`cost`"]);
+    window.type_into("Scenario text", COMMENTED);
+    window.choose(&["Apply", "Save the text"]);
+    window.run_to_end();
+    assert_eq!(window.document().report.participants[0].events, 10);
+    assert_eq!(folder.read("mine.ron"), COMMENTED);
+    assert!(!window.document().has_unsaved_work());
+}
+
+#[test]
+fn the_form_adds_and_changes_a_participant_and_keeps_the_comments() {
+    let folder = Folder::new();
+    let mut window = Window::open(folder.write("mine.ron", COMMENTED));
+    window.press_with(Modifiers::COMMAND, Key::E);
+    window.click("Form");
+    window.enter("New participant's name", "camera");
+    for (field, value) in [("camera: cost", "7ms"), ("camera: latency", "1ms"), ("camera: tick every", "4Hz")] {
+        window.enter(field, value);
+    }
+    window.choose(&["Apply", "Save the text"]);
+    window.run_to_end();
+    let camera = &window.document().report.participants[1];
+    assert_eq!((camera.events, camera.busy_ns), (4, Some(5 * 9 * MS)));
+    assert_says(&folder.read("mine.ron"), &["// Kept by the form.", "// So is this.", "4Hz"]);
+}
+
+#[test]
+fn a_new_scenario_starts_from_an_example_and_is_saved_by_name() {
+    let folder = Folder::new();
+    let mut window = Window::open("example:key-press");
+    window.choose(&["File", "New from an example", "Two models, one clock", "Save the text"]);
+    window.give_path(&folder.path("new"));
+    assert_eq!(folder.read("new.ron"), include_str!("../../../assets/examples/two-models.ron"));
+}
+
+#[test]
+fn a_file_changed_on_disk_offers_a_reload() {
+    let folder = Folder::new();
+    let mut window = Window::finished(folder.write("mine.ron", COMMENTED));
+    folder.write("mine.ron", COMMENTED.replace("100ms", "50ms"));
+    window.wait_for("on disk");
+    window.click_part("Reload");
+    window.until("it has reloaded", |window| window.document().comparison.is_some());
+    window.run_to_end();
+    assert_eq!(window.document().report.participants[0].events, 20);
+}

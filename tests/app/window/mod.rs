@@ -1,0 +1,9 @@
+//! The window's real controls, and what they bring about.
+
+mod attached;
+mod changing;
+mod editing;
+mod files;
+mod panels;
+mod playing;
+mod timeline;

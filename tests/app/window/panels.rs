@@ -1,0 +1,125 @@
+use clockscope_core::internal::trace::Kind;
+use egui::{Key, Modifiers};
+
+use crate::support::*;
+
+#[test]
+fn why_explains_an_extension_and_its_causes_are_links() {
+    let mut window = Window::finished("example:key-press");
+    window.press(Key::Home);
+    window.press(Key::N);
+    window.assert_shows(&["model extends preparation by 50 ms", "1.4 ms", "model holds the clock."]);
+    window.click_part(" ask ");
+    assert_eq!(window.at_cursor().kind, Kind::Ask);
+}
+
+#[test]
+fn a_finding_is_a_link_to_its_record() {
+    let mut window = Window::finished("example:hung-sensor");
+    let stall = window.document().report.findings[0].clone();
+    window.press(Key::Home);
+    window.click(&format!("✗ {}", stall.title));
+    assert_eq!(window.document().cursor(), stall.record);
+}
+
+#[test]
+fn the_state_follows_the_cursor_backwards() {
+    let mut window = Window::finished("example:two-models");
+    window.assert_shows(&["No one holds the clock."]);
+    window.press_with(Modifiers::SHIFT, Key::ArrowLeft);
+    window.press_with(Modifiers::SHIFT, Key::ArrowLeft);
+    window.press(Key::ArrowRight);
+    window.assert_shows(&["B holds the clock.", "queued: second"]);
+}
+
+#[test]
+fn the_records_table_searches_filters_and_selects() {
+    let mut window = Window::finished("example:key-press");
+    window.type_into("Find", "model EXTEND");
+    window.assert_shows(&["7 found"]);
+    let last = window.positions_of(Kind::Extend)[6];
+    window.click_part(&format!("Record {last}:"));
+    assert_eq!(window.document().selected, Some(last));
+    window.choose(&["Kinds ▼", "extend"]);
+    window.assert_shows(&["0 found"]);
+}
+
+#[test]
+fn breakpoints_stop_a_run_and_are_found_in_both_directions() {
+    let mut window = Window::open("example:key-press");
+    window.press(Key::Home);
+    window.choose(&["+ Breakpoint", "Drift above"]);
+    window.enter("Breakpoint value", "120ms");
+    window.run_to_end();
+    assert_eq!(window.document().cursor(), window.positions_of(Kind::Extend)[2]);
+    window.choose(&["+ Breakpoint", "An event"]);
+    window.enter("Breakpoint value", "Pressed");
+    window.click("◀ Previous");
+    assert_eq!(window.at_cursor().sim.0, 850 * MS);
+    window.click("◀ Previous");
+    window.click("Next ▶");
+    window.settle();
+    assert_eq!((window.at_cursor().kind, window.at_cursor().sim.0), (Kind::Event, 850 * MS));
+}
+
+#[test]
+fn lanes_can_be_moved_hidden_and_shown_again() {
+    let mut window = Window::finished("example:key-press");
+    let lanes = |window: &Window| {
+        window.text().lines().filter_map(|line| line.strip_prefix("Lane ")).collect::<Vec<_>>().join(" ")
+    };
+    window.choose(&["Menu for screen", "Move to the top"]);
+    assert_eq!(lanes(&window), "screen model keyboard");
+    window.choose(&["Menu for model", "Hide"]);
+    assert_eq!(lanes(&window), "screen keyboard");
+    window.click("Show 1 hidden");
+    assert_eq!(lanes(&window), "screen model keyboard");
+}
+
+#[test]
+fn each_plot_can_be_chosen_and_a_click_on_it_moves_the_cursor() {
+    let mut window = Window::finished("example:owned-clock");
+    for (plot, line) in
+        [("Simulated vs wall", "— wall time"), ("Speed", "— simulated seconds"), ("Follower lateness", "— model")]
+    {
+        window.choose(&["Simulated", plot]);
+        window.assert_shows(&[line]);
+    }
+    window.choose(&["Fit", "The plot"]);
+    assert_eq!(window.at_cursor().sim.0, 200 * MS);
+}
+
+#[test]
+fn themes_panels_and_help_are_in_the_menus() {
+    let mut window = Window::open("example:two-models");
+    window.choose(&["View", "Theme", "Light"]);
+    assert_eq!(window.0.ctx.theme(), egui::Theme::Light);
+    window.choose(&["View", "Panels", "Records table"]);
+    assert!(!window.text().contains("Record 0:"));
+    window.press_with(Modifiers::SHIFT, Key::Questionmark);
+    window.assert_shows(&["Shift+→", "Next clock advance"]);
+    window.choose(&["Close", "Help", "What the marks mean"]);
+    window.assert_shows(&["An extension of a phase"]);
+}
+
+#[test]
+fn tab_reaches_the_controls_and_space_works_them() {
+    let mut window = Window::open("example:key-press");
+    let mut reached = Vec::new();
+    let wanted = ["File", "Play", "Value of answer", "+ Bookmark", "Find", "Wall", "Menu for model", "Strict timing"];
+    for _ in 0..200 {
+        window.press(Key::Tab);
+        reached.extend(
+            wanted
+                .iter()
+                .filter(|name| window.control(name).is_focused() && !reached.contains(name))
+                .collect::<Vec<_>>(),
+        );
+        if reached.len() == wanted.len() && window.control("Strict timing").is_focused() {
+            break;
+        }
+    }
+    assert_eq!(reached.len(), wanted.len(), "{reached:?}");
+    window.press(Key::Space);
+    window.until("it is strict", |window| window.document().is_strict());
+}

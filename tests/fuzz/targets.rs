@@ -1,0 +1,120 @@
+//! Any bytes, into each parser and then through everything that reads its result. None may panic.
+
+use std::io::{Read, Write};
+
+use clockscope::remote::wire;
+use clockscope::timeline::svg;
+use clockscope::view::View;
+use clockscope_core::internal::analysis::{Run, describe, in_flight, queue_at, side_by_side, standing_at, trade, why};
+use clockscope_core::internal::engine::{Engine, Input, Replay, Setup};
+use clockscope_core::internal::formats::export::{JsonLines, write_chrome, write_csv};
+use clockscope_core::internal::formats::{Opened, open};
+use clockscope_core::internal::scenario::{Scenario, edit};
+use clockscope_core::internal::time::{Duration, WallTime};
+use clockscope_core::internal::trace::{Axis, Origin};
+
+const STEPS: usize = 400;
+
+pub fn feed(parser: &str, bytes: &[u8]) {
+    match parser {
+        "duration" => duration(&String::from_utf8_lossy(bytes)),
+        "scenario" => scenario(&String::from_utf8_lossy(bytes)),
+        "log" => file(bytes),
+        "session" => file(&patched_session(bytes)),
+        "wire" => talk(bytes),
+        other => panic!("no parser is called {other}"),
+    }
+}
+
+fn duration(text: &str) {
+    if let Ok(duration) = text.parse::<Duration>() {
+        assert_eq!(duration.to_string().parse::<Duration>().as_ref(), Ok(&duration), "{text:?} prints as {duration}");
+    }
+}
+
+fn scenario(text: &str) {
+    edit::participants(text);
+    let Some(scenario) = Scenario::parse(text).ok().filter(|scenario| scenario.names.lane_count() < 50) else { return };
+    let mut engine = Engine::new(scenario.into(), &Setup::default()).unwrap();
+    (0..STEPS).all(|_| engine.step());
+    finish(engine, Origin::of_run(text, &Setup::default()));
+}
+
+/// Each line is a digit, for which of three programs says it, and then a line of the wire.
+fn talk(bytes: &[u8]) {
+    let text = r#"(participants: [(name: "s", cost: "1us", on: {"m": [Ask(to: "a", phase: "p", planned: "1ms")]}), (name: "a", remote: true)])"#;
+    let setup = Setup { listening: true, ..Setup::default() };
+    let mut engine = Engine::new(Scenario::parse(text).unwrap().into(), &setup).unwrap();
+    for (line, wall) in bytes.split(|byte| *byte == b'\n').zip((0..).step_by(700)) {
+        let Some((who, Ok((op, _)))) = line.split_first().map(|(who, line)| (who, wire::parse(line))) else { continue };
+        let _refused = engine.apply(WallTime(wall), Input::Remote(["a", "b", "c"][usize::from(who % 3)].into(), op));
+        (0..20).all(|_| engine.due().is_some_and(|due| due.wall.0 <= wall + 700) && engine.step());
+    }
+    finish(engine, Origin::of_run(text, &setup));
+}
+
+fn finish(mut engine: Engine, origin: Origin) {
+    let mut run = Run::new(origin);
+    run.append(&engine.take_batch());
+    let mut replay = Replay::new(&run.trace, run.trace.len()).unwrap();
+    while replay.next_batch().unwrap().is_some() {}
+    read_all_of(&run);
+}
+
+fn file(bytes: &[u8]) {
+    match open(bytes, None) {
+        Ok(Opened::Log(run)) => read_all_of(&run),
+        Ok(Opened::Session(session)) => {
+            let view = session.view.as_deref().and_then(View::from_ron);
+            view.inspect(|view| drop(svg::figure(&session.run.trace, None, view, 300.0)));
+            read_all_of(&session.run);
+        }
+        Ok(Opened::Scenario(_)) | Err(_) => {}
+    }
+}
+
+/// The sample session with some bytes inside its blocks replaced, and the checksums made good:
+/// they would otherwise stop every change at the door.
+fn patched_session(patches: &[u8]) -> Vec<u8> {
+    let (magic, mut rest) = include_bytes!("../sessions/format-1.clockscope").split_at(16);
+    let mut file = magic.to_vec();
+    for number in 0_u32.. {
+        let Some((header, body)) = rest.split_at_checked(12) else { break };
+        let (label, length) = (&header[..4], u32::from_le_bytes(header[4..8].try_into().unwrap()));
+        let (mut payload, is_packed) = (body[..length as usize].to_vec(), matches!(label, b"NAME" | b"INPT" | b"RECS"));
+        rest = &body[length as usize..];
+        if is_packed {
+            lz4_flex::frame::FrameDecoder::new(&std::mem::take(&mut payload)[..]).read_to_end(&mut payload).unwrap();
+        }
+        for patch in patches.chunks_exact(4).filter(|patch| u32::from(patch[0] % 8) == number) {
+            let at = usize::from(u16::from_le_bytes([patch[1], patch[2]])) % payload.len().max(1);
+            payload.splice(at..(at + usize::from(patch[0] < 192)).min(payload.len()), [patch[3]]);
+        }
+        if is_packed {
+            let mut packer = lz4_flex::frame::FrameEncoder::new(Vec::new());
+            packer.write_all(&payload).unwrap();
+            payload = packer.finish().unwrap();
+        }
+        let checksum = crc32fast::hash(&[&number.to_le_bytes(), label, &payload].concat());
+        file.extend([label, &(payload.len() as u32).to_le_bytes(), &checksum.to_le_bytes(), &payload].concat());
+    }
+    file
+}
+
+fn read_all_of(run: &Run) {
+    let (trace, report) = (&run.trace, run.report());
+    assert!(report.findings.iter().all(|finding| finding.record < trace.len()));
+    drop((trade(&report, &report), side_by_side(&report, &report, 2)));
+    let mut lines = JsonLines::new(std::io::sink());
+    for (pos, record) in trace.iter().enumerate().take(STEPS) {
+        assert!(why(trace, pos).causes.iter().all(|cause| *cause < trace.len()));
+        drop((describe(&record, &trace.names, trace.traits()), standing_at(trace, record.lane, pos)));
+        drop((queue_at(trace, record.lane, pos, 2), in_flight(trace, record.lane, pos, 2)));
+        lines.write(&record, &trace.names).unwrap();
+    }
+    write_csv(trace, std::io::sink()).unwrap();
+    write_chrome(trace, Axis::Simulated, std::io::sink()).unwrap();
+    for axis in [Axis::Simulated, Axis::Wall, Axis::Steps] {
+        svg::figure(trace, None, &View { axis, ..View::whole(trace) }, 300.0);
+    }
+}
