@@ -107,6 +107,7 @@ fn at_the_record_cap_the_window_pauses_and_can_go_on() {
     let location = folder.write("endless.ron", endless).into();
     let launch = Launch::Open { location, flags: Box::new(|_| Ok(setup)), run: None, follow: false };
     let mut window = Window::launch(launch, Default::default(), [1440.0, 860.0]);
+    window.pause();
     for cap in [20_000, 40_000] {
         window.run_to_end();
         window.assert_shows(&["Paused at the cap"]);

@@ -140,3 +140,20 @@ fn what_cannot_be_read_says_why() {
     assert_says(&import_run(r#"{"ev":"grant","who":"a","t":0.5}"#, None).err().unwrap(), &["`t_s`"]);
     assert_says(&import_run(&format!("{BARE}{}", "x".repeat(2 << 20)), None).err().unwrap(), &["line 6", "1 MB"]);
 }
+
+#[test]
+fn line_endings_colour_codes_and_no_break_spaces_change_nothing() {
+    let traced = "{\"ev\":\"request\",\"t\":5}\n{\"ev\":\"grant\",\"t\":5}\n".to_owned();
+    for clean in [sample("multirate.txt"), sample("actr7-motor-high.txt"), sample("bug376-realtime.log"), traced] {
+        let coloured: String = clean.lines().map(|line| format!("\x1b[32m{line}\x1b[0m\n")).collect();
+        for saved in [clean.replace('\n', "\r"), clean.replace('\n', "\r\n"), coloured, clean.replace("  ", "\u{a0} ")]
+        {
+            let (saved, clean) = (import(&saved), import(&clean));
+            assert_eq!(
+                (saved.report(), saved.trace.origin.unread.count),
+                (clean.report(), clean.trace.origin.unread.count)
+            );
+        }
+    }
+    assert_says(&import_run("[\n {\n  \"ev\": \"grant\"\n }\n]", None).err().unwrap(), &["one object on each line"]);
+}

@@ -70,3 +70,13 @@ fn a_file_as_windows_saves_it_gives_the_same_run() {
         assert_eq!(run(&text, &[]).report(), run(&clean, &[]).report());
     }
 }
+
+#[test]
+fn no_break_spaces_and_cr_are_taken_in_a_file_and_named_in_typed_text() {
+    use clockscope_core::internal::formats::{Opened, open};
+    let clean = format!("// A title.\n{}", example("key-press"));
+    let pasted = clean.replace("    ", "\u{a0}\u{a0}\u{a0}\u{a0}");
+    let Ok(Opened::Scenario(opened)) = open(pasted.replace('\n', "\r").as_bytes(), None) else { panic!() };
+    assert_eq!(opened, clean);
+    assert_says(&clockscope_core::Simulation::new(&pasted).err().unwrap().to_string(), &["line 3", "U+00A0"]);
+}

@@ -90,7 +90,7 @@ fn hung_sensor() {
 #[test]
 fn strict_timing_costs_a_crowd_more_than_it_costs_one() {
     let [loose, strict] = [&[][..], &["strict=on"]].map(|settings| run(&example("crowd"), settings).report());
-    assert!(loose.participants[..12].iter().all(|model| model.drift_ns > 0));
+    assert!(loose.participants[1..].iter().all(|model| model.drift_ns > 0));
     assert!(strict.participants.iter().all(|participant| participant.drift_ns == 0));
     assert!(strict.wall_ns.unwrap() > loose.wall_ns.unwrap() * 3 / 2);
     assert_eq!(

@@ -163,11 +163,7 @@ impl Action {
     pub fn key_text(self, context: &Context) -> String {
         let text =
             self.entry().and_then(|entry| entry.key).map(|key| context.format_shortcut(&key)).unwrap_or_default();
-        text.replace("Right", "→")
-            .replace("Left", "←")
-            .replace("Questionmark", "?")
-            .replace("Period", ".")
-            .replace("Comma", ",")
+        text.replace("Right", "→").replace("Left", "←").replace("Questionmark", "?")
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use egui::{CentralPanel, Context, Frame, Margin, Panel, Pos2, Ui, ViewportCommand};
+use egui::{CentralPanel, Context, Frame, Margin, Panel, Pos2, Ui, ViewportCommand, vec2};
 use serde::{Deserialize, Serialize};
 
 use super::actions::{self, Action};
@@ -184,6 +184,9 @@ impl App {
         let bar = Frame::new().fill(palette.panel).inner_margin(Margin::symmetric(10, 4));
         let canvas = Frame::new().fill(palette.canvas).inner_margin(Margin { left: 0, right: 8, top: 5, bottom: 2 });
         let room = ui.available_size();
+        // As the window shrinks, the panels give way and the lanes keep their room.
+        let spare = room - vec2(640.0, 480.0);
+        let sizes = |least: f32, share_of_spare: f32| least..=share_of_spare.max(least);
 
         Panel::top("top").frame(bar).show(ui, |ui| {
             panels::menu_bar(ui, &mut panel, &mut self.preferences, self.following.is_some());
@@ -194,13 +197,13 @@ impl App {
             Panel::left("editor")
                 .frame(side)
                 .default_size((room.x * 0.36).min(560.0))
-                .size_range(320.0..=room.x * 0.6)
+                .size_range(sizes(320.0, spare.x))
                 .show(ui, |ui| self.editor.show(ui, &mut panel));
         } else if !self.preferences.hides_sidebar {
             Panel::left("sidebar")
                 .frame(side)
                 .default_size((room.x * 0.165).clamp(190.0, 260.0))
-                .size_range(180.0..=room.x * 0.25)
+                .size_range(sizes(180.0, spare.x * 0.42))
                 .show(ui, |ui| panels::sidebar(ui, &mut panel));
         }
         // Beside the editor, a small window has no room for it.
@@ -208,7 +211,7 @@ impl App {
             Panel::right("inspector")
                 .frame(side)
                 .default_size((room.x * 0.215).clamp(230.0, 360.0))
-                .size_range(210.0..=room.x * 0.3)
+                .size_range(sizes(230.0, spare.x * 0.58))
                 .show(ui, |ui| self.inspector.show(ui, &mut panel));
         }
         panels::banners(ui, &mut panel, &mut self.banners);
@@ -217,15 +220,15 @@ impl App {
                 .frame(canvas)
                 .resizable(true)
                 .default_size((room.y * 0.2).clamp(112.0, 240.0))
-                .size_range(90.0..=room.y * 0.4)
+                .size_range(sizes(94.0, spare.y * 0.58))
                 .show(ui, |ui| self.records.show(ui, &mut panel));
         }
-        if !self.preferences.hides_plot {
+        if !self.preferences.hides_plot && panels::has_a_plot(self.document.trace()) {
             Panel::bottom("plot")
                 .frame(canvas)
                 .resizable(true)
                 .default_size((room.y * 0.18).clamp(96.0, 220.0))
-                .size_range(80.0..=room.y * 0.3)
+                .size_range(sizes(90.0, spare.y * 0.45))
                 .show(ui, |ui| panels::plot(ui, &mut panel));
         }
         CentralPanel::no_frame()

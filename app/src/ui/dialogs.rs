@@ -69,6 +69,9 @@ pub fn system_dialog(purpose: PathPurpose, suggested: &Path) -> Box<dyn FnOnce()
     })
 }
 
+const LISTENING_ALONE: &str = "Clockscope becomes the master clock for programs on this machine. To mix them with \
+                               scripted participants, open a scenario with `remote: true` in it first.";
+
 pub enum Dialog {
     Path { purpose: PathPurpose, text: String, is_new: bool },
     Discard(Box<Command>),
@@ -105,7 +108,7 @@ impl Dialog {
         let modal = Modal::new(Id::unique("dialog"))
             .frame(egui::Frame::popup(&context.global_style()).inner_margin(18))
             .show(context, |ui| {
-                ui.set_width(if matches!(self, Self::Keys | Self::Unread) { 680.0 } else { 440.0 });
+                ui.set_width(if matches!(self, Self::Keys | Self::Unread) { 620.0 } else { 440.0 });
                 ui.spacing_mut().item_spacing.y = 8.0;
                 self.contents(ui, panel.document, recent)
             });
@@ -135,10 +138,8 @@ impl Dialog {
             }
             Self::Listen { address, wait_for, remotes } => {
                 title(ui, "Listen for programs");
-                faint(ui, match remotes.is_empty() {
-                    true => "Clockscope becomes the master clock for programs on this machine. To mix them with scripted participants, open a scenario with `remote: true` in it first.".to_owned(),
-                    false => format!("The scenario runs once {} has joined.", list(remotes)),
-                });
+                let with_scenario = format!("The scenario runs once {} has joined.", list(remotes));
+                faint(ui, if remotes.is_empty() { LISTENING_ALONE } else { &with_scenario });
                 let mut is_entered = false;
                 Grid::new("listen").show(ui, |ui| {
                     for (name, text, hint) in [

@@ -88,10 +88,7 @@ pub fn value_field<T>(
     let typed = ui.data(|data| data.get_temp::<(String, String)>(id)).filter(|typed| typed.0 == value);
     let mut text = typed.map_or_else(|| value.to_owned(), |typed| typed.1);
     let was_wrong = text != value && parse(&text).is_err();
-    let field = TextEdit::singleline(&mut text)
-        .id(id)
-        .desired_width(width)
-        .text_color_opt(was_wrong.then_some(palette(ui).red));
+    let field = field_of_width(&mut text, width).id(id).text_color_opt(was_wrong.then_some(palette(ui).red));
     let response = named(ui.add(field), name);
     if text == value || ui.input(|input| input.key_pressed(egui::Key::Escape)) {
         ui.data_mut(|data| data.remove::<(String, String)>(id));
@@ -109,8 +106,13 @@ pub fn value_field<T>(
     None
 }
 
+/// A grid's column offers a field only the width that it already has, so the field must insist.
+fn field_of_width(text: &mut String, width: f32) -> TextEdit<'_> {
+    TextEdit::singleline(text).desired_width(width).min_size(vec2(if width.is_finite() { width } else { 0.0 }, 0.0))
+}
+
 pub fn text_field(ui: &mut Ui, name: &str, text: &mut String, hint: &str, width: f32) -> Response {
-    named(ui.add(TextEdit::singleline(text).hint_text(hint.to_owned()).desired_width(width)), name)
+    named(ui.add(field_of_width(text, width).hint_text(hint.to_owned())), name)
 }
 
 pub fn was_entered(response: &Response) -> bool {

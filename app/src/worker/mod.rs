@@ -76,8 +76,8 @@ pub(crate) struct Worker {
     thread: Option<JoinHandle<()>>,
 }
 
-/// About two milliseconds of taking in, so a pause is felt within a frame or two.
-const UPDATES_IN_FLIGHT: usize = 32;
+/// About what one frame takes in, so a pause is felt within a frame or two.
+const UPDATES_IN_FLIGHT: usize = 12;
 const ORDERS_IN_FLIGHT: usize = 1024;
 
 impl Worker {

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Engine;
 use super::agenda::Task;
@@ -47,7 +48,7 @@ pub(super) struct Participant {
     pub now: SimTime,
     /// The record that what it does next follows from.
     pub cause: Pos,
-    pub frames: Vec<Frame>,
+    pub frames: SmallVec<[Frame; 1]>,
     pub queue: Queue,
     pub tickers: Vec<Ticker>,
     pub link: Link,
@@ -93,7 +94,7 @@ impl Participant {
             strict: None,
             now: SimTime::ZERO,
             cause: 0,
-            frames: Vec::new(),
+            frames: SmallVec::new(),
             queue: Queue::default(),
             tickers: Vec::new(),
             link: Link::default(),

@@ -1,8 +1,8 @@
 //! One participant's events, by stamp and then by order of scheduling.
 
 use std::cmp::Ordering;
-use std::collections::BinaryHeap;
 
+use dary_heap::QuaternaryHeap;
 use rustc_hash::FxHashSet;
 
 use crate::scenario::Handler;
@@ -59,8 +59,8 @@ impl Eq for Entry {}
 
 #[derive(Default)]
 pub(super) struct Queue {
-    /// Its top is never a cancelled entry.
-    heap: BinaryHeap<Entry>,
+    /// Its top is never a cancelled entry. Four children a node halve the cache misses of a long queue.
+    heap: QuaternaryHeap<Entry>,
     cancelled: FxHashSet<Pos>,
 }
 

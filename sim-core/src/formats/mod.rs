@@ -53,17 +53,20 @@ pub fn open(mut file: impl Read, run: Option<usize>) -> Result<Opened, OpenError
     text.by_ref().take(SNIFFED_BYTES).read_to_end(&mut head)?;
     let start = String::from_utf8_lossy(&head);
     let whole = head.as_slice().chain(text);
-    let code =
-        start.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with("//")).unwrap_or_default();
+    let lines = || start.split(['\n', '\r']);
+    let code = lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with("//")).unwrap_or_default();
     let has_participants =
         start.match_indices("participants").any(|(at, word)| start[at + word.len()..].trim_start().starts_with(':'));
     let begins_as_scenario =
         code.to_lowercase().strip_prefix("scenario").is_some_and(|rest| rest.trim_start().starts_with('('));
-    match start.lines().find_map(LogFormat::of_line).filter(|_| !begins_as_scenario) {
+    match lines().find_map(LogFormat::of_line).filter(|_| !begins_as_scenario) {
         Some(format) => import::read(format, whole, run).map(|run| Opened::Log(Box::new(run))),
         None if begins_as_scenario || has_participants || code.starts_with('(') => {
             read_scenario(whole).map(Opened::Scenario)
         }
+        None if code.starts_with('[') && start.contains("\"ev\"") => Err(OpenError::Refused(
+            "it is one JSON list, but a trace has one object on each line; `jq -c '.[]'` converts it".to_owned(),
+        )),
         None if start.trim().is_empty() => Err(OpenError::Refused(format!("it is empty. Clockscope opens {OPENABLE}"))),
         None => Err(OpenError::Refused(format!("its format is not recognised. Clockscope opens {OPENABLE}"))),
     }
@@ -75,7 +78,9 @@ fn read_scenario(text: impl BufRead) -> Result<String, OpenError> {
     if bytes.len() > limits::SCENARIO_BYTES {
         return Err(OpenError::Refused(format!("a scenario may be at most {} MB", limits::SCENARIO_BYTES >> 20)));
     }
-    String::from_utf8(bytes).map_err(|error| {
+    // Text copied from a web page is indented with no-break spaces, and old editors end lines in CR. RON takes neither.
+    let plain = |text: String| text.replace('\u{a0}', " ").replace('\r', if text.contains('\n') { "\r" } else { "\n" });
+    String::from_utf8(bytes).map(plain).map_err(|error| {
         let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|byte| *byte == b'\n').count();
         OpenError::Refused(format!("line {line} is not UTF-8; save the file with the UTF-8 encoding"))
     })

@@ -44,7 +44,15 @@ pub(super) fn syntax_error(source: &str, error: SpannedError) -> ScenarioError {
         column = end.col.saturating_sub(found.chars().count()).max(1);
         unknown(what, found, valid.iter().copied())
     };
+    let invisible =
+        rest_of_line.chars().next().filter(|c| !c.is_ascii_whitespace() && (c.is_whitespace() || c.is_control()));
     let message = match &error.code {
+        _ if let Some(invisible) = invisible => {
+            format!(
+                "there is an invisible character here, U+{:04X}; type a plain space in its place",
+                u32::from(invisible)
+            )
+        }
         Error::NoSuchStructField { expected, found, .. } => misspelt("field", found, expected),
         Error::NoSuchEnumVariant { expected, found, outer } => {
             let what = match outer.as_deref() {

@@ -37,6 +37,15 @@ impl Item<'_> {
     }
 }
 
+/// Doubling would leave the allocator with holes as large as the index itself.
+#[inline]
+fn push_tightly<T>(list: &mut Vec<T>, item: T) {
+    if list.len() == list.capacity() {
+        list.reserve_exact(list.len() / 8 + 4);
+    }
+    list.push(item);
+}
+
 impl LaneIndex {
     #[inline]
     pub fn push(&mut self, pos: Pos, record: &Record) {
@@ -48,7 +57,7 @@ impl LaneIndex {
             Some(leaf) => *leaf = leaf.then(&one),
             none => *none = Some(one),
         }
-        self.positions.push(pos as u32);
+        push_tightly(&mut self.positions, pos as u32);
         if let Some(leaf) = self.unfinished_leaf.take_if(|_| self.positions.len().is_multiple_of(LEAF)) {
             self.add_group(0, leaf);
         }
@@ -59,7 +68,7 @@ impl LaneIndex {
             self.levels.push(Vec::new());
         }
         let groups = &mut self.levels[level];
-        groups.push(group);
+        push_tightly(groups, group);
         if let Some([first, rest @ ..]) =
             groups.last_chunk::<CHILDREN>().filter(|_| groups.len().is_multiple_of(CHILDREN))
         {

@@ -98,7 +98,8 @@ fn themes_panels_and_help_are_in_the_menus() {
     assert!(!window.text().contains("Record 0:"));
     window.press_with(Modifiers::SHIFT, Key::Questionmark);
     window.assert_shows(&["Shift+→", "Next clock advance"]);
-    window.choose(&["Close", "Help", "What the marks mean"]);
+    window.press(Key::Escape);
+    window.choose(&["Help", "What the marks mean"]);
     window.assert_shows(&["An extension of a phase"]);
 }
 

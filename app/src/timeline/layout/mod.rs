@@ -19,7 +19,7 @@ use self::pen::Pen;
 use self::phases::PhaseLine;
 use super::rows::Row;
 use super::{Palette, Rows, Scale, Scene, Shape, Target};
-use crate::trace::{Axis, Item, Lane, Outcome, Place, Pos, Trace};
+use crate::trace::{Axis, Item, Kind, Kinds, Lane, Outcome, Place, Pos, Summary, Trace};
 
 /// Everything that decides how the timeline looks.
 pub struct Picture<'a> {
@@ -46,10 +46,12 @@ pub enum Flag {
 }
 
 /// A group of records narrower than this is drawn as density.
-const GROUP_PIXELS: f32 = 6.0;
+const GROUP_PIXELS: f32 = 12.0;
 
 /// Up to this many records in view, over all lanes, every one is looked at.
 const DETAILED_RECORDS: usize = 6000;
+
+const RARE: usize = 500;
 
 impl Picture<'_> {
     pub const RULER: f32 = 30.0;
@@ -75,6 +77,10 @@ impl Picture<'_> {
         for row in rows.within(screen) {
             let rule = |y: f32| Shape::Block(Rect::from_x_y_ranges(self.scale.pixels, y - 1.0..=y));
             scene.add(rule(row.extent.max), self.palette.rule, Target::Nothing);
+            if let Some(top) = row.ghost_top {
+                let band = Rect::from_x_y_ranges(self.scale.pixels, top..=row.extent.max - 1.0);
+                scene.add(Shape::Block(band), self.palette.grid.gamma_multiply(0.6), Target::Nothing);
+            }
             let color = self.palette.lane(row.lane);
             self.lane(&mut Pen::new(&mut scene, self, self.trace, row, color, false), budget, &mut traffic);
             if let Some(other) = self.comparison
@@ -102,7 +108,13 @@ impl Picture<'_> {
         let mut activity = ActivityLine::entering(pen, range.start);
         let mut phases = PhaseLine::entering(pen, range.start);
         let mut events = EventLine::default();
-        for item in trace.sweep(lane, range.clone(), |group| group.last().on(axis) - group.first().on(axis) > narrow) {
+        // Where notable records are rare, each is worth placing to the pixel.
+        let pinpoint = if trace.notables().len() <= RARE { narrow.min(self.scale.span_of(1.0) as i64) } else { narrow };
+        let is_wide = |group: &Summary| {
+            group.last().on(axis) - group.first().on(axis)
+                > if group.kinds.meets(Kinds::NOTABLE) { pinpoint } else { narrow }
+        };
+        for item in trace.sweep(lane, range.clone(), is_wide) {
             match item {
                 Item::One(pos, record) => {
                     let x = self.scale.x_of(Place::of(pos, &record));
@@ -188,9 +200,7 @@ impl Picture<'_> {
             let shape = match scene.marks.iter().find(is_its_bar) {
                 Some(bar) => Some(Shape::Outline(bar.shape.bounds().expand(1.0))),
                 // A phase with no bar has no length, and its extension or its end is marked in its place.
-                None if self.selected != Some(pos) && self.trace.get(pos).kind == crate::trace::Kind::PhaseStart => {
-                    None
-                }
+                None if self.selected != Some(pos) && self.trace.get(pos).kind == Kind::PhaseStart => None,
                 None => y_of(pos).map(|y| Shape::Ring(pos2(self.scale.x_of(self.trace.place(pos)), y), radius)),
             };
             shape.into_iter().for_each(|shape| scene.add(shape, color, Target::Nothing));

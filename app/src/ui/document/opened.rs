@@ -7,12 +7,12 @@ use anyhow::{Result, anyhow};
 
 use super::playback::Playback;
 use super::{Document, Revision, next_run_id};
-use crate::analysis::Run;
+use crate::analysis::{Run, changes_up_to};
 use crate::engine::{Engine, Setup};
 use crate::files::{Content, Location, Outputs, load};
 use crate::progress::Progress;
 use crate::remote::{Attendance, ListenOptions};
-use crate::scenario::Scenario;
+use crate::scenario::{Change, ClockMode, Scenario};
 use crate::trace::{Axis, Kinds, Origin, Outcome, Trace};
 use crate::ui::{Flags, Serving, for_window};
 use crate::view::{Notes, View};
@@ -38,6 +38,7 @@ pub(super) struct Preview {
     /// For each axis: how much of it is worth watching, and how much to have in view (`None` fits all).
     pub watchable: [f64; 3],
     pub spans: [Option<f64>; 3],
+    pub is_real_time: bool,
 }
 
 const AXES: [Axis; 3] = [Axis::Simulated, Axis::Wall, Axis::Steps];
@@ -58,6 +59,8 @@ impl Preview {
             lane_kinds: trace.all_lanes().map(|lane| trace.lane_kinds(lane)).collect(),
             watchable: AXES.map(|axis| whole(axis) * (3.0 * share).min(1.0)),
             spans,
+            is_real_time: changes_up_to(trace, trace.len())
+                .any(|change| matches!(change, Change::Clock(ClockMode::RealTime(_)))),
         }
     }
 }

@@ -61,7 +61,8 @@ pub(super) struct Playback {
 
 impl Playback {
     pub fn suiting(preview: &Preview, trace: &Trace) -> Self {
-        const SECONDS_TO_WATCH: f64 = 7.0;
+        // A handful of records needs less watching.
+        let seconds = (preview.watchable[Axis::Steps as usize] / 7.0).clamp(3.0, 7.0);
         let nearest = |ladder: &[f64], wanted: f64| {
             ladder
                 .iter()
@@ -69,11 +70,10 @@ impl Playback {
                 .min_by(|a, b| (a / wanted).ln().abs().total_cmp(&(b / wanted).ln().abs()))
                 .unwrap_or(1.0)
         };
-        let [sim, wall, _] =
-            preview.watchable.map(|amount| nearest(TIME_SPEEDS, amount.max(1.0) / 1e9 / SECONDS_TO_WATCH));
+        let [sim, wall, _] = preview.watchable.map(|amount| nearest(TIME_SPEEDS, amount.max(1.0) / 1e9 / seconds));
         Self {
             is_playing: false,
-            speeds: [sim, wall, 10.0],
+            speeds: [if preview.is_real_time { sim.max(wall) } else { sim }, wall, 10.0],
             head: None,
             keeps_to_end: false,
             goal: None,

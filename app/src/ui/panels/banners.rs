@@ -9,6 +9,7 @@ use crate::examples::EXAMPLES;
 use crate::files::Location;
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
+use crate::ui::document::Document;
 use crate::ui::theme::palette;
 use crate::ui::widgets::{named, remove_button};
 use crate::words::{list, printable};
@@ -24,6 +25,32 @@ pub enum Banner {
 }
 
 type Offer = (&'static str, Command);
+
+impl Banner {
+    fn text(&self, document: &Document) -> &str {
+        match self {
+            Self::Welcome if document.location == Some(Location::Example(EXAMPLES[0].0.to_owned())) => {
+                "Click any mark to ask why it happened. Then switch on Strict timing, and see what that cures and costs."
+            }
+            Self::Welcome => "Click any mark to ask why it happened. Help lists the keys, and what the marks mean.",
+            Self::Recovery(_) => "Clockscope did not close properly last time. That run can be recovered.",
+            Self::ChangedOnDisk => "The file has changed on disk.",
+            Self::Done(text) | Self::Notice(text) | Self::Problem(text) => text,
+        }
+    }
+
+    fn offers(&self, document: &Document) -> Vec<Offer> {
+        match self {
+            Self::Recovery(path) => {
+                vec![("Recover", Command::Recover(path.clone())), ("Delete it", Command::DiscardRecovery(path.clone()))]
+            }
+            Self::ChangedOnDisk if document.scenario.is_some() => vec![("Reload", Action::Reload.into())],
+            Self::ChangedOnDisk => vec![("Reload", Action::Reload.into()), ("Follow it", Action::FollowFile.into())],
+            Self::Notice(text) if text.ends_with("not understood.") => vec![("Show them", Action::ShowUnread.into())],
+            _ => Vec::new(),
+        }
+    }
+}
 
 pub fn banners(ui: &mut Ui, panel: &mut Context<'_>, banners: &mut Vec<Banner>) {
     let (document, palette) = (panel.document, palette(ui));
@@ -52,26 +79,12 @@ pub fn banners(ui: &mut Ui, panel: &mut Context<'_>, banners: &mut Vec<Banner>) 
         );
     }
     banners.retain(|banner| {
-        let (text, tint, offers) = match banner {
-            Banner::Welcome if document.location != Some(Location::Example(EXAMPLES[0].0.to_owned())) => {
-                ("Click any mark to ask why it happened. Help lists the keys, and what the marks mean.", palette.link, vec![])
-            }
-            Banner::Welcome => ("Click any mark to ask why it happened. Then switch on Strict timing, and see what that cures and what it costs.", palette.link, vec![]),
-            Banner::Recovery(path) => (
-                "Clockscope did not close properly last time. That run can be recovered.",
-                palette.amber,
-                vec![("Recover", Command::Recover(path.clone())), ("Delete it", Command::DiscardRecovery(path.clone()))],
-            ),
-            Banner::ChangedOnDisk => {
-                let follow = document.scenario.is_none().then(|| ("Follow it", Action::FollowFile.into()));
-                ("The file has changed on disk.", palette.link, [("Reload", Action::Reload.into())].into_iter().chain(follow).collect())
-            }
-            Banner::Done(text) => (text.as_str(), palette.link, vec![]),
-            Banner::Notice(text) if text.ends_with("not understood.") => (text.as_str(), palette.amber, vec![("Show them", Action::ShowUnread.into())]),
-            Banner::Notice(text) => (text.as_str(), palette.amber, vec![]),
-            Banner::Problem(text) => (text.as_str(), palette.red, vec![]),
+        let tint = match banner {
+            Banner::Welcome | Banner::ChangedOnDisk | Banner::Done(_) => palette.link,
+            Banner::Recovery(_) | Banner::Notice(_) => palette.amber,
+            Banner::Problem(_) => palette.red,
         };
-        !show(text, tint, offers, true)
+        !show(banner.text(document), tint, banner.offers(document), true)
     });
 }
 

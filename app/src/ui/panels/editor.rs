@@ -168,12 +168,12 @@ impl Editor {
                         } else {
                             field.name().to_owned()
                         };
-                        ui.add_sized([70.0, 20.0], egui::Label::new(&label).truncate());
+                        ui.label(if label.chars().count() > 18 { "period" } else { &label }).on_hover_text(&label);
                         let parse = |typed: &str| {
                             typed.parse::<Duration>().map(|_| typed.to_owned()).map_err(|error| error.to_string())
                         };
                         if let Some(typed) =
-                            value_field(ui, &format!("{}: {label}", participant.name), value, 70.0, parse)
+                            value_field(ui, &format!("{}: {label}", participant.name), value, 84.0, parse)
                         {
                             edited = edit::set_field(text, index, field, &typed);
                         }

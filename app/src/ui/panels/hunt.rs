@@ -1,18 +1,22 @@
 //! Hunt: what to vary, how far it has got, and what it caught.
 
 use egui::{Button, DragValue, Grid, ProgressBar, ScrollArea, Ui, Window};
-use egui_plot::{Line, Plot, VLine};
+use egui_plot::{GridInput, GridMark, Line, Plot, VLine};
 
 use super::Context;
 use crate::engine::Setup;
 use crate::hunt::{CAVEAT, Catch, Hunt, RECORDS_A_RUN, SAMPLES, Sample, Vary};
 use crate::time::{Duration, Span};
+use crate::timeline::round_step;
 use crate::ui::command::Command;
 use crate::ui::document::Document;
 use crate::ui::jobs::{JobKind, Jobs};
 use crate::ui::theme::palette;
-use crate::ui::widgets::{faint, named, strong, text_field};
+use crate::ui::widgets::{faint, named, prose, strong, text_field};
 use crate::words::count;
+
+const ABOUT: &str = "Runs the scenario many times with the present settings, and finds where the order of events, \
+                     the outcome, the count of extensions or an expectation changes.";
 
 #[derive(Default)]
 pub struct HuntPanel {
@@ -37,12 +41,17 @@ impl HuntPanel {
     pub fn show(&mut self, context: &egui::Context, panel: &mut Context<'_>, jobs: &Jobs) {
         let mut is_open = self.is_open;
         let screen = context.content_rect();
-        Window::new("Hunt").open(&mut is_open).collapsible(false).default_width(520.0).default_pos(screen.center_top() + egui::vec2(-260.0, 80.0)).show(context, |ui| {
-            faint(ui, "Runs the scenario many times with the present settings, and finds where the order of events, the outcome, the count of extensions or an expectation changes.");
+        let window = Window::new("Hunt").open(&mut is_open).collapsible(false).default_width(520.0);
+        window.default_pos(screen.center_top() + egui::vec2(-260.0, 80.0)).show(context, |ui| {
+            faint(ui, ABOUT);
             self.form(ui, panel, jobs);
             if let Some((hunt, catch)) = &self.caught {
                 ui.separator();
-                ScrollArea::vertical().max_height(screen.height() - 380.0).min_scrolled_height(screen.height() - 380.0).show(ui, |ui| results(ui, panel, hunt, catch));
+                let tall = screen.height() - 380.0;
+                ScrollArea::vertical()
+                    .max_height(tall)
+                    .min_scrolled_height(tall)
+                    .show(ui, |ui| results(ui, panel, hunt, catch));
             }
             faint(ui, CAVEAT);
         });
@@ -104,7 +113,7 @@ fn results(ui: &mut Ui, panel: &mut Context<'_>, hunt: &Hunt, catch: &Catch) {
                 .on_hover_text("Open the runs on either side, compared")
                 .clicked()
         };
-        if egui::Sides::new().shrink_left().wrap().show(ui, |ui| ui.label(text), button).1 {
+        if egui::Sides::new().shrink_left().wrap().show(ui, |ui| ui.label(prose(text)), button).1 {
             panel.send(Command::OpenPair(Box::new(pair)));
         }
     };
@@ -116,19 +125,20 @@ fn results(ui: &mut Ui, panel: &mut Context<'_>, hunt: &Hunt, catch: &Catch) {
             sweep.param,
             if thresholds.is_empty() { "no threshold".to_owned() } else { count(thresholds.len() as u64, "threshold") }
         )));
+        let (palette, top) = (palette(ui), sweep.samples.iter().map(value).fold(1.0, f64::max));
         let plot = Plot::new(("sweep", &sweep.param))
-            .height(110.0)
+            .height(96.0)
             .y_axis_label(what)
-            .include_y(0.0)
+            .default_y_bounds(-0.12 * top, 1.15 * top)
             .allow_scroll(false)
             .allow_drag(false)
             .allow_zoom(false)
             .show_x(false)
-            .show_y(false);
-        let palette = palette(ui);
-        let plot = plot
+            .show_y(false)
+            .grid_color(palette.rule)
+            .x_grid_spacer(|input| round_marks(input, 6.0))
+            .y_grid_spacer(|input| round_marks(input, 2.6))
             .x_axis_formatter(|mark, _| Span(mark.value as i64).to_string())
-            .grid_spacing(24.0..=140.0)
             .show(ui, |plot| {
                 plot.line(
                     Line::new(
@@ -139,6 +149,7 @@ fn results(ui: &mut Ui, panel: &mut Context<'_>, hunt: &Hunt, catch: &Catch) {
                             .map(|sample| [sample.value_ns.0 as f64, value(sample)])
                             .collect::<Vec<_>>(),
                     )
+                    .allow_band(false)
                     .color(palette.link)
                     .width(1.8),
                 );
@@ -170,6 +181,14 @@ fn results(ui: &mut Ui, panel: &mut Context<'_>, hunt: &Hunt, catch: &Catch) {
             None => drop(ui.label(&seeds.text)),
         }
     }
+}
+
+/// Up to about `most` grid lines, at round values. Each claims a wide step, or its label would be faded out.
+fn round_marks(GridInput { bounds: (low, high), .. }: GridInput, most: f64) -> Vec<GridMark> {
+    let step = round_step((high - low) / most).max(1.0);
+    let values =
+        (0..12).map(|index| ((low / step).ceil() + f64::from(index)) * step).take_while(|value| *value <= high);
+    values.map(|value| GridMark { value: value + 0.0, step_size: high - low }).collect()
 }
 
 /// Whichever says the most about a sweep.

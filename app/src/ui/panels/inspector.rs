@@ -9,6 +9,7 @@ use crate::time::Span;
 use crate::trace::{Kind, Lane, Pos, Traits};
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
+use crate::ui::document::Document;
 use crate::ui::theme::{bold, palette};
 use crate::ui::widgets::{clipped, faint, heading, link, prose, row, strong};
 use crate::words::{grouped, list};
@@ -38,8 +39,10 @@ impl Inspector {
             findings.iter().take(30).for_each(|finding| card(ui, panel, finding));
             heading(ui, "At the cursor");
             self.state(ui, panel);
-            heading(ui, "Who held the clock alone");
-            holding(ui, panel);
+            if !panel.document.report.participants.is_empty() {
+                heading(ui, "Who held the clock alone");
+                holding(ui, panel);
+            }
         });
     }
 
@@ -132,6 +135,16 @@ fn explanation(ui: &mut Ui, panel: &mut Context<'_>) {
     });
 }
 
+fn remedy(finding: &Finding, document: &Document) -> Option<(&'static str, Action)> {
+    match finding.kind {
+        FindingKind::Drift | FindingKind::Missing if document.comparison.is_none() && !document.is_strict() => {
+            Some(("Try it with strict timing", Action::CompareStrict))
+        }
+        FindingKind::Expectation | FindingKind::Reordered => Some(("Hunt for the threshold", Action::Hunt)),
+        _ => None,
+    }
+}
+
 fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding) {
     let (document, palette) = (panel.document, palette(ui));
     let (symbol, color) = match finding.severity {
@@ -141,7 +154,7 @@ fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding) {
     };
     Frame::new().fill(palette.control).corner_radius(6).inner_margin(9).show(ui, |ui| {
         ui.set_width(ui.available_width());
-        if link(ui, strong(format!("{symbol} {}", prose(&finding.title))).color(color), true).clicked() {
+        if link(ui, strong(format!("{symbol}\u{a0}{}", prose(&finding.title))).color(color), true).clicked() {
             panel.send(Command::GoTo(finding.record));
         }
         // Beside a real fault, a note keeps to its title until it is asked for.
@@ -149,22 +162,11 @@ fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding) {
         if finding.severity != Severity::Note || !is_beside_fault || document.selected == Some(finding.record) {
             ui.label(prose(&finding.text));
         }
-        let remedy = match finding.kind {
-            FindingKind::Drift | FindingKind::Missing if document.comparison.is_none() && !document.is_strict() => {
-                Some(("Try it with strict timing", Action::CompareStrict))
-            }
-            FindingKind::Expectation | FindingKind::Reordered => Some(("Hunt for the threshold", Action::Hunt)),
-            _ => None,
-        };
-        let is_first_of_kind = || {
-            document
-                .report
-                .findings
-                .iter()
-                .find(|other| other.kind == finding.kind)
-                .is_some_and(|first| std::ptr::eq(first, finding))
-        };
-        if let Some((label, action)) = remedy.filter(|remedy| panel.enabled.contains(&remedy.1) && is_first_of_kind()) {
+        let offered = remedy(finding, document);
+        let first_to_offer = document.report.findings.iter().find(|other| remedy(other, document) == offered);
+        if let Some((label, action)) =
+            offered.filter(|(_, action)| panel.enabled.contains(action) && first_to_offer == Some(finding))
+        {
             panel.button(ui, Button::new(label).fill(palette.selection), action);
         }
     });
@@ -172,7 +174,7 @@ fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding) {
 
 fn holding(ui: &mut Ui, panel: &Context<'_>) {
     let (report, palette) = (&panel.document.report, palette(ui));
-    let Some(wall) = report.wall_ns.filter(|_| report.participants.iter().any(|one| one.held_ns.is_some())) else {
+    let Some(wall) = report.wall_ns.filter(|_| report.participants.iter().all(|one| one.held_ns.is_some())) else {
         faint(ui, "This needs grants and wall time, which the log does not have.");
         return;
     };

@@ -7,7 +7,7 @@ use super::Context;
 use super::series::{Series, series};
 use crate::time::Span;
 use crate::timeline::{Scale, round_step};
-use crate::trace::Traits;
+use crate::trace::{Kind, Trace, Traits};
 use crate::ui::command::Command;
 use crate::ui::theme::palette;
 use crate::ui::timeline::{gutter_width, navigate};
@@ -28,6 +28,12 @@ const PLOTS: [(PlotKind, &str, &str, Traits, &str); 5] = [
     (PlotKind::SimulatedAgainstWall, "Simulated vs wall", "Sim vs wall", Traits::WALL, "No time has passed yet."),
     (PlotKind::Speed, "Speed", "Speed", Traits::WALL, "No wall time has passed yet."),
 ];
+
+/// Without wall time or extensions there is nothing to plot, and the lanes can use the room.
+pub fn has_a_plot(trace: &Trace) -> bool {
+    trace.traits().intersects(Traits::WALL | Traits::REQUESTED_TIMES)
+        || trace.all_lanes().any(|lane| trace.lane_kinds(lane).has(Kind::Extend))
+}
 
 pub fn plot(ui: &mut Ui, panel: &mut Context<'_>) {
     let (document, palette) = (panel.document, palette(ui));

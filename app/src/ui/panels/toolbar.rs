@@ -103,7 +103,7 @@ fn clock_mode(ui: &mut Ui, panel: &mut Context<'_>) {
         .unwrap_or_default();
     let mut chosen = None;
     ui.spacing_mut().item_spacing.x = 2.0;
-    if choice(ui, mode == ClockMode::Fast, "Fast")
+    if choice(ui, mode == ClockMode::Fast && document.scenario.is_some(), "Fast")
         .on_hover_text("Go to the earliest request as soon as everyone has asked")
         .clicked()
     {

@@ -105,13 +105,8 @@ impl TimelineView {
         }
         rows.within(body.y_range()).for_each(|row| gutter::lane_label(ui, panel, row, gutter));
         if rows.height() == 0.0 {
-            ui.painter().text(
-                body.center(),
-                Align2::CENTER_CENTER,
-                why_no_lanes(document),
-                FontId::proportional(13.0),
-                palette.faint,
-            );
+            let room = body.shrink2(vec2(40.0, 0.0));
+            ui.place(room, egui::Label::new(egui::RichText::new(why_no_lanes(document)).color(palette.faint)).wrap());
         }
 
         let record_at = |point: Pos2| {

@@ -20,8 +20,8 @@ struct Drifter {
     first: Pos,
     total: Span,
     count: u64,
-    /// Drift by the peer waited for and the phase.
-    causes: FxHashMap<(Lane, Word), (Span, u64)>,
+    /// Drift by the peer waited for and the phase: its sum, its count and where it began.
+    causes: FxHashMap<(Lane, Word), (Span, u64, Pos)>,
     /// Of the answer that fell shortest: the wall time that it needed, and what it had.
     worst: Option<(Span, Span)>,
 }
@@ -56,8 +56,8 @@ impl Drift {
         let drifter = self.drifters.entry(record.lane).or_insert_with(|| Drifter { first: pos, ..Drifter::default() });
         drifter.total += record.span();
         drifter.count += 1;
-        let cause = drifter.causes.entry((record.peer, record.name)).or_default();
-        *cause = (cause.0 + record.span(), cause.1 + 1);
+        let cause = drifter.causes.entry((record.peer, record.name)).or_insert((Span::ZERO, 0, pos));
+        *cause = (cause.0 + record.span(), cause.1 + 1, cause.2);
     }
 
     fn answered(&mut self, ask: Pos, wall: WallTime) {
@@ -81,10 +81,10 @@ impl Drift {
 fn finding(context: &Context<'_>, lane: Lane, drifter: &Drifter) -> Finding {
     let names = context.names;
     let who = names.lane(lane);
-    let causes = ranked(&drifter.causes, |cause| cause.0);
+    let causes = ranked(&drifter.causes, |cause| (cause.0, std::cmp::Reverse(cause.2)));
     let described: Vec<String> = causes
         .iter()
-        .map(|((peer, phase), (_, count))| {
+        .map(|((peer, phase), (_, count, _))| {
             let waiting = peer.participant().map(|peer| format!(" for {}", names.lane(peer))).unwrap_or_default();
             format!("{} {}{waiting}", names.word(*phase), times(*count))
         })

@@ -46,7 +46,9 @@ impl Messages {
     }
 
     pub fn findings(&self, context: &Context<'_>) -> Vec<Finding> {
-        let routes = ranked(&self.0, |traffic| (traffic.missed, traffic.oldest.0));
+        let routes = ranked(&self.0, |traffic| {
+            (traffic.missed, traffic.oldest.0, traffic.last_sent.1, traffic.first_miss.map(|miss| miss.0))
+        });
         let found = |(route, traffic): (&Route, &Traffic)| {
             [traffic.missing(context, *route), traffic.stale(context, *route), traffic.unread(context, *route)]
         };

@@ -174,6 +174,7 @@ fn fold_alike(alike: &[Finding]) -> Vec<Finding> {
 }
 
 /// A map's entries, the weightiest first and otherwise by their keys, so that the order is stable.
+/// Words are numbered differently in a run and in its export, so a weight must settle ties between them.
 fn ranked<K: Ord, V, W: Ord>(map: &rustc_hash::FxHashMap<K, V>, weight: impl Fn(&V) -> W) -> Vec<(&K, &V)> {
     let mut entries: Vec<_> = map.iter().collect();
     entries.sort_by_key(|(key, value)| (Reverse(weight(value)), *key));

@@ -33,7 +33,7 @@ fn is_module(word: &str) -> bool {
 }
 
 fn first_word(text: &str) -> (&str, &str) {
-    text.split_once([' ', '\t']).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
 }
 
 /// The seconds, always to three decimals, and the rest of the line.

@@ -43,9 +43,13 @@ impl Builder {
         self.run.trace.len() + self.batch.records.len()
     }
 
-    /// Whether it has nothing but its `Start`.
-    pub fn is_empty(&self) -> bool {
-        self.len() <= 1
+    pub fn has_started(&self) -> bool {
+        self.len() > 0
+    }
+
+    /// Besides its `Start`.
+    pub fn has_records(&self) -> bool {
+        self.len() > 1
     }
 
     pub fn start(&mut self, title: &str, traits: Traits) {

@@ -7,7 +7,8 @@ mod jsonl;
 mod jsonl_line;
 mod ns3;
 
-use std::io::{BufRead, Read};
+use std::borrow::Cow;
+use std::io::{self, BufRead};
 
 use self::builder::Builder;
 use super::OpenError;
@@ -26,6 +27,7 @@ pub(super) enum LogFormat {
 impl LogFormat {
     /// The format that only this line could belong to.
     pub fn of_line(line: &str) -> Option<Self> {
+        let line = uncoloured(line);
         let line = line.trim();
         let formats = [
             (Self::JsonLines, jsonl::recognises as fn(&str) -> bool),
@@ -69,12 +71,36 @@ pub(super) fn read(format: LogFormat, text: impl BufRead, run: Option<usize>) ->
 /// How many of the lines that were not understood are kept to be shown.
 const UNREAD_KEPT: usize = 10_000;
 
+/// Reads up to LF, CRLF or CR, or a little past the limit. Returns whether the line had an ending.
+fn read_line(text: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
+    line.clear();
+    while line.len() <= limits::LINE_BYTES {
+        let buffer = text.fill_buf()?;
+        let length = memchr::memchr2(b'\n', b'\r', buffer).unwrap_or(buffer.len());
+        let ending = buffer.get(length).copied();
+        line.extend_from_slice(&buffer[..length]);
+        text.consume(length + usize::from(ending.is_some()));
+        if ending == Some(b'\r') && text.fill_buf()?.starts_with(b"\n") {
+            text.consume(1);
+        }
+        if ending.is_some() || length == 0 {
+            return Ok(ending.is_some());
+        }
+    }
+    Ok(false)
+}
+
+/// A log captured from a terminal has its colour codes in it.
+fn uncoloured(line: &str) -> Cow<'_, str> {
+    if line.contains('\u{1b}') { anstream::adapter::strip_str(line).to_string().into() } else { line.into() }
+}
+
 fn read_with<I: Importer>(mut importer: I, mut text: impl BufRead) -> Result<Run, OpenError> {
     let mut builder = Builder::new(I::NAME);
     let mut bytes = Vec::new();
     for number in 1.. {
-        bytes.clear();
-        if text.by_ref().take(limits::LINE_BYTES as u64 + 1).read_until(b'\n', &mut bytes)? == 0 {
+        let has_ending = read_line(&mut text, &mut bytes)?;
+        if !has_ending && bytes.is_empty() {
             break;
         }
         if bytes.len() > limits::LINE_BYTES {
@@ -84,8 +110,9 @@ fn read_with<I: Importer>(mut importer: I, mut text: impl BufRead) -> Result<Run
             )));
         }
         let line = String::from_utf8_lossy(&bytes);
+        let line = uncoloured(&line);
         // Files joined end to end bring their byte-order marks along.
-        let (is_last, line) = (!line.ends_with('\n'), line.trim_start_matches('\u{feff}').trim());
+        let (is_last, line) = (!has_ending, line.trim_start_matches('\u{feff}').trim());
         if line.is_empty() {
             continue;
         }
@@ -111,7 +138,7 @@ fn read_with<I: Importer>(mut importer: I, mut text: impl BufRead) -> Result<Run
     }
     importer.finish(&mut builder).map_err(OpenError::Refused)?;
     let unread = builder.origin().unread.clone();
-    if builder.is_empty() {
+    if !builder.has_records() {
         let first =
             unread.lines.first().map(|(number, line)| format!("; line {number} is: {line}")).unwrap_or_default();
         return Err(OpenError::Refused(format!(

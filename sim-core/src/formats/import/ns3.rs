@@ -65,7 +65,7 @@ impl Importer for Ns3 {
 
     fn read_line(&mut self, line: &str, builder: &mut Builder) -> Result<(), Unreadable> {
         let line = parse(line).ok_or_else(String::new)?;
-        if builder.is_empty() {
+        if !builder.has_started() {
             builder.start(Self::NAME, Traits::QUEUES);
         }
         self.decimals = line.decimals.or(self.decimals);
