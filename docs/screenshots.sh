@@ -21,7 +21,7 @@ keys() { for key in "$@"; do xdotool key "$key" sleep 0.3; done; }
 click() { xdotool mousemove "$1" "$2" sleep 0.3 click 1 sleep 1; }
 shot() {
     xdotool mousemove 1439 899 sleep 1
-    timeout 30 import -window "$window" -strip -dither None -colors 255 "docs/images/$1.png"
+    timeout 30 import -window "$window" miff:- | convert - -strip +dither -colors 255 "png8:docs/images/$1.png"
 }
 stop() { kill %%; wait || true; }
 
@@ -32,13 +32,13 @@ wait
 
 start example:key-press
 sleep 9
-keys Home n n n n
+keys Home n n n
 shot window
 keys Home n x w w w w
 shot why
 keys x x End f
-click 1220 421
-keys g w w
+click 50 372
+keys g w
 shot compare
 stop
 

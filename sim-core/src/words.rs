@@ -7,7 +7,11 @@ pub fn count(number: u64, noun: &str) -> String {
 
 /// `once`, `7 times`.
 pub fn times(number: u64) -> String {
-    if number == 1 { "once".to_owned() } else { count(number, "time") }
+    match number {
+        1 => "once".to_owned(),
+        2 => "twice".to_owned(),
+        _ => count(number, "time"),
+    }
 }
 
 /// `1,234,567`.

@@ -86,17 +86,18 @@ fn a_runaway_ends_at_its_cap_with_its_records_kept() {
 }
 
 #[test]
-fn a_session_of_format_1_opens_whole() {
+fn the_sample_sessions_of_every_format_open_whole() {
     let folder = Folder::new();
-    let mut window = Window::open(folder.fetch("tests/sessions/format-1.clockscope"));
-    let expected: serde_json::Value = serde_json::from_str(include_str!("../sessions/format-1.json")).unwrap();
-    let report = folder.json("report format-1.clockscope", 0);
-    for (field, value) in expected.as_object().unwrap() {
-        assert_eq!(report[field], *value, "{field}");
+    for name in ["format-1", "format-1-attached"] {
+        for ending in ["clockscope", "json"] {
+            folder.fetch(&format!("tests/sessions/{name}.{ending}"));
+        }
+        let expected: serde_json::Value = serde_json::from_str(&folder.read(&format!("{name}.json"))).unwrap();
+        let report = folder.json(&format!("replay {name}.clockscope"), 0);
+        assert!(expected.as_object().unwrap().iter().all(|(field, value)| report[field] == *value), "{report:#}");
     }
-    window.assert_shows(&["the first extension", "Show 1 hidden", "any extend"]);
-    window.choose(&["Run", "Verify replay"]);
-    window.wait_for("The replay is the same");
+    let window = Window::open(folder.path("format-1.clockscope"));
+    window.assert_shows(&["the first extension", "Show 1 hidden", "any extension"]);
 }
 
 #[test]

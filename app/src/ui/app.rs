@@ -202,8 +202,8 @@ impl App {
         } else if !self.preferences.hides_sidebar {
             Panel::left("sidebar")
                 .frame(side)
-                .default_size((room.x * 0.165).clamp(190.0, 260.0))
-                .size_range(sizes(180.0, spare.x * 0.42))
+                .default_size((room.x * 0.165).clamp(196.0, 260.0))
+                .size_range(sizes(196.0, spare.x * 0.42))
                 .show(ui, |ui| panels::sidebar(ui, &mut panel));
         }
         // Beside the editor, a small window has no room for it.

@@ -133,5 +133,12 @@ pub fn row<T>(ui: &mut Ui, leading: impl FnOnce(&mut Ui), trailing: impl FnOnce(
 pub fn form_menu(ui: &mut Ui, button: Button<'_>, contents: impl FnOnce(&mut Ui)) -> Response {
     let config =
         egui::containers::menu::MenuConfig::new().close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
-    egui::containers::menu::MenuButton::from_button(button).config(config).ui(ui, contents).0
+    egui::containers::menu::MenuButton::from_button(button)
+        .config(config)
+        .ui(ui, |ui| {
+            // A menu's own style would leave its fields without an outline.
+            ui.visuals_mut().widgets = ui.ctx().global_style().visuals.widgets.clone();
+            contents(ui);
+        })
+        .0
 }

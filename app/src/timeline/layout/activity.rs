@@ -166,9 +166,9 @@ impl ActivityLine {
             pen.span(pen.clipped(Rangef::new(from, end), 1.0), line, pen.color.gamma_multiply(0.7), pos);
         }
         let late = grant.filter(|(_, grant)| grant.value > 0 && x - end >= MARKER_ROOM && asked.is_some());
-        // Where a bar of work follows at once, a marker needs a line long enough to stand apart on.
-        if request.is_some() && !is_cut_short && end - from >= if pen.is_on(Axis::Wall) { 40.0 } else { 4.0 } {
-            let is_granted = late.is_none() && grant.is_some_and(|(granted, _)| granted <= pen.cursor);
+        let is_granted = late.is_none() && grant.is_some_and(|(granted, _)| granted <= pen.cursor);
+        // Where work has width, its bar takes the place of the filled marker.
+        if request.is_some() && !is_cut_short && end - from >= 4.0 && (!is_granted || pen.is_on(Axis::Simulated)) {
             self.marker(pen, end, is_granted, pos, grant.map_or(pos, |(granted, _)| granted));
         }
         if let Some((granted, grant)) = late {

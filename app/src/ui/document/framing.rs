@@ -50,9 +50,9 @@ impl Document {
     pub(in crate::ui) fn keep_cursor_in_view(&mut self) {
         let Some(viewport) = self.view.viewport else { return };
         match viewport.share_of(self.cursor_value()) {
-            0.0..=0.98 => {}
+            0.0..=0.95 => {}
             // A small step moves the view a little; a jump puts the cursor in the middle.
-            0.98..1.15 => self.set_viewport(Viewport::placing(self.cursor_value(), FOLLOW_AT, viewport.span())),
+            0.95..1.15 => self.set_viewport(Viewport::placing(self.cursor_value(), FOLLOW_AT, viewport.span())),
             _ => self.set_viewport(Viewport::placing(self.cursor_value(), 0.5, viewport.span())),
         }
     }

@@ -15,7 +15,7 @@ use crate::remote::{Attendance, ListenOptions};
 use crate::scenario::{Change, ClockMode, Scenario};
 use crate::trace::{Axis, Kinds, Origin, Outcome, Trace};
 use crate::ui::{Flags, Serving, for_window};
-use crate::view::{Notes, View};
+use crate::view::{Notes, PlotKind, View};
 use crate::worker::{Driver, Pace, Start, Surroundings, Worker};
 
 /// All that is slow about opening, done away from the window's thread.
@@ -143,7 +143,9 @@ impl Opened {
             spans: [None, None, Some(Preview::STEPS_IN_VIEW)],
             ..Preview::default()
         };
-        let view = View { plot: crate::view::PlotKind::SimulatedAgainstWall, ..View::default() };
+        let has_phases = serving.scenario.names.participants().any(|lane| serving.scenario.can_sync(lane));
+        let view =
+            View { plot: if has_phases { PlotKind::Extensions } else { PlotKind::default() }, ..View::default() };
         Self {
             location: serving.location,
             scenario: Some(serving.scenario),
