@@ -33,6 +33,7 @@ fn each_flag_changes_the_run() {
         folder.run(&format!("run example:key-press {flags} --trace t.jsonl"), 0);
         assert_eq!(pressed_at(&folder, "t.jsonl")[..3], pressed, "{flags}");
     }
+    assert_says(&folder.run("run example:key-press --at 5s:strict=on", 0).1, &["never reached 5 s"]);
     assert_eq!(folder.json("run example:two-models --clock realtime", 0)["wall_ns"], 3002 * MS);
     assert_eq!(folder.json("run example:two-models --clock realtime --speed 2", 0)["wall_ns"], 1502 * MS);
     assert_eq!(folder.json("run example:slow-link --hard-limit 50ms", 1)["outcome"], "aborted");
@@ -56,6 +57,8 @@ fn the_exit_status_tells_a_bad_run_from_bad_input() {
         ("run example:keypress", &["`key-press`"]),
         ("run key-press", &["example:key-press"]),
         ("run example:key-press --set anser=1ms", &["`answer`"]),
+        ("run example:key-press --at 1s:stict=on", &["`strict`"]),
+        ("run example:key-press --at 1s:speed=2", &["clock=realtime;speed=2"]),
         ("run example:key-press --until 5", &["unit"]),
         ("run example:key-press --clock owned:modle", &["`model`"]),
         ("run example:key-press --speed 2", &["--clock realtime"]),

@@ -30,6 +30,7 @@ fn one_that_sends_garbage_is_told_why() {
         (&b"\xff\xfe\x00hello\n"[..], "not a line of the wire"),
         (b"{\"op\":\"wiat\"}\n", "`wait`"),
         (b"{\"op\":\"wait\",\"t\":0.05}\n", "whole nanoseconds"),
+        (b"{\"op\":\"wait\",\"t_s\":0.05}\n", "goes in `t`"),
         (b"{\"op\":\"answer\",\"id\":7}\n", "no ask with id 7"),
         (b"{\"op\":\"join\",\"name\":\"other\"}\n", "joined twice"),
     ] {

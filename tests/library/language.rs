@@ -19,6 +19,7 @@ fn each_mistake_has_its_line_column_and_nearest_name() {
         (r#""2ms""#, "2ms", "2ms,", "double quotes"),
         (r#""250ms""#, r#""0""#, "\"0\"", "above zero"),
         (r#"name: "screen""#, r#"name:  "model""#, "\"model\", role: Sensor", "already a participant"),
+        ("role: Model", r#"role: "Model""#, "\"Model", "without quotes"),
         (r#"cost: "2ms","#, r#"cost: "2ms""#, "latency", "comma"),
     ] {
         let broken = text.replacen(right, wrong, 1);

@@ -127,3 +127,10 @@ fn movements_take_as_long_as_in_actr() {
     let ends: Vec<_> = of_kind(&run, Kind::Phase).iter().map(|(_, phase)| phase.sim.0 / MS % 1000).collect();
     assert_eq!(ends, table.map(|row| row.2).concat());
 }
+
+#[test]
+fn an_embedder_can_change_a_setting_later_and_pick_a_seed() {
+    let simulation = |name| clockscope_core::Simulation::new(&example(name)).unwrap();
+    assert_eq!(simulation("key-press").set_at("500ms", "strict=on").unwrap().run().participants[0].extensions, 1);
+    assert_ne!(simulation("crowd").seed(1).run().wall_ns, simulation("crowd").seed(2).run().wall_ns);
+}

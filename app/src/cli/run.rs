@@ -103,6 +103,9 @@ pub fn run(args: &RunArgs) -> Result<Passed> {
     );
     let outputs = shared.outputs(Some(&args.file), &scenario, &setup)?;
     let report = terminal::with_progress("Records", |progress| drive(driver, outputs, progress))?;
+    for (time, change) in setup.at.iter().filter(|(time, _)| time.0 > report.sim_ns) {
+        say(&format!("note: the clock never reached {time}, so `{change}` was not applied"));
+    }
     report::print(&scenario.name, &report, None, shared.json).map(|()| report.passed)
 }
 

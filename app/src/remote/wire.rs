@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -20,6 +21,9 @@ struct Incoming<'a> {
     name: Option<String>,
     answers: Option<bool>,
     t: Option<SimTime>,
+    /// A `wait` that misnames its time would pass for an idle one.
+    #[serde(alias = "t_s", alias = "t_ns", alias = "until")]
+    time: Option<IgnoredAny>,
     change: Option<bool>,
     wake: Option<bool>,
     to: Option<String>,
@@ -52,6 +56,9 @@ pub fn parse(line: &[u8]) -> Result<(RemoteOp, Option<String>), String> {
             VERSION => return Ok((RemoteOp::Join { answers: said.answers.unwrap_or(false) }, Some(name()?))),
             other => return Err(format!("this Clockscope speaks version {VERSION} of the wire, not {other}")),
         },
+        "wait" if said.t.is_none() && said.time.is_some() => {
+            return Err("a wait's time goes in `t`, as whole nanoseconds".to_owned());
+        }
         "wait" => {
             RemoteOp::Wait { time: said.t, change: said.change.unwrap_or(false), wake: said.wake.unwrap_or(false) }
         }

@@ -44,6 +44,8 @@ pub(crate) enum Update {
         last_step_began: Pos,
         was_asked_to: bool,
     },
+    /// An input has been dealt with, and any record of it sent.
+    Applied,
     /// It has paused because it holds this many records.
     AtCap(u64),
     Attendance(Attendance),

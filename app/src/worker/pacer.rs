@@ -102,3 +102,27 @@ impl Sleeper {
         None
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn time_spent_paused_is_not_counted() {
+        let mut pacer = Pacer::paused(Pace::MACHINE_CLOCK, 0);
+        pacer.resume();
+        pacer.pause();
+        let paused_at = pacer.head();
+        std::thread::sleep(Duration::from_millis(20));
+        let resumed = Instant::now();
+        pacer.resume();
+        assert!(u128::from(pacer.head().abs_diff(paused_at)) <= resumed.elapsed().as_nanos());
+    }
+
+    #[test]
+    fn a_long_wait_is_slept_in_fractions_and_can_be_interrupted() {
+        let hour = Duration::from_secs(3600);
+        let first_sleep = Sleeper::default().until(Instant::now() + hour, Some);
+        assert!(first_sleep.is_some_and(|span| hour / 2 < span && span <= hour * 3 / 4));
+    }
+}

@@ -214,6 +214,8 @@ impl<'a> Loop<'a> {
             Order::Apply(input) => {
                 let refused = self.driver.apply(input).err();
                 self.unsent.extend(refused.map(|why| Update::Notice(format!("That could not be done: {why}."))));
+                self.publish();
+                self.unsent.push_back(Update::Applied);
             }
             Order::Remember(view) => {
                 let failure = self.outputs.remember(&view).err();

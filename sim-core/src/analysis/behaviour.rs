@@ -85,10 +85,10 @@ impl Behaviour {
                 Some(format!("{who} runs {} where it ran {}", names.word(*new), names.word(*old)))
             }
             (Some(lost), None) if !only_repeats(next, old) => {
-                Some(format!("{who} no longer gets to {}", names.word(*lost)))
+                Some(format!("{who} stops after {}, before {}", count(shared as u64, "event"), names.word(*lost)))
             }
             (None, Some(gained)) if !only_repeats(self, new) => {
-                Some(format!("{who} goes on to {}", names.word(*gained)))
+                Some(format!("{who} goes on to {} after {}", names.word(*gained), count(shared as u64, "event")))
             }
             _ => None,
         }

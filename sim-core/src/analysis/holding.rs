@@ -14,6 +14,8 @@ pub(super) struct LaneHolding {
     pub blamed: Span,
     /// The part of `blamed` that came through someone blocked on it.
     pub through_others: Span,
+    /// How often others were blocked on it.
+    pub waited_for: u64,
     /// Its longest such stretch, and the record that ended it.
     pub longest: (Span, Pos),
     /// The syncs and awaits that it is blocked on.
@@ -128,6 +130,7 @@ impl Holding {
                 self.lanes[record.lane.index()].blocked_on.push((pos, *record));
                 self.active.set(record.lane, false);
                 self.last_blocked_on = record.peer;
+                self.lanes[record.peer.index()].waited_for += 1;
             }
             Kind::Synced | Kind::Awaited => {
                 let blocked_on = &mut self.lanes[record.lane.index()].blocked_on;

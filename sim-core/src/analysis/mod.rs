@@ -10,6 +10,7 @@ mod findings;
 mod holding;
 mod report;
 mod state;
+mod steps;
 mod totals;
 mod why;
 

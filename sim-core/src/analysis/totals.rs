@@ -2,6 +2,7 @@
 
 use twox_hash::XxHash64;
 
+use super::steps::Steps;
 use crate::time::{SimTime, Span, WallTime};
 use crate::trace::{Flags, Kind, Lane, Names, Pos, Record, Traits, Word};
 
@@ -26,10 +27,10 @@ pub(super) struct LaneTotals {
     pub now: SimTime,
     pub grants: u64,
     pub events: u64,
-    /// Up to its last request.
-    busy: Span,
-    /// The part of `busy` that grants and requests spent on its link.
-    pub on_link: Span,
+    /// The wall time of its first grant.
+    pub joined: WallTime,
+    pub is_hung: bool,
+    pub steps: Steps,
     request_sent: WallTime,
     pub extensions: u64,
     pub drift: Span,
@@ -39,7 +40,7 @@ pub(super) struct LaneTotals {
 
 impl LaneTotals {
     pub fn busy(&self, wall: WallTime) -> Span {
-        if self.seat == Seat::Holding { self.busy + (wall - self.seated.1) } else { self.busy }
+        if self.seat == Seat::Holding { self.steps.total + (wall - self.seated.1) } else { self.steps.total }
     }
 }
 
@@ -79,8 +80,10 @@ impl Totals {
         let lane = &mut self.lanes[record.lane.index()];
         let seat = match record.kind {
             Kind::Grant => {
+                if lane.grants == 0 {
+                    lane.joined = record.wall;
+                }
                 lane.grants += 1;
-                lane.now = record.sim;
                 if lane.events == 0 {
                     lane.grant_hash = chain(lane.grant_hash, 1, record.sim);
                 }
@@ -88,13 +91,14 @@ impl Totals {
             }
             Kind::Request => {
                 if record.is(Flags::DELAYED) {
-                    lane.on_link += record.wall - lane.request_sent;
+                    lane.steps.add_crossing(record.wall - lane.request_sent);
                 }
                 Seat::Asked { time: record.time(), change: record.is(Flags::CHANGE) }
             }
             Kind::Leave => Seat::Left,
             Kind::Start => return self.master_clock = Traits::of(record).contains(Traits::MASTER_CLOCK),
-            Kind::GrantArrived => return lane.on_link += record.wall - lane.seated.1,
+            Kind::GrantArrived => return lane.steps.add_crossing(record.wall - lane.seated.1),
+            Kind::Hang => return lane.is_hung = true,
             Kind::RequestSent => return lane.request_sent = record.wall,
             Kind::Event => {
                 let now = if self.master_clock { lane.now } else { record.sim };
@@ -107,7 +111,12 @@ impl Totals {
             }
             _ => return,
         };
-        lane.busy = lane.busy(record.wall);
+        if lane.seat == Seat::Holding {
+            lane.steps.add(record.wall - lane.seated.1, lane.now);
+        }
+        if seat == Seat::Holding {
+            lane.now = record.sim;
+        }
         (lane.seat, lane.seated) = (seat, (pos, record.wall));
     }
 

@@ -72,6 +72,11 @@ pub(super) fn syntax_error(source: &str, error: SpannedError) -> ScenarioError {
         Error::ExpectedString => {
             format!("names and durations go in straight double quotes, like \"50ms\"; found `{here}`")
         }
+        Error::ExpectedIdentifier => format!(
+            "expected a name without quotes before `{here}`, as in `clock: Fast` or `Send(to: \"a\", message: \"m\")`"
+        ),
+        Error::ExpectedAttribute => "a comment starts with //, not with #".to_owned(),
+        Error::ExpectedComma if here.is_empty() => "the file ends before all its brackets are closed".to_owned(),
         Error::ExpectedComma => format!("expected a comma or a closing bracket before `{here}`"),
         Error::ExpectedStructLike => "expected `(` here; even with no options, write it like RealTime()".to_owned(),
         Error::ExpectedNamedStructLike("Scenario") => {

@@ -236,6 +236,12 @@ impl FromStr for Change {
             "clock" => value.parse().map(Self::Clock),
             "strict" => strict(None, value),
             "legacy" | "legacy-schedule-now" => parse_switch(value).map(Self::Legacy),
+            "speed" | "late" | "hard-limit" if Self::param(text).is_err() => {
+                Err(format!("that is an option of real time; write 'clock=realtime;{}'", text.trim()))
+            }
+            key if parse_switch(value).is_ok() && Self::param(text).is_err() => {
+                Err(unknown("switch", key, ["strict", "legacy"]))
+            }
             _ => Self::param(text),
         }
     }

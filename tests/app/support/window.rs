@@ -76,18 +76,22 @@ impl Window {
     }
 
     /// The topmost control of that name.
-    #[track_caller]
-    pub fn control<'a>(&'a self, name: &'a str) -> Node<'a> {
+    fn find<'a>(&'a self, name: &'a str) -> Option<Node<'a>> {
         let is_it = move |node: &egui_kittest::kittest::AccessKitNode<'_>| {
             let label = node.label().unwrap_or_default().replace('\u{a0}', " ");
             label == name || label.strip_suffix('⏵').is_some_and(|submenu| submenu.trim() == name)
         };
-        let found = self.0.query_all(By::new().predicate(is_it)).last();
-        found.unwrap_or_else(|| panic!("no control is named `{name}`; the window says:\n{}", self.text()))
+        self.0.query_all(By::new().predicate(is_it)).last()
+    }
+
+    #[track_caller]
+    pub fn control<'a>(&'a self, name: &'a str) -> Node<'a> {
+        self.find(name).unwrap_or_else(|| panic!("no control is named `{name}`; the window says:\n{}", self.text()))
     }
 
     #[track_caller]
     pub fn click(&mut self, name: &str) {
+        self.until(name, |window| window.find(name).is_some());
         assert!(!self.control(name).accesskit_node().is_disabled(), "`{name}` is disabled");
         self.control(name).click();
         self.0.run_steps(3);

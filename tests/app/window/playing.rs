@@ -106,3 +106,20 @@ fn the_first_six_examples_say_what_is_wrong_unasked() {
         Window::finished(format!("example:{name}")).assert_shows(parts);
     }
 }
+
+#[test]
+fn a_command_interrupts_a_real_time_sleep() {
+    let folder = Folder::new();
+    let sleeper =
+        r#"(clock: RealTime(), participants: [(name: "a", start: [Schedule("e", "86400s")], on: {"e": []})])"#;
+    let mut window = Window::open(folder.write("sleeper.ron", sleeper));
+    window.choose(&["Playback speed", "1×", "Play"]);
+    window.wait_for("waits for 86400 s");
+    window.click("Fast");
+    window.press(Key::Period);
+    assert_eq!(window.document().speed(), 2.0);
+    window.until("the change is made in mid-sleep", |window| window.document().settings().clock.to_string() == "fast");
+    assert!(
+        window.document().trace().get(*window.positions_of(Kind::Setting).last().unwrap()).wall.0 < 86_400_000 * MS
+    );
+}

@@ -43,6 +43,7 @@ impl Document {
             }
         }
         self.worker().order(Order::Apply(input));
+        self.inputs_awaited += 1;
         self.keep_to_end();
     }
 

@@ -55,6 +55,7 @@ pub struct Document {
     worker: Option<Worker>,
     /// The worker is running the past again, and `run` is about to be replaced.
     is_forking: bool,
+    inputs_awaited: u32,
     surroundings: Surroundings,
     reported: (Instant, Duration),
     /// Counts the changes that only a save would keep.
@@ -227,6 +228,7 @@ impl Document {
                 self.edits += u64::from(!batch.inputs.is_empty());
                 self.run.append(&batch);
             }
+            Update::Applied => self.inputs_awaited -= 1,
             Update::Forked(run) => self.take_fork(*run),
             Update::Stopped { last_step_began, was_asked_to } => self.worker_stopped(last_step_began, was_asked_to),
             Update::AtCap(records) => {
@@ -252,6 +254,6 @@ impl Document {
     pub(super) fn dismiss_worker(&mut self) {
         self.playback.lose_worker();
         self.listening.iter_mut().for_each(|listening| listening.1 = Attendance::default());
-        (self.worker, self.is_forking, self.remembered) = (None, false, Notes::default());
+        (self.worker, self.is_forking, self.inputs_awaited, self.remembered) = (None, false, 0, Notes::default());
     }
 }

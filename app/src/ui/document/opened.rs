@@ -179,6 +179,7 @@ impl Document {
             playback: Playback::suiting(&preview, &run.trace),
             worker: start.map(|(start, outputs)| Worker::spawn(start, outputs, surroundings.clone())),
             is_forking: false,
+            inputs_awaited: 0,
             reported: (Instant::now(), Duration::ZERO),
             edits: 0,
             saved: Revision { document: next_run_id(), edits: 0, notes: view.notes.clone() },

@@ -107,7 +107,10 @@ impl Document {
 
     /// Whether nothing is under way, in the window or on the worker.
     pub fn is_at_rest(&self) -> bool {
-        !self.is_playing() && self.playback.pauses_awaited == 0 && !self.is_forking && self.catching_up().is_none()
+        !self.is_playing()
+            && self.playback.pauses_awaited + self.inputs_awaited == 0
+            && !self.is_forking
+            && self.catching_up().is_none()
     }
 
     /// Whether a change would apply from here on, rather than fork.

@@ -137,7 +137,7 @@ fn explanation(ui: &mut Ui, panel: &mut Context<'_>) {
 
 fn remedy(finding: &Finding, document: &Document) -> Option<(&'static str, Action)> {
     match finding.kind {
-        FindingKind::Drift | FindingKind::Missing if document.comparison.is_none() && !document.is_strict() => {
+        _ if finding.text.contains("Strict timing") && document.comparison.is_none() && !document.is_strict() => {
             Some(("Try it with strict timing", Action::CompareStrict))
         }
         FindingKind::Expectation | FindingKind::Reordered => Some(("Hunt for the threshold", Action::Hunt)),

@@ -162,3 +162,26 @@ fn lateness(trace: &Trace, lane: Lane, kind: Kind, scale: &Scale) -> Vec<[f64; 2
     points.dedup();
     points
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::progress::Progress;
+    use crate::scenario::Scenario;
+    use crate::timeline::Viewport;
+
+    #[test]
+    fn zoomed_out_a_single_spike_of_lag_keeps_its_height() -> anyhow::Result<()> {
+        let text = r#"(clock: RealTime(), until: "60s", participants: [
+            (name: "a", every: {"tick": "1ms"}, start: [Schedule("slow", "37s")], on: {"tick": [], "slow": [Work("1700us")]}),
+        ])"#;
+        let run = crate::runs::run_to_end(&Scenario::parse(text)?.into(), &Default::default(), &Progress::default())?;
+        for axis in [Axis::Simulated, Axis::Wall, Axis::Steps] {
+            let scale = Scale { axis, viewport: Viewport::fitting([&run.trace], axis), pixels: (0.0..=500.0).into() };
+            let points = &series(PlotKind::Lag, &run.trace, &run.report(), &scale)[0].points;
+            let heights: Vec<f64> = points.iter().map(|point| point[1]).filter(|lag| *lag > 0.0).collect();
+            assert_eq!((heights, points.len() < 2000), (vec![700_000.0], true), "{axis:?}");
+        }
+        Ok(())
+    }
+}

@@ -13,11 +13,12 @@ pub(super) fn finding(context: &Context<'_>) -> Option<Finding> {
     let lane = context.names.participants().max_by_key(|lane| (holding(*lane).blamed, std::cmp::Reverse(*lane)))?;
     let (blamed, wall) = (holding(lane).blamed, context.totals.wall - WallTime::ZERO);
     let percent = blamed.percent_of(wall);
-    if percent < LEAST_PERCENT || context.names.participants().len() < 2 {
+    // An owner sets the pace by definition.
+    if percent < LEAST_PERCENT || context.names.participants().len() < 2 || context.holding.owner == Some(lane) {
         return None;
     }
     let who = context.names.lane(lane);
-    let (cause, remedy) = where_the_time_goes(context, lane);
+    let (cause, remedy) = where_the_time_goes(context, lane, false);
     let inferred = if context.traits.contains(Traits::MASTER_CLOCK) {
         ""
     } else {
@@ -38,25 +39,33 @@ pub(super) fn finding(context: &Context<'_>) -> Option<Finding> {
 }
 
 /// Whether it is the participant's answers, its link or its own work, and the remedy for that.
-pub(super) fn where_the_time_goes(context: &Context<'_>, lane: Lane) -> (String, String) {
+/// `spike_matters` says that one long step could explain what is being asked about.
+pub(super) fn where_the_time_goes(context: &Context<'_>, lane: Lane, spike_matters: bool) -> (String, String) {
     let (who, totals, holding) =
         (context.names.lane(lane), &context.totals[lane], &context.holding.lanes[lane.index()]);
-    let busy = totals.busy(context.totals.wall);
-    let (step, link) = (busy.per(totals.grants), totals.on_link.per(totals.grants));
+    let (steps, link) = (&totals.steps, totals.steps.round_trip());
+    let step = if steps.count == 0 { totals.busy(context.totals.wall) } else { steps.typical() };
     if holding.through_others.percent_of(holding.blamed) > 50 {
+        let blocked = format!("others were blocked on it for {}", holding.through_others);
+        if link.percent_of(holding.through_others.per(holding.waited_for)) > 50 {
+            (
+                format!("{blocked}, mostly for its link, which takes {link} there and back"),
+                format!("A shorter link to {who}"),
+            )
+        } else {
+            (blocked, format!("Quicker answers from {who}, or fewer waits for them,"))
+        }
+    } else if steps.has_spike() && (spike_matters || steps.longest.0.percent_of(steps.total) > 50) {
+        let (length, at) = steps.longest;
         (
-            format!("others were blocked on it for {}", holding.through_others),
-            format!("Quicker answers from {who}, or fewer waits for them,"),
+            format!("its step at {at} takes {length}, and the others about {}", steps.mean_of_rest()),
+            "Making that step quicker".to_owned(),
         )
-    } else if totals.on_link.percent_of(busy) > 50 {
+    } else if link.percent_of(step) > 50 {
+        let step = step.max(link);
         (
             format!("of its {step} a step, {link} is its link and {} its work", step - link),
             format!("A shorter link to {who}, or fewer steps,"),
-        )
-    } else if totals.grants > 2 && holding.longest.0.percent_of(busy) > 80 {
-        (
-            format!("one of its {} takes {}", count(totals.grants, "step"), holding.longest.0),
-            format!("Making that step of {who} quicker"),
         )
     } else {
         (

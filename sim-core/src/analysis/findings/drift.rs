@@ -18,6 +18,7 @@ struct Asked {
 #[derive(Clone, Default)]
 struct Drifter {
     first: Pos,
+    first_wall: WallTime,
     total: Span,
     count: u64,
     /// Drift by the peer waited for and the phase: its sum, its count and where it began.
@@ -53,7 +54,11 @@ impl Drift {
         if let Some(asked) = phase.and_then(|phase| self.unanswered.get_mut(&phase)) {
             asked.had.get_or_insert(record.wall - asked.at);
         }
-        let drifter = self.drifters.entry(record.lane).or_insert_with(|| Drifter { first: pos, ..Drifter::default() });
+        let drifter = self.drifters.entry(record.lane).or_insert_with(|| Drifter {
+            first: pos,
+            first_wall: record.wall,
+            ..Drifter::default()
+        });
         drifter.total += record.span();
         drifter.count += 1;
         let cause = drifter.causes.entry((record.peer, record.name)).or_insert((Span::ZERO, 0, pos));
@@ -93,8 +98,25 @@ fn finding(context: &Context<'_>, lane: Lane, drifter: &Drifter) -> Finding {
         .worst
         .map(|(needed, had)| format!(" An answer needed {needed} of wall time and had {had}."))
         .unwrap_or_default();
+    let peer = causes.first().and_then(|((peer, _), _)| peer.participant());
+    let remedy = match peer.map(|peer| (names.lane(peer), &context.totals[peer])) {
+        Some((peer, totals)) if totals.is_hung => {
+            format!("{peer} is hung, so the answer will never come; that is the fault to mend")
+        }
+        Some((peer, totals)) if totals.grants == 0 => format!("{peer} has not joined, so it cannot answer; start it"),
+        Some((peer, totals)) if totals.joined > drifter.first_wall => {
+            format!(
+                "{peer} joined only after {} of wall time. Start it sooner. Strict timing would also wait for it",
+                totals.joined
+            )
+        }
+        _ => {
+            "Strict timing removes the drift and costs wall time; a quicker answer or a longer planned phase also helps"
+                .to_owned()
+        }
+    };
     let text = format!(
-        "{who} extended {}, adding {} of simulated time.{shortfall} Strict timing removes the drift and costs wall time; a quicker answer or a longer planned phase also helps.",
+        "{who} extended {}, adding {} of simulated time.{shortfall} {remedy}.",
         crate::words::list(&described),
         drifter.total,
     );

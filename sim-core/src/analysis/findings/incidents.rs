@@ -2,9 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::bottleneck::where_the_time_goes;
 use super::{Context, Finding, FindingKind, Severity, ranked};
+use crate::analysis::totals::Totals;
 use crate::time::Span;
-use crate::trace::{Flags, Kind, Lane, Pos, Record, Word};
+use crate::trace::{Flags, Kind, Lane, Outcome, Pos, Record, Word};
 use crate::words::{count, times};
 
 #[derive(Clone, Copy)]
@@ -14,6 +16,8 @@ struct Incident {
     /// Who owned the clock then, which may have left by the end.
     owner: Option<Lane>,
     count: u64,
+    /// Of late grants: how many were for a time that had passed before the request was heard.
+    already_passed: u64,
     /// Of the records' values.
     largest: i64,
     sum: i64,
@@ -27,7 +31,7 @@ pub(super) struct Incidents(FxHashMap<Key, Incident>);
 
 impl Incidents {
     #[inline]
-    pub fn fold(&mut self, pos: Pos, record: &Record, owner: Option<Lane>) {
+    pub fn fold(&mut self, pos: Pos, record: &Record, totals: &Totals, owner: Option<Lane>) {
         let kind = match record.kind {
             Kind::Grant if record.value > 0 => FindingKind::LateFollower,
             Kind::Skip => FindingKind::LateFollower,
@@ -41,9 +45,17 @@ impl Incidents {
             _ => return,
         };
         let key = (kind, record.kind as u8, record.lane, record.peer, record.name);
-        let incident =
-            self.0.entry(key).or_insert(Incident { pos, first: *record, owner, count: 0, largest: 0, sum: 0 });
+        let incident = self.0.entry(key).or_insert(Incident {
+            pos,
+            first: *record,
+            owner,
+            count: 0,
+            already_passed: 0,
+            largest: 0,
+            sum: 0,
+        });
         incident.count += 1;
+        incident.already_passed += u64::from(totals[record.lane].seated.0 + 1 == pos);
         incident.largest = incident.largest.max(record.value);
         incident.sum = incident.sum.saturating_add(record.value);
     }
@@ -75,8 +87,9 @@ fn word(context: &Context<'_>, kind: FindingKind, incident: &Incident, ticks_ski
     match kind {
         FindingKind::Died => {
             let how = if note.is_empty() { "it crashed" } else { note };
+            let others = if context.outcome() == Outcome::Stalled { "" } else { " The others went on without it." };
             let text = format!(
-                "{who} went at {at} without leaving: {how}. The others went on without it.{again} Its own log should say why; a clean exit says leave first."
+                "{who} went at {at} without leaving: {how}.{others}{again} Its own log should say why; a clean exit says leave first."
             );
             finding(Severity::Error, &[first.lane], format!("{who} died at {at}"), text)
         }
@@ -125,8 +138,16 @@ fn word(context: &Context<'_>, kind: FindingKind, incident: &Incident, ticks_ski
             let setter = owner.participant().map_or("The owner", |owner| names.lane(owner));
             let skipped =
                 ticks_skipped.map(|ticks| format!(", and skipped {}", count(ticks, "tick"))).unwrap_or_default();
+            let remedy = if incident.already_passed * 2 > incident.count {
+                let (cause, remedy) = where_the_time_goes(context, first.lane, false);
+                format!("It cannot keep up: {cause}. {remedy} would put it on time, and so would the fast clock")
+            } else {
+                format!(
+                    "Smaller steps in the owner, a step in {who} that is a multiple of them, or the fast clock would put it on time"
+                )
+            };
             let text = format!(
-                "{setter} sets the clock without waiting, so {who} was granted later than it asked {}, by up to {worst}{skipped}. Smaller steps in the owner, a step in {who} that is a multiple of them, or the fast clock would put it on time.",
+                "{setter} sets the clock without waiting, so {who} was granted later than it asked {}, by up to {worst}{skipped}. {remedy}.",
                 times(incident.count)
             );
             finding(Severity::Warning, &[first.lane, owner], format!("{who} runs up to {worst} late"), text)

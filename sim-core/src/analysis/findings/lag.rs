@@ -99,13 +99,15 @@ impl Lag {
         };
         let cause = match blamed.first().and_then(|lane| lane.participant()) {
             Some(lane) => {
-                let (cause, remedy) = where_the_time_goes(context, lane);
+                let (cause, remedy) = where_the_time_goes(context, lane, !is_growing);
                 format!(
                     "Most of it is due to {}: {cause}. {remedy} would help, and so would a lower speed.",
                     context.names.lane(lane)
                 )
             }
-            None => "Most of it is the clock's own oversleeping. A lower speed or longer steps would help.".to_owned(),
+            None => {
+                "Most of it is the clock's own oversleeping. Less `oversleep`, or a lower speed, would help.".to_owned()
+            }
         };
         let (severity, record) = aborted.map_or((Severity::Warning, record), |(pos, _)| (Severity::Error, pos));
         Some(Finding {

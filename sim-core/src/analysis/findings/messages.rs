@@ -8,6 +8,9 @@ use crate::time::{SimTime, Span, WallTime};
 use crate::trace::{Flags, Kind, Lane, Outcome, Pos, Record, Word};
 use crate::words::{count, times};
 
+/// Each tick of a period such as 30 Hz is rounded on its own, so equal steps differ a little.
+const ROUNDING: Span = Span(2);
+
 /// Sender, receiver and the message's name.
 type Route = (Lane, Lane, Word);
 
@@ -21,6 +24,8 @@ struct Traffic {
     oldest_unread: (SimTime, Pos),
     stale: u64,
     oldest: (Span, Pos),
+    /// Whether the oldest had waited at the hub for its receiver to join.
+    oldest_met_the_join: bool,
     /// An `Await` takes it at once, whenever its handler runs.
     awaited: bool,
     missed: u64,
@@ -78,7 +83,7 @@ impl Traffic {
                 self.read += 1;
                 self.stale += u64::from(age > Span::ZERO);
                 if age > self.oldest.0 {
-                    self.oldest = (age, pos);
+                    (self.oldest, self.oldest_met_the_join) = ((age, pos), totals[record.lane].grants == 1);
                 }
             }
             Kind::Require | Kind::Awaited if record.is(Flags::FAILED) => {
@@ -105,6 +110,10 @@ impl Traffic {
                     miss.sim
                 )
             }
+            Kind::Require if self.came.is_some() && self.first_sent > miss.sim => format!(
+                "{receiver} looked for {message} at {}{again}, but {sender} first sends it at {} of simulated time, so this is no race. Have {sender} send it earlier, or {receiver} look later.",
+                miss.sim, self.first_sent
+            ),
             Kind::Require => format!(
                 "{receiver} looked for {message} at {} before it had arrived{again}. {came}. Strict timing makes {receiver} wait for {sender} first; a quicker {sender} also wins the race.",
                 miss.sim
@@ -126,16 +135,22 @@ impl Traffic {
         let (age, pos) = self.oldest;
         let interval = Some((self.last_sent.0 - self.first_sent).per(self.sent.saturating_sub(1)))
             .filter(|interval| *interval > Span::ZERO);
-        if self.awaited || age == Span::ZERO || age < interval.unwrap_or(Span(context.totals.sim.0 / 10)) {
+        if self.awaited || age == Span::ZERO || age + ROUNDING < interval.unwrap_or(Span(context.totals.sim.0 / 10)) {
             return None;
         }
         let (sender, receiver, message) = (context.names.lane(from), context.names.lane(to), context.names.word(name));
-        let overtaken = interval.filter(|interval| age > *interval);
+        let overtaken = interval.filter(|interval| age > *interval + ROUNDING);
         let pace =
             overtaken.map(|interval| format!(", though {sender} sends one every {interval}")).unwrap_or_default();
-        let text = format!(
-            "{message} from {sender} waits for {receiver}'s next grant, and was up to {age} old by then{pace}. With wake_on_message, or shorter steps, {receiver} reads it sooner."
-        );
+        let text = if self.oldest_met_the_join {
+            format!(
+                "{message} from {sender} waited for {receiver} to join, and was up to {age} old by then. Start {receiver} sooner."
+            )
+        } else {
+            format!(
+                "{message} from {sender} waits for {receiver}'s next grant, and was up to {age} old by then{pace}. With wake_on_message, or shorter steps, {receiver} reads it sooner."
+            )
+        };
         let severity = if overtaken.is_some() { Severity::Warning } else { Severity::Note };
         Some(Finding {
             count: self.stale,

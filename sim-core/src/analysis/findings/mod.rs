@@ -128,7 +128,7 @@ impl Detectors {
     #[inline]
     pub fn fold(&mut self, pos: Pos, record: &Record, totals: &Totals, holding: &Holding) {
         self.drift.fold(pos, record);
-        self.incidents.fold(pos, record, holding.owner);
+        self.incidents.fold(pos, record, totals, holding.owner);
         self.lag.fold(pos, record, holding);
         self.messages.fold(pos, record, totals);
         self.stall.fold(pos, record);

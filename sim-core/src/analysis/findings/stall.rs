@@ -78,8 +78,10 @@ impl Waits<'_> {
     fn roots(&self) -> Vec<Finding> {
         let lanes = self.context.names.participants();
         let blocked = lanes.clone().filter(|lane| self.blocked_on(*lane).is_some());
-        let starts =
-            blocked.chain(self.hung.keys().copied()).chain(lanes.filter(|lane| self.waits_for_clock(*lane)).take(1));
+        // An owner that has asked for a time has only run into the end of the run.
+        let is_out_of_time = self.context.holding.owner.is_some_and(|owner| self.waits_for_clock(owner));
+        let is_kept_waiting = |lane: &Lane| self.waits_for_clock(*lane) && !is_out_of_time;
+        let starts = blocked.chain(self.hung.keys().copied()).chain(lanes.filter(is_kept_waiting).take(1));
         let mut seen = FxHashSet::default();
         let mut found = Vec::new();
         for start in starts {
@@ -148,7 +150,17 @@ impl Waits<'_> {
         let (title, cause, remedy) = match (self.hung.get(&root), totals.seat) {
             (Some(_), Seat::Holding) => (
                 format!("{who} hangs at {}", totals.now),
-                format!("{who} was granted {} and never asked again, so it holds the clock for good", totals.now),
+                match self.context.holding.owner.filter(|owner| *owner != root) {
+                    Some(owner) => format!(
+                        "{who} was granted {} and never asked again; {} went on without it",
+                        totals.now,
+                        self.name(owner)
+                    ),
+                    None => format!(
+                        "{who} was granted {} and never asked again, so it holds the clock for good",
+                        totals.now
+                    ),
+                },
                 format!("Look at what {who} does at that time; if it has finished, it must leave, not fall silent"),
             ),
             (Some(_), _) => (
@@ -161,7 +173,7 @@ impl Waits<'_> {
                 format!("{who} is not in the run, so what it owes will never come"),
                 format!("Have {who} send it before it goes, or give the Await a timeout"),
             ),
-            (None, _) if self.context.holding.owner == Some(root) => (
+            (None, _) if self.context.holding.owner == Some(root) && !self.waits_for_clock(root) => (
                 format!("{who} owns the clock and is idle"),
                 format!("{who} owns the clock, but at {at} has nothing scheduled, so it asks for no time"),
                 format!("Give {who} a step of its own that waits for no one, or use the fast clock"),

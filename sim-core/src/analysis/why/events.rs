@@ -135,6 +135,9 @@ impl Subject<'_> {
             });
             self.cited.extend(send.map(|(pos, _)| pos));
             let came = match arrival {
+                _ if let Some((_, send)) = send.filter(|(_, send)| send.sim > record.sim) => {
+                    format!("{peer} first sends it at {} of simulated time.", send.sim)
+                }
                 Some((_, arrival)) => format!(
                     "it arrived from {peer} {} later. Strict timing would have made {who} wait for {peer} first.",
                     arrival.wall - record.wall

@@ -5,7 +5,7 @@ mod events;
 mod phases;
 
 use super::describe;
-use crate::trace::{Kind, Lane, Pos, Record, Trace, Traits};
+use crate::trace::{Kind, Lane, Pos, Record, Trace, Traits, Word};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Why {
@@ -123,6 +123,9 @@ impl<'a> Subject<'a> {
                 format!("{who} died"),
                 format!("{who} went at {at} without leaving ({what}). The clock no longer waits for it."),
             ),
+            Kind::Leave if self.record.note != Word::NONE => {
+                (format!("{who} leaves"), format!("{who} left at {at}: {}.", self.trace.names.word(self.record.note)))
+            }
             Kind::Leave => (format!("{who} leaves"), format!("{who} left at {at}. The clock no longer waits for it.")),
             Kind::Hang => (
                 format!("{who} hangs"),

@@ -41,6 +41,9 @@ impl Importer for JsonLines {
         }
         self.sort(self.lanes.as_met.lane_count());
         self.number_lanes(&mut builder.names);
+        if self.start.is_none() {
+            self.infer_leaves(&mut builder.names);
+        }
         builder.check_limits()?;
         let origin =
             if self.start.is_some() { 0 } else { self.lines.iter().filter_map(|line| line.wall).min().unwrap_or(0) };
@@ -75,6 +78,41 @@ impl JsonLines {
             *lane =
                 *numbers[lane.index()].get_or_insert_with(|| names.intern_lane(self.lanes.as_met.lane(*lane), None));
         }
+    }
+
+    /// Two print statements write no `leave`, so a program that is done would seem to be at work for
+    /// ever. It is done if another goes on for some steps without it, and no one is left waiting.
+    fn infer_leaves(&mut self, names: &mut Names) {
+        // For each lane: its last line, its last turn's kind, and its last two grants.
+        let mut ends = vec![(0, None, [0; 2]); names.lane_count()];
+        for (index, Line { record, .. }) in self.lines.iter().enumerate() {
+            let (last, turn, grants) = &mut ends[record.lane.index()];
+            *last = index;
+            match record.kind {
+                Kind::Grant => (*turn, *grants) = (Some(record.kind), [grants[1], index]),
+                Kind::Request | Kind::Leave => *turn = Some(record.kind),
+                _ => {}
+            }
+        }
+        if ends.iter().any(|end| end.1 == Some(Kind::Request)) {
+            return;
+        }
+        let others_go_on_until = ends.iter().map(|end| end.2[0]).max().unwrap_or(0);
+        let is_done = |(index, line): &(usize, &Line)| {
+            let (last, turn, _) = ends[line.record.lane.index()];
+            *index == last && turn == Some(Kind::Grant) && last < others_go_on_until
+        };
+        let done: Vec<usize> = self.lines.iter().enumerate().filter(is_done).map(|(index, _)| index).collect();
+        if done.is_empty() {
+            return;
+        }
+        let note = names.intern("inferred, since its lines end here and the others go on");
+        let with_leave = |(index, line): (usize, Line)| {
+            let record = Record::new(Kind::Leave, line.record.lane).noting(note);
+            let leave = done.binary_search(&index).is_ok().then_some(Line { record, sim: None, extra: None, ..line });
+            [Some(line), leave]
+        };
+        self.lines = std::mem::take(&mut self.lines).into_iter().enumerate().flat_map(with_leave).flatten().collect();
     }
 
     /// Into wall order, or simulated order where there is no wall time.
