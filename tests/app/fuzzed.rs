@@ -1,16 +1,16 @@
-//! Each input that fuzzing once found to panic, kept as `PARSER-what-it-was`.
+//! The fuzzer's seeds and finds, each named `PARSER-what-it-is`.
 
 #[path = "../fuzz/targets.rs"]
 mod targets;
 
 #[test]
-fn no_find_panics() {
-    let finds: Vec<_> =
-        std::fs::read_dir(crate::support::project_file("tests/fuzz/finds")).unwrap().flatten().collect();
-    assert!(!finds.is_empty());
-    for find in finds {
-        let name = find.file_name().into_string().unwrap();
+fn none_panics() {
+    let folder = std::fs::read_dir(crate::support::project_file("tests/fuzz/inputs")).unwrap();
+    let inputs: Vec<_> = folder.flatten().collect();
+    assert!(!inputs.is_empty());
+    for input in inputs {
+        let name = input.file_name().into_string().unwrap();
         println!("{name}");
-        targets::feed(name.split('-').next().unwrap(), &std::fs::read(find.path()).unwrap());
+        targets::feed(name.split('-').next().unwrap(), &std::fs::read(input.path()).unwrap());
     }
 }

@@ -164,9 +164,11 @@ impl App {
     pub fn draw(&mut self, ui: &mut Ui) {
         let mut commands: Vec<Command> = Vec::new();
         if self.dialog.is_none() {
-            commands.extend(
-                actions::pressed(ui.ctx()).into_iter().filter(|action| self.is_enabled(*action)).map(Command::Do),
-            );
+            // In the editor, the key for saving means the text.
+            let meant =
+                |action| if action == Action::Save && self.editor.is_open { Action::SaveScenario } else { action };
+            let pressed = actions::pressed(ui.ctx()).into_iter().map(meant);
+            commands.extend(pressed.filter(|action| self.is_enabled(*action)).map(Command::Do));
             commands.extend(ui.input(|input| {
                 input.raw.dropped_files.first().map(|file| Command::Open(file.path().to_owned().into()))
             }));

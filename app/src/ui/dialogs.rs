@@ -175,11 +175,11 @@ impl Dialog {
             }
             Self::Keys => {
                 title(ui, "Keys");
-                ScrollArea::vertical().max_height(tall).show(ui, keys);
+                ScrollArea::vertical().max_height(tall).min_scrolled_height(tall).show(ui, keys);
             }
             Self::Legend => {
                 title(ui, "What the marks mean");
-                ScrollArea::vertical().max_height(tall).show(ui, legend);
+                ScrollArea::vertical().max_height(tall).min_scrolled_height(tall).show(ui, legend);
             }
         }
         buttons(ui, [("Close", Answer::Closed)])

@@ -83,6 +83,28 @@ pub fn value_field<T>(
     width: f32,
     parse: impl Fn(&str) -> Result<T, String>,
 ) -> Option<T> {
+    checked_field(ui, name, value, width, false, parse)
+}
+
+/// The same, but it hands over each valid text as it is typed, so that a click on Save finds it there.
+pub fn draft_field<T>(
+    ui: &mut Ui,
+    name: &str,
+    value: &str,
+    width: f32,
+    parse: impl Fn(&str) -> Result<T, String>,
+) -> Option<T> {
+    checked_field(ui, name, value, width, true, parse)
+}
+
+fn checked_field<T>(
+    ui: &mut Ui,
+    name: &str,
+    value: &str,
+    width: f32,
+    is_eager: bool,
+    parse: impl Fn(&str) -> Result<T, String>,
+) -> Option<T> {
     let id = Id::unique(("value", name));
     // What is being typed holds only for the value that it was typed over.
     let typed = ui.data(|data| data.get_temp::<(String, String)>(id)).filter(|typed| typed.0 == value);
@@ -95,7 +117,7 @@ pub fn value_field<T>(
         return None;
     }
     match parse(&text) {
-        Ok(parsed) if !response.has_focus() => {
+        Ok(parsed) if is_eager || !response.has_focus() => {
             ui.data_mut(|data| data.remove::<(String, String)>(id));
             return Some(parsed);
         }

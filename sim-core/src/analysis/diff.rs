@@ -62,14 +62,18 @@ fn steps_by_participant(recording: &Recording) -> BTreeMap<&str, Steps<'_>> {
     recording.names.participant_names().zip(lanes.into_iter().skip(1)).collect()
 }
 
-/// `labels` name the two runs in the text. With `a_may_go_on`, what `a` has not reached yet is no
-/// difference.
-pub fn first_difference(a: &Recording, b: &Recording, labels: [&str; 2], a_may_go_on: bool) -> Option<Difference> {
+/// `labels` name the two runs in the text. With `may_go_on`, what a paused run has not reached yet
+/// is no difference.
+pub fn first_difference(a: &Recording, b: &Recording, labels: [&str; 2], may_go_on: bool) -> Option<Difference> {
     let (in_a, in_b, none) = (steps_by_participant(a), steps_by_participant(b), Steps::default());
     let everyone: BTreeSet<&str> = in_a.keys().chain(in_b.keys()).copied().collect();
     let reached = |recording: &Recording| recording.last().map_or(SimTime::ZERO, |last| last.sim);
-    let is_settled =
-        |difference: &Difference| !a_may_go_on || difference.record_a.is_some() || difference.sim_ns < reached(a).0;
+    let is_settled = |difference: &Difference| {
+        [(a, difference.record_a), (b, difference.record_b)].into_iter().all(|(run, record)| {
+            let is_paused = may_go_on && run.outcome() == Outcome::Open && run.origin.source.is_some();
+            !is_paused || record.is_some() || difference.sim_ns < reached(run).0
+        })
+    };
     let earliest = |of_extensions: bool| {
         let differences = everyone.iter().filter_map(|who| {
             let (a, b) = (in_a.get(who).unwrap_or(&none), in_b.get(who).unwrap_or(&none));
@@ -134,7 +138,9 @@ pub fn trade(from: &Report, to: &Report) -> String {
             .map(|fault| format!("“{}”", fault.title))
             .collect()
     };
-    for (verb, faults) in [("cures", faults_only_in(from, to)), ("brings", faults_only_in(to, from))] {
+    for (verb, faults) in
+        [("loses the finding", faults_only_in(from, to)), ("gains the finding", faults_only_in(to, from))]
+    {
         if !faults.is_empty() {
             parts.push(format!("{verb} {}", crate::words::list(&faults)));
         }
@@ -175,7 +181,7 @@ pub fn side_by_side(a: &Report, b: &Report, participants: usize) -> Vec<[String;
         let held = |report: &Report| {
             span(report.participants.iter().find(|other| other.name == one.name).and_then(|other| other.held_ns))
         };
-        rows.push(row(&format!("held by {}", one.name), &held));
+        rows.push(row(&format!("{} held", one.name), &held));
     }
     rows
 }

@@ -30,6 +30,8 @@ pub(super) struct LaneTotals {
     /// The wall time of its first grant.
     pub joined: WallTime,
     pub is_hung: bool,
+    pub has_died: bool,
+    pub is_remote: bool,
     pub steps: Steps,
     request_sent: WallTime,
     pub extensions: u64,
@@ -95,7 +97,11 @@ impl Totals {
                 }
                 Seat::Asked { time: record.time(), change: record.is(Flags::CHANGE) }
             }
-            Kind::Leave => Seat::Left,
+            Kind::Leave => {
+                lane.has_died = record.is(Flags::FAILED);
+                Seat::Left
+            }
+            Kind::Join => return lane.is_remote = record.is(Flags::REMOTE),
             Kind::Start => return self.master_clock = Traits::of(record).contains(Traits::MASTER_CLOCK),
             Kind::GrantArrived => return lane.steps.add_crossing(record.wall - lane.seated.1),
             Kind::Hang => return lane.is_hung = true,

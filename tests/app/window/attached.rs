@@ -59,3 +59,17 @@ fn a_program_that_dies_is_named_and_one_that_owns_the_clock_is_not_paused() {
     window.click("Stop");
     assert_eq!(stage.hear()["op"], "end");
 }
+
+#[test]
+fn a_restart_offers_to_save_what_real_programs_did() {
+    let folder = Folder::new();
+    let (mut window, address) = listening("arm");
+    let mut arm = Client::join(&address, "arm");
+    arm.granted();
+    arm.ask_for(MS);
+    window.until("the clock moves", |window| window.document().report.sim_ns == MS);
+    window.choose(&["Restart", "Save"]);
+    window.enter("Path", folder.path("live").to_str().unwrap());
+    window.wait_for("No program has joined yet.");
+    assert_eq!(folder.json("replay live.clockscope", 0)["sim_ns"], MS);
+}

@@ -63,11 +63,12 @@ fn a_change_in_the_past_forks_and_keeps_the_old_run() {
     window.settle();
     window.run_to_end();
     assert_eq!((window.extensions(), &window.document().comparison.as_ref().unwrap().report), (2, &old));
-    window.assert_shows(&["before the fork", "removes 250 ms of drift"]);
+    window.assert_shows(&["the run before the fork", "removes 250 ms of drift"]);
     window.click_part("First difference");
     assert!(window.document().cursor() > second && window.at_cursor().sim.0 < 1200 * MS);
     window.click("Swap");
     assert_eq!(window.document().report, old);
+    window.assert_shows(&["Ghosts: the fork"]);
 }
 
 #[test]
@@ -101,6 +102,8 @@ fn the_hunt_finds_bug_376_and_opens_both_sides() {
     let document = window.document();
     assert_eq!((document.report.passed, document.comparison.as_ref().unwrap().report.passed), (false, true));
     window.assert_shows(&["First difference"]);
+    window.press(Key::B);
+    assert_eq!(window.document().view.notes.bookmarks[0].record, window.document().selected.unwrap());
 }
 
 #[test]
@@ -115,4 +118,31 @@ fn a_long_hunt_shows_progress_and_can_be_cancelled() {
     window.click("Cancel");
     window.wait_for("Start the hunt");
     assert!(!window.text().contains("threshold\n"));
+}
+
+#[test]
+fn a_restart_asks_about_bookmarks_and_the_same_run_keeps_them() {
+    let mut window = Window::open("example:crowd");
+    window.press(Key::Home);
+    for _ in 0..5 {
+        window.press_with(Modifiers::SHIFT, Key::ArrowRight);
+        window.settle();
+    }
+    window.choose(&["+ Bookmark", "Playback speed", "0.000001×", "Restart", "Discard"]);
+    window.assert_shows(&["not reached yet"]);
+    window.run_to_end();
+    window.click_part(" advance ");
+    assert_eq!(window.document().view.notes.bookmarks.len(), 1);
+}
+
+#[test]
+fn a_run_that_is_only_paused_does_not_differ_whichever_is_shown() {
+    let mut window = Window::finished("example:key-press");
+    window.choose(&["Playback speed", "0.000001×", "Legacy ScheduleNow", "Restart now"]);
+    window.pause();
+    window.settle();
+    window.assert_shows(&["No difference so far."]);
+    window.click("Swap");
+    window.settle();
+    window.assert_shows(&["No difference so far.", "the later run"]);
 }

@@ -29,7 +29,7 @@ fn the_form_adds_and_changes_a_participant_and_keeps_the_comments() {
     window.click("Form");
     window.enter("New participant's name", "camera");
     for (field, value) in [("camera: cost", "7ms"), ("camera: latency", "1ms"), ("camera: tick every", "4Hz")] {
-        window.enter(field, value);
+        window.type_into(field, value);
     }
     window.choose(&["Apply", "Save the text"]);
     window.run_to_end();
@@ -57,4 +57,22 @@ fn a_file_changed_on_disk_offers_a_reload() {
     window.until("it has reloaded", |window| window.document().comparison.is_some());
     window.run_to_end();
     assert_eq!(window.document().report.participants[0].events, 20);
+}
+
+#[test]
+fn in_the_editor_the_save_key_saves_the_text_and_revert_brings_it_back() {
+    let folder = Folder::new();
+    let mut window = Window::open(folder.write("mine.ron", COMMENTED));
+    window.press_with(Modifiers::COMMAND, Key::E);
+    window.type_into("Scenario text", "oops");
+    window.click("Revert");
+    assert_eq!(window.document().scenario_text(), COMMENTED);
+    window.type_into("Scenario text", &COMMENTED.replace("1ms", "2ms"));
+    window.press_with(Modifiers::COMMAND, Key::S);
+    assert_says(&folder.read("mine.ron"), &["2ms"]);
+
+    window.choose(&["File", "Save session as…"]);
+    window.give_path(&folder.path("other.ron"));
+    window.assert_shows(&["A session is not text"]);
+    assert!(!folder.path("other.ron").exists());
 }

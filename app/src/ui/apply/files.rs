@@ -154,6 +154,14 @@ impl App {
         if purpose.extension().is_some() && !is_own_kind && source.is_some() && source == path.canonicalize().ok() {
             bail!("{} is the file that is open; choose another name", path.display());
         }
+        let is_named_as_text = ExportFormat::of(&path).is_ok()
+            || path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("ron"));
+        if purpose == PathPurpose::Session && is_named_as_text {
+            bail!(
+                "A session is not text, so it was not saved as {}. End its name in .clockscope, or use Save scenario or Export.",
+                path.display()
+            );
+        }
         match purpose {
             PathPurpose::Open => self.apply(Command::Open(path.into())),
             PathPurpose::Compare => self.compare_file(path.into()),

@@ -29,6 +29,11 @@ impl App {
         let replaces_work = match command {
             Command::Do(Action::Reload) => document.session_path.is_some() || document.view.notes.draft.is_some(),
             Command::OpenPair(_) => document.trace().has_inputs() || !document.view.notes.bookmarks.is_empty(),
+            // A scripted run can be made again; what real programs did and what a person noted cannot.
+            Command::Do(Action::Restart) | Command::RunScenario(_) | Command::Listen(_) => {
+                document.has_real_programs() || !document.view.notes.bookmarks.is_empty()
+            }
+            Command::Change(_) | Command::Inject { .. } => document.has_real_programs() && document.would_fork(),
             _ => false,
         };
         if (discards || replaces_work) && document.has_unsaved_work() {
@@ -127,7 +132,8 @@ impl App {
             Action::PlayOrPause if document.is_playing() => document.pause(),
             Action::PlayOrPause | Action::Restart if document.awaits_listening() => self.act(Action::Listen)?,
             Action::PlayOrPause if document.offered.is_empty() => document.play(),
-            Action::PlayOrPause | Action::Restart => self.restart()?,
+            Action::PlayOrPause => self.apply(Action::Restart.into()),
+            Action::Restart => self.restart()?,
             Action::ShiftSpeed(direction) => document.shift_speed(direction),
             Action::Step(stride, direction) => document.step(stride, direction),
             Action::GoToStart => document.go_to(0),
@@ -136,7 +142,7 @@ impl App {
             Action::CompareStrict => self.compare_strict(),
             Action::CompareFile => self.ask_for_path(PathPurpose::Compare),
             Action::GoToDifference => document.first_difference().into_iter().for_each(|pos| document.go_to(pos)),
-            Action::SwapRuns => document.swap_runs("the other run"),
+            Action::SwapRuns => document.swap_runs(),
             Action::StopComparing => document.comparison = None,
             Action::Hunt => self.hunt.open(document),
             Action::EditScenario => self.editor.is_open = !self.editor.is_open,
@@ -160,7 +166,7 @@ impl App {
                 self.records.wants_focus = true;
             }
             Action::Bookmark => {
-                let (record, bookmarks) = (document.view.cursor, &mut document.view.notes.bookmarks);
+                let (record, bookmarks) = (document.focus(), &mut document.view.notes.bookmarks);
                 if let Err(index) = bookmarks.binary_search_by_key(&record, |bookmark| bookmark.record) {
                     bookmarks.insert(index, Bookmark { record, note: String::new() });
                 }

@@ -14,6 +14,7 @@ use crate::scenario::Scenario;
 use crate::ui::command::Command;
 use crate::ui::document::{Comparison, Opened};
 use crate::ui::jobs::JobKind;
+use crate::ui::panels::Banner;
 use crate::ui::{App, Serving, for_window};
 use crate::words::count;
 use crate::worker::Driver;
@@ -21,6 +22,7 @@ use crate::worker::Driver;
 impl App {
     pub(super) fn restart(&mut self) -> Result<()> {
         self.jobs.cancel(|kind| matches!(kind, JobKind::Compare | JobKind::Difference));
+        self.banners.retain(|banner| !matches!(banner, Banner::Notice(_)));
         match (self.document.listening.clone(), self.document.scenario.clone()) {
             (Some((options, _)), _) => self.listen(options),
             (None, Some(scenario)) => self.document.restart(scenario),
@@ -121,15 +123,16 @@ impl App {
         self.jobs.start(JobKind::Compare, "Running both sides", move |progress| {
             let [shown, other] = pair.map(|(label, setup)| {
                 runs::run_to_end(&scenario, &setup, progress)
-                    .map(|run| Box::new(Comparison::new(label, run, Vec::new())))
+                    .map(|run| Box::new(Comparison::new(format!("the run with {label}"), run, Vec::new())))
             });
             Ok(Command::Show(shown?, other?))
         });
     }
 
     pub(super) fn show_pair(&mut self, shown: Comparison, other: Comparison) {
+        let other = other.against(&shown.label);
         self.document.comparison = Some(shown);
-        self.document.swap_runs("");
+        self.document.swap_runs();
         self.document.view.viewport = None;
         (self.document.comparison, self.hunt.is_open) = (Some(other), false);
     }
@@ -152,12 +155,12 @@ impl App {
             return;
         };
         let (shown, other) = ((**document.trace()).clone(), (*other.run.trace).clone());
-        let (run_id, may_go_on) = (document.run_id, document.can_grow());
+        let run_id = document.run_id;
         self.jobs.start(JobKind::Difference, "Comparing", move |_| {
             Ok(Command::Differs {
                 run_id,
                 records: shown.len(),
-                difference: first_difference(&shown, &other, ["this run", "the other"], may_go_on),
+                difference: first_difference(&shown, &other, ["this run", "the other"], true),
             })
         });
     }

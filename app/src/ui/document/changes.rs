@@ -15,7 +15,7 @@ use crate::worker::{Order, Start, Worker};
 
 impl Document {
     pub(in crate::ui) fn change(&mut self, change: Change) {
-        if self.cursor() + 1 == self.trace().len() && !self.can_grow() || !self.offered.is_empty() {
+        if !self.takes_inputs() || !self.offered.is_empty() {
             self.offered.push(change);
         } else {
             self.apply(Input::Change(change));
@@ -29,10 +29,14 @@ impl Document {
             && (self.can_grow() || self.cursor() + 1 < self.trace().len())
     }
 
-    pub(in crate::ui) fn apply(&mut self, input: Input) {
-        // A fork would cut the real programs off, so with them a change is always from now on.
+    /// A fork would cut the real programs off, so with them a change is always from now on.
+    pub fn would_fork(&self) -> bool {
         let goes_on = self.is_forking || self.can_grow() && (self.is_at_live_end() || self.is_attached());
-        if !goes_on {
+        !goes_on && self.takes_inputs()
+    }
+
+    pub(in crate::ui) fn apply(&mut self, input: Input) {
+        if self.would_fork() {
             let was_playing = self.is_playing();
             self.dismiss_worker();
             let start = Start::Fork(Box::new((**self.trace()).clone()), self.cursor() + 1);
@@ -53,7 +57,7 @@ impl Document {
         let bookmarks = self.view.notes.bookmarks.clone();
         self.view.notes.bookmarks.retain(|bookmark| bookmark.record < kept);
         if !was_whole {
-            self.comparison = Some(Comparison::new("before the fork", old, bookmarks));
+            self.comparison = Some(Comparison::new("the run before the fork", old, bookmarks).against("the fork"));
         }
         (self.view.cursor, self.is_forking, self.failure) = (kept - 1, false, None);
     }
@@ -130,7 +134,7 @@ impl Document {
             && old.run.trace.names.lane_count() > 1
             && (old.run.trace.outcome() != Outcome::Open || old.run.trace.extent(crate::trace::Axis::Wall) > 0);
         self.comparison = if is_worth_keeping {
-            Some(Comparison::new("the previous run", old.run, old_bookmarks))
+            Some(Comparison::new("the previous run", old.run, old_bookmarks).against("the later run"))
         } else {
             old.comparison.map(Comparison::unmatched)
         };

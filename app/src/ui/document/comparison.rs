@@ -17,6 +17,8 @@ use crate::view::Bookmark;
 
 pub struct Comparison {
     pub label: String,
+    /// What to call the shown run, if the two are swapped.
+    counterpart: String,
     pub run: Run,
     pub report: Report,
     /// The first difference, and how long the shown run was when that was looked for.
@@ -32,6 +34,7 @@ impl Comparison {
     pub fn new(label: impl Into<String>, run: Run, bookmarks: Vec<Bookmark>) -> Self {
         Self {
             label: label.into(),
+            counterpart: "the other run".to_owned(),
             report: run.report(),
             run,
             difference: None,
@@ -41,9 +44,13 @@ impl Comparison {
         }
     }
 
+    pub fn against(self, counterpart: impl Into<String>) -> Self {
+        Self { counterpart: counterpart.into(), ..self }
+    }
+
     /// For when the shown run has been replaced.
     pub(super) fn unmatched(self) -> Self {
-        Self { difference: None, foreseen: None, ..self }
+        Self { difference: None, foreseen: None, ..self }.against("the later run")
     }
 
     /// What one run gains and costs against the other, once both are whole.
@@ -51,7 +58,7 @@ impl Comparison {
         let shown = self.foreseen.as_ref().filter(|_| shown.outcome == Outcome::Open).unwrap_or(shown);
         let is_whole = |report: &Report| report.outcome != Outcome::Open || self.run.trace.origin.source.is_none();
         (is_whole(shown) && is_whole(&self.report)).then(|| match self.is_alternative {
-            true => format!("Running {} {}.", self.label, trade(shown, &self.report)),
+            true => format!("{} {}.", self.label.replacen("the", "The", 1), trade(shown, &self.report)),
             false => format!("Against {}, this run {}.", self.label, trade(&self.report, shown)),
         })
     }
@@ -89,6 +96,7 @@ impl Document {
         setup.at.retain(|(time, _)| time.0 > self.report.sim_ns);
         setup.at.extend(made.map(|(record, change)| (record.sim, change)));
         setup.caps.records = setup.caps.records.min(RECORDS_A_RUN.max(2 * trace.len() as u64));
+        let label = |on| if on { "the run with strict timing" } else { "the run without strict timing" };
         let is_unfinished = self.report.outcome == Outcome::Open;
         Some(move |progress: &Progress| {
             let foreseen = is_unfinished
@@ -99,13 +107,13 @@ impl Document {
             Ok(Comparison {
                 foreseen,
                 is_alternative: true,
-                ..Comparison::new(if on { "with strict timing" } else { "without strict timing" }, run, Vec::new())
+                ..Comparison::new(label(on), run, Vec::new()).against(label(!on))
             })
         })
     }
 
     /// The comparison becomes the shown run, which can then be stepped through and saved.
-    pub(in crate::ui) fn swap_runs(&mut self, label_for_this: &str) {
+    pub(in crate::ui) fn swap_runs(&mut self) {
         let Some(other) = self.comparison.take() else { return };
         self.dismiss_worker();
         let text = other.run.trace.origin.source.as_ref().map(|source| &source.scenario);
@@ -114,7 +122,7 @@ impl Document {
         let old = self.replace_run(other.run);
         let bookmarks = std::mem::replace(&mut self.view.notes.bookmarks, other.bookmarks);
         (self.comparison, self.failure, self.listening) =
-            (Some(Comparison::new(label_for_this, old, bookmarks)), None, None);
+            (Some(Comparison::new(other.counterpart, old, bookmarks).against(other.label)), None, None);
         if !self.trace().traits().contains(crate::trace::Traits::WALL) && self.view.axis == crate::trace::Axis::Wall {
             self.set_axis(crate::trace::Axis::Simulated);
         }

@@ -92,6 +92,16 @@ impl Document {
         self.view.cursor
     }
 
+    /// The record that a person is looking at.
+    pub fn focus(&self) -> Pos {
+        self.selected.filter(|_| !self.is_playing()).unwrap_or(self.cursor())
+    }
+
+    /// Whether real programs have taken part, so that the run could not be made again.
+    pub fn has_real_programs(&self) -> bool {
+        self.setup().is_some_and(|setup| setup.listening) && self.trace().has_inputs()
+    }
+
     pub fn title(&self) -> String {
         let named = Some(self.trace().title()).filter(|title| !title.is_empty()).map(str::to_owned);
         named.or_else(|| self.location.as_ref().map(Location::short_name)).unwrap_or_else(|| "Untitled".to_owned())

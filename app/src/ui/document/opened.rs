@@ -129,7 +129,6 @@ impl Opened {
             run.trace.origin.source.as_ref().and_then(|source| Scenario::parse(&source.scenario).ok()).map(Arc::new);
         let mut view = view.unwrap_or_else(|| View::whole(&run.trace));
         view.cursor = view.cursor.min(run.trace.len() - 1);
-        view.notes.bookmarks.retain(|bookmark| bookmark.record < run.trace.len());
         let mut preview = Preview::of(&run.trace);
         preview.spans[..2].fill(None);
         Self { location: None, scenario, run, view, preview, start: None, is_session: false, listening: None }
@@ -210,7 +209,6 @@ impl Document {
         self.comparison = self.comparison.take().map(super::Comparison::unmatched);
         let last = self.trace().len() - 1;
         self.view.cursor = if was_at_end { last } else { self.cursor().min(last) };
-        self.view.notes.bookmarks.retain(|bookmark| bookmark.record <= last);
         self.keep_cursor_in_view();
     }
 }

@@ -367,6 +367,9 @@ impl Document {
             return self.go_to(hit);
         }
         if !self.can_grow() {
+            self.notices.extend(
+                (stride == Stride::Breakpoint).then(|| "The run ended without meeting a breakpoint.".to_owned()),
+            );
             return self.go_to(if matches!(stride, Stride::Breakpoint | Stride::Advance) {
                 len
             } else {

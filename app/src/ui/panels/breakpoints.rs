@@ -5,7 +5,7 @@ use egui::{Button, Id, Ui};
 use super::Context;
 use crate::analysis::{Breakpoint, Direction};
 use crate::time::{SimTime, Span};
-use crate::trace::{Kind, Names};
+use crate::trace::{Kind, Names, Word};
 use crate::ui::actions::{Action, Stride};
 use crate::ui::command::Command;
 use crate::ui::theme::palette;
@@ -18,17 +18,15 @@ fn span(text: &str) -> Result<Span, String> {
     text.parse().map_err(|error: crate::time::DurationError| error.to_string())
 }
 
+fn words(names: &Names) -> impl Iterator<Item = &str> {
+    (1..names.word_count().min(10_000) as u32).map(|word| names.word(Word(word)))
+}
+
 /// Each sort's label, an example of its value, and how that is read.
 const SORTS: [(&str, &str, Parse); 6] = [
-    ("An event", "pressed", |text, names| {
-        let known = (1..names.word_count().min(10_000) as u32).map(|word| names.word(crate::trace::Word(word)));
-        // A real program may yet bring a name that is not known now.
-        match known.clone().find(|word| word.eq_ignore_ascii_case(text)) {
-            None if text.is_empty() => Err("give the event's name".to_owned()),
-            found => {
-                Ok(Breakpoint::Event(found.filter(|_| names.find_word(text).is_none()).unwrap_or(text).to_owned()))
-            }
-        }
+    ("An event", "pressed", |text, names| match words(names).find(|word| word.eq_ignore_ascii_case(text)) {
+        None if text.is_empty() => Err("give the event's name".to_owned()),
+        found => Ok(Breakpoint::Event(found.filter(|_| names.find_word(text).is_none()).unwrap_or(text).to_owned())),
     }),
     ("A participant", "model", |text, names| {
         names
@@ -90,6 +88,10 @@ fn form(ui: &mut Ui, names: &Names) -> Option<Breakpoint> {
     let parsed = SORTS[sort].2(text.trim(), names);
     if let Some(why) = parsed.as_ref().err().filter(|_| !text.is_empty()) {
         ui.colored_label(palette(ui).red, why);
+    }
+    // Only a warning, since a real program may yet bring a name that is not known now.
+    if matches!(&parsed, Ok(Breakpoint::Event(name)) if names.find_word(name).is_none()) {
+        ui.colored_label(palette(ui).amber, unknown("event", text.trim(), words(names)));
     }
     let is_added = ui.add_enabled(parsed.is_ok(), Button::new("Add")).clicked() || is_entered;
     let added = parsed.ok().filter(|_| is_added);

@@ -12,7 +12,7 @@ use crate::ui::actions::Action;
 use crate::ui::command::Command;
 use crate::ui::theme::palette;
 use crate::ui::widgets::{
-    choice, clipped, faint, link, named, remove_button, row, strong, text_field, value_field, was_entered,
+    choice, clipped, draft_field, faint, link, named, remove_button, row, strong, text_field, was_entered,
 };
 
 #[derive(Default)]
@@ -49,6 +49,12 @@ impl Editor {
                 || is_keyed && can_apply
             {
                 panel.send(Command::RunScenario(text.to_owned()));
+            }
+            if document.view.notes.draft.is_some()
+                && document.trace().names.lane_count() > 1
+                && ui.button("Revert").on_hover_text("Back to the text that runs").clicked()
+            {
+                panel.send(Command::annotate(|notes| notes.draft = None));
             }
             is_closed
         });
@@ -173,7 +179,7 @@ impl Editor {
                             typed.parse::<Duration>().map(|_| typed.to_owned()).map_err(|error| error.to_string())
                         };
                         if let Some(typed) =
-                            value_field(ui, &format!("{}: {label}", participant.name), value, 84.0, parse)
+                            draft_field(ui, &format!("{}: {label}", participant.name), value, 84.0, parse)
                         {
                             edited = edit::set_field(text, index, field, &typed);
                         }

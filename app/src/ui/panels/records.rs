@@ -45,8 +45,7 @@ impl RecordsTable {
         let found = self.matches.as_ref().map(|matches| &matches.found);
         let (count, fitting) = (found.map_or(trace.len(), Vec::len), (body.height() / ROW).floor().max(1.0) as f64);
 
-        let focus =
-            if document.is_playing() { document.cursor() } else { document.selected.unwrap_or(document.cursor()) };
+        let focus = document.focus();
         if self.followed.replace(focus) != Some(focus) {
             let index = found.map_or(focus, |found| found.partition_point(|pos| (*pos as Pos) < focus)) as f64;
             self.top = self.top.clamp(index + 2.0_f64.min(fitting) - fitting, index.max(index + 2.0 - fitting));

@@ -6,7 +6,7 @@ use super::{Context, breakpoints};
 use crate::analysis::{describe, side_by_side};
 use crate::scenario::{Change, Scenario};
 use crate::time::{Duration, Span};
-use crate::trace::Traits;
+use crate::trace::{Outcome, Traits};
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
 use crate::ui::document::Comparison;
@@ -160,7 +160,8 @@ fn log(ui: &mut Ui, panel: &mut Context<'_>) {
 
 fn comparison(ui: &mut Ui, panel: &mut Context<'_>, other: &Comparison) {
     let document = panel.document;
-    if row(ui, |ui| drop(faint(ui, format!("Ghosts: {}", other.label))), |ui| remove_button(ui, "Stop comparing")) {
+    let ghosts = |ui: &mut Ui| drop(faint(ui, prose(&format!("Ghosts: {}", other.label))));
+    if egui::Sides::new().shrink_left().wrap().show(ui, ghosts, |ui| remove_button(ui, "Stop comparing")).1 {
         panel.send(Action::StopComparing);
     }
     if let Some(trade) = other.trade(&document.report) {
@@ -177,22 +178,25 @@ fn comparison(ui: &mut Ui, panel: &mut Context<'_>, other: &Comparison) {
         {
             panel.send(Action::GoToDifference)
         }
-        Some(None) => drop(ui.label(if document.can_grow() {
-            "No difference so far."
-        } else {
-            "Their simulated behaviour is the same."
-        })),
+        Some(None) => drop(ui.label(
+            if document.can_grow() || other.report.outcome == Outcome::Open && other.run.trace.origin.source.is_some() {
+                "No difference so far."
+            } else {
+                "Their simulated behaviour is the same."
+            },
+        )),
         _ => {}
     }
     let heading = ["", "this run", "ghosts"].map(str::to_owned);
-    Grid::new("totals").spacing([8.0, 0.0]).min_row_height(16.0).max_col_width(ui.available_width() / 3.0 - 4.0).show(
+    Grid::new("totals").spacing([8.0, 0.0]).min_row_height(16.0).max_col_width(ui.available_width() * 0.36).show(
         ui,
         |ui| {
             for cells in [heading].into_iter().chain(side_by_side(&document.report, &other.report, 2)) {
                 let colors = [palette(ui).faint, palette(ui).text, palette(ui).text];
-                cells.into_iter().zip(colors).for_each(|(cell, color)| {
-                    drop(clipped(ui, RichText::new(cell.replace("held by ", "by ")).small().color(color)))
-                });
+                cells
+                    .into_iter()
+                    .zip(colors)
+                    .for_each(|(cell, color)| drop(clipped(ui, RichText::new(cell).small().color(color))));
                 ui.end_row();
             }
         },
@@ -204,14 +208,13 @@ fn bookmarks(ui: &mut Ui, panel: &mut Context<'_>) {
     let (document, trace) = (panel.document, panel.document.trace());
     heading(ui, "Bookmarks");
     for (index, bookmark) in document.view.notes.bookmarks.iter().enumerate() {
-        let record = trace.get(bookmark.record);
-        let label = RichText::new(format!(
-            "#{} {} {}",
-            bookmark.record,
-            record.kind.name(),
-            describe(&record, &trace.names, trace.traits())
-        ))
-        .color(palette(ui).link);
+        // After a restart, a bookmark may lie ahead of the run.
+        let record = (bookmark.record < trace.len()).then(|| trace.get(bookmark.record));
+        let what = record.map_or_else(
+            || "not reached yet".to_owned(),
+            |record| format!("{} {}", record.kind.name(), describe(&record, &trace.names, trace.traits())),
+        );
+        let label = RichText::new(format!("#{} {what}", bookmark.record)).color(palette(ui).link);
         let mut is_followed = false;
         if row(
             ui,
@@ -230,5 +233,11 @@ fn bookmarks(ui: &mut Ui, panel: &mut Context<'_>) {
             }));
         }
     }
-    panel.button(ui, Button::new("+ Bookmark"), Action::Bookmark);
+    let button = panel.button(ui, Button::new("+ Bookmark"), Action::Bookmark);
+    let (id, count) = (egui::Id::unique("bookmarks shown"), (document.run_id, document.view.notes.bookmarks.len()));
+    if ui.data(|data| data.get_temp::<(u64, usize)>(id)).is_some_and(|before| before.0 == count.0 && before.1 < count.1)
+    {
+        button.scroll_to_me(None);
+    }
+    ui.data_mut(|data| data.insert_temp(id, count));
 }

@@ -19,13 +19,19 @@ pub(super) fn finding(context: &Context<'_>) -> Option<Finding> {
     }
     let who = context.names.lane(lane);
     let (cause, remedy) = where_the_time_goes(context, lane, false);
+    // The same participant's `held_ns` is given close by, and the two must not seem to disagree.
+    let blocked = if blamed == holding(lane).alone {
+        ""
+    } else {
+        ", with time spent blocked counted against the peer waited for"
+    };
     let inferred = if context.traits.contains(Traits::MASTER_CLOCK) {
         ""
     } else {
         " (Inferred: a log shows who was at work, not who waited for whom.)"
     };
     let text = format!(
-        "The run waited on {who} for {blamed} of its {wall}: {cause}.{} {remedy} would save the most.{inferred}",
+        "The run waited on {who} for {blamed} of its {wall} ({percent}%{blocked}): {cause}.{} {remedy} would save the most.{inferred}",
         movement(context)
     );
     Some(context.finding(
@@ -33,7 +39,7 @@ pub(super) fn finding(context: &Context<'_>) -> Option<Finding> {
         Severity::Note,
         &[lane],
         holding(lane).longest.1,
-        format!("{who} takes {percent}% of the wall time"),
+        format!("{who} is the bottleneck"),
         text,
     ))
 }

@@ -23,6 +23,7 @@ struct Drifter {
     count: u64,
     /// Drift by the peer waited for and the phase: its sum, its count and where it began.
     causes: FxHashMap<(Lane, Word), (Span, u64, Pos)>,
+    was_given_no_time: bool,
     /// Of the answer that fell shortest: the wall time that it needed, and what it had.
     worst: Option<(Span, Span)>,
 }
@@ -70,6 +71,7 @@ impl Drift {
             self.phase_of_ask.remove(&ask).and_then(|phase| self.unanswered.remove(&phase))
             && let Some(drifter) = self.drifters.get_mut(&lane)
         {
+            drifter.was_given_no_time |= had == Span::ZERO;
             drifter.worst =
                 drifter.worst.into_iter().chain([(wall - at, had)]).max_by_key(|(needed, had)| *needed - *had);
         }
@@ -109,6 +111,9 @@ fn finding(context: &Context<'_>, lane: Lane, drifter: &Drifter) -> Finding {
                 "{peer} joined only after {} of wall time. Start it sooner. Strict timing would also wait for it",
                 totals.joined
             )
+        }
+        _ if drifter.was_given_no_time => {
+            "Strict timing removes the drift and costs wall time. A quicker answer cannot, since the phase is checked before any wall time has passed".to_owned()
         }
         _ => {
             "Strict timing removes the drift and costs wall time; a quicker answer or a longer planned phase also helps"

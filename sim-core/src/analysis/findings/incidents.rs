@@ -94,7 +94,9 @@ fn word(context: &Context<'_>, kind: FindingKind, incident: &Incident, ticks_ski
             finding(Severity::Error, &[first.lane], format!("{who} died at {at}"), text)
         }
         FindingKind::Expectation => {
-            let text = format!("Expected {name}, but {note}. A hunt over the parameters finds where that changes.");
+            let text = format!(
+                "Expected {name}, but {note}. Where a parameter or the seed decides that, a hunt finds the point."
+            );
             Finding {
                 record: first.cause.unwrap_or(pos),
                 ..finding(Severity::Error, &[first.peer], format!("Expected {name}"), text)

@@ -61,6 +61,11 @@ impl Messages {
     }
 }
 
+/// What the option that wakes a receiver is called, where that receiver is written.
+fn waking(context: &Context<'_>, receiver: Lane) -> &'static str {
+    if context.totals[receiver].is_remote { "`wake` on its wait" } else { "wake_on_message" }
+}
+
 impl Traffic {
     fn fold(&mut self, pos: Pos, record: &Record, totals: &Totals) {
         let arrives = record.kind == Kind::Arrive || record.kind == Kind::Send && !record.is(Flags::DELAYED);
@@ -148,7 +153,8 @@ impl Traffic {
             )
         } else {
             format!(
-                "{message} from {sender} waits for {receiver}'s next grant, and was up to {age} old by then{pace}. With wake_on_message, or shorter steps, {receiver} reads it sooner."
+                "{message} from {sender} waits for {receiver}'s next grant, and was up to {age} old by then{pace}. With {}, or shorter steps, {receiver} reads it sooner.",
+                waking(context, to)
             )
         };
         let severity = if overtaken.is_some() { Severity::Warning } else { Severity::Note };
@@ -169,19 +175,23 @@ impl Traffic {
         let unread = self.sent.checked_sub(self.read).filter(|unread| *unread > 0 && to != Lane::CLOCK)?;
         let (sender, receiver, message) = (context.names.lane(from), context.names.lane(to), context.names.word(name));
         let (why, remedy) = match context.totals[to].seat {
-            Seat::Left if self.read == 0 || unread > 1 => {
+            Seat::Left if !context.totals[to].has_died && (self.read == 0 || unread > 1) => {
                 ("had left", format!("Keep {receiver} in the run for longer"))
             }
             Seat::Absent if context.end.is_some() => {
                 ("never joined", "Check the name, and that the program is started".to_owned())
             }
+            Seat::Left => return None,
             // The last step's messages have no next grant; that alone is no fault.
             _ if context.outcome() == Outcome::Finished
                 && self.read == 0
                 && !self.awaited
                 && self.oldest_unread.0 < context.totals.sim =>
             {
-                ("had no grant after that", format!("With wake_on_message, {receiver} is granted when a message comes"))
+                (
+                    "had no grant after that",
+                    format!("With {}, {receiver} is granted when a message comes", waking(context, to)),
+                )
             }
             _ => return None,
         };

@@ -5,7 +5,7 @@ mod events;
 mod phases;
 
 use super::describe;
-use crate::trace::{Kind, Lane, Pos, Record, Trace, Traits, Word};
+use crate::trace::{Flags, Kind, Lane, Pos, Record, Trace, Traits, Word};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Why {
@@ -96,7 +96,7 @@ impl<'a> Subject<'a> {
     fn plain(&self) -> (String, String) {
         let Self { who, name, record, .. } = self;
         let what = describe(record, &self.trace.names, self.trace.traits());
-        let (at, span, failed) = (record.sim, record.span(), record.is(crate::trace::Flags::FAILED));
+        let (at, span, failed) = (record.sim, record.span(), record.is(Flags::FAILED));
         match record.kind {
             Kind::Start => {
                 ("The run begins".to_owned(), "Step forward, or click any mark, to see why it happened.".to_owned())
@@ -114,7 +114,11 @@ impl<'a> Subject<'a> {
             ),
             Kind::End => (
                 format!("The run ends: {}", crate::trace::outcome_of(record)),
-                format!("It ended at {at} because {name}."),
+                if record.is(Flags::OUT_OF_TIME) {
+                    format!("The clock reached {at}, and nothing else is due by `until`.")
+                } else {
+                    format!("It ended at {at} because {name}.")
+                },
             ),
             Kind::Join => {
                 (format!("{who} joins"), format!("{who} joined at {at}. From here on the clock counts it in."))
