@@ -7,6 +7,7 @@ use super::{Passed, input, terminal};
 use crate::files::{self, ExportFormat, Location};
 use crate::trace::Axis;
 use crate::view::View;
+use crate::words::unknown;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -34,7 +35,7 @@ fn parse_axis(text: &str) -> Result<Axis, String> {
         "simulated" | "sim" => Ok(Axis::Simulated),
         "wall" => Ok(Axis::Wall),
         "steps" => Ok(Axis::Steps),
-        _ => Err(crate::words::unknown("axis", text, ["simulated", "wall", "steps"])),
+        _ => Err(unknown("axis", text, ["simulated", "wall", "steps"])),
     }
 }
 

@@ -21,6 +21,7 @@ use self::flags::RunFlags;
 use crate::files::Location;
 use crate::progress::Cancelled;
 use crate::ui::{self, Launch};
+use crate::words::unknown;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -118,8 +119,7 @@ fn dispatch(cli: Cli) -> Result<Passed> {
             if let Some(missing) = cli.file.path().filter(|path| !path.exists()) {
                 let commands: Vec<String> =
                     Cli::command().get_subcommands().map(|command| command.get_name().to_owned()).collect();
-                let hint =
-                    crate::words::unknown("command", &missing.to_string_lossy(), commands.iter().map(String::as_str));
+                let hint = unknown("command", &missing.to_string_lossy(), commands.iter().map(String::as_str));
                 anyhow::bail!(
                     "there is no file {}{}",
                     missing.display(),

@@ -19,6 +19,7 @@ pub use pacer::{Pace, Sleeper};
 
 use crate::analysis::Run;
 use crate::engine::Input;
+use crate::files::Outputs;
 use crate::progress::Progress;
 use crate::remote::Attendance;
 use crate::trace::{Batch, Kinds, Lane, Origin, Pos, Recording};
@@ -84,7 +85,7 @@ const ORDERS_IN_FLIGHT: usize = 1024;
 
 impl Worker {
     /// It starts paused. `copies` are further files to write the run to.
-    pub fn spawn(start: Start, copies: crate::files::Outputs, surroundings: Surroundings) -> Self {
+    pub fn spawn(start: Start, copies: Outputs, surroundings: Surroundings) -> Self {
         let ((orders, heard), (report, updates)) = (bounded(ORDERS_IN_FLIGHT), bounded(UPDATES_IN_FLIGHT));
         let catching_up = Progress::default();
         let progress = catching_up.clone();

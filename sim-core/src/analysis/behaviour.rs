@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::time::Span;
 use crate::trace::{Flags, Kind, Lane, Names, Outcome, Record, Word, outcome_of};
 use crate::words::count;
 
@@ -13,7 +14,7 @@ const EVENTS_KEPT: usize = 1 << 20;
 pub struct Behaviour {
     pub outcome: Outcome,
     pub extensions: u64,
-    pub wall: crate::time::Span,
+    pub wall: Span,
     /// Whether it ended as it should and met every expectation.
     pub passed: bool,
     /// Each expectation, and whether it was met.
@@ -35,7 +36,7 @@ impl Behaviour {
                 Kind::Extend => self.extensions += 1,
                 Kind::Expect => self.verdicts.push((names.word(record.name).to_owned(), !record.is(Flags::FAILED))),
                 Kind::End => {
-                    (self.outcome, self.wall) = (outcome_of(record), crate::time::Span(record.wall.0));
+                    (self.outcome, self.wall) = (outcome_of(record), Span(record.wall.0));
                     self.passed = !record.is(Flags::FAILED) && self.verdicts.iter().all(|verdict| verdict.1);
                     self.cut_short = record.is(Flags::OUT_OF_TIME) || self.outcome == Outcome::Limit;
                 }

@@ -8,7 +8,7 @@ use super::Report;
 use super::report::total_drift;
 use crate::time::{SimTime, Span};
 use crate::trace::{Kind, Outcome, Pos, Recording, Traits};
-use crate::words::grouped;
+use crate::words::{grouped, list};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Difference {
@@ -142,7 +142,7 @@ pub fn trade(from: &Report, to: &Report) -> String {
         [("loses the finding", faults_only_in(from, to)), ("gains the finding", faults_only_in(to, from))]
     {
         if !faults.is_empty() {
-            parts.push(format!("{verb} {}", crate::words::list(&faults)));
+            parts.push(format!("{verb} {}", list(&faults)));
         }
     }
     if parts.is_empty() {

@@ -179,8 +179,8 @@ impl Engine {
     }
 
     pub(super) fn time_out(&mut self, lane: Lane, await_record: Pos) -> Flow {
-        if matches!(self.participant(lane).rare().blocked, Some(Blocked::Message { opened, .. }) if opened == await_record)
-        {
+        let blocked = &self.participant(lane).rare().blocked;
+        if matches!(blocked, Some(Blocked::Message { opened, .. }) if *opened == await_record) {
             self.resume_after_await(lane, false);
         }
         Ok(())

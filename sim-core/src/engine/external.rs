@@ -7,7 +7,7 @@ use super::hub::Request;
 use super::participant::Status;
 use super::queue::Job;
 use super::{Engine, Flow};
-use crate::scenario::Handler;
+use crate::scenario::{Handler, Source};
 use crate::time::{Span, WallTime};
 use crate::trace::{Flags, Lane};
 use crate::words::unknown;
@@ -73,7 +73,7 @@ impl Engine {
         if let Some(every) = external.every.as_ref().filter(|_| external.times.is_none_or(|times| *count < times)) {
             // Multiples of a written period are each rounded on their own, like ticks.
             let next = match &every.source {
-                crate::scenario::Source::Written(period) if period.fixed().is_some() => {
+                Source::Written(period) if period.fixed().is_some() => {
                     period.multiple(*count).and_then(|span| first.checked_add(span))
                 }
                 _ => self.wall.checked_add(self.streams.draw(every, &self.settings).max(Span(1))),

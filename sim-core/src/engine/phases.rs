@@ -14,6 +14,7 @@ use super::{Engine, Flow};
 use crate::scenario::Followups;
 use crate::time::{SimTime, Span, WallTime};
 use crate::trace::{Flags, Kind, Lane, Names, Pos, Record, Word};
+use crate::words::times;
 
 pub(super) struct PhaseNames {
     preparation: Word,
@@ -183,7 +184,7 @@ impl Engine {
             None if phase.extensions >= self.caps.extensions => {
                 let (who, name, peer) =
                     (self.names.lane(lane), self.names.word(phase.name), self.names.lane(phase.errand.peer));
-                let times = crate::words::times(phase.extensions);
+                let times = times(phase.extensions);
                 let reason = format!(
                     "{who} extended one {name} {times} with no answer from {peer}; --max-extensions raises this cap"
                 );

@@ -142,23 +142,37 @@ impl Engine {
             RemoteOp::Wait { .. } | RemoteOp::Sync { .. } if participant.status != Status::Working => {
                 Err("the last wait or sync has not been replied to yet".to_owned())
             }
-            RemoteOp::Sync { with } if self.names.find_lane(with).is_none() => Err(unknown("participant", with, self.names.participant_names())),
+            RemoteOp::Sync { with } if self.names.find_lane(with).is_none() => {
+                Err(unknown("participant", with, self.names.participant_names()))
+            }
             RemoteOp::Send { to, name, .. } => {
                 check_name(name)?;
                 match self.lane_or_room(to)? {
-                    Some(to_lane) if !self.participants[to_lane.index()].script.remote => self.injectable(to, name).map(drop),
+                    Some(to_lane) if !self.participants[to_lane.index()].script.remote => {
+                        self.injectable(to, name).map(drop)
+                    }
                     _ => Ok(()),
                 }
             }
             RemoteOp::Answer { id, .. } => {
-                let is_open = participant.rare.iter().flat_map(|rare| &rare.answering.asks).any(|(ask, _)| ask.record as u64 == *id);
+                let is_open = participant
+                    .rare
+                    .iter()
+                    .flat_map(|rare| &rare.answering.asks)
+                    .any(|(ask, _)| ask.record as u64 == *id);
                 if is_open { Ok(()) } else { Err(format!("no ask with id {id} is waiting for an answer")) }
             }
-            RemoteOp::Note(Note::Phase { start, planned, .. }) if start.0 < 0 || planned.0 < 0 || *start > participant.now => {
-                Err("a phase is noted at its end: `start` must be from 0 to the granted time, and `planned` not negative".to_owned())
+            RemoteOp::Note(Note::Phase { start, planned, .. })
+                if start.0 < 0 || planned.0 < 0 || *start > participant.now =>
+            {
+                Err("a phase's `start` must be from 0 to the granted time, and its `planned` not negative".to_owned())
             }
-            RemoteOp::Note(Note::Extend { by, .. }) if by.0 <= 0 => Err("an extension's `by` must be above zero".to_owned()),
-            RemoteOp::Note(Note::Event { name } | Note::Phase { name, .. } | Note::Extend { name, .. }) => check_name(name),
+            RemoteOp::Note(Note::Extend { by, .. }) if by.0 <= 0 => {
+                Err("an extension's `by` must be above zero".to_owned())
+            }
+            RemoteOp::Note(Note::Event { name } | Note::Phase { name, .. } | Note::Extend { name, .. }) => {
+                check_name(name)
+            }
             _ => Ok(()),
         }
     }

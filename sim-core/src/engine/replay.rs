@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use super::Engine;
 use crate::scenario::Scenario;
-use crate::trace::{Batch, Names, Pos, Record, Recording};
+use crate::time::Span;
+use crate::trace::{Batch, Kind, Names, Pos, Record, Recording};
 
 pub struct Replay<'a> {
     recording: &'a Recording,
@@ -118,11 +119,11 @@ fn is_same(stored: &Record, stored_names: &Names, again: &Record, names: &Names)
     numbers(stored) == numbers(again)
         && stored_names.word(stored.name) == names.word(again.name)
         && stored_names.word(stored.note) == names.word(again.note)
-        && (stored.kind != crate::trace::Kind::Join || stored_names.lane(stored.lane) == names.lane(again.lane))
+        && (stored.kind != Kind::Join || stored_names.lane(stored.lane) == names.lane(again.lane))
 }
 
 fn brief(record: &Record, names: &Names) -> String {
     let what = format!("{} {} {}", names.lane(record.lane), record.kind.name(), names.word(record.name));
-    let exact = |nanos| crate::time::Span(nanos).exact();
+    let exact = |nanos| Span(nanos).exact();
     format!("`{}` at {} (wall {}, value {})", what.trim_end(), exact(record.sim.0), exact(record.wall.0), record.value)
 }

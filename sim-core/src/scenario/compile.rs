@@ -15,7 +15,7 @@ use super::{
 use crate::limits;
 use crate::time::{Duration, Span, Speed};
 use crate::trace::{Lane, Names, Outcome, Word};
-use crate::words::{grouped, unknown};
+use crate::words::{excerpt, grouped, unknown};
 
 pub(super) type Result<T> = std::result::Result<T, ScenarioError>;
 
@@ -249,11 +249,8 @@ impl<'a> Compiler<'a> {
         found.copied().ok_or_else(|| {
             let participant = &self.file.participants[entry];
             let problem = unknown("event", &event.value, participant.on.0.iter().map(|(name, _)| name.value.as_str()));
-            let fix = format!(
-                "If it is new, add {:?}: [] to the `on` of {}",
-                crate::words::excerpt(&event.value),
-                participant.name.value
-            );
+            let fix =
+                format!("If it is new, add {:?}: [] to the `on` of {}", excerpt(&event.value), participant.name.value);
             self.error(event, format!("{problem}{} {fix}", if problem.ends_with('?') { "" } else { "." }))
         })
     }

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use super::Span;
 use super::decimal::{Decimal, rounded};
+use crate::words::excerpt;
 
 /// A fixed length, a random one, or a parameter's.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -122,7 +123,7 @@ const TOO_LONG: &str = "is too long: time is counted up to 292 years";
 const NOT_A_DURATION: &str = "is not a duration; write it like 50ms, 1.5s, 200us, 2min or 30Hz";
 
 fn error(text: &str, problem: &str) -> DurationError {
-    DurationError(format!("`{}` {problem}", crate::words::excerpt(text)))
+    DurationError(format!("`{}` {problem}", excerpt(text)))
 }
 
 /// A number and its unit.

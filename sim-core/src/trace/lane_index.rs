@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Axis, Kinds, LaneState, Place, Pos, Record, Recording, Summary};
+use super::chunked::Chunked;
+use super::{Axis, Kinds, LaneState, Pos, Record, Recording, Summary};
 use crate::time::WallTime;
 
 /// A leaf has 16 records, and each level up has 4 times as many: 8 bytes a record in all.
@@ -13,9 +14,9 @@ const CHILDREN: usize = 1 << LEVEL_BITS;
 
 #[derive(Default)]
 pub(super) struct LaneIndex {
-    positions: Vec<u32>,
+    positions: Chunked<u32, 1024>,
     /// Whole groups only, the leaves first.
-    levels: Vec<Vec<Summary>>,
+    levels: Vec<Chunked<Summary, 64>>,
     unfinished_leaf: Option<Summary>,
     state: LaneState,
     last_wall: WallTime,
@@ -37,15 +38,6 @@ impl Item<'_> {
     }
 }
 
-/// Doubling would leave the allocator with holes as large as the index itself.
-#[inline]
-fn push_tightly<T>(list: &mut Vec<T>, item: T) {
-    if list.len() == list.capacity() {
-        list.reserve_exact(list.len() / 8 + 4);
-    }
-    list.push(item);
-}
-
 impl LaneIndex {
     #[inline]
     pub fn push(&mut self, pos: Pos, record: &Record) {
@@ -57,7 +49,7 @@ impl LaneIndex {
             Some(leaf) => *leaf = leaf.then(&one),
             none => *none = Some(one),
         }
-        push_tightly(&mut self.positions, pos as u32);
+        self.positions.push(pos as u32);
         if let Some(leaf) = self.unfinished_leaf.take_if(|_| self.positions.len().is_multiple_of(LEAF)) {
             self.add_group(0, leaf);
         }
@@ -65,21 +57,21 @@ impl LaneIndex {
 
     fn add_group(&mut self, level: usize, group: Summary) {
         if self.levels.len() == level {
-            self.levels.push(Vec::new());
+            self.levels.push(Chunked::default());
         }
         let groups = &mut self.levels[level];
-        push_tightly(groups, group);
-        if let Some([first, rest @ ..]) =
-            groups.last_chunk::<CHILDREN>().filter(|_| groups.len().is_multiple_of(CHILDREN))
-        {
-            let parent = rest.iter().fold(*first, |parent, child| parent.then(child));
+        groups.push(group);
+        if groups.len().is_multiple_of(CHILDREN) {
+            let first = groups.len() - CHILDREN;
+            let parent = (first + 1..groups.len()).fold(groups[first], |parent, child| parent.then(&groups[child]));
             self.add_group(level + 1, parent);
         }
     }
 
     /// Which of this lane's records, counted along the lane, lie in a range of positions.
     pub fn indexes(&self, range: Range<Pos>) -> Range<usize> {
-        let before = |pos: Pos| match (self.positions.first(), self.positions.last()) {
+        let before = |pos: Pos| match (self.positions.get(0), self.positions.get(self.positions.len().wrapping_sub(1)))
+        {
             (Some(first), _) if pos <= *first as Pos => 0,
             (_, Some(last)) if pos > *last as Pos => self.positions.len(),
             _ => self.positions.partition_point(|own| (*own as Pos) < pos),
@@ -90,8 +82,8 @@ impl LaneIndex {
 
     pub fn first_beyond(&self, recording: &Recording, axis: Axis, x: i64) -> Option<Pos> {
         let leaves = self.levels.first().map_or(0, |leaves| leaves.partition_point(|leaf| leaf.last().on(axis) <= x));
-        let mut rest = self.positions[leaves * LEAF..].iter().map(|pos| *pos as Pos);
-        rest.find(|pos| Place::of(*pos, &recording.get(*pos)).on(axis) > x)
+        let mut rest = (leaves * LEAF..self.positions.len()).map(|index| self.positions[index] as Pos);
+        rest.find(|pos| recording.place(*pos).on(axis) > x)
     }
 
     /// Each leaf is a checkpoint, so this folds fewer than 16 records.
@@ -102,8 +94,8 @@ impl LaneIndex {
         }
         let leaf = (count / LEAF).checked_sub(1).map(|leaf| &self.levels[0][leaf]);
         let (mut state, mut wall) = leaf.map_or_else(Default::default, |leaf| (leaf.after, leaf.last().wall));
-        for pos in &self.positions[count / LEAF * LEAF..count] {
-            let record = recording.get(*pos as Pos);
+        for index in count / LEAF * LEAF..count {
+            let record = recording.get(self.positions[index] as Pos);
             state.fold(&record, record.wall - wall);
             wall = record.wall;
         }

@@ -116,10 +116,6 @@ impl Trace {
         &self.notables
     }
 
-    pub fn place(&self, pos: Pos) -> Place {
-        Place::of(pos, &self.get(pos))
-    }
-
     /// The furthest that any record lies along an axis.
     pub fn extent(&self, axis: Axis) -> i64 {
         Place { pos: self.len().saturating_sub(1), sim: self.last_sim, wall: self.last_wall }.on(axis)

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::chunked::Chunked;
-use super::{Flags, Kind, Lane, Names, NamesSeen, NewNames, Outcome, Pos, Record, Traits, Word, outcome_of};
+use super::{Flags, Kind, Lane, Names, NamesSeen, NewNames, Outcome, Place, Pos, Record, Traits, Word, outcome_of};
 use crate::engine::{ENGINE_VERSION, Journalled, Setup};
 use crate::time::{SimTime, WallTime};
 
@@ -162,6 +162,12 @@ impl Recording {
         let packed = self.records[pos];
         let cause = (packed.cause_distance > 0).then(|| pos - packed.cause_distance as Pos);
         self.tags.all[packed.tag as usize].record(packed.wall, packed.sim, packed.value, cause)
+    }
+
+    #[inline]
+    pub fn place(&self, pos: Pos) -> Place {
+        let Packed { sim, wall, .. } = self.records[pos];
+        Place { pos, sim, wall }
     }
 
     pub fn last(&self) -> Option<Record> {

@@ -5,7 +5,7 @@ use egui::{Rangef, Rect, pos2};
 use super::pen::{Pen, Strip};
 use crate::time::{Span, WallTime};
 use crate::timeline::Shape;
-use crate::trace::{Activity, Axis, Flags, Kind, Kinds, LaneState, Pos, Record, Summary};
+use crate::trace::{Activity, Axis, Flags, Kind, Kinds, LaneState, Pos, Record, Summary, Traits};
 
 const TURNS: Kinds = Kinds::of(&[Kind::Grant, Kind::Request]);
 const CHANGES: Kinds = TURNS.union(Kinds::of(&[
@@ -148,7 +148,7 @@ impl ActivityLine {
     fn request(&mut self, pen: &mut Pen<'_>, x: f32, next: Option<(Pos, &Record)>) {
         let (from, pos, request) = self.since;
         let is_idle = request.is_some_and(|request| request.time().is_none() && !request.is(Flags::CHANGE))
-            && pen.trace.traits().contains(crate::trace::Traits::REQUESTED_TIMES);
+            && pen.trace.traits().contains(Traits::REQUESTED_TIMES);
         if is_idle {
             return;
         }

@@ -6,6 +6,14 @@ use super::{Flag, GROUP_PIXELS, Picture};
 use crate::timeline::{Palette, Scale, Scene, Shape, Target, text_width, ticks};
 use crate::trace::{Axis, Flags, Item, Kind, Lane, Place, Pos, Trace};
 
+const SAMPLE_PIXELS: f32 = 6.0;
+
+/// The first index from `from` on that is not before. Searching the whole list, and not just the
+/// rest of it, makes every search begin with the same probes, which are then in the cache.
+fn next_beyond<T>(sorted: &[T], from: usize, is_before: impl Fn(&T) -> bool) -> usize {
+    if sorted.get(from).is_some_and(&is_before) { sorted.partition_point(is_before).max(from + 1) } else { from }
+}
+
 impl Picture<'_> {
     pub(super) fn ruler(&self, scene: &mut Scene, bottom: f32) {
         let (palette, pixels) = (self.palette, self.scale.pixels);
@@ -103,14 +111,16 @@ impl Picture<'_> {
     fn holding_alone(&self, scene: &mut Scene, height: Rangef) {
         let (solos, pixels) = (self.trace.solos(), self.scale.pixels);
         let mut left = pixels.min;
-        let mut rest = solos;
+        let mut next = 0;
         while left < pixels.max {
             let edge = self.scale.value_at(left);
-            rest = &rest[rest.partition_point(|solo| self.trace.get(solo.to as Pos).wall.0 <= edge)..];
-            let Some((solo, after)) = rest.split_first() else { return };
+            next = next_beyond(solos, next, |solo| self.trace.place(solo.to as Pos).wall.0 <= edge);
+            let Some(solo) = solos.get(next) else { return };
             let x = |pos: u32| self.scale.x_of(self.trace.place(pos as Pos));
             let from = x(solo.from).max(left);
-            let to = x(solo.to).max(from + 1.0).min(pixels.max);
+            // Where they crowd, one stands for the few pixels that it begins.
+            let is_crowded = solos.get(next + 8).is_some_and(|later| x(later.from) < from + SAMPLE_PIXELS);
+            let to = x(solo.to).max(from + if is_crowded { SAMPLE_PIXELS } else { 1.0 }).min(pixels.max);
             let color = self.dimmed_after_cursor(self.palette.lane(solo.lane).gamma_multiply(0.75), solo.from as Pos);
             if from < pixels.max {
                 scene.add(
@@ -119,7 +129,7 @@ impl Picture<'_> {
                     Target::Record(solo.to as Pos),
                 );
             }
-            (left, rest) = (to.max(from + 2.0), after);
+            (left, next) = (to.max(from + 2.0), next + 1);
         }
     }
 }
@@ -127,8 +137,8 @@ impl Picture<'_> {
 /// A tick for everything notable in the whole run, which `scale` spans.
 pub fn overview(trace: &Trace, scale: &Scale, height: Rangef, palette: &Palette) -> Scene {
     let mut scene = Scene::default();
-    let mut rest = trace.notables();
-    while let Some((pos, later)) = rest.split_first().filter(|_| scene.marks.len() < 2000) {
+    let (notables, mut next) = (trace.notables(), 0);
+    while let Some(pos) = notables.get(next).filter(|_| scene.marks.len() < 2000) {
         let (pos, record) = (*pos as Pos, trace.get(*pos as Pos));
         let x = scale.x_of(Place::of(pos, &record)).round();
         let color = match record.kind {
@@ -138,7 +148,7 @@ pub fn overview(trace: &Trace, scale: &Scale, height: Rangef, palette: &Palette)
         };
         scene.add(Shape::Block(Rect::from_x_y_ranges(x - 1.0..=x + 2.0, height)), color, Target::Record(pos));
         let covered = scale.value_at(x + 2.5);
-        rest = &later[later.partition_point(|pos| trace.place(*pos as Pos).on(scale.axis) < covered)..];
+        next = next_beyond(notables, next + 1, |pos| trace.place(*pos as Pos).on(scale.axis) < covered);
     }
     scene
 }

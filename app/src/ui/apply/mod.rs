@@ -12,6 +12,7 @@ use super::dialogs::{Dialog, PathPurpose};
 use super::jobs::JobKind;
 use super::panels::Banner;
 use crate::engine::Input;
+use crate::files::ExportFormat;
 use crate::trace::{Axis, Traits};
 use crate::view::Bookmark;
 
@@ -121,7 +122,7 @@ impl App {
             Action::SaveScenario => self.save(PathPurpose::Scenario)?,
             Action::SaveScenarioAs => self.ask_for_path(PathPurpose::Scenario),
             Action::Export(format) => self.ask_for_path(PathPurpose::Export(format)),
-            Action::ExportTyped => self.apply(Command::TypePath(PathPurpose::Export(crate::files::ExportFormat::Svg))),
+            Action::ExportTyped => self.apply(Command::TypePath(PathPurpose::Export(ExportFormat::Svg))),
             Action::Listen => self.dialog = Some(Dialog::listen(document)),
             Action::StopListening => document.dismiss_worker(),
             Action::Quit => {

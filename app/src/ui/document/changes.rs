@@ -9,7 +9,7 @@ use crate::analysis::Run;
 use crate::engine::{Input, Setup};
 use crate::files::Outputs;
 use crate::scenario::{Change, Scenario};
-use crate::trace::Outcome;
+use crate::trace::{Axis, Outcome};
 use crate::view::Notes;
 use crate::worker::{Order, Start, Worker};
 
@@ -132,7 +132,7 @@ impl Document {
             (old.edits + u64::from(!is_same_text || !is_rerun && self.session_path.is_some()), old.saved);
         let is_worth_keeping = !is_rerun
             && old.run.trace.names.lane_count() > 1
-            && (old.run.trace.outcome() != Outcome::Open || old.run.trace.extent(crate::trace::Axis::Wall) > 0);
+            && (old.run.trace.outcome() != Outcome::Open || old.run.trace.extent(Axis::Wall) > 0);
         self.comparison = if is_worth_keeping {
             Some(Comparison::new("the previous run", old.run, old_bookmarks).against("the later run"))
         } else {

@@ -12,7 +12,7 @@ use crate::hunt::RECORDS_A_RUN;
 use crate::progress::Progress;
 use crate::runs;
 use crate::scenario::{Change, Scenario};
-use crate::trace::{Flags, Kind, Lane, Outcome};
+use crate::trace::{Axis, Flags, Kind, Lane, Outcome, Traits};
 use crate::view::Bookmark;
 
 pub struct Comparison {
@@ -71,7 +71,7 @@ impl Document {
         Some(
             difference
                 .record_a
-                .unwrap_or_else(|| self.trace().first_beyond(crate::trace::Axis::Simulated, difference.sim_ns - 1))
+                .unwrap_or_else(|| self.trace().first_beyond(Axis::Simulated, difference.sim_ns - 1))
                 .min(self.trace().len() - 1),
         )
     }
@@ -123,8 +123,8 @@ impl Document {
         let bookmarks = std::mem::replace(&mut self.view.notes.bookmarks, other.bookmarks);
         (self.comparison, self.failure, self.listening) =
             (Some(Comparison::new(other.counterpart, old, bookmarks).against(other.label)), None, None);
-        if !self.trace().traits().contains(crate::trace::Traits::WALL) && self.view.axis == crate::trace::Axis::Wall {
-            self.set_axis(crate::trace::Axis::Simulated);
+        if !self.trace().traits().contains(Traits::WALL) && self.view.axis == Axis::Wall {
+            self.set_axis(Axis::Simulated);
         }
         self.go_to(usize::MAX);
         self.selected = None;

@@ -5,6 +5,7 @@ mod comparison;
 mod framing;
 mod opened;
 mod playback;
+mod stepping;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -23,8 +24,9 @@ use crate::files::Location;
 use crate::progress::Progress;
 use crate::remote::{Attendance, ListenOptions};
 use crate::scenario::{Change, Scenario, Settings};
-use crate::trace::{Kinds, Lane, Outcome, Pos, Trace};
+use crate::trace::{Flags, Kind, Kinds, Lane, Outcome, Pos, Trace};
 use crate::view::{Notes, View};
+use crate::words::count;
 use crate::worker::{Order, Surroundings, Update, Worker};
 
 pub struct Document {
@@ -137,9 +139,9 @@ impl Document {
         let begun = self
             .trace()
             .iter()
-            .take_while(|record| record.lane == Lane::CLOCK && record.kind != crate::trace::Kind::Advance)
+            .take_while(|record| record.lane == Lane::CLOCK && record.kind != Kind::Advance)
             .take(1000);
-        let initial = begun.filter(|record| record.is(crate::trace::Flags::INITIAL)).count();
+        let initial = begun.filter(|record| record.is(Flags::INITIAL)).count();
         let at = if self.is_attached() { self.trace().len() } else { self.cursor().max(initial) };
         changes_up_to(self.trace(), at).chain(self.offered.iter().cloned()).for_each(|change| settings.apply(&change));
         settings
@@ -245,7 +247,7 @@ impl Document {
                 self.pause();
                 self.notices.push(format!(
                     "Paused at the cap of {}, with everything intact. Run again to go on for as many more.",
-                    crate::words::count(records, "record")
+                    count(records, "record")
                 ));
             }
             Update::Attendance(attendance) => {

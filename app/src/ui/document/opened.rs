@@ -13,6 +13,7 @@ use crate::files::{Content, Location, Outputs, load};
 use crate::progress::Progress;
 use crate::remote::{Attendance, ListenOptions};
 use crate::scenario::{Change, ClockMode, Scenario};
+use crate::timeline::Viewport;
 use crate::trace::{Axis, Kinds, Origin, Outcome, Trace};
 use crate::ui::{Flags, Serving, for_window};
 use crate::view::{Notes, PlotKind, View};
@@ -51,7 +52,7 @@ impl Preview {
     fn of(trace: &Trace) -> Self {
         let busiest = trace.all_lanes().map(|lane| trace.lane_len(lane, 0..trace.len())).max().unwrap_or(1);
         let share = (Self::RECORDS_IN_VIEW / busiest as f64).min(1.0);
-        let whole = |axis| crate::timeline::Viewport::fitting([trace], axis).span();
+        let whole = |axis| Viewport::fitting([trace], axis).span();
         let spans = AXES.map(|axis| {
             Some(if axis == Axis::Steps { whole(axis).min(Self::STEPS_IN_VIEW) } else { whole(axis) * share })
         });

@@ -1,6 +1,5 @@
-//! The cursor: playing, pausing and stepping, over stored records and then on into new ones.
+//! The cursor: playing and pausing, over stored records and then on into new ones.
 
-use std::ops::Range;
 use std::time::Instant;
 
 use clockscope_core::Severity;
@@ -10,7 +9,7 @@ use super::opened::Preview;
 use crate::analysis::Direction;
 use crate::files::Outputs;
 use crate::scenario::ClockMode;
-use crate::trace::{Axis, Kind, Kinds, Lane, Pos, Trace};
+use crate::trace::{Axis, Pos, Trace, Traits};
 use crate::ui::actions::Stride;
 use crate::worker::{Order, Pace, Start, Worker};
 
@@ -46,13 +45,13 @@ pub(super) struct Playback {
     /// Between records: where it was, on which axis, and since when it has been moving.
     head: Option<(Axis, i64, Option<Instant>)>,
     /// Whether the cursor moves along as records come.
-    keeps_to_end: bool,
+    pub keeps_to_end: bool,
     /// A step that is waiting for the worker, and how far it has looked.
-    goal: Option<(Stride, Pos)>,
+    pub goal: Option<(Stride, Pos)>,
     /// The pace at which the head is moving.
     pace: Option<Pace>,
     /// Whether the worker has been told to play at that pace, or to look for the goal.
-    is_worker_told: bool,
+    pub is_worker_told: bool,
     /// Pauses that the worker has not confirmed yet.
     pauses_awaited: u32,
     /// From here on, the records came from the engine's last step.
@@ -126,7 +125,7 @@ impl Document {
         match self.view.axis {
             Axis::Steps => (2, Axis::Steps),
             _ if matches!(self.settings().clock, ClockMode::RealTime(_))
-                && self.trace().traits().contains(crate::trace::Traits::WALL) =>
+                && self.trace().traits().contains(Traits::WALL) =>
             {
                 (0, Axis::Wall)
             }
@@ -231,70 +230,6 @@ impl Document {
         (self.playback.head, self.playback.live_from) = (None, self.trace().len() - 1);
     }
 
-    pub(in crate::ui) fn step(&mut self, stride: Stride, direction: Direction) {
-        // A key held down must not cancel the step that is on its way.
-        if self.playback.goal.is_some() && direction == Direction::Forward {
-            return;
-        }
-        let cursor = self.cursor();
-        self.pause();
-        self.playback.keeps_to_end = false;
-        match direction {
-            Direction::Forward => self.playback.goal = Some((stride, cursor + 1)),
-            Direction::Back => {
-                self.go_to(self.find(stride, 0..cursor, direction).unwrap_or(if stride == Stride::Advance {
-                    0
-                } else {
-                    cursor
-                }))
-            }
-        }
-    }
-
-    /// What the worker should stop at, for a stride.
-    fn sought(&self, stride: Stride) -> (Kinds, Option<Lane>) {
-        match stride {
-            Stride::Record | Stride::Breakpoint => (Kinds::ALL, None),
-            Stride::InLane => (Kinds::ALL, Some(self.trace().get(self.selected.unwrap_or(self.cursor())).lane)),
-            Stride::Finding => (Kinds::NOTABLE, None),
-            // A log with no clock of its own still has grants.
-            Stride::Advance if self.scenario.is_none() && !self.trace().lane_kinds(Lane::CLOCK).has(Kind::Advance) => {
-                (Kind::Grant.into(), None)
-            }
-            Stride::Advance => (Kind::Advance.into(), Some(Lane::CLOCK)),
-        }
-    }
-
-    fn find(&self, stride: Stride, range: Range<Pos>, direction: Direction) -> Option<Pos> {
-        let trace = self.trace();
-        let nearest =
-            |hits: &mut dyn Iterator<Item = Pos>| if direction == Direction::Forward { hits.min() } else { hits.max() };
-        match (stride, self.sought(stride)) {
-            (Stride::Record, _) => direction.first(range),
-            (Stride::Breakpoint, _) => {
-                let switched_on = self.view.notes.breakpoints.iter().filter(|(_, is_on)| *is_on);
-                nearest(&mut switched_on.filter_map(|(breakpoint, _)| breakpoint.find(trace, range.clone(), direction)))
-            }
-            (Stride::Finding, _) => {
-                let index = |pos: Pos| trace.notables().partition_point(|notable| (*notable as Pos) < pos);
-                let notable = direction
-                    .first(trace.notables()[index(range.start)..index(range.end.max(range.start))].iter())
-                    .map(|pos| *pos as Pos);
-                // A note is no place to stop on the way to a fault, but may be all that there is.
-                let findings = &self.report.findings;
-                let has_only_notes =
-                    !self.can_grow() && findings.first().is_some_and(|first| first.severity == Severity::Note);
-                let worth_a_stop =
-                    findings.iter().filter(|finding| has_only_notes || finding.severity < Severity::Note);
-                nearest(
-                    &mut worth_a_stop.map(|finding| finding.record).filter(|pos| range.contains(pos)).chain(notable),
-                )
-            }
-            (_, (kinds, Some(lane))) => direction.first(trace.find(lane, range, kinds)).map(|(pos, _)| pos),
-            (_, (kinds, None)) => direction.find(trace, range, kinds),
-        }
-    }
-
     /// The worker, started if this is a reopened session's first step past its end.
     pub(super) fn worker(&mut self) -> &Worker {
         let resume = || {
@@ -359,32 +294,6 @@ impl Document {
             (self.playback.pace, self.playback.head) = (Some(pace), Some((axis, head, Some(Instant::now()))));
         }
         head
-    }
-
-    fn pursue(&mut self, stride: Stride, searched: Pos) {
-        let len = self.trace().len();
-        if let Some(hit) = self.find(stride, searched..len, Direction::Forward) {
-            return self.go_to(hit);
-        }
-        if !self.can_grow() {
-            self.notices.extend(
-                (stride == Stride::Breakpoint).then(|| "The run ended without meeting a breakpoint.".to_owned()),
-            );
-            return self.go_to(if matches!(stride, Stride::Breakpoint | Stride::Advance) {
-                len
-            } else {
-                self.cursor()
-            });
-        }
-        self.playback.goal = Some((stride, len));
-        if !std::mem::replace(&mut self.playback.is_worker_told, true) {
-            let (kinds, lane) = self.sought(stride);
-            self.worker().order(if stride == Stride::Breakpoint {
-                Order::Play(Pace::FlatOut, 0)
-            } else {
-                Order::Seek(kinds, lane)
-            });
-        }
     }
 
     /// At the end of a run, Why turns to its gravest finding.

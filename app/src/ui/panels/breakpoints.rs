@@ -4,7 +4,7 @@ use egui::{Button, Id, Ui};
 
 use super::Context;
 use crate::analysis::{Breakpoint, Direction};
-use crate::time::{SimTime, Span};
+use crate::time::{DurationError, SimTime, Span};
 use crate::trace::{Kind, Names, Word};
 use crate::ui::actions::{Action, Stride};
 use crate::ui::command::Command;
@@ -15,7 +15,7 @@ use crate::words::unknown;
 type Parse = fn(&str, &Names) -> Result<Breakpoint, String>;
 
 fn span(text: &str) -> Result<Span, String> {
-    text.parse().map_err(|error: crate::time::DurationError| error.to_string())
+    text.parse().map_err(|error: DurationError| error.to_string())
 }
 
 fn words(names: &Names) -> impl Iterator<Item = &str> {

@@ -6,7 +6,7 @@ use egui::{Button, Frame, Rect, RichText, ScrollArea, Sense, Ui, vec2};
 use super::Context;
 use crate::analysis::{describe, holders_at, in_flight, queue_at, standing_at, why};
 use crate::time::Span;
-use crate::trace::{Kind, Lane, Pos, Traits};
+use crate::trace::{Flags, Kind, Lane, Pos, Traits};
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
 use crate::ui::document::Document;
@@ -112,7 +112,7 @@ fn explanation(ui: &mut Ui, panel: &mut Context<'_>) {
     };
     let (why, record) = (why(trace, pos), trace.get(pos));
     let color = match record.is_notable() {
-        true if record.is(crate::trace::Flags::FAILED) || record.kind == Kind::Hang => palette.red,
+        true if record.is(Flags::FAILED) || record.kind == Kind::Hang => palette.red,
         true => palette.amber,
         false => palette.text,
     };

@@ -10,6 +10,7 @@ use crate::ui::Preferences;
 use crate::ui::actions::{ACTIONS, Action, Menu};
 use crate::ui::command::Command;
 use crate::ui::theme::{bold, palette};
+use crate::ui::widgets::named;
 
 static TITLES: LazyLock<Vec<(&str, String)>> = LazyLock::new(examples::titles);
 
@@ -35,9 +36,7 @@ pub fn menu_bar(ui: &mut Ui, panel: &mut Context<'_>, preferences: &mut Preferen
             } else {
                 entry.action.key_text(ui.ctx())
             });
-            if crate::ui::widgets::named(ui.add_enabled(panel.enabled.contains(&entry.action), button), entry.label)
-                .clicked()
-            {
+            if named(ui.add_enabled(panel.enabled.contains(&entry.action), button), entry.label).clicked() {
                 panel.send(entry.action);
             }
         }

@@ -6,7 +6,7 @@ use egui_plot::{Line, LineStyle, Plot, PlotBounds, VLine};
 use super::Context;
 use super::series::{Series, series};
 use crate::time::Span;
-use crate::timeline::{Scale, round_step};
+use crate::timeline::{Scale, round_step, text_width};
 use crate::trace::{Kind, Trace, Traits};
 use crate::ui::command::Command;
 use crate::ui::theme::palette;
@@ -71,7 +71,7 @@ pub fn plot(ui: &mut Ui, panel: &mut Context<'_>) {
         }
         let ghost_key = ghosts.first().map(|_| ("- - ghosts".to_owned(), palette.faint));
         for (text, color) in lines.iter().map(|line| (format!("— {}", line.name), color(line))).chain(ghost_key) {
-            if crate::timeline::text_width(&text) + 14.0 < ui.available_width() {
+            if text_width(&text) + 14.0 < ui.available_width() {
                 ui.add_space(8.0);
                 ui.label(RichText::new(text).small().color(color));
             }

@@ -6,6 +6,7 @@ use super::{Context, breakpoints};
 use crate::analysis::{describe, side_by_side};
 use crate::scenario::{Change, Scenario};
 use crate::time::{Duration, Span};
+use crate::timeline::text_width;
 use crate::trace::{Outcome, Traits};
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
@@ -14,7 +15,7 @@ use crate::ui::theme::palette;
 use crate::ui::widgets::{
     choice, clipped, faint, heading, link, named, prose, remove_button, row, strong, switch, text_field, value_field,
 };
-use crate::words::{list, with_units_joined};
+use crate::words::{count, list, with_units_joined};
 
 pub fn sidebar(ui: &mut Ui, panel: &mut Context<'_>) {
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
@@ -98,7 +99,7 @@ fn parameter(ui: &mut Ui, scenario: &Scenario, name: &str, value: &Duration, wri
     let dragged = ui.data(|data| data.get_temp::<i64>(drag_id));
     let shown = dragged.map_or_else(|| value.to_string(), |nanos| Span(nanos).exact());
     let parse = |text: &str| text.parse::<Duration>().map_err(|error| error.to_string()).and_then(checked);
-    let width = (crate::timeline::text_width(&shown) * 1.15 + 12.0).min(ui.available_width() * 0.7).max(96.0);
+    let width = (text_width(&shown) * 1.15 + 12.0).min(ui.available_width() * 0.7).max(96.0);
     let typed =
         row(ui, |ui| drop(ui.label(name)), |ui| value_field(ui, &format!("Value of {name}"), &shown, width, parse));
 
@@ -142,7 +143,7 @@ fn log(ui: &mut Ui, panel: &mut Context<'_>) {
     if origin.unread.count > 0 {
         panel.button(
             ui,
-            Button::new(format!("{} not understood", crate::words::count(origin.unread.count, "line"))),
+            Button::new(format!("{} not understood", count(origin.unread.count, "line"))),
             Action::ShowUnread,
         );
     }

@@ -6,6 +6,7 @@ use super::Context;
 use crate::analysis::Direction::{Back, Forward};
 use crate::scenario::{Change, ClockMode, Late, RealTime};
 use crate::time::{Duration, Span};
+use crate::timeline::text_width;
 use crate::trace::{Axis, Traits};
 use crate::ui::actions::{Action, Stride};
 use crate::ui::command::Command;
@@ -184,7 +185,7 @@ fn readout(ui: &mut Ui, panel: &Context<'_>) {
     ];
     let mut room = ui.available_width();
     let fits = |part: &String| {
-        room -= crate::timeline::text_width(part) * 1.15 + 12.0;
+        room -= text_width(part) * 1.15 + 12.0;
         room > 0.0
     };
     for part in parts.into_iter().flatten().take_while(fits).collect::<Vec<_>>().into_iter().rev() {

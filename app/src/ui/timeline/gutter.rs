@@ -11,6 +11,7 @@ use crate::ui::command::Command;
 use crate::ui::panels::Context;
 use crate::ui::theme::{bold, palette};
 use crate::ui::widgets::{faint, named};
+use crate::words::printable;
 
 pub(super) fn lane_label(ui: &mut Ui, panel: &mut Context<'_>, row: Row, gutter: Rect) {
     let (document, trace, palette) = (panel.document, panel.document.trace(), palette(ui));
@@ -33,7 +34,7 @@ pub(super) fn lane_label(ui: &mut Ui, panel: &mut Context<'_>, row: Row, gutter:
     let left = rect.left() + 19.0;
     painter.galley(
         pos2(left, top),
-        truncated(&painter, &crate::words::printable(name), bold(12.0), palette.text, rect.right() - left - 24.0),
+        truncated(&painter, &printable(name), bold(12.0), palette.text, rect.right() - left - 24.0),
         palette.text,
     );
     if !row.is_compact {

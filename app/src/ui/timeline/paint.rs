@@ -6,6 +6,7 @@ use egui::text::{LayoutJob, TextWrapping};
 use egui::{Align, Align2, Color32, FontId, Galley, Mesh, Painter, Rect, Sense, Stroke, StrokeKind, Ui, pos2, vec2};
 
 use crate::timeline::{Mark, Palette, Scene, Shape, TEXT_SIZE, Target};
+use crate::trace::Lane;
 use crate::ui::theme::palette;
 use crate::words::printable;
 
@@ -59,7 +60,7 @@ pub fn truncated(painter: &Painter, text: &str, font: FontId, color: Color32, wi
 /// Each mark beside what it means.
 pub fn legend(ui: &mut Ui) {
     let palette = palette(ui);
-    let (lane, text, amber) = (palette.lane(crate::trace::Lane(1)), palette.text, palette.amber);
+    let (lane, text, amber) = (palette.lane(Lane(1)), palette.text, palette.amber);
     type Draw = fn(Rect) -> Shape;
     let rows: [(Draw, Color32, &str); 14] = [
         (|at| Shape::Ring(at.center(), 3.6), lane, "A request: its line runs to the time asked for"),

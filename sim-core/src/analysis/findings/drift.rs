@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{Context, Finding, FindingKind, Severity, ranked};
 use crate::time::{Span, WallTime};
 use crate::trace::{Flags, Kind, Lane, Pos, Record, Word};
-use crate::words::times;
+use crate::words::{list, times};
 
 #[derive(Clone, Copy)]
 struct Asked {
@@ -122,7 +122,7 @@ fn finding(context: &Context<'_>, lane: Lane, drifter: &Drifter) -> Finding {
     };
     let text = format!(
         "{who} extended {}, adding {} of simulated time.{shortfall} {remedy}.",
-        crate::words::list(&described),
+        list(&described),
         drifter.total,
     );
     let lanes: Vec<Lane> = std::iter::once(lane).chain(causes.iter().map(|((peer, _), _)| *peer)).collect();

@@ -14,7 +14,7 @@ use serde::Serialize;
 use super::holding::Holding;
 use super::totals::Totals;
 use crate::trace::{Lane, Names, Outcome, Pos, Record, Traits, outcome_of};
-use crate::words::list;
+use crate::words::{grouped, list};
 
 /// One thing worth knowing about a run. Repeats fold into one.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -162,7 +162,7 @@ fn fold_alike(alike: &[Finding]) -> Vec<Finding> {
     let others: Vec<&String> =
         rest.iter().filter_map(|finding| finding.who.first()).filter(|who| named.insert(who)).collect();
     folded.count = alike.iter().map(|finding| finding.count).sum();
-    folded.title += &format!(", and {} more like it", crate::words::grouped(rest.len() as u64));
+    folded.title += &format!(", and {} more like it", grouped(rest.len() as u64));
     let titles: Vec<&String> = rest.iter().map(|finding| &finding.title).collect();
     folded.text += &if others.is_empty() {
         format!(" Likewise: {}.", list(&titles))

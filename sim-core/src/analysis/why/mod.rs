@@ -5,7 +5,7 @@ mod events;
 mod phases;
 
 use super::describe;
-use crate::trace::{Flags, Kind, Lane, Pos, Record, Trace, Traits, Word};
+use crate::trace::{Flags, Kind, Lane, Pos, Record, Trace, Traits, Word, outcome_of};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Why {
@@ -113,7 +113,7 @@ impl<'a> Subject<'a> {
                 format!("Expected {name}; {}.", self.trace.names.word(record.note)),
             ),
             Kind::End => (
-                format!("The run ends: {}", crate::trace::outcome_of(record)),
+                format!("The run ends: {}", outcome_of(record)),
                 if record.is(Flags::OUT_OF_TIME) {
                     format!("The clock reached {at}, and nothing else is due by `until`.")
                 } else {

@@ -54,7 +54,9 @@ impl<W: Write> Chrome<'_, W> {
         let (trace, lane, start) = (self.trace, record.lane, self.at(Some(pos)));
         let (kind, name) = (record.kind.name(), trace.names.word(record.name));
         let what = describe(record, &trace.names, trace.traits());
-        let event = |phase: &str, name: &str, at: i64| json!({"ph": phase, "name": name, "cat": kind, "ts": micros(at), "args": {"position": pos, "sim_ns": record.sim, "what": what}});
+        let args = json!({"position": pos, "sim_ns": record.sim, "what": what});
+        let event =
+            |ph: &str, name: &str, at| json!({"ph": ph, "name": name, "cat": kind, "ts": micros(at), "args": args});
         let with = |mut event: Value, key: &str, value: Value| {
             event[key] = value;
             event
@@ -62,7 +64,9 @@ impl<W: Write> Chrome<'_, W> {
         let slice = |name: &str, end: i64| with(event("X", name, start), "dur", micros(end - start).into());
         let later = |kinds: &[Kind]| trace.find(lane, pos + 1..trace.len(), Kinds::of(kinds)).map(|(pos, _)| pos);
         // Ids count from 1, since Perfetto drops an id of 0.
-        let flow = |phase: &str, send: Pos| json!({"ph": phase, "name": name, "cat": "message", "ts": micros(start), "id": send + 1, "bp": "e"});
+        let ts = micros(start);
+        let flow =
+            |ph, send: Pos| json!({"ph": ph, "name": name, "cat": "message", "ts": ts, "id": send + 1, "bp": "e"});
         match record.kind {
             Kind::Grant => {
                 let end = self.at(later(&[Kind::Request, Kind::Leave, Kind::Grant]).next());
@@ -98,7 +102,8 @@ impl<W: Write> Chrome<'_, W> {
             Kind::Extend => {
                 self.emit(lane, with(event("i", &format!("extend {what}"), start), "s", "t".into()))?;
                 let drift = trace.state_before(lane, pos + 1).drift.0 as f64 / 1e6;
-                self.emit(lane, json!({"ph": "C", "name": format!("{} drift", trace.names.lane(lane)), "ts": micros(start), "args": {"ms": drift}}))
+                let counter = format!("{} drift", trace.names.lane(lane));
+                self.emit(lane, json!({"ph": "C", "name": counter, "ts": ts, "args": {"ms": drift}}))
             }
             Kind::Start | Kind::Phase | Kind::Synced | Kind::Schedule => Ok(()),
             _ => self.emit(lane, with(event("i", kind, start), "s", "t".into())),

@@ -131,6 +131,9 @@ impl JsonLines {
             *in_lane = key;
             keys.push(key);
         }
+        if !is_shuffled && keys.is_sorted() {
+            return;
+        }
         // Within a lane the file's order settles ties, unless it is seen to be unreliable.
         let mut keys = keys.into_iter();
         self.lines.sort_by_cached_key(|line| (keys.next(), is_shuffled.then(|| order_among_ties(line))));

@@ -112,6 +112,14 @@ impl<'a> Fields<'a> {
         }
     }
 
+    /// The line's own note, and then the fields that we do not know.
+    fn into_note(mut self) -> Option<String> {
+        let own = self.text("note").map(Cow::into_owned);
+        own.into_iter()
+            .chain(self.0.iter().map(|(key, json)| format!("{key}={json}")))
+            .reduce(|all, next| all + " " + &next)
+    }
+
     fn time(&mut self, key: &str) -> Result<Option<i64>, Unreadable> {
         match self.nanos(key)? {
             Some(..0) => Err(format!("`{key}` is negative")),
@@ -172,12 +180,7 @@ pub(super) fn parse(line: &str, names: &mut Names, lanes: &mut Lanes) -> Result<
         .map_or(Lane::CLOCK, |peer| lanes.as_met.intern_lane(peer.trim(), None));
     let name =
         if kind == Kind::Other { Some(ev) } else { fields.text("name") }.map_or(Word::NONE, |name| names.intern(&name));
-    let note = fields
-        .text("note")
-        .map(Cow::into_owned)
-        .into_iter()
-        .chain(fields.0.iter().map(|(key, json)| format!("{key}={json}")));
-    let note = names.intern(&note.collect::<Vec<_>>().join(" "));
+    let note = fields.into_note().map_or(Word::NONE, |note| names.intern(&note));
     Ok(Line {
         record: Record { flags, peer, name, note, value: value.unwrap_or(0), cause, ..Record::new(kind, lane) },
         has_value: value.is_some(),

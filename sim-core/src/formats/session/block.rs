@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 
-use lz4_flex::frame::{FrameDecoder, FrameEncoder};
+use lz4_flex::frame::{BlockSize, FrameDecoder, FrameEncoder, FrameInfo};
 
 pub(super) type Label = [u8; 4];
 
@@ -50,7 +50,7 @@ pub(super) fn read(file: &mut impl Read, number: u32) -> io::Result<Option<(Labe
 }
 
 pub(super) fn compress(bytes: &[u8]) -> io::Result<Vec<u8>> {
-    let mut encoder = FrameEncoder::new(Vec::new());
+    let mut encoder = FrameEncoder::with_frame_info(FrameInfo::new().block_size(BlockSize::Max256KB), Vec::new());
     encoder.write_all(bytes)?;
     Ok(encoder.finish()?)
 }

@@ -7,7 +7,7 @@ use crate::analysis::Run;
 use crate::engine::Journalled;
 use crate::formats::OpenError;
 use crate::limits;
-use crate::trace::{Batch, Origin};
+use crate::trace::{Batch, NewNames, Origin};
 use crate::words::count;
 
 pub(in crate::formats) fn read(mut file: impl Read) -> Result<Session, OpenError> {
@@ -74,7 +74,7 @@ impl Reader {
         let run = &mut self.session.run;
         match label {
             block::NAMES => {
-                let names: crate::trace::NewNames = ron::de::from_bytes(&block::decompress(&payload)?).ok()?;
+                let names: NewNames = ron::de::from_bytes(&block::decompress(&payload)?).ok()?;
                 (run.trace.names.lane_count() + names.lane_count() <= limits::PARTICIPANTS + 1).then_some(())?;
                 run.append(&Batch { names, ..Batch::default() });
             }
