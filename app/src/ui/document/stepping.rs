@@ -20,7 +20,8 @@ impl Document {
         self.pause();
         self.playback.keeps_to_end = false;
         match direction {
-            Direction::Forward => self.playback.goal = Some((stride, cursor + 1)),
+            Direction::Forward if self.is_forking => self.playback.goal = Some((stride, cursor + 1)),
+            Direction::Forward => self.pursue(stride, cursor + 1),
             Direction::Back => {
                 self.go_to(self.find(stride, 0..cursor, direction).unwrap_or(if stride == Stride::Advance {
                     0
