@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 if [ "${1:-}" != --inside ]; then
     cargo build --release
-    exec xvfb-run --auto-servernum --server-args='-screen 0 1440x900x24' docs/screenshots.sh --inside
+    exec xvfb-run --auto-servernum --server-args='-screen 0 1440x900x24 -noreset' docs/screenshots.sh --inside
 fi
 
 XDG_DATA_HOME=$(mktemp -d)

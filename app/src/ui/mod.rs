@@ -88,8 +88,12 @@ pub fn show(launch: Launch) -> Result<()> {
     };
     let shown = eframe::run_native(NAME, options, Box::new(|context| Ok(Box::new(App::new(context, launch, host)?))));
     shown.map_err(|error| {
+        // winit begins its message with a path in its own source.
+        let error = error.to_string();
+        let cause =
+            error.rsplit_once(".rs:").and_then(|(_, rest)| rest.split_once(": ")).map_or(&*error, |(_, cause)| cause);
         anyhow!(
-            "cannot open a window ({error}).
+            "cannot open a window ({cause}).
 The window needs a desktop (X11 or Wayland on Linux) and an OpenGL driver. On Debian or Ubuntu:
   sudo apt install libgl1 libgl1-mesa-dri libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1
 Everything else works without one. Try: clockscope run example:key-press"
