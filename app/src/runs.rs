@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
 
-use crate::analysis::Run;
+use crate::analysis::{Difference, Run, first_difference_while};
 use crate::engine::{Engine, Mismatch, Replay, Setup};
 use crate::progress::{Cancelled, Progress};
 use crate::scenario::Scenario;
@@ -69,4 +69,15 @@ pub fn replay(
             Err(mismatch) => return Ok(Err(mismatch)),
         }
     }
+}
+
+pub fn first_difference(
+    [a, b]: [&Recording; 2],
+    labels: [&str; 2],
+    may_go_on: bool,
+    progress: &Progress,
+) -> Result<Option<Difference>, Cancelled> {
+    progress.begin((a.len() + b.len()) as u64);
+    let difference = first_difference_while(a, b, labels, may_go_on, &|records| progress.advance(records).is_ok());
+    progress.advance(0).map(|()| difference)
 }

@@ -3,8 +3,9 @@ use serde_json::json;
 
 use super::flags::RunFlags;
 use super::{Passed, input, terminal, text};
-use crate::analysis::{first_difference, side_by_side, trade};
+use crate::analysis::{side_by_side, trade};
 use crate::files::Location;
+use crate::runs;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:
@@ -32,7 +33,9 @@ pub fn diff(args: &Args) -> Result<Passed> {
         (input::content(&args.a, args.run.first().copied())?, input::content(&args.b, args.run.last().copied())?);
     input::check_flags_apply(&[&a, &b], &args.flags)?;
     let ((a, _), (b, _)) = (input::into_run(&args.a, a, &args.flags)?, input::into_run(&args.b, b, &args.flags)?);
-    let difference = first_difference(&a.trace, &b.trace, ["A", "B"], false);
+    let difference = terminal::with_progress("Comparing", |progress| {
+        runs::first_difference([&a.trace, &b.trace], ["A", "B"], false, progress)
+    })?;
     let (report_a, report_b) = (a.report(), b.report());
     let trade = trade(&report_a, &report_b);
     if args.json {

@@ -73,10 +73,9 @@ impl Jobs {
 
     /// Those that have taken long enough to show.
     pub fn slow(&self) -> impl Iterator<Item = &Job> {
-        self.running.iter().filter(|job| {
-            job.started.elapsed() > PATIENCE
-                && !matches!(job.kind, JobKind::Dialog | JobKind::Reload | JobKind::Difference)
-        })
+        self.running
+            .iter()
+            .filter(|job| job.started.elapsed() > PATIENCE && !matches!(job.kind, JobKind::Dialog | JobKind::Reload))
     }
 
     pub fn finished(&mut self) -> Vec<Command> {

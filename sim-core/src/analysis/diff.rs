@@ -38,10 +38,12 @@ struct Steps<'a> {
     now: Option<SimTime>,
 }
 
-fn steps_by_participant(recording: &Recording) -> BTreeMap<&str, Steps<'_>> {
+fn steps_by_participant<'a>(recording: &'a Recording, goes_on: &dyn Fn(u64) -> bool) -> BTreeMap<&'a str, Steps<'a>> {
+    const STRIDE: usize = 1 << 16;
     let mut lanes: Vec<Steps<'_>> = std::iter::repeat_with(Steps::default).take(recording.names.lane_count()).collect();
     let master_clock = recording.traits().contains(Traits::MASTER_CLOCK);
-    for (pos, record) in recording.iter().enumerate() {
+    for (pos, record) in recording.iter().enumerate().take_while(|(pos, _)| pos % STRIDE != 0 || goes_on(STRIDE as u64))
+    {
         let lane = &mut lanes[record.lane.index()];
         if record.kind == Kind::Grant && master_clock {
             lane.now = Some(record.sim);
@@ -65,7 +67,18 @@ fn steps_by_participant(recording: &Recording) -> BTreeMap<&str, Steps<'_>> {
 /// `labels` name the two runs in the text. With `may_go_on`, what a paused run has not reached yet
 /// is no difference.
 pub fn first_difference(a: &Recording, b: &Recording, labels: [&str; 2], may_go_on: bool) -> Option<Difference> {
-    let (in_a, in_b, none) = (steps_by_participant(a), steps_by_participant(b), Steps::default());
+    first_difference_while(a, b, labels, may_go_on, &|_| true)
+}
+
+/// The same, telling `is_wanted` of each stretch of records read. Once that says no, the result means nothing.
+pub fn first_difference_while(
+    a: &Recording,
+    b: &Recording,
+    labels: [&str; 2],
+    may_go_on: bool,
+    is_wanted: &dyn Fn(u64) -> bool,
+) -> Option<Difference> {
+    let (in_a, in_b, none) = (steps_by_participant(a, is_wanted), steps_by_participant(b, is_wanted), Steps::default());
     let everyone: BTreeSet<&str> = in_a.keys().chain(in_b.keys()).copied().collect();
     let reached = |recording: &Recording| recording.last().map_or(SimTime::ZERO, |last| last.sim);
     let is_settled = |difference: &Difference| {

@@ -226,7 +226,11 @@ impl App {
             } else {
                 // The window's indexes stay with the window, so this thread builds its own.
                 let mut trace = Trace::new(recording.origin.clone());
-                recording.batches().for_each(|batch| trace.append(&batch));
+                progress.begin(recording.len() as u64);
+                for batch in recording.batches() {
+                    trace.append(&batch);
+                    progress.advance(batch.records.len() as u64)?;
+                }
                 files::export(&path, &trace, &view, None, progress)?;
             }
             Ok(Command::Tell(format!("Exported {}", path.display())))

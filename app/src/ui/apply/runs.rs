@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 
-use crate::analysis::first_difference;
 use crate::engine::{Engine, Setup};
 use crate::files::{Content, Location, Outputs, load, parse_scenario};
 use crate::hunt::RECORDS_A_RUN;
+use crate::progress::Cancelled;
 use crate::remote::{ListenOptions, Server};
 use crate::runs;
 use crate::scenario::Scenario;
+use crate::ui::actions::Action;
 use crate::ui::command::Command;
 use crate::ui::document::{Comparison, Opened};
 use crate::ui::jobs::JobKind;
@@ -156,11 +157,10 @@ impl App {
         };
         let (shown, other) = ((**document.trace()).clone(), (*other.run.trace).clone());
         let run_id = document.run_id;
-        self.jobs.start(JobKind::Difference, "Comparing", move |_| {
-            Ok(Command::Differs {
-                run_id,
-                records: shown.len(),
-                difference: first_difference(&shown, &other, ["this run", "the other"], true),
+        self.jobs.start(JobKind::Difference, "Comparing", move |progress| {
+            Ok(match runs::first_difference([&shown, &other], ["this run", "the other"], true, progress) {
+                Ok(difference) => Command::Differs { run_id, records: shown.len(), difference },
+                Err(Cancelled) => Action::StopComparing.into(),
             })
         });
     }

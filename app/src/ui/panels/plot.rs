@@ -85,7 +85,12 @@ pub fn plot(ui: &mut Ui, panel: &mut Context<'_>) {
         ui.painter().text(area.center(), Align2::CENTER_CENTER, when_empty, FontId::proportional(12.0), palette.faint);
         return;
     };
-    let low = if kind == PlotKind::SimulatedAgainstWall { least } else { 0.0 };
+    // Deep into a run, a sum would be a flat line at the top of a plot that began at zero.
+    let low = if kind == PlotKind::SimulatedAgainstWall || kind == PlotKind::Extensions && least > 0.8 * most {
+        least
+    } else {
+        0.0
+    };
     let height =
         Some(most - low).filter(|height| *height > 0.0).unwrap_or(if kind == PlotKind::Speed { 1.0 } else { 5e7 });
     let bounds =
