@@ -32,8 +32,11 @@ impl Editor {
             self.checked = (text.to_owned(), Scenario::parse(text).err(), edit::participants(text));
         }
         ui.add_space(8.0);
+        let has_room_for_title = ui.available_width() > 420.0;
         let controls = |ui: &mut Ui| {
-            ui.label(strong("Scenario"));
+            if has_room_for_title {
+                ui.label(strong("Scenario"));
+            }
             self.shows_form &= !choice(ui, !self.shows_form, "Text").clicked();
             self.shows_form |= choice(ui, self.shows_form, "Form").clicked();
         };
