@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
 
-use crate::analysis::{Difference, Run, first_difference_while};
+use crate::analysis::{self, Difference, Run};
 use crate::engine::{Engine, Mismatch, Replay, Setup};
 use crate::progress::{Cancelled, Progress};
 use crate::scenario::Scenario;
@@ -78,6 +78,6 @@ pub fn first_difference(
     progress: &Progress,
 ) -> Result<Option<Difference>, Cancelled> {
     progress.begin((a.len() + b.len()) as u64);
-    let difference = first_difference_while(a, b, labels, may_go_on, &|records| progress.advance(records).is_ok());
+    let difference = analysis::first_difference(a, b, labels, may_go_on, &|records| progress.advance(records).is_ok());
     progress.advance(0).map(|()| difference)
 }

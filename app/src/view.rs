@@ -56,7 +56,8 @@ pub enum PlotKind {
 impl View {
     /// All of a recorded run, along the axis that says the most about it.
     pub fn whole(trace: &Trace) -> Self {
-        let has = |kind| trace.all_lanes().any(|lane| trace.lane_kinds(lane).has(kind));
+        let kinds = trace.kinds();
+        let has = |kind| kinds.has(kind);
         let has_wall = trace.extent(Axis::Wall) > 0;
         let first_mode = changes_up_to(trace, trace.len())
             .find_map(|change| if let Change::Clock(mode) = change { Some(mode) } else { None });

@@ -74,10 +74,10 @@ fn breakpoints_are_found_in_both_directions() {
 fn a_comparison_ignores_wall_time_and_states_the_trade() {
     let [loose, jittered, strict] =
         [&[][..], &["answer=900us..1100us"], &["strict=on"]].map(|settings| run(&example("key-press"), settings));
-    assert_eq!(first_difference(&loose.trace, &jittered.trace, ["A", "B"], false), None);
+    assert_eq!(first_difference(&loose.trace, &jittered.trace, ["A", "B"], false, &|_| true), None);
     assert_eq!(loose.report().fingerprint, jittered.report().fingerprint);
     assert_ne!(loose.report().fingerprint, strict.report().fingerprint);
-    let difference = first_difference(&loose.trace, &strict.trace, ["A", "B"], false).unwrap();
+    let difference = first_difference(&loose.trace, &strict.trace, ["A", "B"], false, &|_| true).unwrap();
     assert_eq!(difference.text, "model runs pressed at 600 ms in A, but runs pressed at 550 ms in B.");
     assert_eq!(trade(&loose.report(), &strict.report()), "removes 350 ms of drift; takes 24% more wall time");
 }

@@ -27,7 +27,7 @@ fn helics_bottleneck_is_the_most_held_not_the_longest_step() {
     assert_eq!((report.findings.len(), finding(&run, FindingKind::Bottleneck).who), (1, vec!["physics".to_owned()]));
     assert_eq!([rounded(report.wall_ns), rounded(halved.report().wall_ns)], [1111, 883]);
     assert_eq!(
-        (first_difference(&run.trace, &halved.trace, ["a", "b"], false), report.fingerprint),
+        (first_difference(&run.trace, &halved.trace, ["a", "b"], false, &|_| true), report.fingerprint),
         (None, halved.report().fingerprint)
     );
 }

@@ -99,7 +99,7 @@ proptest! {
         let straight = run(&text, &[clock]);
         prop_assert_eq!(records(&stepped), records(&straight));
         prop_assert_eq!(stepped.report(), straight.report());
-        prop_assert_eq!(first_difference(&stepped.trace, &straight.trace, ["a", "b"], false), None);
+        prop_assert_eq!(first_difference(&stepped.trace, &straight.trace, ["a", "b"], false, &|_| true), None);
     }
 
     #[test]

@@ -52,11 +52,8 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>
 
 pub fn save_session(path: &Path, recording: &Recording, view: Option<&View>, progress: &Progress) -> Result<()> {
     progress.begin(recording.len() as u64);
-    // A run's notices are about the file that it came from, such as its being cut short; a log's are about the log.
-    let mut origin = recording.origin.clone();
-    origin.notices.retain(|_| recording.origin.source.is_none());
     write_whole(path, |out| {
-        let mut writer = SessionWriter::new(out, &origin)?;
+        let mut writer = SessionWriter::new(out, &recording.origin.for_new_file())?;
         for batch in recording.batches() {
             writer.append(&batch)?;
             progress.advance(batch.records.len() as u64)?;

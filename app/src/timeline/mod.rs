@@ -13,6 +13,6 @@ mod viewport;
 pub use layout::{Flag, Picture, overview};
 pub use palette::Palette;
 pub use rows::{Density, Row, Rows};
-pub use ruler::{round_step, ticks};
+pub use ruler::{grid_values, round_step, ticks};
 pub use scene::{Mark, Scene, Shape, TEXT_SIZE, Target, text_width};
 pub use viewport::{Scale, Viewport};

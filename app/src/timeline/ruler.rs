@@ -11,6 +11,11 @@ pub fn round_step(least: f64) -> f64 {
     [1.0, 2.0, 5.0].into_iter().map(|digit| digit * decade).find(|step| *step >= least).unwrap_or(10.0 * decade)
 }
 
+/// The first dozen multiples of `step` from `low` to `high`, for a plot's grid.
+pub fn grid_values(step: f64, low: f64, high: f64) -> impl Iterator<Item = f64> {
+    (0..12).map(move |index| ((low / step).ceil() + f64::from(index)) * step).take_while(move |value| *value <= high)
+}
+
 fn label(axis: Axis, value: i64) -> String {
     match axis {
         Axis::Steps => format!("#{}", grouped(value.unsigned_abs())),

@@ -74,35 +74,22 @@ pub fn switch(ui: &mut Ui, is_on: bool, label: &str) -> Response {
     response
 }
 
-/// A text field for a value that lives elsewhere. It returns what was typed once that has been
-/// entered and `parse` accepts it; until then it keeps the text, and says what is wrong.
+/// When a [`value_field`] hands over what was typed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Commit {
+    OnLeaving,
+    /// So that a click on Save finds it there.
+    WhileTyping,
+}
+
+/// A text field for a value that lives elsewhere. It returns what was typed once `parse` accepts
+/// it; until then it keeps the text, and says what is wrong.
 pub fn value_field<T>(
     ui: &mut Ui,
     name: &str,
     value: &str,
     width: f32,
-    parse: impl Fn(&str) -> Result<T, String>,
-) -> Option<T> {
-    checked_field(ui, name, value, width, false, parse)
-}
-
-/// The same, but it hands over each valid text as it is typed, so that a click on Save finds it there.
-pub fn draft_field<T>(
-    ui: &mut Ui,
-    name: &str,
-    value: &str,
-    width: f32,
-    parse: impl Fn(&str) -> Result<T, String>,
-) -> Option<T> {
-    checked_field(ui, name, value, width, true, parse)
-}
-
-fn checked_field<T>(
-    ui: &mut Ui,
-    name: &str,
-    value: &str,
-    width: f32,
-    is_eager: bool,
+    commit: Commit,
     parse: impl Fn(&str) -> Result<T, String>,
 ) -> Option<T> {
     let id = Id::unique(("value", name));
@@ -117,7 +104,7 @@ fn checked_field<T>(
         return None;
     }
     match parse(&text) {
-        Ok(parsed) if is_eager || !response.has_focus() => {
+        Ok(parsed) if commit == Commit::WhileTyping || !response.has_focus() => {
             ui.data_mut(|data| data.remove::<(String, String)>(id));
             return Some(parsed);
         }

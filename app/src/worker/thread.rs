@@ -70,7 +70,7 @@ pub(super) fn work(
         Start::Resume(recording) => (recording, None),
         Start::Fork(recording, at) => (recording, Some(at)),
     };
-    let origin = Origin { notices: Vec::new(), ..recording.origin.clone() };
+    let origin = recording.origin.for_new_file();
     keep_recovery(&origin, &mut outputs);
     let mut forked = fork_at.map(|_| Run::new(origin));
     let replayed = runs::replay(&recording, fork_at.unwrap_or(recording.len()), progress, |batch| {

@@ -66,12 +66,8 @@ fn steps_by_participant<'a>(recording: &'a Recording, goes_on: &dyn Fn(u64) -> b
 
 /// `labels` name the two runs in the text. With `may_go_on`, what a paused run has not reached yet
 /// is no difference.
-pub fn first_difference(a: &Recording, b: &Recording, labels: [&str; 2], may_go_on: bool) -> Option<Difference> {
-    first_difference_while(a, b, labels, may_go_on, &|_| true)
-}
-
-/// The same, telling `is_wanted` of each stretch of records read. Once that says no, the result means nothing.
-pub fn first_difference_while(
+/// `is_wanted` is told of each stretch of records read; once it says no, the result means nothing.
+pub fn first_difference(
     a: &Recording,
     b: &Recording,
     labels: [&str; 2],
@@ -83,7 +79,7 @@ pub fn first_difference_while(
     let reached = |recording: &Recording| recording.last().map_or(SimTime::ZERO, |last| last.sim);
     let is_settled = |difference: &Difference| {
         [(a, difference.record_a), (b, difference.record_b)].into_iter().all(|(run, record)| {
-            let is_paused = may_go_on && run.outcome() == Outcome::Open && run.origin.source.is_some();
+            let is_paused = may_go_on && run.is_unfinished();
             !is_paused || record.is_some() || difference.sim_ns < reached(run).0
         })
     };

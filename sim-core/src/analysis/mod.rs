@@ -17,7 +17,7 @@ mod why;
 pub use behaviour::Behaviour;
 pub use breakpoint::{Breakpoint, Direction};
 pub use describe::describe;
-pub use diff::{Difference, first_difference, first_difference_while, side_by_side, trade};
+pub use diff::{Difference, first_difference, side_by_side, trade};
 pub use findings::{Finding, FindingKind, Severity};
 pub use report::{ParticipantTotals, Report, Tally, total_drift};
 pub use state::{InFlight, Standing, changes_up_to, holders_at, in_flight, queue_at, standing_at};

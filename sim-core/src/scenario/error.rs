@@ -35,6 +35,7 @@ pub(super) fn error_at(source: &str, offset: usize, message: impl Into<String>) 
 
 /// Restates one of ron's errors for someone who has never seen RON.
 pub(super) fn syntax_error(source: &str, error: SpannedError) -> ScenarioError {
+    const UNCLOSED: &str = "the file ends before all its brackets are closed";
     let end = error.span.end;
     let rest_of_line: String = source.lines().nth(end.line - 1).unwrap_or("").chars().skip(end.col - 1).collect();
     let here = excerpt(rest_of_line.trim());
@@ -76,13 +77,13 @@ pub(super) fn syntax_error(source: &str, error: SpannedError) -> ScenarioError {
             "expected a name without quotes before `{here}`, as in `clock: Fast` or `Send(to: \"a\", message: \"m\")`"
         ),
         Error::ExpectedAttribute => "a comment starts with //, not with #".to_owned(),
-        Error::ExpectedComma if here.is_empty() => "the file ends before all its brackets are closed".to_owned(),
+        Error::ExpectedComma if here.is_empty() => UNCLOSED.to_owned(),
         Error::ExpectedComma => format!("expected a comma or a closing bracket before `{here}`"),
         Error::ExpectedStructLike => "expected `(` here; even with no options, write it like RealTime()".to_owned(),
         Error::ExpectedNamedStructLike("Scenario") => {
             "a scenario starts with `Scenario(`; a title or a comment needs // before it".to_owned()
         }
-        Error::Eof => "the file ends before all its brackets are closed".to_owned(),
+        Error::Eof => UNCLOSED.to_owned(),
         Error::ExceededRecursionLimit => format!("actions nest deeper than the limit of {}", limits::NESTING),
         other => excerpt(&other.to_string()),
     };

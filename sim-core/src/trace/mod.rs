@@ -145,6 +145,11 @@ impl Trace {
         self.lanes[lane.index()].indexes(range).len()
     }
 
+    /// Every kind that any lane has.
+    pub fn kinds(&self) -> Kinds {
+        self.lanes.iter().map(|lane| lane.kinds).fold(Kinds::default(), Kinds::union)
+    }
+
     /// Every kind that a lane has.
     pub fn lane_kinds(&self, lane: Lane) -> Kinds {
         self.lanes[lane.index()].kinds

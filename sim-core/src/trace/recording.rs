@@ -57,6 +57,11 @@ pub struct Unread {
 }
 
 impl Origin {
+    /// A run's notices are about the file that it came from, such as its being cut short; a log's are about the log.
+    pub fn for_new_file(&self) -> Self {
+        Self { notices: if self.source.is_some() { Vec::new() } else { self.notices.clone() }, ..self.clone() }
+    }
+
     pub fn of_run(scenario: &str, setup: &Setup) -> Self {
         Self {
             source: Some(Source { engine: ENGINE_VERSION, setup: setup.clone(), scenario: scenario.to_owned() }),
@@ -168,6 +173,11 @@ impl Recording {
     pub fn place(&self, pos: Pos) -> Place {
         let Packed { sim, wall, .. } = self.records[pos];
         Place { pos, sim, wall }
+    }
+
+    /// Whether it is a run that has not ended, as opposed to a log, which never does.
+    pub fn is_unfinished(&self) -> bool {
+        self.outcome() == Outcome::Open && self.origin.source.is_some()
     }
 
     pub fn last(&self) -> Option<Record> {

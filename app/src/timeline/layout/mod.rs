@@ -51,6 +51,7 @@ const GROUP_PIXELS: f32 = 12.0;
 /// Up to this many records in view, over all lanes, every one is looked at.
 const DETAILED_RECORDS: usize = 6000;
 
+/// Up to this many notable records in a trace, each is worth placing to the pixel.
 const RARE: usize = 500;
 
 impl Picture<'_> {
@@ -108,7 +109,6 @@ impl Picture<'_> {
         let mut activity = ActivityLine::entering(pen, range.start);
         let mut phases = PhaseLine::entering(pen, range.start);
         let mut events = EventLine::default();
-        // Where notable records are rare, each is worth placing to the pixel.
         let pinpoint = if trace.notables().len() <= RARE { narrow.min(self.scale.span_of(1.0) as i64) } else { narrow };
         let is_wide = |group: &Summary| {
             group.last().on(axis) - group.first().on(axis)

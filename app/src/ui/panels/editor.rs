@@ -12,7 +12,7 @@ use crate::ui::actions::Action;
 use crate::ui::command::Command;
 use crate::ui::theme::palette;
 use crate::ui::widgets::{
-    choice, clipped, draft_field, faint, link, named, remove_button, row, strong, text_field, was_entered,
+    Commit, choice, clipped, faint, link, named, remove_button, row, strong, text_field, value_field, was_entered,
 };
 
 #[derive(Default)]
@@ -181,9 +181,14 @@ impl Editor {
                         let parse = |typed: &str| {
                             typed.parse::<Duration>().map(|_| typed.to_owned()).map_err(|error| error.to_string())
                         };
-                        if let Some(typed) =
-                            draft_field(ui, &format!("{}: {label}", participant.name), value, 84.0, parse)
-                        {
+                        if let Some(typed) = value_field(
+                            ui,
+                            &format!("{}: {label}", participant.name),
+                            value,
+                            84.0,
+                            Commit::WhileTyping,
+                            parse,
+                        ) {
                             edited = edit::set_field(text, index, field, &typed);
                         }
                         if slot % 2 == 1 {

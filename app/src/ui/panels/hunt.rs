@@ -7,7 +7,7 @@ use super::Context;
 use crate::engine::Setup;
 use crate::hunt::{CAVEAT, Catch, Hunt, RECORDS_A_RUN, SAMPLES, Sample, Vary};
 use crate::time::{Duration, Span};
-use crate::timeline::round_step;
+use crate::timeline::{grid_values, round_step};
 use crate::ui::command::Command;
 use crate::ui::document::Document;
 use crate::ui::jobs::{JobKind, Jobs};
@@ -186,9 +186,7 @@ fn results(ui: &mut Ui, panel: &mut Context<'_>, hunt: &Hunt, catch: &Catch) {
 /// Up to about `most` grid lines, at round values. Each claims a wide step, or its label would be faded out.
 fn round_marks(GridInput { bounds: (low, high), .. }: GridInput, most: f64) -> Vec<GridMark> {
     let step = round_step((high - low) / most).max(1.0);
-    let values =
-        (0..12).map(|index| ((low / step).ceil() + f64::from(index)) * step).take_while(|value| *value <= high);
-    values.map(|value| GridMark { value: value + 0.0, step_size: high - low }).collect()
+    grid_values(step, low, high).map(|value| GridMark { value, step_size: high - low }).collect()
 }
 
 /// Whichever says the most about a sweep.

@@ -36,7 +36,12 @@ impl Inspector {
                     if panel.document.can_grow() { "Nothing looks wrong so far." } else { "Nothing looks wrong." },
                 );
             }
-            findings.iter().take(30).for_each(|finding| card(ui, panel, finding));
+            let mut offered = Vec::new();
+            for finding in findings.iter().take(30) {
+                let offer = remedy(finding, panel.document).filter(|offer| !offered.contains(offer));
+                offered.extend(offer);
+                card(ui, panel, finding, offer);
+            }
             heading(ui, "At the cursor");
             self.state(ui, panel);
             if !panel.document.report.participants.is_empty() {
@@ -135,7 +140,10 @@ fn explanation(ui: &mut Ui, panel: &mut Context<'_>) {
     });
 }
 
-fn remedy(finding: &Finding, document: &Document) -> Option<(&'static str, Action)> {
+/// A button's label, and what it does.
+type Offer = (&'static str, Action);
+
+fn remedy(finding: &Finding, document: &Document) -> Option<Offer> {
     match finding.kind {
         _ if finding.text.contains("Strict timing") && document.comparison.is_none() && !document.is_strict() => {
             Some(("Try it with strict timing", Action::CompareStrict))
@@ -145,7 +153,7 @@ fn remedy(finding: &Finding, document: &Document) -> Option<(&'static str, Actio
     }
 }
 
-fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding) {
+fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding, offer: Option<Offer>) {
     let (document, palette) = (panel.document, palette(ui));
     let (symbol, color) = match finding.severity {
         Severity::Error => ("✗", palette.red),
@@ -162,11 +170,7 @@ fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding) {
         if finding.severity != Severity::Note || !is_beside_fault || document.selected == Some(finding.record) {
             ui.label(prose(&finding.text));
         }
-        let offered = remedy(finding, document);
-        let first_to_offer = document.report.findings.iter().find(|other| remedy(other, document) == offered);
-        if let Some((label, action)) =
-            offered.filter(|(_, action)| panel.enabled.contains(action) && first_to_offer == Some(finding))
-        {
+        if let Some((label, action)) = offer.filter(|(_, action)| panel.enabled.contains(action)) {
             panel.button(ui, Button::new(label).fill(palette.selection), action);
         }
     });

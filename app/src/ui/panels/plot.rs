@@ -6,7 +6,7 @@ use egui_plot::{Line, LineStyle, Plot, PlotBounds, VLine};
 use super::Context;
 use super::series::{Series, series};
 use crate::time::Span;
-use crate::timeline::{Scale, round_step, text_width};
+use crate::timeline::{Scale, grid_values, round_step, text_width};
 use crate::trace::{Kind, Trace, Traits};
 use crate::ui::command::Command;
 use crate::ui::theme::palette;
@@ -31,8 +31,7 @@ const PLOTS: [(PlotKind, &str, &str, Traits, &str); 5] = [
 
 /// Without wall time or extensions there is nothing to plot, and the lanes can use the room.
 pub fn has_a_plot(trace: &Trace) -> bool {
-    trace.traits().intersects(Traits::WALL | Traits::REQUESTED_TIMES)
-        || trace.all_lanes().any(|lane| trace.lane_kinds(lane).has(Kind::Extend))
+    trace.traits().intersects(Traits::WALL | Traits::REQUESTED_TIMES) || trace.kinds().has(Kind::Extend)
 }
 
 pub fn plot(ui: &mut Ui, panel: &mut Context<'_>) {
@@ -102,10 +101,7 @@ pub fn plot(ui: &mut Ui, panel: &mut Context<'_>) {
     } else {
         1.0
     });
-    for value in (0..12)
-        .map(|index| ((low / step).ceil() + f64::from(index)) * step)
-        .take_while(|value| *value <= low + 1.05 * height)
-    {
+    for value in grid_values(step, low, low + 1.05 * height) {
         let label = if kind == PlotKind::Speed { format!("{}×", value as f32) } else { Span(value as i64).exact() };
         ui.painter().hline(scale.pixels, y_of(value), (1.0, palette.grid));
         ui.painter().text(

@@ -143,7 +143,7 @@ impl RecordsTable {
                 field.request_focus();
             }
             form_menu(ui, egui::Button::new("Kinds ▼").selected(!self.hidden_kinds.is_empty()), |ui| {
-                let present = trace.all_lanes().map(|lane| trace.lane_kinds(lane)).fold(Kinds::default(), Kinds::union);
+                let present = trace.kinds();
                 egui::Grid::new("kinds").show(ui, |ui| {
                     for (kind, number) in Kind::ALL.iter().filter(|kind| present.has(**kind)).zip(1..) {
                         let was_hidden = self.hidden_kinds.contains(kind);

@@ -7,13 +7,14 @@ use crate::analysis::{describe, side_by_side};
 use crate::scenario::{Change, Scenario};
 use crate::time::{Duration, Span};
 use crate::timeline::text_width;
-use crate::trace::{Outcome, Traits};
+use crate::trace::Traits;
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
 use crate::ui::document::Comparison;
 use crate::ui::theme::palette;
 use crate::ui::widgets::{
-    choice, clipped, faint, heading, link, named, prose, remove_button, row, strong, switch, text_field, value_field,
+    Commit, choice, clipped, faint, heading, link, named, prose, remove_button, row, strong, switch, text_field,
+    value_field,
 };
 use crate::words::{count, list, with_units_joined};
 
@@ -100,8 +101,11 @@ fn parameter(ui: &mut Ui, scenario: &Scenario, name: &str, value: &Duration, wri
     let shown = dragged.map_or_else(|| value.to_string(), |nanos| Span(nanos).exact());
     let parse = |text: &str| text.parse::<Duration>().map_err(|error| error.to_string()).and_then(checked);
     let width = (text_width(&shown) * 1.15 + 12.0).min(ui.available_width() * 0.7).max(96.0);
-    let typed =
-        row(ui, |ui| drop(ui.label(name)), |ui| value_field(ui, &format!("Value of {name}"), &shown, width, parse));
+    let typed = row(
+        ui,
+        |ui| drop(ui.label(name)),
+        |ui| value_field(ui, &format!("Value of {name}"), &shown, width, Commit::OnLeaving, parse),
+    );
 
     let centre = Some(written.typical().0).filter(|nanos| *nanos > 0).unwrap_or(Span::MILLISECOND.0) as f64;
     let mut nanos = dragged.unwrap_or(value.typical().0) as f64;
@@ -179,13 +183,11 @@ fn comparison(ui: &mut Ui, panel: &mut Context<'_>, other: &Comparison) {
         {
             panel.send(Action::GoToDifference)
         }
-        Some(None) => drop(ui.label(
-            if document.can_grow() || other.report.outcome == Outcome::Open && other.run.trace.origin.source.is_some() {
-                "No difference so far."
-            } else {
-                "Their simulated behaviour is the same."
-            },
-        )),
+        Some(None) => drop(ui.label(if document.can_grow() || other.run.trace.is_unfinished() {
+            "No difference so far."
+        } else {
+            "Their simulated behaviour is the same."
+        })),
         _ => {}
     }
     let heading = ["", "this run", "ghosts"].map(str::to_owned);

@@ -11,7 +11,7 @@ use crate::trace::{Axis, Traits};
 use crate::ui::actions::{Action, Stride};
 use crate::ui::command::Command;
 use crate::ui::theme::palette;
-use crate::ui::widgets::{choice, faint, form_menu, named, strong, switch, value_field};
+use crate::ui::widgets::{Commit, choice, faint, form_menu, named, strong, switch, value_field};
 
 pub fn toolbar(ui: &mut Ui, panel: &mut Context<'_>) {
     let is_wide = ui.available_width() > 1300.0;
@@ -148,18 +148,19 @@ fn real_time_options(ui: &mut Ui, old: &RealTime) -> Option<RealTime> {
     let duration = |text: &str| text.parse::<Duration>().map_err(|error| error.to_string());
     Grid::new("real time").show(ui, |ui| {
         ui.label("Speed");
-        new.speed = value_field(ui, "Real-time speed", &old.speed.to_string(), 120.0, str::parse).unwrap_or(old.speed);
+        new.speed = value_field(ui, "Real-time speed", &old.speed.to_string(), 120.0, Commit::OnLeaving, str::parse)
+            .unwrap_or(old.speed);
         ui.end_row();
         ui.label("Hard limit").on_hover_text("Abort if an event is further behind than this; empty for none");
         let limit = old.hard_limit.as_ref().map(Duration::to_string).unwrap_or_default();
-        new.hard_limit = value_field(ui, "Hard limit", &limit, 120.0, |text| {
+        new.hard_limit = value_field(ui, "Hard limit", &limit, 120.0, Commit::OnLeaving, |text| {
             (!text.trim().is_empty()).then(|| duration(text)).transpose()
         })
         .unwrap_or(old.hard_limit.clone());
         ui.end_row();
         ui.label("Oversleep");
-        new.oversleep =
-            value_field(ui, "Oversleep", &old.oversleep.to_string(), 120.0, duration).unwrap_or(old.oversleep.clone());
+        new.oversleep = value_field(ui, "Oversleep", &old.oversleep.to_string(), 120.0, Commit::OnLeaving, duration)
+            .unwrap_or(old.oversleep.clone());
         ui.end_row();
         ui.label("When late");
         ui.horizontal(|ui| {

@@ -16,13 +16,20 @@ struct Asked {
 }
 
 #[derive(Clone, Default)]
+struct Cause {
+    first: Pos,
+    total: Span,
+    count: u64,
+}
+
+#[derive(Clone, Default)]
 struct Drifter {
     first: Pos,
     first_wall: WallTime,
     total: Span,
     count: u64,
-    /// Drift by the peer waited for and the phase: its sum, its count and where it began.
-    causes: FxHashMap<(Lane, Word), (Span, u64, Pos)>,
+    /// Drift by the peer waited for and the phase.
+    causes: FxHashMap<(Lane, Word), Cause>,
     was_given_no_time: bool,
     /// Of the answer that fell shortest: the wall time that it needed, and what it had.
     worst: Option<(Span, Span)>,
@@ -62,8 +69,10 @@ impl Drift {
         });
         drifter.total += record.span();
         drifter.count += 1;
-        let cause = drifter.causes.entry((record.peer, record.name)).or_insert((Span::ZERO, 0, pos));
-        *cause = (cause.0 + record.span(), cause.1 + 1, cause.2);
+        let cause =
+            drifter.causes.entry((record.peer, record.name)).or_insert(Cause { first: pos, ..Cause::default() });
+        cause.total += record.span();
+        cause.count += 1;
     }
 
     fn answered(&mut self, ask: Pos, wall: WallTime) {
@@ -88,12 +97,12 @@ impl Drift {
 fn finding(context: &Context<'_>, lane: Lane, drifter: &Drifter) -> Finding {
     let names = context.names;
     let who = names.lane(lane);
-    let causes = ranked(&drifter.causes, |cause| (cause.0, std::cmp::Reverse(cause.2)));
+    let causes = ranked(&drifter.causes, |cause| (cause.total, std::cmp::Reverse(cause.first)));
     let described: Vec<String> = causes
         .iter()
-        .map(|((peer, phase), (_, count, _))| {
+        .map(|((peer, phase), cause)| {
             let waiting = peer.participant().map(|peer| format!(" for {}", names.lane(peer))).unwrap_or_default();
-            format!("{} {}{waiting}", names.word(*phase), times(*count))
+            format!("{} {}{waiting}", names.word(*phase), times(cause.count))
         })
         .collect();
     let shortfall = drifter

@@ -4,8 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::bottleneck::where_the_time_goes;
 use super::{Context, Finding, FindingKind, Severity, ranked};
-use crate::analysis::totals;
-use crate::analysis::totals::Totals;
+use crate::analysis::totals::{Seat, Totals};
 use crate::time::Span;
 use crate::trace::{Flags, Kind, Lane, Outcome, Pos, Record, Word};
 use crate::words::{count, times};
@@ -104,7 +103,7 @@ fn word(context: &Context<'_>, kind: FindingKind, incident: &Incident, ticks_ski
             }
         }
         FindingKind::Rejected => {
-            let reason = if context.totals[first.peer].seat == totals::Seat::Left {
+            let reason = if context.totals[first.peer].seat == Seat::Left {
                 "It rejects the features that it lists, and everything once it has left"
             } else {
                 "It rejects the features that it lists"
