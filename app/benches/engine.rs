@@ -5,9 +5,9 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 use clockscope::worker::{Driver, Pace, Sleeper, Turn};
-use clockscope_core::internal::engine::{Engine, Setup};
-use clockscope_core::internal::scenario::Scenario;
-use clockscope_core::internal::trace::Kind;
+use clockscope_engine::scenario::Scenario;
+use clockscope_engine::{Engine, Setup};
+use clockscope_trace::Kind;
 
 use crate::measure::{Bench, cpu_millis, median, medians, quantile, usage};
 

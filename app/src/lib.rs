@@ -10,9 +10,11 @@ mod hunt;
 pub mod progress;
 pub mod remote;
 mod runs;
-pub mod timeline;
 pub mod ui;
-pub mod view;
 pub mod worker;
 
-use clockscope_core::internal::{analysis, engine, formats, limits, scenario, time, trace, words};
+use clockscope_analysis as analysis;
+use clockscope_engine::{self as engine, scenario};
+use clockscope_formats as formats;
+use clockscope_timeline::{self as timeline, view};
+use clockscope_trace::{self as trace, limits, time, words};

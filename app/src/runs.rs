@@ -8,7 +8,7 @@ use crate::analysis::{self, Difference, Run};
 use crate::engine::{Engine, Mismatch, Replay, Setup};
 use crate::progress::{Cancelled, Progress};
 use crate::scenario::Scenario;
-use crate::trace::{Batch, Names, Origin, Pos, Recording};
+use crate::trace::{Batch, Names, Pos, Recording};
 use crate::words::list;
 
 /// Refuses a scenario that cannot run without real programs.
@@ -38,7 +38,7 @@ pub fn drain(
 }
 
 pub fn run_to_end(scenario: &Arc<Scenario>, setup: &Setup, progress: &Progress) -> Result<Run> {
-    let mut run = Run::new(Origin::of_run(&scenario.text, setup));
+    let mut run = Run::new(crate::engine::origin_of(&scenario.text, setup));
     progress.begin(0);
     drain(&mut scripted_engine(scenario, setup)?, |batch, _| {
         run.append(batch);

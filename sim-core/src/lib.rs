@@ -23,27 +23,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod analysis;
-mod engine;
-mod formats;
-mod limits;
-mod scenario;
 mod simulation;
-mod time;
-mod trace;
-mod words;
 
-pub use analysis::{Finding, FindingKind, ParticipantTotals, Report, Severity};
-pub use scenario::ScenarioError;
+pub use clockscope_analysis::{Finding, FindingKind, ParticipantTotals, Report, Severity};
+pub use clockscope_engine::scenario::ScenarioError;
+pub use clockscope_trace::Outcome;
 pub use simulation::{Event, SettingError, Simulation};
-pub use trace::Outcome;
-
-/// What the `clockscope` program is built from. It is no part of this crate's API, and changes
-/// without notice; the program depends on one exact version.
-#[doc(hidden)]
-pub mod internal {
-    macro_rules! share {
-        ($($module:ident)*) => { $(pub mod $module { pub use crate::$module::*; })* };
-    }
-    share!(analysis engine formats limits scenario time trace words);
-}

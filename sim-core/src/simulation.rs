@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::analysis::{Report, Tally};
-use crate::engine::{Engine, Setup};
-use crate::scenario::{Change, Scenario, ScenarioError};
-use crate::time::{SimTime, Span};
-use crate::trace::Kind;
+use clockscope_analysis::{Report, Tally};
+use clockscope_engine::scenario::{Change, Scenario, ScenarioError};
+use clockscope_engine::{Engine, Setup};
+use clockscope_trace::Kind;
+use clockscope_trace::time::{SimTime, Span};
 
 /// A scenario with its settings, which can be run any number of times.
 #[derive(Clone, Debug)]

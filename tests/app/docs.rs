@@ -29,7 +29,7 @@ fn every_scenario_shown_loads_and_meets_its_expectations() {
     assert!(scenarios.len() >= 3);
     for text in scenarios {
         if text.contains("remote: true") {
-            clockscope_core::internal::scenario::Scenario::parse(&text).unwrap();
+            clockscope_engine::scenario::Scenario::parse(&text).unwrap();
         } else {
             assert!(Simulation::new(&text).unwrap_or_else(|error| panic!("{error}\n{text}")).run().passed, "{text}");
         }

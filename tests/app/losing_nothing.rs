@@ -3,10 +3,9 @@
 use std::process::Stdio;
 
 use clockscope::ui::Launch;
-use clockscope_core::internal::engine::{Caps, Engine, Setup};
-use clockscope_core::internal::formats::session::SessionWriter;
-use clockscope_core::internal::scenario::Scenario;
-use clockscope_core::internal::trace::Origin;
+use clockscope_engine::scenario::Scenario;
+use clockscope_engine::{Caps, Engine, Setup};
+use clockscope_formats::session::SessionWriter;
 
 use crate::support::*;
 
@@ -122,7 +121,7 @@ fn a_session_whose_records_do_not_replay_is_caught_and_stays_viewable() {
     let text = include_str!("../../assets/examples/key-press.ron");
     let mut engine = Engine::new(Scenario::parse(text).unwrap().into(), &Setup::default()).unwrap();
     assert!((0..100).all(|_| engine.step()));
-    let origin = Origin::of_run(&text.replace("\"2ms\"", "\"3ms\""), &Setup::default());
+    let origin = clockscope_engine::origin_of(&text.replace("\"2ms\"", "\"3ms\""), &Setup::default());
     let mut writer = SessionWriter::new(Vec::new(), &origin).unwrap();
     writer.append(&engine.take_batch()).unwrap();
     let mut window = Window::open(folder.write("altered.clockscope", writer.finish().unwrap()));

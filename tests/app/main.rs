@@ -7,10 +7,14 @@
 mod commands;
 mod docs;
 mod fuzzed;
+mod keeping;
 mod losing_nothing;
 mod misbehaving_clients;
 mod python;
 mod real_window;
+mod recording;
+mod seeing;
+mod serving;
 mod support;
 mod window;
 mod wire;

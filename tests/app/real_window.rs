@@ -54,5 +54,5 @@ fn it_runs_survives_a_kill_saves_and_quits() {
 
     let reopened = Window::open(folder.path("untitled.clockscope"));
     let bookmark = reopened.document().view.notes.bookmarks[0].record;
-    assert_eq!(bookmark, reopened.positions_of(clockscope_core::internal::trace::Kind::Extend)[0]);
+    assert_eq!(bookmark, reopened.positions_of(clockscope_trace::Kind::Extend)[0]);
 }

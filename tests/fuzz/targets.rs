@@ -3,15 +3,15 @@
 use std::io::{Read, Write};
 
 use clockscope::remote::wire;
-use clockscope::timeline::svg;
-use clockscope::view::View;
-use clockscope_core::internal::analysis::{Run, describe, in_flight, queue_at, side_by_side, standing_at, trade, why};
-use clockscope_core::internal::engine::{Engine, Input, Replay, Setup};
-use clockscope_core::internal::formats::export::{JsonLines, write_chrome, write_csv};
-use clockscope_core::internal::formats::{Opened, open};
-use clockscope_core::internal::scenario::{Scenario, edit};
-use clockscope_core::internal::time::{Duration, WallTime};
-use clockscope_core::internal::trace::{Axis, Origin};
+use clockscope_analysis::{Run, describe, in_flight, queue_at, side_by_side, standing_at, trade, why};
+use clockscope_engine::scenario::{Scenario, edit};
+use clockscope_engine::{Engine, Input, Replay, Setup};
+use clockscope_formats::export::{JsonLines, write_chrome, write_csv};
+use clockscope_formats::{Opened, open};
+use clockscope_timeline::svg;
+use clockscope_timeline::view::View;
+use clockscope_trace::time::{Duration, WallTime};
+use clockscope_trace::{Axis, Origin};
 
 const STEPS: usize = 400;
 
@@ -37,7 +37,7 @@ fn scenario(text: &str) {
     let Some(scenario) = Scenario::parse(text).ok().filter(|scenario| scenario.names.lane_count() < 50) else { return };
     let mut engine = Engine::new(scenario.into(), &Setup::default()).unwrap();
     (0..STEPS).all(|_| engine.step());
-    finish(engine, Origin::of_run(text, &Setup::default()));
+    finish(engine, clockscope_engine::origin_of(text, &Setup::default()));
 }
 
 /// Each line is a digit, for which of three programs says it, and then a line of the wire.
@@ -50,7 +50,7 @@ fn talk(bytes: &[u8]) {
         let _refused = engine.apply(WallTime(wall), Input::Remote(["a", "b", "c"][usize::from(who % 3)].into(), op));
         (0..20).all(|_| engine.due().is_some_and(|due| due.wall.0 <= wall + 700) && engine.step());
     }
-    finish(engine, Origin::of_run(text, &setup));
+    finish(engine, clockscope_engine::origin_of(text, &setup));
 }
 
 fn finish(mut engine: Engine, origin: Origin) {
@@ -63,11 +63,11 @@ fn finish(mut engine: Engine, origin: Origin) {
 
 fn file(bytes: &[u8]) {
     match open(bytes, None) {
-        Ok(Opened::Log(run)) => read_all_of(&run),
+        Ok(Opened::Log(run)) => read_all_of(&Run::of(*run)),
         Ok(Opened::Session(session)) => {
             let view = session.view.as_deref().and_then(View::from_ron);
-            view.inspect(|view| drop(svg::figure(&session.run.trace, None, view, 300.0)));
-            read_all_of(&session.run);
+            view.inspect(|view| drop(svg::figure(&session.run, None, view, 300.0)));
+            read_all_of(&Run::of(session.run));
         }
         Ok(Opened::Scenario(_)) | Err(_) => {}
     }

@@ -1,10 +1,8 @@
 //! Why, state, breakpoints and comparisons, on the examples.
 
-use clockscope_core::internal::analysis::{
-    Breakpoint, Direction, first_difference, holders_at, in_flight, standing_at, trade, why,
-};
-use clockscope_core::internal::time::{SimTime, Span};
-use clockscope_core::internal::trace::{Kind, Lane};
+use clockscope_analysis::{Breakpoint, Direction, first_difference, holders_at, in_flight, standing_at, trade, why};
+use clockscope_trace::time::{SimTime, Span};
+use clockscope_trace::{Kind, Lane};
 
 use crate::support::*;
 

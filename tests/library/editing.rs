@@ -1,6 +1,6 @@
 //! The form's edits keep everything else in the file.
 
-use clockscope_core::internal::scenario::edit::{Field, add_participant, participants, set_field};
+use clockscope_engine::scenario::edit::{Field, add_participant, participants, set_field};
 
 use crate::support::*;
 

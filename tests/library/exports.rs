@@ -1,8 +1,8 @@
 use std::collections::BTreeMap;
 
-use clockscope_core::internal::analysis::Run;
-use clockscope_core::internal::formats::export::{JsonLines, write_chrome, write_csv};
-use clockscope_core::internal::trace::Axis;
+use clockscope_analysis::Run;
+use clockscope_formats::export::{JsonLines, write_chrome, write_csv};
+use clockscope_trace::Axis;
 use proptest::prelude::*;
 use serde_json::Value;
 

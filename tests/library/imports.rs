@@ -1,8 +1,8 @@
 //! Each sample log gives its known truth.
 
+use clockscope_analysis::{Run, first_difference};
 use clockscope_core::FindingKind;
-use clockscope_core::internal::analysis::{Run, first_difference};
-use clockscope_core::internal::trace::{Flags, Kind};
+use clockscope_trace::{Flags, Kind};
 
 use crate::support::*;
 

@@ -1,7 +1,7 @@
 //! The summary trees against brute force.
 
-use clockscope_core::internal::analysis::{Run, holders_at, in_flight, queue_at, standing_at, why};
-use clockscope_core::internal::trace::{Axis, Batch, Item, Kind, Kinds, LaneState, Origin, Pending, Summary};
+use clockscope_analysis::{Run, holders_at, in_flight, queue_at, standing_at, why};
+use clockscope_trace::{Axis, Batch, Item, Kind, Kinds, LaneState, Origin, Pending, Summary};
 use proptest::prelude::*;
 use proptest::sample::Index;
 

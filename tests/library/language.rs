@@ -1,7 +1,7 @@
 //! Mistakes in a scenario are shown where they are, with what was probably meant.
 
 use clockscope_core::Simulation;
-use clockscope_core::internal::formats::{Opened, open};
+use clockscope_formats::{Opened, open};
 
 use crate::support::*;
 
@@ -74,7 +74,7 @@ fn a_file_as_windows_saves_it_gives_the_same_run() {
 
 #[test]
 fn no_break_spaces_and_cr_are_taken_in_a_file_and_named_in_typed_text() {
-    use clockscope_core::internal::formats::{Opened, open};
+    use clockscope_formats::{Opened, open};
     let clean = format!("// A title.\n{}", example("key-press"));
     let pasted = clean.replace("    ", "\u{a0}\u{a0}\u{a0}\u{a0}");
     let Ok(Opened::Scenario(opened)) = open(pasted.replace('\n', "\r").as_bytes(), None) else { panic!() };

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use clockscope_core::internal::analysis::{Run, changes_up_to, first_difference};
-use clockscope_core::internal::engine::{Input, Replay};
-use clockscope_core::internal::scenario::{Change, ClockMode};
-use clockscope_core::internal::time::WallTime;
-use clockscope_core::internal::trace::{Kind, Lane, Origin, Record};
+use clockscope_analysis::{Run, changes_up_to, first_difference};
+use clockscope_engine::scenario::{Change, ClockMode};
+use clockscope_engine::{Input, Replay};
+use clockscope_trace::time::WallTime;
+use clockscope_trace::{Kind, Lane, Origin, Record};
 use proptest::prelude::*;
 
 use crate::generate::{self, Actions};
@@ -105,7 +105,7 @@ proptest! {
     #[test]
     fn a_session_with_changes_replays_record_for_record(text in generate::scenario(Actions::All), clock in generate::clock(), changes in changes()) {
         let run = run_with_changes(&text, clock, &changes);
-        let reopened = open_session(&session_bytes(&run.trace)).unwrap().run;
+        let reopened = open_session(&session_bytes(&run.trace)).unwrap();
         prop_assert_eq!(records(&reopened), records(&run));
         let mut replay = Replay::new(&reopened.trace, usize::MAX).unwrap();
         while replay.next_batch().unwrap().is_some() {}

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use clockscope_core::internal::engine::{Delivery, Engine, Input, RemoteOp, Setup};
-use clockscope_core::internal::scenario::Scenario;
-use clockscope_core::internal::time::SimTime;
+use clockscope_engine::scenario::Scenario;
+use clockscope_engine::{Delivery, Engine, Input, RemoteOp, Setup};
+use clockscope_trace::time::SimTime;
 use serde_json::{Value, json};
 
 use crate::support::*;

@@ -1,9 +1,9 @@
 //! One test for each rule of the time model that no example shows.
 
-use clockscope_core::internal::engine::{Caps, Input, Setup};
-use clockscope_core::internal::time::WallTime;
-use clockscope_core::internal::trace::Kind;
 use clockscope_core::{FindingKind, Outcome};
+use clockscope_engine::{Caps, Input, Setup};
+use clockscope_trace::Kind;
+use clockscope_trace::time::WallTime;
 
 use crate::support::*;
 

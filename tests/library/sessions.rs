@@ -1,9 +1,11 @@
 //! A session is never misread, whatever has happened to it.
 
-use clockscope_core::internal::analysis::Run;
-use clockscope_core::internal::engine::{Input, Replay};
-use clockscope_core::internal::formats::session::SessionWriter;
-use clockscope_core::internal::trace::Recording;
+use clockscope_analysis::Run;
+use clockscope_engine::Journalled;
+use clockscope_engine::{Input, Replay};
+use clockscope_formats::session::SessionWriter;
+use clockscope_formats::{Opened, open};
+use clockscope_trace::Recording;
 
 use crate::support::*;
 
@@ -36,11 +38,12 @@ fn replay(recording: &Recording) -> Result<(), usize> {
 fn altered_inputs_are_caught_at_the_first_record_that_differs() {
     let run = changed_run();
     let mut batch = run.trace.batches().next().unwrap();
-    batch.inputs[0].input = Input::Change("answer=4ms".parse().unwrap());
+    let input = Input::Change("answer=4ms".parse().unwrap());
+    batch.inputs[0] = Journalled { input, ..Journalled::of(&batch.inputs[0]).unwrap() }.entry();
     let mut altered = Recording::new(run.trace.origin.clone());
     altered.append(&batch);
     assert_eq!(replay(&run.trace), Ok(()));
-    assert_eq!(replay(&open_session(&session_bytes(&altered)).unwrap().run.trace), Err(batch.inputs[0].position));
+    assert_eq!(replay(&open_session(&session_bytes(&altered)).unwrap().trace), Err(batch.inputs[0].position));
 }
 
 #[test]
@@ -53,7 +56,7 @@ fn cut_at_any_byte_or_with_any_byte_changed_it_shows_only_what_is_right() {
         changed[at] ^= 1 << (at % 8);
         for damaged in [&bytes[..at], &changed] {
             let Ok(session) = open_session(damaged) else { continue };
-            let trace = &session.run.trace;
+            let trace = &session.trace;
             assert!(trace.iter().eq(run.trace.iter().take(trace.len())), "byte {at}");
             assert_says(&trace.origin.notices.concat(), &["last good block"]);
             if lengths.insert(trace.len()) {
@@ -80,5 +83,6 @@ fn the_last_view_wins() {
     writer.view("(cursor: 1)").unwrap();
     run.trace.batches().for_each(|batch| writer.append(&batch).unwrap());
     writer.view("(cursor: 2)").unwrap();
-    assert_eq!(open_session(&writer.finish().unwrap()).unwrap().view.unwrap(), "(cursor: 2)");
+    let Ok(Opened::Session(session)) = open(&writer.finish().unwrap()[..], None) else { panic!("not a session") };
+    assert_eq!(session.view.unwrap(), "(cursor: 2)");
 }

@@ -1,19 +1,19 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use clockscope_core::internal::analysis::Run;
-use clockscope_core::internal::engine::{Engine, Setup};
-use clockscope_core::internal::formats::session::{Session, SessionWriter};
-use clockscope_core::internal::formats::{Opened, open};
-use clockscope_core::internal::scenario::Scenario;
-use clockscope_core::internal::time::{SimTime, Span};
-use clockscope_core::internal::trace::{Kind, Origin, Pos, Record, Recording};
+use clockscope_analysis::Run;
 use clockscope_core::{Finding, FindingKind};
+use clockscope_engine::scenario::Scenario;
+use clockscope_engine::{Engine, Setup};
+use clockscope_formats::session::SessionWriter;
+use clockscope_formats::{Opened, open};
+use clockscope_trace::time::{SimTime, Span};
+use clockscope_trace::{Kind, Pos, Record, Recording};
 
 pub const MS: i64 = 1_000_000;
 
 pub fn path(relative: &str) -> PathBuf {
-    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(relative)
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../..").join(relative)
 }
 
 pub fn read(relative: &str) -> String {
@@ -38,7 +38,7 @@ pub fn setup(settings: &[&str]) -> Setup {
 
 pub fn begin(text: &str, setup: &Setup) -> (Engine, Run) {
     let scenario = Scenario::parse(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
-    (Engine::new(Arc::new(scenario), setup).unwrap(), Run::new(Origin::of_run(text, setup)))
+    (Engine::new(Arc::new(scenario), setup).unwrap(), Run::new(clockscope_engine::origin_of(text, setup)))
 }
 
 pub fn take_steps(engine: &mut Engine, steps: usize) {
@@ -112,9 +112,9 @@ pub fn session_bytes(recording: &Recording) -> Vec<u8> {
     writer.finish().unwrap()
 }
 
-pub fn open_session(bytes: &[u8]) -> Result<Session, String> {
+pub fn open_session(bytes: &[u8]) -> Result<Run, String> {
     match open(bytes, None).map_err(|error| error.to_string())? {
-        Opened::Session(session) => Ok(*session),
+        Opened::Session(session) => Ok(Run::of(session.run)),
         _ => Err("not a session".to_owned()),
     }
 }
@@ -125,7 +125,7 @@ pub fn import(text: &str) -> Run {
 
 pub fn import_run(text: &str, run: Option<usize>) -> Result<Run, String> {
     match open(text.as_bytes(), run).map_err(|error| error.to_string())? {
-        Opened::Log(run) => Ok(*run),
+        Opened::Log(run) => Ok(Run::of(*run)),
         _ => Err("not a log".to_owned()),
     }
 }

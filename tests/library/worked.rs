@@ -1,11 +1,11 @@
 //! The results that the manual gives for the examples, and ACT-R's own movement times.
 
-use clockscope_core::internal::trace::Kind;
 use clockscope_core::{FindingKind, Outcome, Severity};
+use clockscope_trace::Kind;
 
 use crate::support::*;
 
-fn presses(run: &clockscope_core::internal::analysis::Run) -> Vec<i64> {
+fn presses(run: &clockscope_analysis::Run) -> Vec<i64> {
     events(run, "model").into_iter().filter(|(name, _)| name == "pressed").map(|(_, at)| at / MS).collect()
 }
 

@@ -18,7 +18,6 @@ use crate::remote::{DEFAULT_ADDRESS, ListenOptions, Server};
 use crate::runs;
 use crate::scenario::Scenario;
 use crate::time::Span;
-use crate::trace::Origin;
 use crate::ui::{self, Launch};
 use crate::words::{list, printable};
 use crate::worker::{Driver, Pace, Sleeper, Turn};
@@ -90,7 +89,7 @@ impl Shared {
     fn outputs(&self, input: Option<&Location>, scenario: &Scenario, setup: &Setup) -> Result<Outputs> {
         let (save, trace) = (self.save.as_deref(), self.trace.as_deref());
         input::check_outputs(input, &[save, trace])?;
-        Outputs::create(save, trace, &Origin::of_run(&scenario.text, setup))
+        Outputs::create(save, trace, &crate::engine::origin_of(&scenario.text, setup))
     }
 }
 

@@ -88,13 +88,13 @@ fn load_file(path: &Path, run: Option<usize>, progress: &Progress) -> Result<Con
     progress.begin(size);
     Ok(match open(progress.watch(file), run)? {
         Opened::Scenario(text) => Content::Scenario(text),
-        Opened::Log(run) => Content::Log(run),
+        Opened::Log(run) => Content::Log(Box::new(Run::of(*run))),
         Opened::Session(mut session) => {
             let view = session.view.as_deref().map(View::from_ron);
             if view.as_ref().is_some_and(Option::is_none) {
-                session.run.trace.origin_mut().notices.push("Its view and bookmarks could not be read.".to_owned());
+                session.run.origin_mut().notices.push("Its view and bookmarks could not be read.".to_owned());
             }
-            Content::Session(Box::new(session.run), view.flatten().map(Box::new))
+            Content::Session(Box::new(Run::of(session.run)), view.flatten().map(Box::new))
         }
     })
 }

@@ -90,7 +90,7 @@ pub(super) fn work(
         let end = recording.len();
         return work(Start::Fork(recording, end), Outputs::default(), orders, updates, progress, surroundings);
     }
-    if recording.origin.source.as_ref().is_some_and(|source| source.setup.listening) {
+    if crate::engine::Setup::of(&recording.origin).is_some_and(|setup| setup.listening) {
         // An ended run refuses this, and has no need of it.
         let _ = engine.apply(engine.wall(), Input::Detach);
     }

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use clockscope::ui::{App, Document, Host, Launch};
-use clockscope_core::internal::trace::{Kind, Pos, Record};
+use clockscope_trace::{Kind, Pos, Record};
 use egui::{Event, Key, Modifiers, PointerButton, Pos2};
 use egui_kittest::kittest::{By, NodeT, Queryable};
 use egui_kittest::{Harness, Node};

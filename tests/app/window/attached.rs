@@ -1,5 +1,5 @@
 use clockscope_core::FindingKind;
-use clockscope_core::internal::trace::{Flags, Kind};
+use clockscope_trace::{Flags, Kind};
 use egui::Key;
 
 use crate::support::*;

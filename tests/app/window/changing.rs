@@ -1,4 +1,4 @@
-use clockscope_core::internal::trace::Kind;
+use clockscope_trace::Kind;
 use egui::{Key, Modifiers};
 
 use crate::support::*;

@@ -1,5 +1,5 @@
 use clockscope_core::Simulation;
-use clockscope_core::internal::trace::{Axis, Kind};
+use clockscope_trace::{Axis, Kind};
 use egui::{Key, Modifiers};
 
 use crate::support::*;

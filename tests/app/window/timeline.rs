@@ -1,5 +1,5 @@
-use clockscope::timeline::{Density, Palette, Picture, Rows, Scale, Shape, Viewport};
-use clockscope_core::internal::trace::{Axis, Kind};
+use clockscope_timeline::{Density, Palette, Picture, Rows, Scale, Shape, Viewport};
+use clockscope_trace::{Axis, Kind};
 use egui::{Key, Modifiers, vec2};
 
 use crate::support::*;

@@ -75,7 +75,7 @@ impl Document {
 
     /// The setup for a run from zero with the settings at the cursor, as far as `scenario` has them.
     pub fn present_setup(&self, scenario: &Scenario) -> Setup {
-        let (old, setup) = (self.scenario.as_deref().unwrap_or(scenario), self.setup().cloned().unwrap_or_default());
+        let (old, setup) = (self.scenario.as_deref().unwrap_or(scenario), self.setup().unwrap_or_default());
         let is_attaching = setup.listening || !scenario.remotes().is_empty();
         let guests: Vec<&str> = setup.guests.iter().filter(|_| is_attaching).map(String::as_str).collect();
         // Where an edit to the file changes a setting, the file wins.

@@ -109,8 +109,8 @@ impl Document {
         named.or_else(|| self.location.as_ref().map(Location::short_name)).unwrap_or_else(|| "Untitled".to_owned())
     }
 
-    pub fn setup(&self) -> Option<&Setup> {
-        self.trace().origin.source.as_ref().map(|source| &source.setup)
+    pub fn setup(&self) -> Option<Setup> {
+        Setup::of(&self.trace().origin)
     }
 
     /// Whether there may yet be records after the last.

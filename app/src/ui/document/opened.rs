@@ -68,7 +68,7 @@ impl Preview {
 
 /// The beginning of a run, with the batch taken from its engine.
 pub(super) fn begin(mut driver: Driver, scenario: &Scenario, setup: &Setup) -> (Run, Start) {
-    let origin = Origin::of_run(&scenario.text, setup);
+    let origin = crate::engine::origin_of(&scenario.text, setup);
     let (mut run, first) = (Run::new(origin.clone()), driver.engine.take_batch());
     run.append(&first);
     (run, Start::Fresh(Box::new(driver), Box::new(origin), first))

@@ -1,0 +1,88 @@
+//! Messages, asks and answers, as arrows between lanes: all when few are in view, else the selection's.
+
+use std::collections::BTreeSet;
+
+use egui::pos2;
+
+use super::Picture;
+use crate::{Rows, Scene, Shape, Target};
+use clockscope_trace::{Axis, Flags, Kind, Kinds, Pos, Record, Trace, Traits};
+
+pub(super) const FEW: usize = 90;
+
+pub(super) const TRAFFIC: Kinds = Kinds::of(&[Kind::Send, Kind::Recv, Kind::Ask, Kind::Answer, Kind::Schedule]);
+
+/// The record at the tail of the arrow that this one is an end of.
+#[inline]
+pub(super) fn opener(trace: &Trace, pos: Pos, record: &Record) -> Option<Pos> {
+    match record.kind {
+        Kind::Send | Kind::Ask | Kind::Answer => Some(pos),
+        Kind::Arrive | Kind::Recv | Kind::AskArrived => record.cause,
+        // With no grants to show, what scheduled what is the picture.
+        Kind::Schedule if !trace.traits().contains(Traits::GRANTS) => Some(pos),
+        Kind::Event if !trace.traits().contains(Traits::GRANTS) => {
+            record.cause.filter(|cause| trace.get(*cause).kind == Kind::Schedule)
+        }
+        _ => None,
+    }
+}
+
+impl Picture<'_> {
+    pub(super) fn arrows(&self, scene: &mut Scene, rows: &Rows, traffic: &BTreeSet<Pos>) {
+        let chain = self.selected.iter().chain(self.causes);
+        let mut lit: BTreeSet<Pos> = chain.filter_map(|pos| opener(self.trace, *pos, &self.trace.get(*pos))).collect();
+        if let Some(event) = self.selected.filter(|_| !self.trace.traits().contains(Traits::GRANTS)) {
+            let scheduled =
+                (event + 1..self.trace.len()).take(FEW).filter(|pos| self.trace.get(*pos).cause == Some(event));
+            lit.extend(scheduled.filter(|pos| self.trace.get(*pos).kind == Kind::Schedule));
+        }
+        for pos in traffic.union(&lit) {
+            if let Some(shape) = self.arrow(rows, *pos) {
+                let color = if lit.contains(pos) { self.palette.link } else { self.palette.faint.gamma_multiply(0.7) };
+                scene.add(shape, self.dimmed_after_cursor(color, *pos), Target::Record(*pos));
+            }
+        }
+    }
+
+    fn arrow(&self, rows: &Rows, pos: Pos) -> Option<Shape> {
+        let (trace, record) = (self.trace, self.trace.get(pos));
+        let effect = |lane, cause, kind: Kind| trace.effects(lane, cause, kind).next().map(|(pos, _)| pos);
+        let arrival =
+            |cause, kind| if record.is(Flags::DELAYED) { effect(record.peer, cause, kind) } else { Some(pos) };
+        let (tail, head, to_lane) = match record.kind {
+            // In simulated time what matters is when it was read; in wall time, when it came.
+            Kind::Send if self.scale.axis != Axis::Wall || !trace.traits().contains(Traits::MASTER_CLOCK) => {
+                (pos, effect(record.peer, pos, Kind::Recv).or_else(|| arrival(pos, Kind::Arrive)), record.peer)
+            }
+            Kind::Send => (pos, arrival(pos, Kind::Arrive), record.peer),
+            Kind::Ask => (pos, arrival(pos, Kind::AskArrived), record.peer),
+            Kind::Answer => (pos, arrival(record.cause?, Kind::AnswerArrived), record.peer),
+            Kind::Schedule => (record.cause?, Some(effect(record.lane, pos, Kind::Event)?), record.lane),
+            _ => return None,
+        };
+        let (from_row, to_row) = (rows.of(trace.get(tail).lane)?, rows.of(to_lane)?);
+        let (from_y, to_y) =
+            if record.kind == Kind::Schedule { (from_row.events, to_row.events) } else { (from_row.line, to_row.line) };
+        let from = pos2(self.scale.x_of(trace.place(tail)), from_y);
+        let Some(head) = head else {
+            // Still on its way.
+            return Some(Shape::Dashed(
+                from,
+                pos2(self.live_end(trace).min(self.scale.pixels.max).max(from.x), from_y.midpoint(to_y)),
+            ));
+        };
+        let to = pos2(self.scale.x_of(trace.place(head)), to_y);
+        // An answer that takes no simulated time would only cover its own ask.
+        if record.kind == Kind::Answer && self.scale.axis == Axis::Simulated && to.x - from.x < 4.0
+            || from.distance(to) < 16.0
+        {
+            return None;
+        }
+        if record.kind == Kind::Schedule && from_y == to_y {
+            // Along its own lane it would run through the names, so it goes beneath them.
+            return Some(Shape::Arrow(pos2(from.x, from_row.line), pos2(to.x, from_row.line)));
+        }
+        let inset = (to - from).normalized() * 5.0;
+        Some(Shape::Arrow(from + inset, to - inset))
+    }
+}

@@ -1,0 +1,164 @@
+//! Events as dots with their names. A name that does not fit is dropped, never overlapped.
+
+use egui::{Align, Color32, Rangef, pos2};
+
+use super::pen::{Pen, Strip};
+use crate::{Shape, text_width};
+use clockscope_trace::{Flags, Kind, Kinds, Pos, Record, Summary};
+
+/// Events closer than this share a dot.
+const DOT_ROOM: f32 = 8.0;
+const NAMES_A_DOT: usize = 3;
+
+struct Cluster {
+    x: Rangef,
+    /// The first few, but with any that is notable ahead of the rest.
+    members: Vec<(Pos, Record)>,
+    count: usize,
+}
+
+#[derive(Default)]
+pub(super) struct EventLine {
+    clusters: Vec<Cluster>,
+    strip: Strip,
+    /// Groups that have something notable in them, and in which colour.
+    beacons: Vec<(Rangef, Color32, Pos)>,
+}
+
+impl EventLine {
+    #[inline]
+    pub fn record(&mut self, pos: Pos, record: &Record, x: f32) {
+        let is_shown = match record.kind {
+            Kind::Event | Kind::Leave | Kind::Hang | Kind::Other => true,
+            Kind::Require | Kind::Awaited | Kind::Request | Kind::Schedule | Kind::Skip => record.is_notable(),
+            _ => false,
+        };
+        match self
+            .clusters
+            .last_mut()
+            .filter(|cluster| x - cluster.x.max < DOT_ROOM && x - cluster.x.min < 3.0 * DOT_ROOM)
+        {
+            _ if !is_shown => {}
+            Some(cluster) => {
+                (cluster.x.max, cluster.count) = (x, cluster.count + 1);
+                if cluster.members.len() < NAMES_A_DOT {
+                    cluster.members.push((pos, *record));
+                } else if record.is_notable() {
+                    cluster.members[NAMES_A_DOT - 1] = (pos, *record);
+                }
+            }
+            None => self.clusters.push(Cluster { x: Rangef::point(x), members: vec![(pos, *record)], count: 1 }),
+        }
+    }
+
+    pub fn group(&mut self, pen: &mut Pen<'_>, group: &Summary, x: Rangef) {
+        if group.kinds.has(Kind::Event) {
+            self.band(pen, x, group.first().pos);
+            // No label may run across it.
+            match self.clusters.last_mut().filter(|cluster| cluster.count == 0) {
+                Some(cluster) => cluster.x.max = x.max,
+                None => self.clusters.push(Cluster { x, members: Vec::new(), count: 0 }),
+            }
+        }
+        if group.kinds.meets(Kinds::NOTABLE) {
+            self.beacons.push((
+                x,
+                if group.kinds.has(Kind::Extend) { pen.palette.amber } else { pen.palette.red },
+                group.first().pos,
+            ));
+        }
+    }
+
+    fn band(&mut self, pen: &mut Pen<'_>, x: Rangef, pos: Pos) {
+        pen.dense(
+            &mut self.strip,
+            x,
+            Rangef::point(pen.row.events).expand(2.5),
+            pen.palette.text.gamma_multiply(0.5),
+            pos,
+            Kind::Event.into(),
+        );
+    }
+
+    pub fn finish(mut self, pen: &mut Pen<'_>) {
+        let clusters = std::mem::take(&mut self.clusters);
+        let mut taken = pen.scale.pixels.min;
+        for (index, cluster) in clusters.iter().enumerate() {
+            if let Some((pos, color)) = self.symbol(pen, cluster).filter(|_| pen.has_event_labels()) {
+                let free_until = clusters.get(index + 1).map_or(pen.scale.pixels.max, |next| next.x.min - DOT_ROOM);
+                taken = label(pen, cluster, Rangef::new(taken, free_until), color, pos).unwrap_or(taken);
+            }
+            taken = taken.max(cluster.x.max + DOT_ROOM);
+        }
+        let (mut last_end, top) = (f32::MIN, pen.row.events.min(pen.row.phases.min + 5.0) - 5.0);
+        let height = if pen.trace.lane_kinds(pen.row.lane).has(Kind::PhaseStart) {
+            pen.row.phases
+        } else {
+            Rangef::new(top, top + 12.0)
+        };
+        for (x, color, pos) in self.beacons {
+            pen.beacon_over(&mut last_end, x, height, color, pos);
+        }
+    }
+
+    /// Draws a cluster's dot, and returns the record and the colour for its label.
+    fn symbol(&mut self, pen: &mut Pen<'_>, cluster: &Cluster) -> Option<(Pos, Color32)> {
+        let &(pos, record) = cluster.members.iter().find(|member| member.1.is_notable()).or(cluster.members.first())?;
+        let at = pos2(if cluster.x.span() < 1.0 { cluster.x.min } else { pen.x_of(pos) }, pen.row.events);
+        let is_broken = record.is(Flags::FAILED) || record.kind == Kind::Hang;
+        let color = match record.is_notable() {
+            true if is_broken => pen.palette.red,
+            true => pen.palette.amber,
+            false if record.kind == Kind::Event => pen.palette.text,
+            false => pen.palette.faint,
+        };
+        if cluster.x.span() >= DOT_ROOM {
+            self.band(pen, cluster.x, pos);
+            record.is_notable().then_some(())?;
+        }
+        let shape = match record.kind {
+            _ if is_broken => Shape::Cross(at),
+            Kind::Event if cluster.members.iter().any(|member| member.1.is(Flags::REAL)) => Shape::Diamond(at),
+            Kind::Event => Shape::Dot(at, if pen.row.is_compact { 2.4 } else { 3.6 }),
+            _ => Shape::Ring(at, 3.2),
+        };
+        pen.mark(shape, color, pos);
+        Some((pos, color))
+    }
+}
+
+fn name_of(pen: &Pen<'_>, record: &Record) -> String {
+    let name = pen.trace.names.word(record.name);
+    match record.kind {
+        Kind::Leave => if record.is(Flags::FAILED) { "died" } else { "left" }.to_owned(),
+        Kind::Hang => "hangs".to_owned(),
+        Kind::Require => format!("no {name}"),
+        Kind::Awaited => format!("{name} timed out"),
+        Kind::Request | Kind::Schedule => "asks for the past".to_owned(),
+        Kind::Skip => format!("{} skipped", record.value),
+        _ => name.to_owned(),
+    }
+}
+
+/// To the right of the dot if it can be, else to the left. Returns how far right it reaches.
+fn label(pen: &mut Pen<'_>, cluster: &Cluster, free: Rangef, color: Color32, pos: Pos) -> Option<f32> {
+    const GAP: f32 = 9.0;
+    let (right, left) = (free.max - cluster.x.max - GAP, cluster.x.min - GAP - free.min);
+    if right.max(left) < 8.0 {
+        return None;
+    }
+    let names: Vec<String> = cluster.members.iter().map(|(_, record)| name_of(pen, record)).collect();
+    let with_first = |shown: usize| {
+        names[..shown].join(", ")
+            + &if cluster.count > shown { format!(" +{}", cluster.count - shown) } else { String::new() }
+    };
+    let text = (1..=names.len()).rev().map(with_first).find(|text| text_width(text) <= right.max(left))?;
+    let width = text_width(&text);
+    let (x, align, reach) = if width <= right {
+        (cluster.x.max + GAP, Align::Min, cluster.x.max + 2.0 * GAP + width)
+    } else {
+        (cluster.x.min - GAP, Align::Max, cluster.x.max)
+    };
+    pen.mark(Shape::Text(pos2(x, pen.row.events), align, text), color, pos);
+    Some(reach)
+}

@@ -1,0 +1,189 @@
+//! Phases as labelled bars, each extension a hatched piece after its planned part.
+
+use egui::{Color32, Rangef, Rect};
+
+use super::pen::{Pen, Strip};
+use crate::{Palette, Shape, text_width};
+use clockscope_trace::{Axis, Flags, Kind, Kinds, Pending, Pos, Record, Summary};
+
+const PHASE_KINDS: Kinds = Kinds::of(&[Kind::PhaseStart, Kind::Extend, Kind::Phase]);
+
+/// More phases than this at once in one lane are not told apart.
+const AT_ONCE: usize = 8;
+
+/// A phase's planned part or one of its extensions, which has begun and not yet ended.
+#[derive(Clone, Copy)]
+struct Piece {
+    phase: Pos,
+    pos: Pos,
+    record: Record,
+    from: f32,
+    /// Another phase was already under way, so this one takes the lower half.
+    is_second: bool,
+}
+
+pub(super) struct PhaseLine {
+    open: Vec<Piece>,
+    /// A phase began inside a group, so only that it goes on is known: from here.
+    unseen_since: Option<(f32, Pos)>,
+    strip: Strip,
+    last_beacon: f32,
+    last_label: f32,
+}
+
+impl PhaseLine {
+    pub fn entering(pen: &Pen<'_>, first: Pos) -> Self {
+        let (trace, lane) = (pen.trace, pen.row.lane);
+        let count = usize::from(trace.state_before(lane, first).open_phases).min(AT_ONCE);
+        let open = trace.pending(lane, first.saturating_sub(1), Pending::Phases).take(count).enumerate().map(
+            |(index, phase)| {
+                let extension = trace
+                    .find(lane, phase..first, Kind::Extend)
+                    .rev()
+                    .take(AT_ONCE)
+                    .find(|(_, extend)| extend.cause == Some(phase));
+                let (pos, record) = extension.unwrap_or((phase, trace.get(phase)));
+                Piece { phase, pos, record, from: pen.x_of(pos), is_second: index > 0 }
+            },
+        );
+        Self {
+            open: open.collect(),
+            unseen_since: None,
+            strip: Strip::default(),
+            last_beacon: f32::MIN,
+            last_label: f32::MIN,
+        }
+    }
+
+    #[inline]
+    pub fn record(&mut self, pen: &mut Pen<'_>, pos: Pos, record: &Record, x: f32) {
+        if !PHASE_KINDS.has(record.kind) {
+            return;
+        }
+        self.close_unseen(pen, x);
+        let ended = self
+            .open
+            .iter()
+            .position(|piece| record.kind != Kind::PhaseStart && Some(piece.phase) == record.cause)
+            .map(|index| self.open.remove(index));
+        if let Some(piece) = ended {
+            self.draw(pen, piece, x, Some(record));
+        }
+        let piece = |phase, is_second| Piece { phase, pos, record: *record, from: x, is_second };
+        match (record.kind, record.cause) {
+            (Kind::PhaseStart, _) if self.open.len() < AT_ONCE => {
+                self.open.push(piece(pos, self.open.iter().any(|piece| !piece.is_second)))
+            }
+            (Kind::Extend, Some(phase)) => self.open.push(piece(phase, ended.is_some_and(|piece| piece.is_second))),
+            // A real program reports its extensions before the phase that they belong to.
+            (Kind::Extend, None) => self.draw(pen, piece(pos, false), x, None),
+            _ => {}
+        }
+    }
+
+    pub fn group(&mut self, pen: &mut Pen<'_>, group: &Summary, x: Rangef) {
+        if !group.kinds.meets(PHASE_KINDS) {
+            return;
+        }
+        for piece in std::mem::take(&mut self.open) {
+            self.draw(pen, piece, x.min, Some(&piece.record));
+        }
+        self.unseen_since.get_or_insert((x.min, group.first().pos));
+        self.close_unseen(pen, x.max);
+        self.unseen_since = (group.after.open_phases > 0).then_some((x.max, group.last().pos));
+    }
+
+    fn close_unseen(&mut self, pen: &mut Pen<'_>, x: f32) {
+        if let Some((from, pos)) = self.unseen_since.take() {
+            pen.dense(
+                &mut self.strip,
+                Rangef::new(from, x),
+                pen.row.phases,
+                Palette::phase("initiation"),
+                pos,
+                PHASE_KINDS,
+            );
+        }
+    }
+
+    pub fn finish(&mut self, pen: &mut Pen<'_>, beyond: Pos) {
+        let (trace, lane) = (pen.trace, pen.row.lane);
+        let mut later = trace.find(lane, beyond..trace.len(), PHASE_KINDS).take(2 * AT_ONCE).peekable();
+        self.close_unseen(pen, later.peek().map_or(pen.live_end, |(pos, _)| pen.x_of(*pos)).min(pen.scale.pixels.max));
+        // These end the open pieces; and a phase reported at its end may have begun in view.
+        for (pos, record) in later {
+            if record.is(Flags::BACKDATED)
+                || self.open.iter().any(|piece| Some(piece.phase) == record.cause && piece.pos < beyond)
+            {
+                self.record(pen, pos, &record, pen.x_of(pos));
+            }
+        }
+        for piece in std::mem::take(&mut self.open) {
+            self.draw(pen, piece, pen.live_end, None);
+        }
+    }
+
+    /// `end` is the record that ends the piece at `x`, if one has.
+    fn draw(&mut self, pen: &mut Pen<'_>, piece: Piece, x: f32, end: Option<&Record>) {
+        let Piece { pos, record, .. } = piece;
+        let from = match end.filter(|end| end.kind == Kind::Phase && record.is(Flags::BACKDATED)) {
+            Some(end) if pen.is_on(Axis::Simulated) => pen.scale.x(end.value),
+            Some(end) => {
+                pen.x_of(pen.trace.lane_range(record.lane, Axis::Simulated, end.value, end.value).start.min(pos))
+            }
+            None => piece.from,
+        };
+        let to = if end.is_none() && pen.is_on(Axis::Simulated) {
+            x.max(pen.scale.x(record.sim.0.saturating_add(record.value)))
+        } else {
+            x
+        };
+        let (is_extension, is_rejected) = (record.kind == Kind::Extend, end.is_some_and(|end| end.is(Flags::FAILED)));
+        let is_empty = to <= from && !is_extension && end.is_some_and(|end| end.kind == Kind::Extend);
+        if is_empty || from > pen.scale.pixels.max || to < pen.scale.pixels.min {
+            return;
+        }
+        let name = pen.trace.names.word(record.name);
+        let height =
+            if piece.is_second { Rangef::new(pen.row.phases.center(), pen.row.phases.max) } else { pen.row.phases };
+        if to - from < 5.0 {
+            if is_extension || is_rejected {
+                let color = if is_extension { pen.palette.amber } else { pen.palette.red };
+                pen.beacon_over(&mut self.last_beacon, Rangef::new(from, to), height, color, pos);
+            } else {
+                pen.dense(&mut self.strip, Rangef::new(from, to), height, Palette::phase(name), pos, PHASE_KINDS);
+            }
+            return;
+        }
+        let rect = Rect::from_x_y_ranges(pen.clipped(Rangef::new(from + 0.5, to - 0.5), 2.0), height);
+        if is_extension {
+            pen.mark(Shape::Hatched(rect, pen.palette.amber_ground), pen.palette.amber, pos);
+            if pen.has_labels() {
+                let label = format!("+{}", record.span());
+                let room = Rangef::point(rect.x_range().intersection(pen.scale.pixels).center())
+                    .expand(text_width(&label) / 2.0 + 0.5);
+                if room.min > self.last_label + 3.0 {
+                    self.last_label = pen
+                        .label_within(room, pen.row.phases.max + 8.0, &label, pen.palette.amber, pos)
+                        .unwrap_or(self.last_label);
+                }
+            }
+            return;
+        }
+        pen.mark(Shape::Bar(rect), Palette::phase(name), pos);
+        if is_rejected {
+            pen.mark(Shape::Cross(rect.right_center()), pen.palette.red, pos);
+        }
+        if rect.width() > 20.0 && !piece.is_second && self.open.is_empty() {
+            let stem = name
+                .char_indices()
+                .nth(4)
+                .map(|(end, _)| &name[..end])
+                .filter(|_| name.chars().all(char::is_lowercase));
+            let short = stem.map(|stem| format!("{stem}."));
+            [Some(name), short.as_deref(), stem].into_iter().flatten().find_map(|label| {
+                pen.label_within(rect.x_range().shrink(1.5), height.center(), label, Color32::WHITE, pos)
+            });
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! What a person has made of a run: the cursor, the view, bookmarks and breakpoints.
+//!
+//! It is saved in the session as RON. Every field has a default, so that files from before a field
+//! existed still open.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Viewport;
+use clockscope_analysis::{Breakpoint, changes_up_to};
+use clockscope_trace::settings::{Change, ClockMode};
+use clockscope_trace::{Axis, Kind, Lane, Names, Pos, Trace};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct View {
+    pub cursor: Pos,
+    pub axis: Axis,
+    /// `None` fits the whole run.
+    pub viewport: Option<Viewport>,
+    pub plot: PlotKind,
+    pub search: String,
+    pub notes: Notes,
+}
+
+/// The part of a view that is work, and so is not discarded without asking.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Notes {
+    pub bookmarks: Vec<Bookmark>,
+    /// With each, whether it is switched on.
+    pub breakpoints: Vec<(Breakpoint, bool)>,
+    pub hidden_lanes: Vec<String>,
+    /// These come first; any others follow in their own order.
+    pub lane_order: Vec<String>,
+    /// The scenario editor's text, where it is not yet the one that ran.
+    pub draft: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Bookmark {
+    pub record: Pos,
+    pub note: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum PlotKind {
+    Extensions,
+    Lag,
+    Lateness,
+    #[default]
+    SimulatedAgainstWall,
+    Speed,
+}
+
+impl View {
+    /// All of a recorded run, along the axis that says the most about it.
+    pub fn whole(trace: &Trace) -> Self {
+        let kinds = trace.kinds();
+        let has = |kind| kinds.has(kind);
+        let has_wall = trace.extent(Axis::Wall) > 0;
+        let first_mode = changes_up_to(trace, trace.len())
+            .find_map(|change| if let Change::Clock(mode) = change { Some(mode) } else { None });
+        // Work and waiting have width only in wall time, so that is where a race or a slow step shows.
+        let is_a_race =
+            has(Kind::Require) || has(Kind::Await) || has(Kind::Work) && !has(Kind::PhaseStart) || !has(Kind::Event);
+        let axis = match &first_mode {
+            _ if !has_wall => Axis::Simulated,
+            // With no one to race against, what matters is the order of events.
+            Some(ClockMode::RealTime(_)) if trace.names.participants().len() == 1 => Axis::Simulated,
+            Some(ClockMode::RealTime(_)) => Axis::Wall,
+            _ if is_a_race || trace.extent(Axis::Simulated) == 0 => Axis::Wall,
+            _ => Axis::Simulated,
+        };
+        let plot = match first_mode {
+            _ if has(Kind::Extend) => PlotKind::Extensions,
+            Some(ClockMode::RealTime(_)) => PlotKind::Lag,
+            Some(ClockMode::Owned(_))
+                if trace.iter().take(100_000).any(|one| one.kind == Kind::Grant && one.value > 0) =>
+            {
+                PlotKind::Lateness
+            }
+            _ => PlotKind::SimulatedAgainstWall,
+        };
+        Self { cursor: trace.len().saturating_sub(1), axis, plot, ..Self::default() }
+    }
+
+    pub fn from_ron(ron: &str) -> Option<Self> {
+        ron::from_str(ron).ok()
+    }
+
+    pub fn to_ron(&self) -> String {
+        ron::ser::to_string_pretty(self, ron::ser::PrettyConfig::new()).unwrap_or_default()
+    }
+}
+
+impl Notes {
+    /// The participants to draw, from the top.
+    pub fn shown_lanes(&self, names: &Names) -> Vec<Lane> {
+        let mut is_done = vec![false; names.lane_count()];
+        self.hidden_lanes.iter().filter_map(|name| names.find_lane(name)).for_each(|lane| is_done[lane.index()] = true);
+        let ordered = self.lane_order.iter().filter_map(|name| names.find_lane(name)).chain(names.participants());
+        ordered.filter(|lane| !std::mem::replace(&mut is_done[lane.index()], true)).collect()
+    }
+}

@@ -1,0 +1,118 @@
+//! Falling behind the real clock, and who made it so.
+
+use rustc_hash::FxHashMap;
+
+use super::bottleneck::where_the_time_goes;
+use super::{Context, Finding, FindingKind, Severity, ranked};
+use crate::holding::Holding;
+use clockscope_trace::time::{SimTime, Span};
+use clockscope_trace::words::count;
+use clockscope_trace::{Flags, Kind, Lane, Outcome, Pos, Record};
+
+/// A lag below this is noise, unless it keeps growing.
+const NOTICEABLE: Span = Span::MILLISECOND;
+const GROWING_STEPS: u64 = 3;
+
+#[derive(Clone, Default)]
+pub(super) struct Lag {
+    current: Span,
+    /// Among the advances that were late without having slept: how much, where and when.
+    worst: (Span, Pos, SimTime),
+    late_advances: u64,
+    /// Advances in a row that each fell further behind, and by how much in all.
+    growth: (u64, Span),
+    slipped: Span,
+    slept: bool,
+    /// How much lag each added; oversleeping is the clock's.
+    added_by: FxHashMap<Lane, Span>,
+}
+
+impl Lag {
+    pub fn has_slept(&self) -> bool {
+        self.slept
+    }
+
+    #[inline]
+    pub fn fold(&mut self, pos: Pos, record: &Record, holding: &Holding) {
+        match record.kind {
+            Kind::Advance if record.value == 0 && self.current == Span::ZERO => {
+                self.slept |= record.is(Flags::SLEPT);
+                self.growth = Default::default();
+            }
+            Kind::Advance => self.advanced(pos, record, holding),
+            Kind::Slip => (self.slipped, self.current) = (self.slipped + record.span(), Span::ZERO),
+            _ => {}
+        }
+    }
+
+    fn advanced(&mut self, pos: Pos, record: &Record, holding: &Holding) {
+        let (lag, slept) = (record.span(), record.is(Flags::SLEPT));
+        let added = if slept { lag } else { lag - self.current };
+        self.slept |= slept;
+        self.current = lag;
+        if added > Span::ZERO {
+            *self.added_by.entry(if slept { Lane::CLOCK } else { holding.culprit_of_step() }).or_default() += added;
+        }
+        self.growth =
+            if !slept && added > Span::ZERO { (self.growth.0 + 1, self.growth.1 + added) } else { Default::default() };
+        if !slept && lag > Span::ZERO {
+            self.late_advances += 1;
+            if lag > self.worst.0 {
+                self.worst = (lag, pos, record.sim);
+            }
+        }
+    }
+
+    pub fn finding(&self, context: &Context<'_>) -> Option<Finding> {
+        let aborted = context.end.filter(|_| context.outcome() == Outcome::Aborted);
+        let (worst, record, at) = self.worst;
+        let is_growing = self.growth.0 >= GROWING_STEPS;
+        if aborted.is_none() && !is_growing && worst.max(self.slipped) < NOTICEABLE {
+            return None;
+        }
+        let mut blamed: Vec<Lane> =
+            ranked(&self.added_by, |added| *added).into_iter().map(|(lane, _)| *lane).take(4).collect();
+        if let Some((_, end)) = aborted {
+            // What tipped it over may lie since the last advance.
+            let since = context.holding.culprit_of_step().participant().unwrap_or(end.peer);
+            blamed.insert(if self.current > Span::ZERO { blamed.len() } else { 0 }, since);
+        }
+        let (title, course) = match aborted {
+            Some((_, end)) => ("The hard limit aborted the run".to_owned(), context.names.word(end.name).to_owned()),
+            None if self.slipped > Span::ZERO => (
+                format!("The real clock slipped by {}", self.slipped),
+                format!("It was set back by {} in all", self.slipped),
+            ),
+            None if is_growing => (
+                format!("{} behind the real clock, and growing", self.current),
+                format!(
+                    "The run falls {} further behind at each step, and is {} behind at {}",
+                    self.growth.1.per(self.growth.0),
+                    self.current,
+                    context.totals.sim
+                ),
+            ),
+            None => (
+                format!("Up to {worst} behind the real clock"),
+                format!("{} came late, by up to {worst} at {at}", count(self.late_advances, "advance")),
+            ),
+        };
+        let cause = match blamed.first().and_then(|lane| lane.participant()) {
+            Some(lane) => {
+                let (cause, remedy) = where_the_time_goes(context, lane, !is_growing);
+                format!(
+                    "Most of it is due to {}: {cause}. {remedy} would help, and so would a lower speed.",
+                    context.names.lane(lane)
+                )
+            }
+            None => {
+                "Most of it is the clock's own oversleeping. Less `oversleep`, or a lower speed, would help.".to_owned()
+            }
+        };
+        let (severity, record) = aborted.map_or((Severity::Warning, record), |(pos, _)| (Severity::Error, pos));
+        Some(Finding {
+            count: self.late_advances.max(1),
+            ..context.finding(FindingKind::Lag, severity, &blamed, record, title, format!("{course}. {cause}"))
+        })
+    }
+}

@@ -1,0 +1,229 @@
+//! Why nothing moves: follows who waits for whom to the root.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+use super::{Context, Finding, FindingKind, Severity};
+use crate::totals::Seat;
+use clockscope_trace::words::list;
+use clockscope_trace::{Flags, Kind, Lane, Outcome, Pos, Record, Traits};
+
+#[derive(Clone, Default)]
+pub(super) struct Hangs(BTreeMap<Lane, Pos>);
+
+struct Waits<'a> {
+    context: &'a Context<'a>,
+    hung: &'a BTreeMap<Lane, Pos>,
+    /// The one that a standing request waits for: the owner, or else a holder, a hung one first.
+    keeper: Option<Lane>,
+}
+
+impl Hangs {
+    #[inline]
+    pub fn fold(&mut self, pos: Pos, record: &Record) {
+        if record.kind == Kind::Hang {
+            self.0.insert(record.lane, pos);
+        }
+    }
+
+    pub fn findings(&self, context: &Context<'_>) -> Vec<Finding> {
+        let holder = context.names.participants().find(|lane| context.totals[*lane].seat == Seat::Holding);
+        let waits = Waits {
+            context,
+            hung: &self.0,
+            keeper: context.holding.owner.or(self.0.keys().next().copied()).or(holder),
+        };
+        match (context.outcome(), context.end) {
+            (Outcome::Stalled, _) => waits.roots(),
+            (Outcome::Open, _) if !context.traits.contains(Traits::MASTER_CLOCK) => waits.silent_at_end_of_log(),
+            (Outcome::Limit, Some((pos, end))) if end.peer != Lane::CLOCK && self.0.is_empty() => {
+                let title = format!("{} never lets the run go on", context.names.lane(end.peer));
+                let text = format!(
+                    "The run was cut off because {}. If that is a loop, give it some time to pass.",
+                    context.names.word(end.name)
+                );
+                vec![context.finding(FindingKind::Stall, Severity::Error, &[end.peer], pos, title, text)]
+            }
+            _ => self.0.keys().map(|lane| waits.finding(&[*lane], None)).collect(),
+        }
+    }
+}
+
+impl Waits<'_> {
+    fn name(&self, lane: Lane) -> &str {
+        self.context.names.lane(lane)
+    }
+
+    fn blocked_on(&self, lane: Lane) -> Option<&(Pos, Record)> {
+        self.context.holding.lanes[lane.index()].blocked_on.first().filter(|_| !self.hung.contains_key(&lane))
+    }
+
+    fn waits_for_clock(&self, lane: Lane) -> bool {
+        matches!(self.context.totals[lane].seat, Seat::Asked { time, change } if time.is_some() || change)
+    }
+
+    /// `from` is whoever waits for `lane`; if that one holds the clock, the circle closes on it.
+    fn waits_for(&self, lane: Lane, from: Option<Lane>) -> Option<Lane> {
+        if self.hung.contains_key(&lane) {
+            return None;
+        }
+        if let Some((_, block)) = self.blocked_on(lane) {
+            return block.peer.participant();
+        }
+        let holder_behind = from.filter(|_| self.context.holding.owner.is_none() && self.hung.is_empty());
+        holder_behind.or(self.keeper).filter(|keeper| self.waits_for_clock(lane) && *keeper != lane)
+    }
+
+    fn roots(&self) -> Vec<Finding> {
+        let lanes = self.context.names.participants();
+        let blocked = lanes.clone().filter(|lane| self.blocked_on(*lane).is_some());
+        // An owner that has asked for a time has only run into the end of the run.
+        let is_out_of_time = self.context.holding.owner.is_some_and(|owner| self.waits_for_clock(owner));
+        let is_kept_waiting = |lane: &Lane| self.waits_for_clock(*lane) && !is_out_of_time;
+        let starts = blocked.chain(self.hung.keys().copied()).chain(lanes.filter(is_kept_waiting).take(1));
+        let mut seen = FxHashSet::default();
+        let mut found = Vec::new();
+        for start in starts {
+            let (mut path, mut next) = (Vec::<Lane>::new(), Some(start));
+            while let Some(lane) = next.filter(|lane| seen.insert(*lane)) {
+                next = self.waits_for(lane, path.last().copied());
+                path.push(lane);
+            }
+            match next.map(|again| path.iter().position(|lane| *lane == again)) {
+                None => found.push(self.finding(&path, None)),
+                Some(Some(circle)) => found.push(self.finding(&path, Some(circle))),
+                // It leads to a root that is already known.
+                Some(None) => {}
+            }
+        }
+        found.sort_by_key(|finding| !self.hung.values().any(|hang| *hang == finding.record));
+        found
+    }
+
+    /// What one participant is waiting for, as a clause.
+    fn link(&self, lane: Lane) -> String {
+        let (who, names) = (self.name(lane), self.context.names);
+        match (self.blocked_on(lane), self.context.totals[lane].seat) {
+            (Some((_, block)), _) => {
+                let what = match block.kind {
+                    Kind::Sync => "a sync with".to_owned(),
+                    _ if block.is(Flags::ANSWER) => format!("the answer for {} from", names.word(block.name)),
+                    _ => format!("{} from", names.word(block.name)),
+                };
+                format!("{who} holds the clock, blocked on {what} {}", self.name(block.peer))
+            }
+            (None, Seat::Asked { time: Some(time), .. }) => format!("{who} waits for the clock to reach {time}"),
+            (None, _) => format!("{who} waits for the clock to move"),
+        }
+    }
+
+    /// `path` runs from a victim to the root, or into a circle that starts at index `circle`.
+    fn finding(&self, path: &[Lane], circle: Option<usize>) -> Finding {
+        let at = self.context.totals.sim;
+        let finding = |who: &[Lane], record, title, text| {
+            self.context.finding(FindingKind::Stall, Severity::Error, who, record, title, text)
+        };
+        let links = |lanes: &[Lane]| lanes.iter().map(|lane| self.link(*lane)).collect::<Vec<_>>().join("; ");
+        if let Some(start) = circle {
+            let mut circle = path[start..].to_vec();
+            let owes = circle.iter().position(|lane| self.blocked_on(*lane).is_none()).unwrap_or(1 % circle.len());
+            circle.rotate_left(owes);
+            let (debtor, creditor) = (circle[0], circle[circle.len() - 1]);
+            let record = self.blocked_on(creditor).map_or(self.context.totals[debtor].seated.0, |block| block.0);
+            let text = format!(
+                "At {at} they wait in a circle: {}. Make sure that {} sends before it waits, or give the Await a timeout.",
+                links(&circle),
+                self.name(debtor)
+            );
+            return finding(
+                &circle,
+                record,
+                format!("{} never sends what {} waits for", self.name(debtor), self.name(creditor)),
+                text,
+            );
+        }
+        let Some((&root, victims)) = path.split_last() else {
+            return finding(&[], 0, "The run stalls".to_owned(), String::new());
+        };
+        let (who, totals) = (self.name(root), &self.context.totals[root]);
+        let (title, cause, remedy) = match (self.hung.get(&root), totals.seat) {
+            (Some(_), Seat::Holding) => (
+                format!("{who} hangs at {}", totals.now),
+                match self.context.holding.owner.filter(|owner| *owner != root) {
+                    Some(owner) => format!(
+                        "{who} was granted {} and never asked again; {} went on without it",
+                        totals.now,
+                        self.name(owner)
+                    ),
+                    None => format!(
+                        "{who} was granted {} and never asked again, so it holds the clock for good",
+                        totals.now
+                    ),
+                },
+                format!("Look at what {who} does at that time; if it has finished, it must leave, not fall silent"),
+            ),
+            (Some(_), _) => (
+                format!("{who} never answers"),
+                format!("{who} has had an ask since {at} and has not answered"),
+                format!("Make {who} answer or reject every ask"),
+            ),
+            (None, Seat::Left | Seat::Absent) => (
+                format!("{who} is not there"),
+                format!("{who} is not in the run, so what it owes will never come"),
+                format!("Have {who} send it before it goes, or give the Await a timeout"),
+            ),
+            (None, _) if self.context.holding.owner == Some(root) && !self.waits_for_clock(root) => (
+                format!("{who} owns the clock and is idle"),
+                format!("{who} owns the clock, but at {at} has nothing scheduled, so it asks for no time"),
+                format!("Give {who} a step of its own that waits for no one, or use the fast clock"),
+            ),
+            (None, _) => (
+                format!("{who} never sends what is awaited"),
+                format!("{who} has nothing more to do at {at}, so what it owes will never come"),
+                format!("Have {who} send it, or give the Await a timeout"),
+            ),
+        };
+        let waiting: Vec<&str> = self
+            .context
+            .names
+            .participants()
+            .filter(|lane| *lane != root && self.waits_for_clock(*lane))
+            .map(|lane| self.name(lane))
+            .collect();
+        let effect = match (victims, waiting.is_empty() || self.keeper != Some(root)) {
+            ([], true) => String::new(),
+            ([], false) => format!(" It keeps {} waiting.", list(&waiting)),
+            _ => format!(" Meanwhile {}.", links(victims)),
+        };
+        let record = self.hung.get(&root).copied().unwrap_or(totals.seated.0);
+        let blamed: Vec<Lane> = path.iter().rev().copied().collect();
+        finding(&blamed, record, title, format!("{cause}.{effect} {remedy}."))
+    }
+
+    /// A log cannot say that someone hung, only that it ends while others wait.
+    fn silent_at_end_of_log(&self) -> Vec<Finding> {
+        let (totals, lanes) = (self.context.totals, self.context.names.participants());
+        let silent =
+            lanes.clone().filter(|lane| totals[*lane].seat == Seat::Holding).min_by_key(|lane| totals[*lane].seated);
+        let Some(silent) = silent else { return Vec::new() };
+        let is_kept_waiting = |lane: &Lane| matches!(totals[*lane].seat, Seat::Asked { .. });
+        let waiting: Vec<&str> = lanes.filter(is_kept_waiting).map(|lane| self.name(lane)).collect();
+        if waiting.is_empty() {
+            return Vec::new();
+        }
+        let (who, now) = (self.name(silent), totals[silent].now);
+        let text = format!(
+            "{who} was granted {now} and never came back, and the log ends with {} waiting. Unless the log was just cut there, {who} hung or died at work: look at what it does at that time. (Inferred from the log.)",
+            list(&waiting)
+        );
+        vec![self.context.finding(
+            FindingKind::Stall,
+            Severity::Error,
+            &[silent],
+            totals[silent].seated.0,
+            format!("{who} never came back from {now}"),
+            text,
+        )]
+    }
+}

@@ -1,0 +1,163 @@
+//! Why a record happened: a sentence in the user's names and numbers, and its chain of causes.
+
+mod clock;
+mod events;
+mod phases;
+
+use super::describe;
+use clockscope_trace::{Flags, Kind, Lane, Pos, Record, Trace, Traits, Word, outcome_of};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Why {
+    pub title: String,
+    pub text: String,
+    /// The nearest first.
+    pub causes: Vec<Pos>,
+}
+
+const CHAIN: usize = 4;
+
+/// The record being explained, and what its sentence is made from.
+struct Subject<'a> {
+    trace: &'a Trace,
+    pos: Pos,
+    record: Record,
+    who: &'a str,
+    peer: &'a str,
+    name: &'a str,
+    /// Records that the sentence speaks of, besides its own chain.
+    cited: Vec<Pos>,
+}
+
+pub fn why(trace: &Trace, pos: Pos) -> Why {
+    let record = trace.get(pos);
+    let names = &trace.names;
+    let mut subject = Subject {
+        trace,
+        pos,
+        record,
+        who: names.lane(record.lane),
+        peer: names.lane(record.peer),
+        name: names.word(record.name),
+        cited: Vec::new(),
+    };
+    let (title, text) = match record.kind {
+        Kind::Advance => subject.advance(),
+        Kind::Grant => subject.grant(),
+        Kind::Request | Kind::RequestSent => subject.request(),
+        Kind::Event => subject.event(),
+        Kind::Schedule => subject.schedule(),
+        Kind::Send | Kind::Arrive | Kind::Recv => subject.message(),
+        Kind::Require | Kind::Await | Kind::Awaited => subject.need(),
+        Kind::Extend => subject.extension(),
+        Kind::PhaseStart | Kind::Phase => subject.phase(),
+        Kind::Ask | Kind::AskArrived | Kind::Answer | Kind::AnswerArrived => subject.ask(),
+        Kind::Sync | Kind::Synced => subject.sync(),
+        _ => subject.plain(),
+    };
+    let mut causes = subject.cited;
+    // Bookkeeping is passed over, unless it is the direct cause.
+    let is_telling = |(index, pos): &(usize, Pos)| {
+        *index == 0 || !matches!(trace.get(*pos).kind, Kind::Schedule | Kind::Recv | Kind::GrantArrived | Kind::Join)
+    };
+    let chain =
+        std::iter::successors(record.cause, |pos| trace.get(*pos).cause).take(4 * CHAIN).enumerate().filter(is_telling);
+    for (_, cause) in chain {
+        if causes.len() < CHAIN && !causes.contains(&cause) {
+            causes.push(cause);
+        }
+    }
+    Why { title, text, causes }
+}
+
+impl<'a> Subject<'a> {
+    fn lane_name(&self, lane: Lane) -> &'a str {
+        self.trace.names.lane(lane)
+    }
+
+    fn has(&self, traits: Traits) -> bool {
+        self.trace.traits().contains(traits)
+    }
+
+    /// A record's cause, if it is of this kind.
+    fn cause_of(&self, record: &Record, kind: Kind) -> Option<(Pos, Record)> {
+        record.cause.map(|pos| (pos, self.trace.get(pos))).filter(|(_, cause)| cause.kind == kind)
+    }
+
+    /// The subject if it is of this kind, else its cause if that is.
+    fn opener(&self, kind: Kind) -> Option<(Pos, Record)> {
+        if self.record.kind == kind { Some((self.pos, self.record)) } else { self.cause_of(&self.record, kind) }
+    }
+
+    fn effect(&self, lane: Lane, cause: Pos, kind: Kind) -> Option<(Pos, Record)> {
+        self.trace.effects(lane, cause, kind).next()
+    }
+
+    fn plain(&self) -> (String, String) {
+        let Self { who, name, record, .. } = self;
+        let what = describe(record, &self.trace.names, self.trace.traits());
+        let (at, span, failed) = (record.sim, record.span(), record.is(Flags::FAILED));
+        match record.kind {
+            Kind::Start => {
+                ("The run begins".to_owned(), "Step forward, or click any mark, to see why it happened.".to_owned())
+            }
+            Kind::Setting => ("A setting".to_owned(), format!("From {at} on: {what}.")),
+            Kind::Slip => (
+                format!("The real clock slips {span}"),
+                format!(
+                    "The clock reached {at} {span} late, so the real clock was set back by as much instead of catching up."
+                ),
+            ),
+            Kind::Expect => (
+                format!("Expectation {}", if failed { "failed" } else { "met" }),
+                format!("Expected {name}; {}.", self.trace.names.word(record.note)),
+            ),
+            Kind::End => (
+                format!("The run ends: {}", outcome_of(record)),
+                if record.is(Flags::OUT_OF_TIME) {
+                    format!("The clock reached {at}, and nothing else is due by `until`.")
+                } else {
+                    format!("It ended at {at} because {name}.")
+                },
+            ),
+            Kind::Join => {
+                (format!("{who} joins"), format!("{who} joined at {at}. From here on the clock counts it in."))
+            }
+            Kind::Leave if failed => (
+                format!("{who} died"),
+                format!("{who} went at {at} without leaving ({what}). The clock no longer waits for it."),
+            ),
+            Kind::Leave if self.record.note != Word::NONE => {
+                (format!("{who} leaves"), format!("{who} left at {at}: {}.", self.trace.names.word(self.record.note)))
+            }
+            Kind::Leave => (format!("{who} leaves"), format!("{who} left at {at}. The clock no longer waits for it.")),
+            Kind::Hang => (
+                format!("{who} hangs"),
+                format!("{who} fell silent at {at}, and never asks or answers again. Whoever needs it waits for ever."),
+            ),
+            Kind::GrantArrived => {
+                let link =
+                    self.cause_of(record, Kind::Grant).map(|(_, grant)| record.wall - grant.wall).unwrap_or_default();
+                (
+                    format!("The grant reaches {who}"),
+                    format!("It spent {link} on the link, during which {who} already held the clock."),
+                )
+            }
+            Kind::Work => (
+                format!("{who} works for {span}"),
+                format!(
+                    "That is wall time. {who} holds the clock meanwhile, and its own time stays at {}.",
+                    self.trace.now_at(record.lane, self.pos)
+                ),
+            ),
+            Kind::Cancel => {
+                (format!("{name} cancelled"), format!("{who} dropped the {name} that it had scheduled last, at {at}."))
+            }
+            Kind::Skip => (
+                format!("{who} skips {what}"),
+                format!("{who} was granted so late that more than one tick had passed. They run once, not once each."),
+            ),
+            _ => (name.to_string(), format!("The log has this line for {who} at {at}: {what}")),
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! JSON lines, which read back as the same records.
+
+use std::io::{self, Write};
+
+use rustc_hash::FxHashMap;
+use serde::Serializer;
+use serde::ser::SerializeMap;
+
+use crate::jsonl_fields::{flag_names, peer_field, value_field};
+use clockscope_trace::time::SimTime;
+use clockscope_trace::{Kind, Lane, LaneName, Names, Pos, Record, Traits, Word, outcome_of};
+
+/// Writes records as they come, keeping only what is still open.
+pub struct JsonLines<W> {
+    out: W,
+    position: Pos,
+    traits: Traits,
+    /// Each lane's granted time.
+    nows: Vec<Option<SimTime>>,
+    planned: FxHashMap<Pos, i64>,
+}
+
+impl<W: Write> JsonLines<W> {
+    pub fn new(out: W) -> Self {
+        Self { out, position: 0, traits: Traits::ENGINE, nows: Vec::new(), planned: FxHashMap::default() }
+    }
+
+    pub fn write(&mut self, record: &Record, names: &Names) -> io::Result<()> {
+        self.nows.resize(names.lane_count(), None);
+        match record.kind {
+            Kind::Start => self.traits = Traits::of(record),
+            Kind::Grant if self.traits.contains(Traits::MASTER_CLOCK) => {
+                self.nows[record.lane.index()] = Some(record.sim)
+            }
+            Kind::PhaseStart => drop(self.planned.insert(self.position, record.value)),
+            _ => {}
+        }
+        self.write_object(record, names)?;
+        self.position += 1;
+        self.out.write_all(b"\n")
+    }
+
+    fn write_object(&mut self, record: &Record, names: &Names) -> serde_json::Result<()> {
+        let mut serializer = serde_json::Serializer::new(&mut self.out);
+        let mut line = serializer.serialize_map(None)?;
+        let is_foreign = record.kind == Kind::Other;
+        line.serialize_entry("ev", if is_foreign { names.word(record.name) } else { record.kind.name() })?;
+        if self.traits.contains(Traits::WALL) {
+            line.serialize_entry("wall", &record.wall)?;
+        }
+        if record.lane != Lane::CLOCK {
+            line.serialize_entry("who", names.lane(record.lane))?;
+        }
+        let time = match record.kind {
+            Kind::Request | Kind::RequestSent => record.time(),
+            Kind::Event | Kind::Send | Kind::Recv | Kind::PhaseStart | Kind::Extend | Kind::Phase => {
+                self.nows[record.lane.index()].or(Some(record.sim))
+            }
+            _ => Some(record.sim),
+        };
+        line.serialize_entry("t", &time)?;
+        if record.name != Word::NONE && !is_foreign {
+            line.serialize_entry("name", names.word(record.name))?;
+        }
+        if record.peer != Lane::CLOCK {
+            line.serialize_entry(peer_field(record.kind), names.lane(record.peer))?;
+        }
+        if let Some(field) = value_field(record.kind) {
+            line.serialize_entry(field, &record.value)?;
+        }
+        match record.kind {
+            Kind::Start => {
+                let participants: Vec<_> = names
+                    .participants()
+                    .map(|lane| LaneName {
+                        name: names.lane(lane).into(),
+                        role: names.role(lane),
+                        groups: names.groups(lane).to_vec(),
+                    })
+                    .collect();
+                line.serialize_entry("has", &flag_names(&self.traits))?;
+                line.serialize_entry("participants", &participants)?;
+            }
+            Kind::End => line.serialize_entry("outcome", &outcome_of(record))?,
+            Kind::Send => line.serialize_entry("id", &self.position)?,
+            Kind::Recv => line.serialize_entry("id", &record.cause)?,
+            Kind::Phase => {
+                line.serialize_entry("planned", &record.cause.and_then(|start| self.planned.remove(&start)))?
+            }
+            _ => {}
+        }
+        if !record.flags.is_empty() {
+            line.serialize_entry("flags", &flag_names(&record.flags))?;
+        }
+        if record.note != Word::NONE {
+            line.serialize_entry("note", names.word(record.note))?;
+        }
+        if time != Some(record.sim) || matches!(record.kind, Kind::Request | Kind::RequestSent) {
+            line.serialize_entry("clock", &record.sim)?;
+        }
+        line.serialize_entry("n", &self.position)?;
+        if let Some(cause) = record.cause {
+            line.serialize_entry("cause", &cause)?;
+        }
+        line.end()
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+
+    pub fn into_inner(self) -> W {
+        self.out
+    }
+}

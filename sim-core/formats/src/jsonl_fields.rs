@@ -1,0 +1,43 @@
+//! What each kind of record calls its `value` and its `peer` in JSON lines.
+
+use clockscope_trace::Kind;
+
+pub(super) fn value_field(kind: Kind) -> Option<&'static str> {
+    match kind {
+        Kind::Advance => Some("lag"),
+        Kind::Slip | Kind::Extend => Some("by"),
+        Kind::Grant => Some("late"),
+        Kind::Work => Some("takes"),
+        Kind::Schedule | Kind::Event => Some("stamp"),
+        Kind::Skip => Some("ticks"),
+        Kind::Send | Kind::Recv => Some("sent"),
+        Kind::PhaseStart => Some("planned"),
+        Kind::Phase => Some("start"),
+        _ => None,
+    }
+}
+
+pub(super) fn peer_field(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Send | Kind::Ask | Kind::Answer => "to",
+        Kind::Arrive
+        | Kind::Recv
+        | Kind::AskArrived
+        | Kind::AnswerArrived
+        | Kind::Await
+        | Kind::Awaited
+        | Kind::Require => "from",
+        _ => "with",
+    }
+}
+
+/// A set of flags as the lower-case names in a JSON list.
+pub(super) fn flag_names<F: bitflags::Flags>(flags: &F) -> Vec<String> {
+    flags.iter_names().map(|(name, _)| name.to_lowercase()).collect()
+}
+
+/// Names that this version does not know are passed over.
+pub(super) fn flags_named<F: bitflags::Flags>(names: &[&str]) -> F {
+    let known = |name: &&str| F::FLAGS.iter().find(|flag| flag.name().eq_ignore_ascii_case(name));
+    names.iter().filter_map(known).fold(F::empty(), |flags, flag| flags.union(F::from_bits_retain(flag.value().bits())))
+}

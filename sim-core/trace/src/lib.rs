@@ -1,0 +1,239 @@
+//! What every source writes and every analysis reads: the two times, records, lanes, their store,
+//! and the indexes that answer "what is in this range".
+//!
+//! A part of Clockscope that changes without notice. The stable library is `clockscope-core`.
+
+mod chunked;
+mod describe;
+mod holders;
+mod kind;
+mod lane_index;
+pub mod limits;
+mod names;
+mod open;
+mod origin;
+mod record;
+mod recording;
+pub mod settings;
+mod side_tables;
+mod summary;
+pub mod time;
+mod view;
+pub mod words;
+
+use std::ops::{Deref, Range};
+
+use serde::{Deserialize, Serialize};
+
+pub use chunked::Chunked;
+pub use describe::describe;
+pub use holders::Holders;
+pub use kind::{Flags, Kind, Kinds};
+pub use lane_index::Item;
+pub use names::{Lane, LaneName, Names, NamesSeen, NewNames, Role, Word};
+pub use open::Pending;
+pub use origin::{JournalEntry, Origin, Source, Unread};
+pub use record::{NO_TIME, OUTCOMES, Outcome, Pos, Record, Traits, outcome_of};
+pub use recording::{Batch, Recording, Search, Tag, Tags};
+pub use side_tables::{Edge, Fields, SideTables};
+pub use summary::{Activity, LaneState, Place, Summary};
+pub use view::RecordView;
+
+use self::lane_index::{LaneIndex, Sweep};
+use self::open::OpenRecords;
+use crate::time::{SimTime, WallTime};
+
+/// A way of placing records along a line.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Axis {
+    #[default]
+    Simulated,
+    Wall,
+    Steps,
+}
+
+/// A stretch of wall time, between two records, in which one participant held the clock alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Solo {
+    pub from: u32,
+    pub to: u32,
+    pub lane: Lane,
+}
+
+/// A [`Recording`] with its indexes. No question costs more than a walk down a lane's tree, so
+/// there are no checkpoints to replay from.
+#[derive(Default)]
+pub struct Trace {
+    recording: Recording,
+    lanes: Vec<LaneIndex>,
+    open: OpenRecords,
+    holders: Holders,
+    solos: Vec<Solo>,
+    notables: Vec<u32>,
+    last_sim: SimTime,
+    last_wall: WallTime,
+    /// In some imports each lane keeps its own time.
+    lanes_disagree: bool,
+}
+
+impl Deref for Trace {
+    type Target = Recording;
+
+    fn deref(&self) -> &Recording {
+        &self.recording
+    }
+}
+
+impl Trace {
+    pub fn new(origin: Origin) -> Self {
+        Self { recording: Recording::new(origin), lanes: vec![LaneIndex::default()], ..Self::default() }
+    }
+
+    pub fn origin_mut(&mut self) -> &mut Origin {
+        &mut self.recording.origin
+    }
+
+    pub fn append(&mut self, batch: &Batch) {
+        let first = self.recording.len();
+        self.recording.append(batch);
+        self.lanes.resize_with(self.recording.names.lane_count(), LaneIndex::default);
+        for (record, pos) in batch.records.iter().zip(first..) {
+            self.lanes[record.lane.index()].push(pos, record);
+            self.open.fold(pos, record);
+            if let Some(lane) = self.holders.alone().filter(|_| record.wall > self.last_wall) {
+                self.extend_solo(lane, pos);
+            }
+            self.holders.fold(record);
+            if record.is_notable() {
+                self.notables.push(pos as u32);
+            }
+            self.lanes_disagree |= record.sim < self.last_sim;
+            (self.last_sim, self.last_wall) = (self.last_sim.max(record.sim), record.wall);
+        }
+    }
+
+    fn extend_solo(&mut self, lane: Lane, pos: Pos) {
+        match self.solos.last_mut() {
+            Some(last) if last.lane == lane && self.recording.get(last.to as Pos).wall == self.last_wall => {
+                last.to = pos as u32
+            }
+            _ => self.solos.push(Solo { from: pos as u32 - 1, to: pos as u32, lane }),
+        }
+    }
+
+    pub fn solos(&self) -> &[Solo] {
+        &self.solos
+    }
+
+    /// The positions of the records that [must stay in sight](Record::is_notable), in every lane.
+    pub fn notables(&self) -> &[u32] {
+        &self.notables
+    }
+
+    /// The furthest that any record lies along an axis.
+    pub fn extent(&self, axis: Axis) -> i64 {
+        Place { pos: self.len().saturating_sub(1), sim: self.last_sim, wall: self.last_wall }.on(axis)
+    }
+
+    /// The first position whose record lies beyond `x`, or the trace's length if none does.
+    pub fn first_beyond(&self, axis: Axis, x: i64) -> Pos {
+        if axis == Axis::Simulated && self.lanes_disagree {
+            let firsts = self.lanes.iter().filter_map(|lane| lane.first_beyond(&self.recording, axis, x));
+            return firsts.min().unwrap_or(self.len());
+        }
+        let (mut low, mut high) = (0, self.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            if self.place(middle).on(axis) <= x { low = middle + 1 } else { high = middle }
+        }
+        low
+    }
+
+    /// The positions within which a lane's records lie from `from` to `to`, both included.
+    pub fn lane_range(&self, lane: Lane, axis: Axis, from: i64, to: i64) -> Range<Pos> {
+        let beyond = |x| self.lanes[lane.index()].first_beyond(&self.recording, axis, x).unwrap_or(self.len());
+        beyond(from.saturating_sub(1))..beyond(to)
+    }
+
+    pub fn lane_len(&self, lane: Lane, range: Range<Pos>) -> usize {
+        self.lanes[lane.index()].indexes(range).len()
+    }
+
+    /// Every kind that any lane has.
+    pub fn kinds(&self) -> Kinds {
+        self.lanes.iter().map(|lane| lane.kinds).fold(Kinds::default(), Kinds::union)
+    }
+
+    /// Every kind that a lane has.
+    pub fn lane_kinds(&self, lane: Lane) -> Kinds {
+        self.lanes[lane.index()].kinds
+    }
+
+    /// A lane's records in a range, from either end. Groups come as their summaries, except those
+    /// that `open_up` wants to look into.
+    pub fn sweep<'a, F>(
+        &'a self,
+        lane: Lane,
+        range: Range<Pos>,
+        open_up: F,
+    ) -> impl DoubleEndedIterator<Item = Item<'a>>
+    where
+        F: FnMut(&Summary) -> bool,
+    {
+        Sweep::new(&self.recording, &self.lanes[lane.index()], range, open_up)
+    }
+
+    /// A lane's records of some kinds.
+    pub fn find(
+        &self,
+        lane: Lane,
+        range: Range<Pos>,
+        kinds: impl Into<Kinds>,
+    ) -> impl DoubleEndedIterator<Item = (Pos, Record)> {
+        let kinds = kinds.into();
+        let range = if self.lane_kinds(lane).meets(kinds) { range } else { 0..0 };
+        let items = self.sweep(lane, range, move |group| group.kinds.meets(kinds));
+        items.filter_map(Item::record).filter(move |(_, record)| record.kinds().meets(kinds))
+    }
+
+    /// The clock's lane, then the participants'.
+    pub fn all_lanes(&self) -> impl Iterator<Item = Lane> + use<> {
+        (0..self.lanes.len() as u32).map(Lane)
+    }
+
+    /// A lane's records after `pos` whose cause is at or before it.
+    fn reaching_back(&self, lane: Lane, pos: Pos, kinds: Kinds) -> impl Iterator<Item = (Pos, Record)> {
+        let items = self
+            .sweep(lane, pos + 1..self.len(), move |group| group.kinds.meets(kinds) && group.earliest_cause() <= pos);
+        items
+            .filter_map(Item::record)
+            .filter(move |(_, record)| kinds.has(record.kind) && record.cause.is_some_and(|cause| cause <= pos))
+    }
+
+    /// A lane's records of some kinds that name `cause` as theirs.
+    pub fn effects(&self, lane: Lane, cause: Pos, kinds: impl Into<Kinds>) -> impl Iterator<Item = (Pos, Record)> {
+        self.reaching_back(lane, cause, kinds.into()).filter(move |(_, record)| record.cause == Some(cause))
+    }
+
+    /// What is outstanding for a lane just after `pos`: the opening records, in the order in which
+    /// they were later closed, and then those that never were.
+    pub fn pending(&self, lane: Lane, pos: Pos, what: Pending) -> impl Iterator<Item = Pos> {
+        let closed_later = self.reaching_back(lane, pos, what.closers()).filter_map(|(_, closer)| closer.cause);
+        let closed_later = closed_later.filter(move |opener| self.get(*opener).kind == what.opener());
+        closed_later.chain(self.open.still_open(lane, what, pos))
+    }
+
+    /// A lane's state before the record at `end`.
+    pub fn state_before(&self, lane: Lane, end: Pos) -> LaneState {
+        self.lanes[lane.index()].state_before(&self.recording, end)
+    }
+
+    /// The time last granted to a lane, at or before `pos`. It is its "now".
+    pub fn now_at(&self, lane: Lane, pos: Pos) -> SimTime {
+        let grant = self
+            .find(lane, 0..pos + 1, Kind::Grant)
+            .next_back()
+            .filter(|_| self.traits().contains(Traits::MASTER_CLOCK));
+        grant.map_or_else(|| self.get(pos).sim, |(_, grant)| grant.sim)
+    }
+}

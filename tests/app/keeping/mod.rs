@@ -1,0 +1,1 @@
+//! No run, note or file is lost.

@@ -1,0 +1,1 @@
+//! `clockscope record`, on real libraries.

@@ -1,0 +1,1 @@
+//! What the timeline and the panels show, and sharing it.

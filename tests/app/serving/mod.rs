@@ -1,0 +1,1 @@
+//! `run` and `serve` when their surroundings fail.

@@ -1,0 +1,1 @@
+//! The engine's records, checkpoints and own clocks.
