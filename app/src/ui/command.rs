@@ -13,7 +13,7 @@ use crate::remote::ListenOptions;
 use crate::scenario::Change;
 use crate::timeline::Viewport;
 use crate::trace::{Axis, Pos};
-use crate::view::{Notes, PlotKind};
+use crate::view::{Notes, PlotKind, View};
 
 pub enum Command {
     /// One that has a place in the menus, and perhaps a key.
@@ -42,6 +42,8 @@ pub enum Command {
     SetPlot(PlotKind),
     SetSpeed(f64),
     Search(String),
+    /// Any other change to how the run is looked at.
+    Adjust(Box<dyn FnOnce(&mut View) + Send>),
     Annotate(Box<dyn FnOnce(&mut Notes) + Send>),
 
     Change(Change),
@@ -74,6 +76,10 @@ pub enum Command {
 }
 
 impl Command {
+    pub fn adjust(edit: impl FnOnce(&mut View) + Send + 'static) -> Self {
+        Self::Adjust(Box::new(edit))
+    }
+
     pub fn annotate(edit: impl FnOnce(&mut Notes) + Send + 'static) -> Self {
         Self::Annotate(Box::new(edit))
     }

@@ -2,6 +2,7 @@
 
 mod files;
 mod runs;
+mod share;
 
 use egui::ViewportCommand;
 
@@ -71,6 +72,7 @@ impl App {
             Command::SetPlot(plot) => document.view.plot = plot,
             Command::SetSpeed(speed) => document.set_speed(speed),
             Command::Search(text) => document.view.search = text,
+            Command::Adjust(edit) => edit(&mut document.view),
             Command::Annotate(edit) => edit(&mut document.view.notes),
             Command::Change(change) => document.change(change),
             Command::Inject { who, event } => document.apply(Input::Inject { who, event }),

@@ -44,6 +44,18 @@ impl Comparison {
         }
     }
 
+    pub fn trace(&self) -> &crate::trace::Trace {
+        &self.run.trace
+    }
+
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    pub fn name(&self) -> &str {
+        &self.label
+    }
+
     pub fn against(self, counterpart: impl Into<String>) -> Self {
         Self { counterpart: counterpart.into(), ..self }
     }

@@ -90,6 +90,29 @@ impl Document {
         &self.run.trace
     }
 
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    /// A little behind the run while that grows quickly.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// Changes whenever another run is shown, so that panels know to forget what they have worked out.
+    pub fn run_id(&self) -> u64 {
+        self.run_id
+    }
+
+    /// `None` for a log or a recording.
+    pub fn scenario(&self) -> Option<&Arc<Scenario>> {
+        self.scenario.as_ref()
+    }
+
+    pub fn comparison(&self) -> Option<&Comparison> {
+        self.comparison.as_ref()
+    }
+
     pub fn cursor(&self) -> Pos {
         self.view.cursor
     }
