@@ -10,6 +10,7 @@ mod hunt;
 pub mod progress;
 pub mod remote;
 mod runs;
+pub mod system;
 pub mod ui;
 pub mod worker;
 

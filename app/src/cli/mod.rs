@@ -86,6 +86,7 @@ enum Command {
 type Passed = bool;
 
 pub fn main() -> ExitCode {
+    crate::system::survive_file_size_limit();
     match dispatch(Cli::parse()) {
         Ok(passed) => ExitCode::from(u8::from(!passed)),
         Err(error) if error.is::<Cancelled>() || terminal::was_interrupted() => {

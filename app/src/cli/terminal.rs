@@ -9,6 +9,7 @@ use crossbeam_channel::{RecvTimeoutError, bounded};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::progress::{PATIENCE, Progress};
+use crate::system;
 use crate::words::{grouped, printable};
 
 static PROGRESS: LazyLock<Progress> = LazyLock::new(Progress::default);
@@ -19,7 +20,9 @@ pub fn progress() -> Progress {
     HANDLER.get_or_init(|| {
         // Without the handler Ctrl+C still ends the program, only less gently.
         let _ =
-            ctrlc::set_handler(|| if PROGRESS.is_cancelled() { std::process::exit(130) } else { PROGRESS.cancel() });
+            system::on_stop_request(
+                |_| if PROGRESS.is_cancelled() { std::process::exit(130) } else { PROGRESS.cancel() },
+            );
     });
     PROGRESS.clone()
 }

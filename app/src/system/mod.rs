@@ -1,0 +1,39 @@
+//! All that is particular to an operating system.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod native;
+
+use std::io;
+use std::sync::{Mutex, PoisonError};
+
+pub use self::native::{TIMER_RESOLUTION, survive_file_size_limit};
+
+/// How we were asked to end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StopRequest {
+    /// Ctrl+C.
+    Interrupt,
+    /// `kill`, or a service manager.
+    Terminate,
+    /// The terminal has closed. Never sent under `nohup`.
+    HangUp,
+}
+
+type Listener = Box<dyn FnMut(StopRequest) + Send>;
+
+static LISTENERS: Mutex<Vec<Listener>> = Mutex::new(Vec::new());
+
+/// From now on a request to end no longer ends the process. Each listener hears of it, on another thread.
+pub fn on_stop_request(listener: impl FnMut(StopRequest) + Send + 'static) -> io::Result<()> {
+    let mut listeners = LISTENERS.lock().unwrap_or_else(PoisonError::into_inner);
+    if listeners.is_empty() {
+        native::catch_stop_requests(|request| {
+            for listener in LISTENERS.lock().unwrap_or_else(PoisonError::into_inner).iter_mut() {
+                listener(request);
+            }
+        })?;
+    }
+    listeners.push(Box::new(listener));
+    Ok(())
+}
