@@ -30,6 +30,16 @@ impl ExportFormat {
         }
     }
 
+    /// For a menu.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Svg => "The view as SVG",
+            Self::JsonLines => "The records as JSON lines",
+            Self::Csv => "The records as CSV",
+            Self::Chrome => "A Chrome trace, for Perfetto",
+        }
+    }
+
     pub fn of(path: &Path) -> Result<Self> {
         let extension = path.extension().unwrap_or_default();
         match Self::ALL.into_iter().find(|format| extension.eq_ignore_ascii_case(format.extension())) {

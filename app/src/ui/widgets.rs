@@ -84,13 +84,13 @@ pub enum Commit {
 
 /// A text field for a value that lives elsewhere. It returns what was typed once `parse` accepts
 /// it; until then it keeps the text, and says what is wrong.
-pub fn value_field<T>(
+pub fn value_field<T, E: std::fmt::Display>(
     ui: &mut Ui,
     name: &str,
     value: &str,
     width: f32,
     commit: Commit,
-    parse: impl Fn(&str) -> Result<T, String>,
+    parse: impl Fn(&str) -> Result<T, E>,
 ) -> Option<T> {
     let id = Id::unique(("value", name));
     // What is being typed holds only for the value that it was typed over.
@@ -108,7 +108,7 @@ pub fn value_field<T>(
             ui.data_mut(|data| data.remove::<(String, String)>(id));
             return Some(parsed);
         }
-        Err(why) if !response.has_focus() => response.show_tooltip_text(why),
+        Err(why) if !response.has_focus() => response.show_tooltip_text(why.to_string()),
         _ => {}
     }
     ui.data_mut(|data| data.insert_temp(id, (value.to_owned(), text)));

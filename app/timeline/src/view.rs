@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Viewport;
+use crate::{Selection, Viewport};
 use clockscope_analysis::{Breakpoint, changes_up_to};
 use clockscope_trace::settings::{Change, ClockMode};
 use clockscope_trace::{Axis, Kind, Lane, Names, Pos, Trace};
@@ -19,6 +19,9 @@ pub struct View {
     pub viewport: Option<Viewport>,
     pub plot: PlotKind,
     pub search: String,
+    pub range: Option<Selection>,
+    /// Whether work that the run did not wait for is dimmed.
+    pub critical_path: bool,
     pub notes: Notes,
 }
 
@@ -83,6 +86,11 @@ impl View {
             _ => PlotKind::SimulatedAgainstWall,
         };
         Self { cursor: trace.len().saturating_sub(1), axis, plot, ..Self::default() }
+    }
+
+    /// The view that the selected range fills.
+    pub fn range_viewport(&self, trace: &Trace) -> Option<Viewport> {
+        Some(self.range?.along(self.axis, trace).viewport())
     }
 
     pub fn from_ron(ron: &str) -> Option<Self> {

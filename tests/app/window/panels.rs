@@ -16,7 +16,7 @@ fn why_explains_an_extension_and_its_causes_are_links() {
 #[test]
 fn a_finding_is_a_link_to_its_record() {
     let mut window = Window::finished("example:hung-sensor");
-    let stall = window.document().report.findings[0].clone();
+    let stall = window.document().report().findings[0].clone();
     window.press(Key::Home);
     window.click(&format!("✗ {}", stall.title));
     assert_eq!(window.document().cursor(), stall.record);

@@ -29,7 +29,7 @@ impl Inspector {
             heading(ui, "Why");
             explanation(ui, panel);
             heading(ui, "Findings");
-            let findings = &panel.document.report.findings;
+            let findings = &panel.document.report().findings;
             if findings.iter().all(|finding| finding.severity == Severity::Note) {
                 faint(
                     ui,
@@ -44,7 +44,7 @@ impl Inspector {
             }
             heading(ui, "At the cursor");
             self.state(ui, panel);
-            if !panel.document.report.participants.is_empty() {
+            if !panel.document.report().participants.is_empty() {
                 heading(ui, "Who held the clock alone");
                 holding(ui, panel);
             }
@@ -53,7 +53,7 @@ impl Inspector {
 
     fn state(&mut self, ui: &mut Ui, panel: &mut Context<'_>) {
         let (document, trace, cursor) = (panel.document, panel.document.trace(), panel.document.cursor());
-        let key = (document.run_id, cursor);
+        let key = (document.run_id(), cursor);
         self.holders.take_if(|known| known.0 != key);
         let holders = &self.holders.get_or_insert_with(|| (key, holders_at(trace, cursor))).1;
         if trace.traits().contains(Traits::GRANTS) {
@@ -145,7 +145,7 @@ type Offer = (&'static str, Action);
 
 fn remedy(finding: &Finding, document: &Document) -> Option<Offer> {
     match finding.kind {
-        _ if finding.text.contains("Strict timing") && document.comparison.is_none() && !document.is_strict() => {
+        _ if finding.text.contains("Strict timing") && document.comparison().is_none() && !document.is_strict() => {
             Some(("Try it with strict timing", Action::CompareStrict))
         }
         FindingKind::Expectation | FindingKind::Reordered => Some(("Hunt for the threshold", Action::Hunt)),
@@ -166,7 +166,7 @@ fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding, offer: Option<O
             panel.send(Command::GoTo(finding.record));
         }
         // Beside a real fault, a note keeps to its title until it is asked for.
-        let is_beside_fault = document.report.findings.first().is_some_and(|first| first.severity != Severity::Note);
+        let is_beside_fault = document.report().findings.first().is_some_and(|first| first.severity != Severity::Note);
         if finding.severity != Severity::Note || !is_beside_fault || document.selected == Some(finding.record) {
             ui.label(prose(&finding.text));
         }
@@ -177,7 +177,7 @@ fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding, offer: Option<O
 }
 
 fn holding(ui: &mut Ui, panel: &Context<'_>) {
-    let (report, palette) = (&panel.document.report, palette(ui));
+    let (report, palette) = (panel.document.report(), palette(ui));
     let Some(wall) = report.wall_ns.filter(|_| report.participants.iter().all(|one| one.held_ns.is_some())) else {
         faint(ui, "This needs grants and wall time, which the log does not have.");
         return;

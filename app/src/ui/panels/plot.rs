@@ -46,12 +46,9 @@ pub fn plot(ui: &mut Ui, panel: &mut Context<'_>) {
         .into_iter()
         .find(|plot| plot.0 == document.view.plot && trace.traits().contains(plot.3))
         .unwrap_or(PLOTS[0]);
-    let lines = series(kind, trace, &document.report, &scale);
-    let ghosts = document
-        .comparison
-        .as_ref()
-        .map(|other| series(kind, &other.run.trace, &other.report, &scale))
-        .unwrap_or_default();
+    let lines = series(kind, trace, document.report(), &scale);
+    let ghosts =
+        document.comparison().map(|other| series(kind, other.trace(), other.report(), &scale)).unwrap_or_default();
     let color = |line: &Series| {
         if kind == PlotKind::Extensions && lines.len() <= 1 { palette.amber } else { palette.lane(line.lane) }
     };

@@ -172,7 +172,7 @@ impl RecordsTable {
 
     fn search_on(&mut self, ui: &Ui, panel: &Context<'_>) {
         let (document, trace) = (panel.document, panel.document.trace());
-        let key = (document.run_id, document.view.search.trim().to_owned(), self.hidden_kinds.clone());
+        let key = (document.run_id(), document.view.search.trim().to_owned(), self.hidden_kinds.clone());
         if self.matches.take_if(|matches| matches.key != key).is_some() {
             self.followed = None;
         }

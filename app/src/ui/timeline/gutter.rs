@@ -70,8 +70,7 @@ pub(super) fn lane_label(ui: &mut Ui, panel: &mut Context<'_>, row: Row, gutter:
         child
     };
     let is_strict = document
-        .scenario
-        .as_ref()
+        .scenario()
         .filter(|scenario| scenario.can_sync(row.lane))
         .map(|scenario| panel.settings.strict_for(name).unwrap_or(scenario.is_strict(row.lane)));
     let button = Button::new(RichText::new("…").color(palette.faint)).frame_when_inactive(false);
@@ -103,7 +102,7 @@ fn menu(ui: &mut Ui, panel: &mut Context<'_>, lane: Lane, is_strict: Option<bool
     if let Some(is_strict) = is_strict.filter(|is_strict| ui.checkbox(&mut { *is_strict }, "Strict").clicked()) {
         panel.send(flip_strict(&name, is_strict));
     }
-    let events = document.scenario.as_ref().map(|scenario| scenario.events_of(lane)).unwrap_or_default();
+    let events = document.scenario().map(|scenario| scenario.events_of(lane)).unwrap_or_default();
     if !events.is_empty() {
         egui::ScrollArea::vertical().max_height(240.0).show(ui, |ui| {
             for event in events.into_iter().take(200).filter(|event| {

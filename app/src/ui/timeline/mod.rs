@@ -74,7 +74,7 @@ impl TimelineView {
         let rows = self.scrolled_rows(ui, document, density, body, gutter);
 
         let causes = document.selected.map(|pos| why(trace, pos).causes).unwrap_or_default();
-        let comparison = document.comparison.as_ref().map(|other| &other.run.trace);
+        let comparison = document.comparison().map(|other| other.trace());
         let picture = Picture {
             trace,
             comparison,
@@ -126,7 +126,7 @@ impl TimelineView {
             .shown_lanes(&document.trace().names)
             .into_iter()
             .map(|lane| (lane, document.lane_kinds(lane)));
-        let mut rows = Rows::new(lanes.collect(), density, document.comparison.is_some(), body.height());
+        let mut rows = Rows::new(lanes.collect(), density, document.comparison().is_some(), body.height());
         if ui.rect_contains_pointer(body.union(gutter)) {
             self.scroll -= f64::from(ui.input(|input| input.smooth_scroll_delta().y));
         }
@@ -211,7 +211,7 @@ fn why_no_lanes(document: &Document) -> &'static str {
 }
 
 fn flags(document: &Document) -> Vec<(Pos, Flag)> {
-    let faults = document.report.findings.iter().filter(|finding| finding.severity != Severity::Note).rev();
+    let faults = document.report().findings.iter().filter(|finding| finding.severity != Severity::Note).rev();
     let faults = faults
         .map(|finding| (finding.record, if finding.severity == Severity::Error { Flag::Error } else { Flag::Warning }));
     let bookmarks = document.view.notes.bookmarks.iter().map(|bookmark| (bookmark.record, Flag::Bookmark));
