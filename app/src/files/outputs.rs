@@ -45,14 +45,28 @@ impl Outputs {
 
     pub fn create(session: Option<&Path>, trace: Option<&Path>, origin: &Origin) -> Result<Self> {
         let mut outputs = Self::default();
-        if let Some((growing, file)) = session.map(GrowingFile::create).transpose()? {
+        if let Some(path) = session {
+            let (growing, file) = GrowingFile::create(path)?;
             outputs.session =
                 Some((SessionWriter::new(BufWriter::new(file), origin).with_context(|| growing.failure())?, growing));
         }
-        if let Some((growing, file)) = trace.map(GrowingFile::create).transpose()? {
-            outputs.trace = Some((JsonLines::new(BufWriter::with_capacity(1 << 16, file)), growing));
+        match trace.map(GrowingFile::create) {
+            Some(Ok((growing, file))) => {
+                outputs.trace = Some((JsonLines::new(BufWriter::with_capacity(1 << 16, file)), growing));
+            }
+            Some(Err(error)) => {
+                outputs.abandon();
+                return Err(error);
+            }
+            None => {}
         }
         Ok(outputs)
+    }
+
+    /// For a run that came to nothing: removes what `create` made, and leaves any earlier files as they were.
+    pub fn abandon(self) {
+        let files = [self.session.map(|(_, file)| file), self.trace.map(|(_, file)| file)];
+        files.into_iter().flatten().for_each(GrowingFile::abandon);
     }
 
     pub fn keep_recovery(&mut self, folder: &Path, origin: &Origin) -> Result<()> {

@@ -70,6 +70,8 @@ pub(super) struct GrowingFile {
     path: PathBuf,
     /// Where it grows, and the file that it will replace.
     partial: Option<(PathBuf, PathBuf)>,
+    /// Whether there was nothing at `path` before.
+    is_new: bool,
 }
 
 impl GrowingFile {
@@ -92,8 +94,9 @@ impl GrowingFile {
             file.set_permissions(permissions)?;
             Ok((Some((partial, target)), file))
         };
+        let is_new = fs::symlink_metadata(path).is_err();
         let (partial, file) = attempt().with_context(|| failure(path))?;
-        Ok((Self { path: path.to_owned(), partial }, file))
+        Ok((Self { path: path.to_owned(), partial, is_new }, file))
     }
 
     /// What to say if writing to it fails.
@@ -102,6 +105,15 @@ impl GrowingFile {
             Some((partial, _)) => format!("{}, and the run so far is in {}", failure(&self.path), partial.display()),
             None => format!("cannot write {}", self.path.display()),
         }
+    }
+
+    /// Leaves the disk as it was before `create`. A file that cannot be removed does no harm.
+    pub fn abandon(self) {
+        let _ = match self.partial {
+            Some((partial, _)) => fs::remove_file(partial),
+            None if self.is_new => fs::remove_file(self.path),
+            None => Ok(()),
+        };
     }
 
     pub fn finish(&self, file: &File) -> io::Result<()> {
