@@ -1,1 +1,4 @@
 //! The engine's records, checkpoints and own clocks.
+
+mod hashes;
+mod seeded;
