@@ -25,7 +25,7 @@
 
 mod simulation;
 
-pub use clockscope_analysis::{Finding, FindingKind, ParticipantTotals, Report, Severity};
+pub use clockscope_analysis::{Basis, Finding, FindingKind, ParticipantTotals, Remedy, Report, Severity, StepFigures};
 pub use clockscope_engine::scenario::ScenarioError;
 pub use clockscope_trace::Outcome;
 pub use simulation::{Event, SettingError, Simulation};

@@ -97,8 +97,8 @@ impl Simulation {
     }
 
     fn checked(&self, setting: &str) -> Result<Change, SettingError> {
-        let change = setting.parse().map_err(SettingError)?;
-        self.scenario.check(&change, &[]).map_err(SettingError)?;
+        let change = setting.parse::<Change>().map_err(|error| SettingError(error.to_string()))?;
+        self.scenario.check(&change, &[]).map_err(|error| SettingError(error.to_string()))?;
         Ok(change)
     }
 }

@@ -1,10 +1,11 @@
-//! Whose fault the passing of wall time is.
+//! Who holds the clock alone, who is blocked on whom, and who kept the last advance waiting.
 
-use rustc_hash::FxHashMap;
 
 use clockscope_trace::settings::{Change, ClockMode};
-use clockscope_trace::time::{SimTime, Span, WallTime};
+use clockscope_trace::time::{Span, WallTime};
 use clockscope_trace::{Holders, Kind, Lane, Names, Pos, Record};
+
+use crate::StepFold;
 
 #[derive(Clone, Default)]
 pub(super) struct LaneHolding {
@@ -16,19 +17,8 @@ pub(super) struct LaneHolding {
     pub through_others: Span,
     /// How often others were blocked on it.
     pub waited_for: u64,
-    /// Its longest such stretch, and the record that ended it.
-    pub longest: (Span, Pos),
     /// The syncs and awaits that it is blocked on.
     pub blocked_on: Vec<(Pos, Record)>,
-}
-
-/// The run in at most this many equal parts, to tell when the bottleneck moves.
-const PERIODS: usize = 16;
-
-#[derive(Clone, Default)]
-pub(super) struct Period {
-    pub starts: SimTime,
-    pub blamed: FxHashMap<Lane, Span>,
 }
 
 #[derive(Clone, Default)]
@@ -44,8 +34,6 @@ pub(super) struct Holding {
     stretch: (Span, Lane),
     longest_of_step: (Span, Lane),
     last_asker: Lane,
-    pub periods: Vec<Period>,
-    period_bits: u32,
 }
 
 impl Holding {
@@ -58,13 +46,9 @@ impl Holding {
         self.longest_of_step.1.participant().unwrap_or(self.last_asker)
     }
 
-    pub fn period_length(&self) -> Span {
-        Span(1 << self.period_bits)
-    }
-
     /// Accounts for the wall time up to a record.
     #[inline]
-    pub fn pass_time(&mut self, pos: Pos, record: &Record) {
+    pub fn pass_time(&mut self, record: &Record) {
         let elapsed = record.wall - self.wall;
         if elapsed <= Span::ZERO {
             return;
@@ -89,39 +73,19 @@ impl Holding {
         if !directly {
             lane.through_others += elapsed;
         }
-        if self.stretch.0 > lane.longest.0 {
-            lane.longest = (self.stretch.0, pos);
-        }
-        *self.period_at(record).blamed.entry(root).or_default() += elapsed;
-    }
-
-    fn period_at(&mut self, record: &Record) -> &mut Period {
-        while (record.wall.0 >> self.period_bits) as usize >= PERIODS {
-            self.period_bits += 1;
-            let merge = |pair: &[Period]| {
-                let mut merged = pair[0].clone();
-                pair[1..]
-                    .iter()
-                    .flat_map(|later| &later.blamed)
-                    .for_each(|(lane, span)| *merged.blamed.entry(*lane).or_default() += *span);
-                merged
-            };
-            self.periods = self.periods.chunks(2).map(merge).collect();
-        }
-        let index = (record.wall.0 >> self.period_bits) as usize;
-        if self.periods.len() <= index {
-            self.periods.resize_with(index + 1, || Period { starts: record.sim, ..Period::default() });
-        }
-        &mut self.periods[index]
     }
 
     #[inline]
-    pub fn fold(&mut self, pos: Pos, record: &Record, names: &Names) {
+    pub fn fold(&mut self, pos: Pos, record: &Record, names: &Names, turns: &StepFold) {
         self.holders.fold(record);
         self.active.fold(record);
         match record.kind {
             Kind::Advance => (self.stretch, self.longest_of_step) = Default::default(),
             Kind::Request => self.last_asker = record.lane,
+            Kind::Call | Kind::Return if record.peer != Lane::CLOCK => {
+                self.holders.set(record.peer, turns.is_at_work(record.peer));
+                self.active.set(record.peer, turns.is_at_work(record.peer));
+            }
             Kind::Leave => {
                 self.lanes[record.lane.index()].blocked_on.clear();
                 self.owner.take_if(|owner| *owner == record.lane);

@@ -5,13 +5,17 @@
 //! A part of Clockscope that changes without notice. The stable library is `clockscope-core`.
 
 mod behaviour;
+mod blame;
 mod breakpoint;
 mod diff;
 mod findings;
+mod histogram;
 mod holding;
 mod report;
+mod run;
 mod state;
 mod steps;
+mod tally;
 mod totals;
 mod why;
 
@@ -19,37 +23,13 @@ pub use behaviour::Behaviour;
 pub use breakpoint::{Breakpoint, Direction};
 pub use clockscope_trace::describe;
 pub use diff::{Difference, first_difference, side_by_side, trade};
-pub use findings::{Finding, FindingKind, Severity};
-pub use report::{ParticipantTotals, Report, Tally, total_drift};
+pub use findings::{Finding, FindingKind, Remedy, Severity};
+pub use report::{ParticipantTotals, Report, StepFigures, total_drift};
+pub use blame::{Basis, Blame, CriticalPath, Part, Prediction, Stretch};
+pub use histogram::Histogram;
+pub use run::{Run, Snapshot};
+pub use steps::{Step, StepFold, StepSort};
+pub use tally::Tally;
 pub use state::{InFlight, Standing, changes_up_to, holders_at, in_flight, queue_at, standing_at};
 pub use why::{Why, why};
 
-use clockscope_trace::{Batch, Origin, Trace};
-
-/// A trace, and the tally that keeps up with it.
-pub struct Run {
-    pub trace: Trace,
-    tally: Tally,
-}
-
-impl Run {
-    pub fn new(origin: Origin) -> Self {
-        Self { trace: Trace::new(origin), tally: Tally::default() }
-    }
-
-    /// Tallies a trace that is already there.
-    pub fn of(trace: Trace) -> Self {
-        let mut tally = Tally::default();
-        trace.batches().for_each(|batch| tally.fold(&batch.records, &trace.names));
-        Self { trace, tally }
-    }
-
-    pub fn append(&mut self, batch: &Batch) {
-        self.trace.append(batch);
-        self.tally.fold(&batch.records, &self.trace.names);
-    }
-
-    pub fn report(&self) -> Report {
-        self.tally.report(&self.trace.names)
-    }
-}

@@ -1,11 +1,9 @@
-//! The report, and the fold that builds it in memory that does not grow with the run.
+//! The report, as data.
 
+use clockscope_trace::Outcome;
 use serde::Serialize;
 
-use super::findings::{Context, Detectors, Finding};
-use super::holding::Holding;
-use super::totals::Totals;
-use clockscope_trace::{Flags, Kind, Names, Outcome, Pos, Record, Traits, outcome_of};
+use crate::{Basis, Finding};
 
 /// What a run came to. It serialises as `clockscope run --json` prints it.
 ///
@@ -17,12 +15,21 @@ pub struct Report {
     pub outcome: Outcome,
     /// Why it ended, in words; empty while it is open.
     pub reason: String,
-    /// Whether it ended as it should and met every expectation.
+    /// Whether it ended as it should and met every expectation; for a log or a recording, whether it has no error.
     pub passed: bool,
     /// The furthest that simulated time got.
     pub sim_ns: i64,
     /// How long it took.
     pub wall_ns: Option<i64>,
+    /// The part of `wall_ns` in which it waited for brokers, links and the operating system. With `pacing_ns`,
+    /// `startup_ns` and the participants' `critical_ns`, it adds up to `wall_ns`.
+    pub coordination_ns: Option<i64>,
+    /// The part in which it kept to the real clock.
+    pub pacing_ns: Option<i64>,
+    /// The part before everyone had joined.
+    pub startup_ns: Option<i64>,
+    /// What those parts rest on.
+    pub basis: Option<Basis>,
     /// How many records it made.
     pub records: u64,
     /// A stable hash of each participant's events, by name and simulated time.
@@ -31,6 +38,10 @@ pub struct Report {
     pub participants: Vec<ParticipantTotals>,
     /// The gravest first.
     pub findings: Vec<Finding>,
+    /// The faults that were looked for, in words.
+    pub checked: Vec<String>,
+    /// What this trace could not tell, in words.
+    pub cannot_tell: Vec<String>,
 }
 
 /// One participant's share of a run.
@@ -47,72 +58,32 @@ pub struct ParticipantTotals {
     pub busy_ns: Option<i64>,
     /// The part of `busy_ns` in which no one else was busy.
     pub held_ns: Option<i64>,
+    /// Its work on the critical path: the wall time for which the run waited for it.
+    pub critical_ns: Option<i64>,
+    /// What halving its work, and no one else's, would save.
+    pub gain_ns: Option<i64>,
+    /// How long its steps took.
+    pub steps: Option<StepFigures>,
     /// How often its phases were extended.
     pub extensions: u64,
     /// The sum of those extensions.
     pub drift_ns: i64,
 }
 
-#[derive(Clone, Default)]
-pub struct Tally {
-    count: Pos,
-    traits: Traits,
-    totals: Totals,
-    holding: Holding,
-    detectors: Detectors,
-    end: Option<(Pos, Record)>,
-    expectation_failed: bool,
-}
-
-impl Tally {
-    pub fn fold(&mut self, records: &[Record], names: &Names) {
-        self.totals.learn(names);
-        self.holding.learn(names);
-        for (record, pos) in records.iter().zip(self.count..) {
-            self.holding.pass_time(pos, record);
-            self.detectors.fold(pos, record, &self.totals, &self.holding);
-            self.holding.fold(pos, record, names);
-            self.totals.fold(pos, record);
-            self.traits |= record.shows();
-            match record.kind {
-                Kind::Expect => self.expectation_failed |= record.is(Flags::FAILED),
-                Kind::End => self.end = Some((pos, *record)),
-                _ => {}
-            }
-        }
-        self.count += records.len();
-    }
-
-    /// `names` must be those that the last `fold` was given.
-    pub fn report(&self, names: &Names) -> Report {
-        let has_busy = self.traits.contains(Traits::WALL | Traits::GRANTS);
-        let participants = names.participants().map(|lane| {
-            let totals = &self.totals[lane];
-            ParticipantTotals {
-                name: names.lane(lane).to_owned(),
-                grants: self.traits.contains(Traits::GRANTS).then_some(totals.grants),
-                events: totals.events,
-                busy_ns: has_busy.then_some(totals.busy(self.totals.wall).0),
-                held_ns: has_busy.then_some(self.holding.lanes[lane.index()].alone.0),
-                extensions: totals.extensions,
-                drift_ns: totals.drift.0,
-            }
-        });
-        let context =
-            Context { names, traits: self.traits, totals: &self.totals, holding: &self.holding, end: self.end };
-        Report {
-            outcome: context.outcome(),
-            reason: self.end.map(|(_, end)| names.word(end.name).to_owned()).unwrap_or_default(),
-            passed: !self.expectation_failed
-                && self.end.is_some_and(|(_, end)| !end.is(Flags::FAILED) && outcome_of(&end) != Outcome::Open),
-            sim_ns: self.totals.sim.0,
-            wall_ns: self.traits.contains(Traits::WALL).then_some(self.totals.wall.0),
-            records: self.count as u64,
-            fingerprint: self.totals.fingerprint(names),
-            participants: participants.collect(),
-            findings: self.detectors.findings(&context),
-        }
-    }
+/// How long one participant's steps took, in wall time. The median and the 99th percentile are within 3%.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct StepFigures {
+    /// Steps begun, so one that hangs counts.
+    pub count: u64,
+    /// Half of them took no longer.
+    pub median_ns: i64,
+    /// All but a hundredth took no longer.
+    pub p99_ns: i64,
+    /// The longest.
+    pub max_ns: i64,
+    /// The position of the record that began the longest.
+    pub max_record: usize,
 }
 
 /// The sum of every participant's drift.

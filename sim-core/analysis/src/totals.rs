@@ -2,9 +2,9 @@
 
 use twox_hash::XxHash64;
 
-use super::steps::Steps;
+use super::steps::{Step, StepFold, Steps};
 use clockscope_trace::time::{SimTime, Span, WallTime};
-use clockscope_trace::{Flags, Kind, Lane, Names, Pos, Record, Traits, Word};
+use clockscope_trace::{Flags, Kind, Lane, Names, Pos, Record, RecordView, Traits, Word};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Seat {
@@ -16,6 +16,8 @@ pub(super) enum Seat {
         time: Option<SimTime>,
         change: bool,
     },
+    /// It works only when called.
+    Returned,
     Left,
 }
 
@@ -29,6 +31,15 @@ pub(super) struct LaneTotals {
     pub events: u64,
     /// The wall time of its first grant.
     pub joined: WallTime,
+    pub first_time: SimTime,
+    pub has_joined: bool,
+    pub has_called: bool,
+    /// Who called it last.
+    pub caller: Option<Lane>,
+    /// Where its program was last seen, since its last turn.
+    pub stack: Option<Word>,
+    /// Whether its source says that it left, and it did not die.
+    pub left_properly: bool,
     pub is_hung: bool,
     pub has_died: bool,
     pub is_remote: bool,
@@ -41,14 +52,26 @@ pub(super) struct LaneTotals {
 }
 
 impl LaneTotals {
-    pub fn busy(&self, wall: WallTime) -> Span {
-        if self.seat == Seat::Holding { self.steps.total + (wall - self.seated.1) } else { self.steps.total }
+    pub fn is_waiting(&self) -> bool {
+        matches!(self.seat, Seat::Asked { .. })
+    }
+
+    #[inline]
+    fn take_turn(&mut self, time: SimTime, wall: WallTime) {
+        if self.grants == 0 {
+            (self.joined, self.first_time) = (wall, time);
+        }
+        if self.events == 0 {
+            self.grant_hash = chain(self.grant_hash, 1, time);
+        }
+        (self.grants, self.now, self.stack) = (self.grants + 1, time, None);
     }
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Totals {
     lanes: Vec<LaneTotals>,
+    pub turns: StepFold,
     word_hashes: Vec<u64>,
     /// Under our own clock a follower's now may be behind it; in a log, each line has its own time.
     pub master_clock: bool,
@@ -76,54 +99,70 @@ impl Totals {
         self.word_hashes.extend(new_words.map(|word| XxHash64::oneshot(0, word.as_bytes())));
     }
 
+    /// Wall time from its grants to its requests, less the calls that it made.
+    pub fn busy(&self, lane: Lane) -> Span {
+        self[lane].steps.total + self.turns.unfinished(lane, self.wall).map_or(Span::ZERO, |step| step.length)
+    }
+
+    /// Returns the step that this record ends.
     #[inline]
-    pub fn fold(&mut self, pos: Pos, record: &Record) {
+    pub fn fold(&mut self, pos: Pos, record: &Record) -> Option<Step> {
         (self.sim, self.wall) = (self.sim.max(record.sim), record.wall);
+        let seat = self.seat_after(pos, record)?;
         let lane = &mut self.lanes[record.lane.index()];
-        let seat = match record.kind {
-            Kind::Grant => {
-                if lane.grants == 0 {
-                    lane.joined = record.wall;
+        (lane.seat, lane.seated) = (seat, (pos, record.wall));
+        let step = self.turns.fold(pos, record)?;
+        self.lanes[step.lane.index()].steps.add(&step);
+        Some(step)
+    }
+
+    #[inline]
+    fn seat_after(&mut self, pos: Pos, record: &Record) -> Option<Seat> {
+        let lane = &mut self.lanes[record.lane.index()];
+        match record.view() {
+            RecordView::Grant { time, .. } => {
+                if !record.is(Flags::INITIAL) {
+                    lane.take_turn(time, record.wall);
                 }
-                lane.grants += 1;
-                if lane.events == 0 {
-                    lane.grant_hash = chain(lane.grant_hash, 1, record.sim);
-                }
-                Seat::Holding
+                return Some(Seat::Holding);
             }
-            Kind::Request => {
+            RecordView::Request { time, .. } => {
                 if record.is(Flags::DELAYED) {
                     lane.steps.add_crossing(record.wall - lane.request_sent);
                 }
-                Seat::Asked { time: record.time(), change: record.is(Flags::CHANGE) }
+                return Some(Seat::Asked { time, change: record.is(Flags::CHANGE) });
             }
-            Kind::Leave => {
-                lane.has_died = record.is(Flags::FAILED);
-                Seat::Left
+            RecordView::Call { caller, to_reach } => {
+                lane.take_turn(to_reach, record.wall);
+                lane.caller = caller;
+                caller.inspect(|caller| self.lanes[caller.index()].has_called = true);
+                return Some(Seat::Holding);
             }
-            Kind::Join => return lane.is_remote = record.is(Flags::REMOTE),
-            Kind::Start => return self.master_clock = Traits::of(record).contains(Traits::MASTER_CLOCK),
-            Kind::GrantArrived => return lane.steps.add_crossing(record.wall - lane.seated.1),
-            Kind::Hang => return lane.is_hung = true,
-            Kind::RequestSent => return lane.request_sent = record.wall,
-            Kind::Event => {
+            RecordView::Return { .. } => return Some(Seat::Returned),
+            RecordView::Leave { died, .. } => {
+                (lane.has_died, lane.left_properly) = (died, !died && !record.is(Flags::INFERRED));
+                return Some(Seat::Left);
+            }
+            RecordView::Event { name, .. } => {
                 let now = if self.master_clock { lane.now } else { record.sim };
                 lane.events += 1;
-                return lane.event_hash = chain(lane.event_hash, self.word_hashes[record.name.0 as usize], now);
+                lane.event_hash = chain(lane.event_hash, self.word_hashes[name.0 as usize], now);
             }
-            Kind::Extend => {
-                lane.extensions += 1;
-                return lane.drift += record.span();
+            RecordView::Join { .. } => {
+                (lane.has_joined, lane.is_remote) = (true, record.is(Flags::REMOTE));
+                if lane.seat == Seat::Absent {
+                    lane.seated = (pos, record.wall);
+                }
             }
-            _ => return,
-        };
-        if lane.seat == Seat::Holding {
-            lane.steps.add(record.wall - lane.seated.1, lane.now);
+            RecordView::Start { traits, .. } => self.master_clock = traits.contains(Traits::MASTER_CLOCK),
+            RecordView::GrantArrived { .. } => lane.steps.add_crossing(record.wall - lane.seated.1),
+            RecordView::Hang => lane.is_hung = true,
+            RecordView::RequestSent { .. } => lane.request_sent = record.wall,
+            RecordView::Extend { by, .. } => (lane.extensions, lane.drift) = (lane.extensions + 1, lane.drift + by),
+            RecordView::Stack { text } => lane.stack = Some(text),
+            _ => {}
         }
-        if seat == Seat::Holding {
-            lane.now = record.sim;
-        }
-        (lane.seat, lane.seated) = (seat, (pos, record.wall));
+        None
     }
 
     /// Participants count by name, so the order in which real programs joined does not matter.

@@ -1,104 +1,252 @@
-//! Who takes the wall time: the most in total, not the longest step.
+//! What to speed up first: whoever has the largest gain, not the largest total or the longest step.
 
-use super::{Context, Finding, FindingKind, Severity, ranked};
-use clockscope_trace::time::{SimTime, Span, WallTime};
-use clockscope_trace::words::count;
-use clockscope_trace::{Lane, Traits};
+use clockscope_trace::Lane;
+use clockscope_trace::time::{Span, WallTime};
+use clockscope_trace::words::{count, list};
 
-/// Less than this share of the wall time makes no one the bottleneck.
-const LEAST_PERCENT: i64 = 20;
+use super::step_cost::step_cost;
+use super::{Context, Finding, FindingKind, Severity};
+
+/// Gains this close to the largest are as large.
+const NEAR_PERCENT: f64 = 12.0;
+
+/// More than this many are not "a few".
+const MOST_NAMED: usize = 8;
+
+/// Whose work sets the pace.
+enum Culprits {
+    One(Lane),
+    /// Each gains about as much alone.
+    InTurn(Vec<Lane>),
+    /// None gains much alone, and together they gain this.
+    Together(Vec<Lane>, Span),
+    NoOne,
+}
+
+/// A part of the wall time that is no participant's work.
+struct Overhead {
+    length: Span,
+    title: String,
+    cause: String,
+    remedy: String,
+    /// Whose link or timeouts it is, if it is one participant's.
+    lane: Option<Lane>,
+}
+
+struct Run<'a> {
+    context: &'a Context<'a>,
+    wall: Span,
+    /// What there is to gain from: the wall time after start-up.
+    running: Span,
+}
 
 pub(super) fn finding(context: &Context<'_>) -> Option<Finding> {
-    let holding = |lane: Lane| &context.holding.lanes[lane.index()];
-    let lane = context.names.participants().max_by_key(|lane| (holding(*lane).blamed, std::cmp::Reverse(*lane)))?;
-    let (blamed, wall) = (holding(lane).blamed, context.totals.wall - WallTime::ZERO);
-    let percent = blamed.percent_of(wall);
-    // An owner sets the pace by definition.
-    if percent < LEAST_PERCENT || context.names.participants().len() < 2 || context.holding.owner == Some(lane) {
-        return None;
+    let (figures, wall) = (context.figures?, context.totals.wall - WallTime::ZERO);
+    let run = Run { context, wall, running: wall - figures.startup };
+    let lanes = context.names.participants();
+    let most_work = lanes.clone().map(|lane| figures.share(lane).critical).max()?;
+    let all_work = lanes.fold(Span::ZERO, |sum, lane| sum + figures.share(lane).critical);
+    let overhead = run.largest_overhead().filter(|overhead| overhead.length > most_work);
+    // Where the transport takes more than everyone's work together, a name would send the reader astray.
+    let of_work = if figures.coordination > all_work { None } else { run.of_work(run.culprits()) };
+    let mut finding = match (overhead, of_work) {
+        (Some(overhead), Some(mut finding)) if !finding.who.is_empty() => {
+            let (title, cause) = (format!("{}; of the rest, {}", overhead.title, finding.title), finding.cause());
+            let mut both = Finding::new(finding.kind, finding.severity, title, format!("{} {cause}", overhead.cause));
+            (both.who, both.record, both.at_ns) = (std::mem::take(&mut finding.who), finding.record, finding.at_ns);
+            finding.remedies.into_iter().fold(both.remedy(overhead.remedy), |both, remedy| both.remedy(remedy.text))
+        }
+        (Some(overhead), _) => {
+            let record = figures.longest_gap.filter(|_| overhead.length == figures.coordination).map_or(0, |gap| gap.end.pos());
+            let who = overhead.lane.as_slice();
+            context.finding(FindingKind::Bottleneck, Severity::Note, who, record, overhead.title, overhead.cause).remedy(overhead.remedy)
+        }
+        (None, finding) => finding?,
+    };
+    if figures.is_inferred {
+        finding.add_to_cause("(Inferred: the log shows who was at work, not who waited for whom.)");
     }
-    let who = context.names.lane(lane);
-    let (cause, remedy) = where_the_time_goes(context, lane, false);
-    // The same participant's `held_ns` is given close by, and the two must not seem to disagree.
-    let blocked = if blamed == holding(lane).alone {
-        ""
-    } else {
-        ", with time spent blocked counted against the peer waited for"
-    };
-    let inferred = if context.traits.contains(Traits::MASTER_CLOCK) {
-        ""
-    } else {
-        " (Inferred: a log shows who was at work, not who waited for whom.)"
-    };
-    let text = format!(
-        "The run waited on {who} for {blamed} of its {wall} ({percent}%{blocked}): {cause}.{} {remedy} would save the most.{inferred}",
-        movement(context)
-    );
-    Some(context.finding(
-        FindingKind::Bottleneck,
-        Severity::Note,
-        &[lane],
-        holding(lane).longest.1,
-        format!("{who} is the bottleneck"),
-        text,
-    ))
+    Some(finding)
 }
 
-/// Whether it is the participant's answers, its link or its own work, and the remedy for that.
-/// `spike_matters` says that one long step could explain what is being asked about.
-pub(super) fn where_the_time_goes(context: &Context<'_>, lane: Lane, spike_matters: bool) -> (String, String) {
-    let (who, totals, holding) =
-        (context.names.lane(lane), &context.totals[lane], &context.holding.lanes[lane.index()]);
-    let (steps, link) = (&totals.steps, totals.steps.round_trip());
-    let step = if steps.count == 0 { totals.busy(context.totals.wall) } else { steps.typical() };
-    if holding.through_others.percent_of(holding.blamed) > 50 {
-        let blocked = format!("others were blocked on it for {}", holding.through_others);
-        if link.percent_of(holding.through_others.per(holding.waited_for)) > 50 {
+impl Run<'_> {
+    fn name(&self, lane: Lane) -> &str {
+        self.context.names.lane(lane)
+    }
+
+    fn gain(&self, lane: Lane) -> Span {
+        self.context.share(lane).gain
+    }
+
+    fn with_percent(&self, part: Span) -> String {
+        format!("{part} ({}%)", part.percent_of(self.wall))
+    }
+
+    /// By how many percent a lane's total could be off by chance: two standard errors.
+    fn noise(&self, lane: Lane) -> f64 {
+        let lengths = &self.context.totals[lane].steps.lengths;
+        let deviation = (lengths.quantile(0.84) - lengths.quantile(0.16)).0 as f64 / 2.0;
+        200.0 * deviation / lengths.quantile(0.6).0.max(1) as f64 / (lengths.count().max(1) as f64).sqrt()
+    }
+
+    fn culprits(&self) -> Culprits {
+        let lanes = self.context.names.participants();
+        let Some(top) = lanes.clone().max_by_key(|lane| (self.gain(*lane), std::cmp::Reverse(*lane))) else {
+            return Culprits::NoOne;
+        };
+        let is_as_large = |lane: &Lane| {
+            let near = self.noise(top).hypot(self.noise(*lane)).clamp(NEAR_PERCENT, 3.0 * NEAR_PERCENT);
+            self.gain(*lane).0 as f64 >= self.gain(top).0 as f64 * (1.0 - near / 100.0)
+        };
+        let equals: Vec<Lane> = lanes.filter(|lane| self.gain(*lane) > self.gain(top).per(2)).filter(is_as_large).collect();
+        let sum_of = |lanes: &[Lane]| lanes.iter().fold(Span::ZERO, |sum, lane| sum + self.gain(*lane));
+        let tenth = self.running.per(10).max(Span(1));
+        let ties = self.context.figures.iter().flat_map(|figures| &figures.ties);
+        match ties.max_by_key(|tie| tie.gain).filter(|tie| tie.gain >= tenth) {
+            _ if self.gain(top) >= tenth && equals.len() == 1 => Culprits::One(top),
+            Some(tie) if self.gain(top) < tenth && tie.gain.per(3) > sum_of(&tie.lanes).per(2) => {
+                Culprits::Together(tie.lanes.clone(), tie.gain)
+            }
+            _ if (2..=MOST_NAMED).contains(&equals.len()) && sum_of(&equals) >= tenth => Culprits::InTurn(equals),
+            Some(tie) if equals.len() == 1 && tie.lanes.contains(&top) => Culprits::Together(tie.lanes.clone(), tie.gain),
+            _ => Culprits::NoOne,
+        }
+    }
+
+    fn of_work(&self, culprits: Culprits) -> Option<Finding> {
+        let context = self.context;
+        let lanes = context.names.participants();
+        // An owner sets the pace by definition.
+        if lanes.len() < 2 || context.holding.owner.is_some() {
+            return None;
+        }
+        let found = |who: &[Lane], title, cause| {
+            let longest = who.first().map(|lane| context.share(*lane).longest_at).unwrap_or_default();
+            let mut finding = context.finding(FindingKind::Bottleneck, Severity::Note, who, longest.pos(), title, cause);
+            if let Some(moves) = self.movement() {
+                finding.add_to_cause(&moves);
+            }
+            if who.is_empty() { finding } else { finding.at(longest.time) }
+        };
+        let names = |lanes: &[Lane]| list(&lanes.iter().map(|lane| self.name(*lane)).collect::<Vec<_>>());
+        let most_alone = |lanes: &[Lane]| self.with_percent(lanes.iter().map(|lane| self.gain(*lane)).max().unwrap_or_default());
+        Some(match culprits {
+            Culprits::One(lane) => {
+                let (who, critical, cost) = (self.name(lane), context.share(lane).critical, step_cost(context, lane, false));
+                let cause = format!(
+                    "The run waited on {who} for {critical} of its {} ({}%): {}. Halving its work would save {}.",
+                    self.wall,
+                    critical.percent_of(self.wall),
+                    cost.cause,
+                    self.with_percent(self.gain(lane))
+                );
+                found(&[lane], format!("{who} is the bottleneck"), cause).remedy(format!("{} would save the most.", cost.remedy))
+            }
+            Culprits::InTurn(lanes) => {
+                let critical = lanes.iter().fold(Span::ZERO, |sum, lane| sum + context.share(*lane).critical);
+                let cause = format!(
+                    "The run waited on them in turn for {}, about equally. Halving the work of one would save up to {}.",
+                    self.with_percent(critical),
+                    most_alone(&lanes)
+                );
+                found(&lanes, format!("{} tie as the bottleneck", names(&lanes)), cause)
+                    .remedy("Speed up whichever is easiest, or let them work at the same time.")
+            }
+            Culprits::Together(lanes, gain) => {
+                let cause = format!(
+                    "Halving the work of one alone would save at most {}, but of all of them together, {}.",
+                    most_alone(&lanes),
+                    self.with_percent(gain)
+                );
+                found(&lanes, format!("{} tie as the bottleneck", names(&lanes)), cause).remedy("Speed them up together.")
+            }
+            Culprits::NoOne => {
+                let lanes: Vec<Lane> = lanes.collect();
+                if lanes.iter().all(|lane| context.share(*lane).critical == Span::ZERO) {
+                    return None;
+                }
+                let most = if lanes.iter().any(|lane| context.share(*lane).gain_is_partial) {
+                    "Too many share the critical path for each one's gain to be worked out.".to_owned()
+                } else {
+                    format!("Halving the work of any one would save at most {}, and no few together save a tenth.", most_alone(&lanes))
+                };
+                found(&[], "No one participant is the bottleneck".to_owned(), most)
+                    .remedy("Speed up what they have in common, or take fewer steps.")
+            }
+        })
+    }
+
+    fn largest_overhead(&self) -> Option<Overhead> {
+        let figures = self.context.figures?;
+        let length = figures.coordination.max(figures.pacing).max(figures.startup);
+        let (share, percent) = (format!("{length} of the run's {}", self.wall), length.percent_of(self.wall));
+        let overhead = |title, cause, remedy: &str| Overhead { length, title, cause, remedy: remedy.to_owned(), lane: None };
+        if length == figures.startup {
+            return Some(overhead(
+                format!("Start-up takes {percent}% of the run"),
+                format!("{share} went by before stepping had begun."),
+                "Loading less at the start, or a longer run, lowers that share.",
+            ));
+        }
+        if length == figures.pacing {
+            let speed = figures.paced.speed.map(|speed| format!(", at {speed}× real time")).unwrap_or_default();
+            return Some(overhead(
+                "The real clock sets the pace".to_owned(),
+                format!("For {share} ({percent}%) it kept to the real clock{speed}, and quicker work would not have shortened that."),
+                "A higher speed, or no pacing, would.",
+            ));
+        }
+        Some(self.coordination(overhead(
+            format!("Coordination takes {percent}% of the run"),
+            format!(
+                "For {share} the run waited for no participant's work, but for brokers, links or the operating system: {} at each of {}.",
+                length.per(figures.handovers),
+                count(figures.handovers, "handover")
+            ),
+            "Fewer or longer steps, or a faster transport, would shorten it.",
+        )))
+    }
+
+    /// Says more where the coordination is mostly one thing.
+    fn coordination(&self, general: Overhead) -> Overhead {
+        let (context, lanes) = (self.context, self.context.names.participants());
+        let is_most = |part: Span| part > general.length.per(2);
+        let round_trip = |lane: Lane| context.totals[lane].steps.round_trip();
+        let is_far = |lane: Lane| lanes.clone().all(|other| other == lane || round_trip(other) <= round_trip(lane).per(2));
+        let (cause, remedy, lane) = if let Some(lane) = lanes.clone().find(|lane| is_most(context.share(*lane).timeouts)) {
+            let (who, lost) = (self.name(lane), self.with_percent(context.share(lane).timeouts));
+            (format!("Waits for {who} that timed out took {lost}."), format!("Have {who} send in time, or give up sooner."), Some(lane))
+        } else if let Some(lane) = lanes.clone().find(|lane| is_most(context.share(*lane).link)).filter(|lane| is_far(*lane)) {
+            let (who, link) = (self.name(lane), self.with_percent(context.share(lane).link));
             (
-                format!("{blocked}, mostly for its link, which takes {link} there and back"),
-                format!("A shorter link to {who}"),
+                format!("The run waited {link} for {who}'s link, which takes {} there and back.", round_trip(lane)),
+                format!("A shorter link to {who}, or fewer steps, would save the most."),
+                Some(lane),
+            )
+        } else if let Some(gap) = context.figures.and_then(|figures| figures.longest_gap).filter(|gap| is_most(gap.length)) {
+            (
+                format!("No one was at work for {}, and {} of that is one pause, before {}.", self.with_percent(general.length), gap.length, gap.end.time),
+                "Look at what else the machine, or the person at it, did then.".to_owned(),
+                None,
             )
         } else {
-            (blocked, format!("Quicker answers from {who}, or fewer waits for them,"))
-        }
-    } else if steps.has_spike() && (spike_matters || steps.longest.0.percent_of(steps.total) > 50) {
-        let (length, at) = steps.longest;
-        (
-            format!("its step at {at} takes {length}, and the others about {}", steps.mean_of_rest()),
-            "Making that step quicker".to_owned(),
-        )
-    } else if link.percent_of(step) > 50 {
-        let step = step.max(link);
-        (
-            format!("of its {step} a step, {link} is its link and {} its work", step - link),
-            format!("A shorter link to {who}, or fewer steps,"),
-        )
-    } else {
-        (
-            format!("it takes {step} a step, over {}", count(totals.grants, "step")),
-            format!("Making {who} quicker, or its steps fewer,"),
-        )
+            return general;
+        };
+        Overhead { cause, remedy, lane, ..general }
     }
-}
 
-/// A sentence if the bottleneck changes hands, else nothing.
-fn movement(context: &Context<'_>) -> String {
-    let mut leaders: Vec<(Lane, SimTime)> = Vec::new();
-    for period in &context.holding.periods {
-        let leader = ranked(&period.blamed, |span: &Span| *span).first().map(|(lane, span)| (**lane, **span));
-        if let Some((lane, _)) = leader.filter(|leader| leader.1.percent_of(context.holding.period_length()) >= 40)
-            && leaders.last().is_none_or(|last| last.0 != lane)
-        {
-            leaders.push((lane, period.starts));
+    fn movement(&self) -> Option<String> {
+        const CONSIDERED: usize = 6;
+        let mut lanes: Vec<Lane> = self.context.names.participants().collect();
+        lanes.sort_by_key(|lane| std::cmp::Reverse(self.context.share(*lane).critical));
+        lanes.truncate(CONSIDERED);
+        let reigns = self.context.figures?.periods.reigns(&lanes);
+        // Among equals, who is last is chance.
+        let is_steady = |lane: Lane| self.gain(lane) < self.context.share(lane).critical.per(8);
+        if !(2..=4).contains(&reigns.len()) || reigns.iter().all(|reign| reign.lane == reigns[0].lane) || reigns.iter().any(|reign| is_steady(reign.lane)) {
+            return None;
         }
-    }
-    let enough_steps = leaders.iter().all(|(lane, _)| context.totals[*lane].grants >= 32);
-    match leaders.as_slice() {
-        [(first, _), later @ ..] if (1..=2).contains(&later.len()) && enough_steps => {
-            let later: Vec<String> =
-                later.iter().map(|(lane, from)| format!("{} from about {from}", context.names.lane(*lane))).collect();
-            format!(" The bottleneck moves: {} at first, then {}.", context.names.lane(*first), later.join(", then "))
-        }
-        _ => String::new(),
+        let spells = reigns.iter().map(|reign| format!("{} from {} to {}", self.name(reign.lane), reign.from, reign.to));
+        Some(format!("The bottleneck moves: {}.", spells.collect::<Vec<_>>().join(", then ")))
     }
 }

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Context, Finding, FindingKind, Severity, ranked};
-use clockscope_trace::time::{Span, WallTime};
+use super::{Context, Finding, FindingKind, STRICT_FOR_ALL, Severity, ranked};
+use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::words::{list, times};
 use clockscope_trace::{Flags, Kind, Lane, Pos, Record, Word};
 
@@ -26,6 +26,7 @@ struct Cause {
 struct Drifter {
     first: Pos,
     first_wall: WallTime,
+    first_time: SimTime,
     total: Span,
     count: u64,
     /// Drift by the peer waited for and the phase.
@@ -65,6 +66,7 @@ impl Drift {
         let drifter = self.drifters.entry(record.lane).or_insert_with(|| Drifter {
             first: pos,
             first_wall: record.wall,
+            first_time: record.sim,
             ..Drifter::default()
         });
         drifter.total += record.span();
@@ -110,6 +112,7 @@ fn finding(context: &Context<'_>, lane: Lane, drifter: &Drifter) -> Finding {
         .map(|(needed, had)| format!(" An answer needed {needed} of wall time and had {had}."))
         .unwrap_or_default();
     let peer = causes.first().and_then(|((peer, _), _)| peer.participant());
+    let peer_is_there = peer.is_none_or(|peer| !context.totals[peer].is_hung && context.totals[peer].grants > 0);
     let remedy = match peer.map(|peer| (names.lane(peer), &context.totals[peer])) {
         Some((peer, totals)) if totals.is_hung => {
             format!("{peer} is hung, so the answer will never come; that is the fault to mend")
@@ -130,14 +133,13 @@ fn finding(context: &Context<'_>, lane: Lane, drifter: &Drifter) -> Finding {
         }
     };
     let text = format!(
-        "{who} extended {}, adding {} of simulated time.{shortfall} {remedy}.",
+        "{who} extended {}, adding {} of simulated time.{shortfall}",
         list(&described),
         drifter.total,
     );
     let lanes: Vec<Lane> = std::iter::once(lane).chain(causes.iter().map(|((peer, _), _)| *peer)).collect();
     let title = format!("{who} drifts {}", drifter.total);
-    Finding {
-        count: drifter.count,
-        ..context.finding(FindingKind::Drift, Severity::Warning, &lanes, drifter.first, title, text)
-    }
+    let finding = context.finding(FindingKind::Drift, Severity::Warning, &lanes, drifter.first, title, text);
+    let strict = context.settable(lane, STRICT_FOR_ALL).filter(|_| peer_is_there);
+    finding.at(drifter.first_time).counted(drifter.count).remedy_by(remedy + ".", strict)
 }

@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::bottleneck::where_the_time_goes;
+use super::step_cost::step_cost;
 use super::{Context, Finding, FindingKind, Severity, ranked};
 use crate::holding::Holding;
 use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::words::count;
-use clockscope_trace::{Flags, Kind, Lane, Outcome, Pos, Record};
+use clockscope_trace::{Flags, Lane, Outcome, Pos, Record, RecordView};
 
 /// A lag below this is noise, unless it keeps growing.
 const NOTICEABLE: Span = Span::MILLISECOND;
@@ -22,33 +22,24 @@ pub(super) struct Lag {
     /// Advances in a row that each fell further behind, and by how much in all.
     growth: (u64, Span),
     slipped: Span,
-    slept: bool,
     /// How much lag each added; oversleeping is the clock's.
     added_by: FxHashMap<Lane, Span>,
 }
 
 impl Lag {
-    pub fn has_slept(&self) -> bool {
-        self.slept
-    }
-
     #[inline]
     pub fn fold(&mut self, pos: Pos, record: &Record, holding: &Holding) {
-        match record.kind {
-            Kind::Advance if record.value == 0 && self.current == Span::ZERO => {
-                self.slept |= record.is(Flags::SLEPT);
-                self.growth = Default::default();
-            }
-            Kind::Advance => self.advanced(pos, record, holding),
-            Kind::Slip => (self.slipped, self.current) = (self.slipped + record.span(), Span::ZERO),
+        match record.view() {
+            RecordView::Advance { lag: Span::ZERO, .. } if self.current == Span::ZERO => self.growth = Default::default(),
+            RecordView::Advance { lag, .. } => self.advanced(pos, record, lag, holding),
+            RecordView::Slip { by } => (self.slipped, self.current) = (self.slipped + by, Span::ZERO),
             _ => {}
         }
     }
 
-    fn advanced(&mut self, pos: Pos, record: &Record, holding: &Holding) {
-        let (lag, slept) = (record.span(), record.is(Flags::SLEPT));
+    fn advanced(&mut self, pos: Pos, record: &Record, lag: Span, holding: &Holding) {
+        let slept = record.is(Flags::SLEPT);
         let added = if slept { lag } else { lag - self.current };
-        self.slept |= slept;
         self.current = lag;
         if added > Span::ZERO {
             *self.added_by.entry(if slept { Lane::CLOCK } else { holding.culprit_of_step() }).or_default() += added;
@@ -97,22 +88,21 @@ impl Lag {
                 format!("{} came late, by up to {worst} at {at}", count(self.late_advances, "advance")),
             ),
         };
-        let cause = match blamed.first().and_then(|lane| lane.participant()) {
+        let (cause, remedy) = match blamed.first().and_then(|lane| lane.participant()) {
             Some(lane) => {
-                let (cause, remedy) = where_the_time_goes(context, lane, !is_growing);
-                format!(
-                    "Most of it is due to {}: {cause}. {remedy} would help, and so would a lower speed.",
-                    context.names.lane(lane)
+                let cost = step_cost(context, lane, !is_growing);
+                (
+                    format!("Most of it is due to {}: {}.", context.names.lane(lane), cost.cause),
+                    format!("{} would help, and so would a lower speed.", cost.remedy),
                 )
             }
-            None => {
-                "Most of it is the clock's own oversleeping. Less `oversleep`, or a lower speed, would help.".to_owned()
-            }
+            None => (
+                "Most of it is the clock's own oversleeping.".to_owned(),
+                "Less `oversleep`, or a lower speed, would help.".to_owned(),
+            ),
         };
-        let (severity, record) = aborted.map_or((Severity::Warning, record), |(pos, _)| (Severity::Error, pos));
-        Some(Finding {
-            count: self.late_advances.max(1),
-            ..context.finding(FindingKind::Lag, severity, &blamed, record, title, format!("{course}. {cause}"))
-        })
+        let (severity, record, at) = aborted.map_or((Severity::Warning, record, at), |(pos, end)| (Severity::Error, pos, end.sim));
+        let finding = context.finding(FindingKind::Lag, severity, &blamed, record, title, format!("{course}. {cause}"));
+        Some(finding.at(at).counted(self.late_advances.max(1)).remedy(remedy))
     }
 }

@@ -2,10 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Context, Finding, FindingKind, Severity, ranked};
+use super::{Context, Finding, FindingKind, STRICT_FOR_ALL, Severity, ranked};
+use super::jumps::Clocks;
+use crate::Histogram;
 use crate::totals::{Seat, Totals};
 use clockscope_trace::time::{SimTime, Span, WallTime};
-use clockscope_trace::words::{count, times};
+use clockscope_trace::words::{count, grouped, times};
 use clockscope_trace::{Flags, Kind, Lane, Outcome, Pos, Record, Word};
 
 /// Each tick of a period such as 30 Hz is rounded on its own, so equal steps differ a little.
@@ -23,7 +25,13 @@ struct Traffic {
     /// The first that was sent while none was waiting to be read.
     oldest_unread: (SimTime, Pos),
     stale: u64,
+    /// In a log, the age of the newest message that each of the reader's steps took.
+    freshest: Histogram,
+    reading: Option<(SimTime, Span)>,
+    /// Those that were thrown away because too many waited for their receiver to join.
+    dropped: u64,
     oldest: (Span, Pos),
+    oldest_read_at: SimTime,
     /// Whether the oldest had waited at the hub for its receiver to join.
     oldest_met_the_join: bool,
     /// An `Await` takes it at once, whenever its handler runs.
@@ -50,12 +58,23 @@ impl Messages {
         self.0.entry(route).or_default().fold(pos, record, totals);
     }
 
-    pub fn findings(&self, context: &Context<'_>) -> Vec<Finding> {
+    pub fn any_were_read(&self) -> bool {
+        self.0.values().any(|traffic| traffic.read > 0)
+    }
+
+    /// `clocks` is `None` if they disagree, so that no age can be trusted.
+    pub fn findings(&self, context: &Context<'_>, clocks: Option<&Clocks>) -> Vec<Finding> {
         let routes = ranked(&self.0, |traffic| {
             (traffic.missed, traffic.oldest.0, traffic.last_sent.1, traffic.first_miss.map(|miss| miss.0))
         });
         let found = |(route, traffic): (&Route, &Traffic)| {
-            [traffic.missing(context, *route), traffic.stale(context, *route), traffic.unread(context, *route)]
+            let missing = traffic.missing(context, *route);
+            if context.totals.master_clock {
+                [missing, traffic.stale(context, *route), traffic.unread(context, *route)]
+            } else {
+                // A log need not have every read, so one that it lacks proves nothing.
+                [missing, clocks.and_then(|clocks| traffic.waits_for_step(context, *route, clocks)), None]
+            }
         };
         routes.into_iter().flat_map(found).flatten().collect()
     }
@@ -81,14 +100,23 @@ impl Traffic {
                 if self.sent <= self.read {
                     self.oldest_unread = (sent, pos);
                 }
+                self.dropped += u64::from(record.is(Flags::FAILED));
                 (self.sent, self.last_sent) = (self.sent + 1, (sent, pos));
             }
             Kind::Recv => {
-                let age = if totals.master_clock { totals[record.lane].now } else { record.sim } - sent;
+                let now = if totals.master_clock { totals[record.lane].now } else { record.sim };
+                let age = now - sent;
+                if !totals.master_clock {
+                    match &mut self.reading {
+                        Some((step, freshest)) if *step == now => *freshest = age.min(*freshest),
+                        earlier => earlier.replace((now, age)).into_iter().for_each(|(_, age)| self.freshest.add(age)),
+                    }
+                }
                 self.read += 1;
                 self.stale += u64::from(age > Span::ZERO);
                 if age > self.oldest.0 {
                     (self.oldest, self.oldest_met_the_join) = ((age, pos), totals[record.lane].grants == 1);
+                    self.oldest_read_at = now;
                 }
             }
             Kind::Require | Kind::Awaited if record.is(Flags::FAILED) => {
@@ -108,31 +136,30 @@ impl Traffic {
             None => "It has not come since".to_owned(),
         };
         let again = if self.missed > 1 { format!(" ({} in all)", times(self.missed)) } else { String::new() };
-        let text = match miss.kind {
+        let looked = format!("{receiver} looked for {message} at {}", miss.sim);
+        let (cause, remedy, change) = match miss.kind {
             Kind::Require if self.came.is_none() && context.end.is_some() => {
-                format!(
-                    "{receiver} looked for {message} at {}{again}, and it never came. Have {sender} send it first.",
-                    miss.sim
-                )
+                (format!("{looked}{again}, and it never came."), format!("Have {sender} send it first."), None)
             }
-            Kind::Require if self.came.is_some() && self.first_sent > miss.sim => format!(
-                "{receiver} looked for {message} at {}{again}, but {sender} first sends it at {} of simulated time, so this is no race. Have {sender} send it earlier, or {receiver} look later.",
-                miss.sim, self.first_sent
+            Kind::Require if self.came.is_some() && self.first_sent > miss.sim => (
+                format!("{looked}{again}, but {sender} first sends it at {} of simulated time, so this is no race.", self.first_sent),
+                format!("Have {sender} send it earlier, or {receiver} look later."),
+                None,
             ),
-            Kind::Require => format!(
-                "{receiver} looked for {message} at {} before it had arrived{again}. {came}. Strict timing makes {receiver} wait for {sender} first; a quicker {sender} also wins the race.",
-                miss.sim
+            Kind::Require => (
+                format!("{looked} before it had arrived{again}. {came}."),
+                format!("Strict timing makes {receiver} wait for {sender} first; a quicker {sender} also wins the race."),
+                context.settable(to, STRICT_FOR_ALL),
             ),
-            _ => format!(
-                "{receiver} timed out waiting for {message} at {}{again}. {came}. Have {sender} send it every time, or allow a longer timeout.",
-                miss.sim
+            _ => (
+                format!("{receiver} timed out waiting for {message} at {}{again}. {came}.", miss.sim),
+                format!("Have {sender} send it every time, or allow a longer timeout."),
+                None,
             ),
         };
         let title = format!("{receiver} missed {message} from {sender}");
-        Some(Finding {
-            count: self.missed,
-            ..context.finding(FindingKind::Missing, Severity::Warning, &[from, to], pos, title, text)
-        })
+        let finding = context.finding(FindingKind::Missing, Severity::Warning, &[from, to], pos, title, cause);
+        Some(finding.at(miss.sim).counted(self.missed).remedy_by(remedy, change))
     }
 
     /// One step old is the rule, so it takes a whole sending interval to be worth a note.
@@ -147,28 +174,54 @@ impl Traffic {
         let overtaken = interval.filter(|interval| age > *interval + ROUNDING);
         let pace =
             overtaken.map(|interval| format!(", though {sender} sends one every {interval}")).unwrap_or_default();
-        let text = if self.oldest_met_the_join {
-            format!(
-                "{message} from {sender} waited for {receiver} to join, and was up to {age} old by then. Start {receiver} sooner."
+        let (cause, remedy) = if self.oldest_met_the_join {
+            (
+                format!("{message} from {sender} waited for {receiver} to join, and was up to {age} old by then."),
+                format!("Start {receiver} sooner."),
             )
         } else {
-            format!(
-                "{message} from {sender} waits for {receiver}'s next grant, and was up to {age} old by then{pace}. With {}, or shorter steps, {receiver} reads it sooner.",
-                waking(context, to)
+            (
+                format!("{message} from {sender} waits for {receiver}'s next grant, and was up to {age} old by then{pace}."),
+                format!("With {}, or shorter steps, {receiver} reads it sooner.", waking(context, to)),
             )
         };
         let severity = if overtaken.is_some() { Severity::Warning } else { Severity::Note };
-        Some(Finding {
-            count: self.stale,
-            ..context.finding(
-                FindingKind::StaleMessage,
-                severity,
-                &[to, from],
-                pos,
-                format!("{receiver} reads {message} up to {age} late"),
-                text,
+        let title = format!("{receiver} reads {message} up to {age} late");
+        let finding = context.finding(FindingKind::StaleMessage, severity, &[to, from], pos, title, cause);
+        Some(finding.at(self.oldest_read_at).counted(self.stale).remedy(remedy))
+    }
+
+    /// A reader that samples a quicker sender always has a fresh message, and lockstep's is one step old.
+    fn waits_for_step(&self, context: &Context<'_>, (from, to, name): Route, clocks: &Clocks) -> Option<Finding> {
+        const ENOUGH: u64 = 3;
+        let (usual, (worst, pos)) = (self.freshest.median(), self.oldest);
+        let (readers_step, senders_step) = (clocks.usual_stride(to), clocks.usual_stride(from));
+        let interval = (self.last_sent.0 - self.first_sent).per(self.sent.saturating_sub(1));
+        let is_backlog = usual.per(3) > clocks.longest_stride(to).max(clocks.longest_stride(from));
+        let sends_at_every_step = senders_step > Span::ZERO && interval <= senders_step + senders_step.per(2);
+        let is_sampled = sends_at_every_step || interval < readers_step.per(2) && self.sent > 0;
+        let waits = usual > senders_step + senders_step.per(20) && usual >= readers_step.per(5) && !is_sampled;
+        if self.freshest.count() < ENOUGH || readers_step == Span::ZERO || self.awaited || !(waits || is_backlog) {
+            return None;
+        }
+        let (sender, receiver) = (context.names.lane(from), context.names.lane(to));
+        let message = Some(context.names.word(name)).filter(|name| !name.is_empty()).unwrap_or("a message");
+        let (why, remedy) = if is_backlog {
+            (
+                format!("is several steps old when {receiver} reads it"),
+                "Unless that delay is meant, look for a queue that is read more slowly than it is filled.".to_owned(),
             )
-        })
+        } else {
+            (
+                format!("waits for {receiver}'s next step, which comes every {readers_step}"),
+                format!("Have {receiver} wake when it comes, or take shorter steps."),
+            )
+        };
+        let cause = format!("{message} from {sender} {why}. Its median age is {usual}, and its worst {worst}.");
+        let title = format!("{receiver} reads {message} up to {worst} late");
+        let severity = if is_backlog && self.sent <= self.read + 2 { Severity::Note } else { Severity::Warning };
+        let finding = context.finding(FindingKind::StaleMessage, severity, &[to, from], pos, title, cause);
+        Some(finding.at(self.oldest_read_at).counted(self.stale).remedy(remedy))
     }
 
     fn unread(&self, context: &Context<'_>, (from, to, name): Route) -> Option<Finding> {
@@ -178,7 +231,7 @@ impl Traffic {
             Seat::Left if !context.totals[to].has_died && (self.read == 0 || unread > 1) => {
                 ("had left", format!("Keep {receiver} in the run for longer"))
             }
-            Seat::Absent if context.end.is_some() => {
+            Seat::Absent if context.end.is_some() || self.dropped > 0 || !context.totals[to].has_joined && context.totals[from].is_remote => {
                 ("never joined", "Check the name, and that the program is started".to_owned())
             }
             Seat::Left => return None,
@@ -195,22 +248,14 @@ impl Traffic {
             }
             _ => return None,
         };
-        let text = format!(
-            "{sender} sent {message} from {} on, but {receiver} {why}: {} went unread. {remedy}.",
-            self.oldest_unread.0,
-            count(unread, "message")
-        );
+        let dropped = match self.dropped {
+            0 => String::new(),
+            dropped => format!(", and the hub dropped {} of them to bound its memory", grouped(dropped)),
+        };
+        let (since, pos) = self.oldest_unread;
+        let cause = format!("{sender} sent {message} from {since} on, but {receiver} {why}: {} went unread{dropped}.", count(unread, "message"));
         let title = format!("{receiver} never read {message}");
-        Some(Finding {
-            count: unread,
-            ..context.finding(
-                FindingKind::StaleMessage,
-                Severity::Warning,
-                &[to, from],
-                self.oldest_unread.1,
-                title,
-                text,
-            )
-        })
+        let finding = context.finding(FindingKind::StaleMessage, Severity::Warning, &[to, from], pos, title, cause);
+        Some(finding.at(since).counted(unread).remedy(remedy + "."))
     }
 }

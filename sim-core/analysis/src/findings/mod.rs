@@ -1,94 +1,48 @@
 //! What is wrong with a run, in the user's names and numbers, and what would change it.
+//!
+//! Each detector is a fold in a file of its own, and a line in [`Detectors`].
 
 mod bottleneck;
+mod coverage;
+mod deadlines;
+mod diverge;
 mod drift;
+mod finding;
 mod incidents;
+mod jumps;
 mod lag;
+mod livelock;
 mod messages;
+mod silence;
+mod slow_step;
 mod stall;
+mod step_cost;
 
 use std::cmp::Reverse;
 
-use serde::Serialize;
-
-use super::holding::Holding;
-use super::totals::Totals;
+use clockscope_trace::settings::Change;
 use clockscope_trace::words::{grouped, list};
-use clockscope_trace::{Lane, Names, Outcome, Pos, Record, Traits, outcome_of};
+use clockscope_trace::{Kind, Kinds, Lane, Names, Outcome, Pos, Record, Traits, outcome_of};
 
-/// One thing worth knowing about a run. Repeats fold into one.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Finding {
-    /// What sort of thing it is.
-    pub kind: FindingKind,
-    /// How much it matters.
-    pub severity: Severity,
-    /// The participants concerned, the one most to blame first.
-    pub who: Vec<String>,
-    /// The position of the record that shows it best.
-    pub record: usize,
-    /// How often it happened.
-    pub count: u64,
-    /// A few words.
-    pub title: String,
-    /// The cause, and what would change it.
-    pub text: String,
-}
-
-/// The sorts of [`Finding`], in the order in which equally grave ones are ranked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum FindingKind {
-    /// Nothing could move.
-    Stall,
-    /// A participant went without leaving.
-    Died,
-    /// An `expect` was not met.
-    Expectation,
-    /// A message was not there when it was needed.
-    Missing,
-    /// An event stamped by the real clock was overtaken.
-    Reordered,
-    /// Phases were extended.
-    Drift,
-    /// The run fell behind the real clock.
-    Lag,
-    /// A follower was granted later than it asked, or skipped ticks.
-    LateFollower,
-    /// A phase was rejected.
-    Rejected,
-    /// Someone asked for a time already gone.
-    PastRequest,
-    /// A message was read long after it was sent, or never.
-    StaleMessage,
-    /// The run had nothing left to do before its `until`.
-    Idle,
-    /// One participant took most of the wall time.
-    Bottleneck,
-}
-
-/// How much a [`Finding`] matters. A healthy run has only notes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Severity {
-    /// The run broke.
-    Error,
-    /// It ran, but not as it was meant to.
-    Warning,
-    /// Worth knowing.
-    Note,
-}
+pub(crate) use self::coverage::Coverage;
+pub use self::finding::{Finding, FindingKind, Remedy, Severity};
+use crate::Step;
+use crate::blame::{Figures, GraphFold, Share};
+use crate::holding::Holding;
+use crate::totals::Totals;
 
 /// What every detector may read when it words its findings.
-pub(super) struct Context<'a> {
+pub(crate) struct Context<'a> {
     pub names: &'a Names,
     pub traits: Traits,
     pub totals: &'a Totals,
     pub holding: &'a Holding,
+    pub graph: &'a GraphFold,
+    /// `None` if the trace has no wall time or no turns.
+    pub figures: Option<&'a Figures>,
     pub end: Option<(Pos, Record)>,
+    /// Whether it is a log that is still being written.
+    pub is_growing: bool,
 }
 
 impl Context<'_> {
@@ -96,57 +50,97 @@ impl Context<'_> {
         self.end.map_or(Outcome::Open, |(_, end)| outcome_of(&end))
     }
 
-    fn finding(
-        &self,
-        kind: FindingKind,
-        severity: Severity,
-        who: &[Lane],
-        record: Pos,
-        title: String,
-        text: String,
-    ) -> Finding {
+    fn share(&self, lane: Lane) -> Share {
+        self.figures.map(|figures| figures.share(lane)).unwrap_or_default()
+    }
+
+    /// A setting, if it can be applied to this participant by running the scenario again.
+    fn settable(&self, lane: Lane, change: Change) -> Option<Change> {
+        (self.totals.master_clock && !self.totals[lane].is_remote).then_some(change)
+    }
+
+    fn finding(&self, kind: FindingKind, severity: Severity, who: &[Lane], record: Pos, title: String, cause: String) -> Finding {
         let mut seen = rustc_hash::FxHashSet::default();
-        let who = who
-            .iter()
-            .filter(|lane| **lane != Lane::CLOCK && seen.insert(**lane))
-            .map(|lane| self.names.lane(*lane).to_owned());
-        Finding { kind, severity, who: who.collect(), record, count: 1, title, text }
+        let named = who.iter().filter(|lane| **lane != Lane::CLOCK && seen.insert(**lane));
+        let mut finding = Finding::new(kind, severity, title, cause);
+        (finding.who, finding.record) = (named.map(|lane| self.names.lane(*lane).to_owned()).collect(), record);
+        if matches!(kind, FindingKind::Stall | FindingKind::Died | FindingKind::Livelock) {
+            let stack = who.first().and_then(|lane| self.totals[*lane].stack);
+            finding.stack = stack.map(|stack| self.names.word(stack).to_owned());
+        }
+        finding
     }
 }
 
+const STRICT_FOR_ALL: Change = Change::Strict { who: None, on: Some(true) };
+
 #[derive(Clone, Default)]
-pub(super) struct Detectors {
+pub(crate) struct Detectors {
     drift: drift::Drift,
     incidents: incidents::Incidents,
-    lag: lag::Lag,
     messages: messages::Messages,
-    stall: stall::Hangs,
+    slow_steps: slow_step::SlowSteps,
+    // Under our own master clock.
+    lag: lag::Lag,
+    hangs: stall::Hangs,
+    // In logs and recordings.
+    clocks: jumps::Clocks,
+    gaps: diverge::Gaps,
+    livelocks: livelock::Livelocks,
 }
 
 impl Detectors {
     /// `totals` and `holding` stand as they did just before the record.
     #[inline]
     pub fn fold(&mut self, pos: Pos, record: &Record, totals: &Totals, holding: &Holding) {
-        self.drift.fold(pos, record);
+        const FREQUENT: Kinds = Kinds::of(&[Kind::Request, Kind::Advance, Kind::Grant, Kind::Schedule, Kind::Event, Kind::Work]);
+        if !FREQUENT.has(record.kind) {
+            self.drift.fold(pos, record);
+            self.messages.fold(pos, record, totals);
+            self.hangs.fold(pos, record);
+        }
         self.incidents.fold(pos, record, totals, holding.owner);
-        self.lag.fold(pos, record, holding);
-        self.messages.fold(pos, record, totals);
-        self.stall.fold(pos, record);
+        if totals.master_clock {
+            self.lag.fold(pos, record, holding);
+        } else {
+            self.clocks.fold(pos, record);
+            self.gaps.fold(pos, record, totals);
+            self.livelocks.fold(pos, record);
+        }
     }
 
-    pub fn findings(&self, context: &Context<'_>) -> Vec<Finding> {
-        let lag = self.lag.finding(context);
-        // A run that keeps up with the real clock would gain nothing from being quicker.
-        let bottleneck = (lag.is_some() || !self.lag.has_slept()).then(|| bottleneck::finding(context)).flatten();
-        let lists = [
-            self.stall.findings(context),
-            self.drift.findings(context),
-            self.messages.findings(context),
-            self.incidents.findings(context),
-        ];
-        let mut all: Vec<Finding> = lists.into_iter().flatten().chain(lag).chain(bottleneck).collect();
-        all.sort_by_key(|finding| (finding.severity, finding.kind));
-        all.chunk_by(|a, b| (a.severity, a.kind) == (b.severity, b.kind)).flat_map(fold_alike).collect()
+    /// `totals` has counted the step, which `end` ended.
+    #[inline]
+    pub fn fold_step(&mut self, step: &Step, end: &Record, totals: &Totals) {
+        self.slow_steps.fold(step, end, totals);
+    }
+
+    pub fn findings(&self, context: &Context<'_>) -> (Vec<Finding>, Coverage) {
+        let (mut all, mut unsure) = (Vec::new(), Vec::new());
+        if context.totals.master_clock {
+            all.extend(self.hangs.findings(context));
+            all.extend(self.lag.finding(context));
+        } else {
+            match self.livelocks.finding(context) {
+                Some(livelock) => all.push(livelock),
+                None => (all, unsure) = silence::findings(context),
+            }
+            all.extend(self.clocks.findings(context));
+            all.extend(self.gaps.findings(context, &self.clocks));
+            all.extend(deadlines::finding(context));
+        }
+        all.extend(self.incidents.findings(context));
+        all.extend(self.drift.findings(context));
+        let has = |kinds: &[FindingKind]| all.iter().any(|finding| kinds.contains(&finding.kind));
+        // The age of a message means nothing between clocks that disagree, nor a bottleneck in a run that stuck.
+        let clocks_agree = !has(&[FindingKind::ClockJump, FindingKind::ClocksDiverge]);
+        let is_stuck = has(&[FindingKind::Stall, FindingKind::Livelock]);
+        all.extend(self.messages.findings(context, clocks_agree.then_some(&self.clocks)));
+        all.extend(self.slow_steps.findings(context));
+        all.extend(bottleneck::finding(context).filter(|_| !is_stuck));
+        all.sort_by_key(|finding| (finding.severity, finding.kind.rank()));
+        let folded = all.chunk_by(|a, b| (a.severity, a.kind) == (b.severity, b.kind)).flat_map(fold_alike).collect();
+        (folded, coverage::coverage(context, self.messages.any_were_read(), &unsure))
     }
 }
 
@@ -164,12 +158,12 @@ fn fold_alike(alike: &[Finding]) -> Vec<Finding> {
     folded.count = alike.iter().map(|finding| finding.count).sum();
     folded.title += &format!(", and {} more like it", grouped(rest.len() as u64));
     let titles: Vec<&String> = rest.iter().map(|finding| &finding.title).collect();
-    folded.text += &if others.is_empty() {
-        format!(" Likewise: {}.", list(&titles))
-    } else {
-        format!(" The same goes for {}.", list(&others))
-    };
-    folded.who.extend(others.into_iter().filter(|who| !first.who.contains(who)).cloned());
+    folded.add_to_cause(&match others.is_empty() {
+        true => format!("Likewise: {}.", list(&titles)),
+        false => format!("The same goes for {}.", list(&others)),
+    });
+    let already: rustc_hash::FxHashSet<&String> = first.who.iter().collect();
+    folded.who.extend(others.into_iter().filter(|who| !already.contains(who)).cloned());
     vec![folded]
 }
 

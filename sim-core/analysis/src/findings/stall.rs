@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::{Context, Finding, FindingKind, Severity};
 use crate::totals::Seat;
 use clockscope_trace::words::list;
-use clockscope_trace::{Flags, Kind, Lane, Outcome, Pos, Record, Traits};
+use clockscope_trace::{Flags, Kind, Lane, Outcome, Pos, Record};
 
 #[derive(Clone, Default)]
 pub(super) struct Hangs(BTreeMap<Lane, Pos>);
@@ -36,14 +36,11 @@ impl Hangs {
         };
         match (context.outcome(), context.end) {
             (Outcome::Stalled, _) => waits.roots(),
-            (Outcome::Open, _) if !context.traits.contains(Traits::MASTER_CLOCK) => waits.silent_at_end_of_log(),
             (Outcome::Limit, Some((pos, end))) if end.peer != Lane::CLOCK && self.0.is_empty() => {
                 let title = format!("{} never lets the run go on", context.names.lane(end.peer));
-                let text = format!(
-                    "The run was cut off because {}. If that is a loop, give it some time to pass.",
-                    context.names.word(end.name)
-                );
-                vec![context.finding(FindingKind::Stall, Severity::Error, &[end.peer], pos, title, text)]
+                let text = format!("The run was cut off because {}.", context.names.word(end.name));
+                let finding = context.finding(FindingKind::Stall, Severity::Error, &[end.peer], pos, title, text);
+                vec![finding.at(end.sim).remedy("If that is a loop, give it some time to pass.")]
             }
             _ => self.0.keys().map(|lane| waits.finding(&[*lane], None)).collect(),
         }
@@ -97,7 +94,8 @@ impl Waits<'_> {
                 Some(None) => {}
             }
         }
-        found.sort_by_key(|finding| !self.hung.values().any(|hang| *hang == finding.record));
+        let hangs: FxHashSet<&Pos> = self.hung.values().collect();
+        found.sort_by_key(|finding| !hangs.contains(&finding.record));
         found
     }
 
@@ -122,7 +120,7 @@ impl Waits<'_> {
     fn finding(&self, path: &[Lane], circle: Option<usize>) -> Finding {
         let at = self.context.totals.sim;
         let finding = |who: &[Lane], record, title, text| {
-            self.context.finding(FindingKind::Stall, Severity::Error, who, record, title, text)
+            self.context.finding(FindingKind::Stall, Severity::Error, who, record, title, text).at(at)
         };
         let links = |lanes: &[Lane]| lanes.iter().map(|lane| self.link(*lane)).collect::<Vec<_>>().join("; ");
         if let Some(start) = circle {
@@ -131,17 +129,14 @@ impl Waits<'_> {
             circle.rotate_left(owes);
             let (debtor, creditor) = (circle[0], circle[circle.len() - 1]);
             let record = self.blocked_on(creditor).map_or(self.context.totals[debtor].seated.0, |block| block.0);
-            let text = format!(
-                "At {at} they wait in a circle: {}. Make sure that {} sends before it waits, or give the Await a timeout.",
-                links(&circle),
-                self.name(debtor)
-            );
+            let text = format!("At {at} they wait in a circle: {}.", links(&circle));
+            let remedy = format!("Make sure that {} sends before it waits, or give the Await a timeout.", self.name(debtor));
             return finding(
                 &circle,
                 record,
                 format!("{} never sends what {} waits for", self.name(debtor), self.name(creditor)),
                 text,
-            );
+            ).remedy(remedy);
         }
         let Some((&root, victims)) = path.split_last() else {
             return finding(&[], 0, "The run stalls".to_owned(), String::new());
@@ -184,46 +179,20 @@ impl Waits<'_> {
                 format!("Have {who} send it, or give the Await a timeout"),
             ),
         };
-        let waiting: Vec<&str> = self
-            .context
-            .names
-            .participants()
-            .filter(|lane| *lane != root && self.waits_for_clock(*lane))
-            .map(|lane| self.name(lane))
-            .collect();
-        let effect = match (victims, waiting.is_empty() || self.keeper != Some(root)) {
-            ([], true) => String::new(),
-            ([], false) => format!(" It keeps {} waiting.", list(&waiting)),
+        let effect = match victims {
+            [] if self.keeper == Some(root) => self.kept_waiting(root),
+            [] => String::new(),
             _ => format!(" Meanwhile {}.", links(victims)),
         };
         let record = self.hung.get(&root).copied().unwrap_or(totals.seated.0);
         let blamed: Vec<Lane> = path.iter().rev().copied().collect();
-        finding(&blamed, record, title, format!("{cause}.{effect} {remedy}."))
+        finding(&blamed, record, title, format!("{cause}.{effect}")).at(if totals.is_hung { totals.now } else { at }).remedy(remedy + ".")
     }
 
-    /// A log cannot say that someone hung, only that it ends while others wait.
-    fn silent_at_end_of_log(&self) -> Vec<Finding> {
-        let (totals, lanes) = (self.context.totals, self.context.names.participants());
-        let silent =
-            lanes.clone().filter(|lane| totals[*lane].seat == Seat::Holding).min_by_key(|lane| totals[*lane].seated);
-        let Some(silent) = silent else { return Vec::new() };
-        let is_kept_waiting = |lane: &Lane| matches!(totals[*lane].seat, Seat::Asked { .. });
-        let waiting: Vec<&str> = lanes.filter(is_kept_waiting).map(|lane| self.name(lane)).collect();
-        if waiting.is_empty() {
-            return Vec::new();
-        }
-        let (who, now) = (self.name(silent), totals[silent].now);
-        let text = format!(
-            "{who} was granted {now} and never came back, and the log ends with {} waiting. Unless the log was just cut there, {who} hung or died at work: look at what it does at that time. (Inferred from the log.)",
-            list(&waiting)
-        );
-        vec![self.context.finding(
-            FindingKind::Stall,
-            Severity::Error,
-            &[silent],
-            totals[silent].seated.0,
-            format!("{who} never came back from {now}"),
-            text,
-        )]
+    fn kept_waiting(&self, keeper: Lane) -> String {
+        let others = self.context.names.participants().filter(|lane| *lane != keeper && self.waits_for_clock(*lane));
+        let waiting: Vec<&str> = others.map(|lane| self.name(lane)).collect();
+        if waiting.is_empty() { String::new() } else { format!(" It keeps {} waiting.", list(&waiting)) }
     }
+
 }

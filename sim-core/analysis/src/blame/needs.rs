@@ -1,0 +1,126 @@
+//! Who may have waited for whom, told from the order of requests and grants.
+//!
+//! P can depend on Q only if P is never granted a time beyond what Q has asked for.
+
+use clockscope_trace::time::SimTime;
+use clockscope_trace::{Lane, Traits};
+
+use super::turns::{Turn, Turns, What};
+
+/// Only the busiest lanes are tried, pair by pair, as something that another waits for.
+const TRIED_IN_PAIRS: usize = 24;
+
+/// So many grants must agree before an order that chance could give is believed.
+const CONVINCING: u32 = 4;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Need {
+    pub on: Lane,
+    /// It needs the other to be done with the granted time, not only to have asked for it.
+    pub goes_after: bool,
+}
+
+pub(super) struct Needs {
+    /// No one was ever granted a time beyond what these had asked for.
+    pub by_everyone: Vec<bool>,
+    /// For each lane, what it needs besides.
+    pub of: Vec<Vec<Need>>,
+    /// No two ever worked at once: they share a thread, or take turns.
+    pub one_at_a_time: bool,
+}
+
+/// Where a log does not say what was asked for, a request reached the time that it was granted.
+pub(super) fn fill_in_requests(turns: &mut Turns) {
+    let says_times = turns.stated.traits.contains(Traits::REQUESTED_TIMES)
+        || turns.list.iter().any(|turn| turn.what == What::Request && turn.time != SimTime::MAX);
+    if says_times {
+        return;
+    }
+    let mut next_grants = vec![SimTime::MAX; turns.lanes];
+    for turn in turns.list.iter_mut().rev() {
+        match turn.what {
+            What::Grant => next_grants[turn.lane.index()] = turn.time,
+            What::Request => turn.time = next_grants[turn.lane.index()],
+            _ => {}
+        }
+    }
+}
+
+/// How far a lane lets the others go after this turn, if the turn changes that.
+fn reach_after(turn: &Turn) -> Option<SimTime> {
+    match turn.what {
+        What::Grant | What::Resume | What::Request => Some(turn.time),
+        What::Leave => Some(SimTime::MAX),
+        _ => None,
+    }
+}
+
+impl Needs {
+    pub fn of(turns: &Turns) -> Self {
+        let mut grants = vec![0_u32; turns.lanes];
+        turns.list.iter().filter(|turn| turn.what == What::Grant).for_each(|turn| grants[turn.lane.index()] += 1);
+        let by_everyone = never_passed(turns, &grants);
+        let mut busiest: Vec<Lane> = (1..turns.lanes as u32).map(Lane).filter(|lane| grants[lane.index()] > 0).collect();
+        busiest.sort_by_key(|lane| std::cmp::Reverse(grants[lane.index()]));
+        busiest.truncate(TRIED_IN_PAIRS);
+        let candidates = |lane: Lane| -> Vec<Need> {
+            let others = turns.stated.depends.get(&lane).unwrap_or(&busiest);
+            let others = others.iter().filter(|on| **on != lane && grants[lane.index()] > 0);
+            others.map(|on| Need { on: *on, goes_after: grants[lane.index()] >= CONVINCING }).collect()
+        };
+        let mut needs = Self {
+            of: (0..turns.lanes as u32).map(Lane).map(candidates).collect(),
+            by_everyone,
+            one_at_a_time: grants.iter().sum::<u32>() >= 2 * CONVINCING && never_overlap(turns),
+        };
+        needs.refute(turns);
+        needs
+    }
+
+    /// Drops each need that some grant did without, and each that [`Self::by_everyone`] covers.
+    fn refute(&mut self, turns: &Turns) {
+        let mut reaches = vec![SimTime::MAX; turns.lanes];
+        for turn in &turns.list {
+            let needs = &mut self.of[turn.lane.index()];
+            if turn.what == What::Grant && turn.time > SimTime::ZERO && !needs.is_empty() {
+                let is_stated = turns.stated.depends.contains_key(&turn.lane);
+                needs.retain_mut(|need| {
+                    let reach = reaches[need.on.index()];
+                    need.goes_after &= reach > turn.time;
+                    is_stated || need.goes_after || reach >= turn.time && !self.by_everyone[need.on.index()]
+                });
+            }
+            if let Some(reach) = reach_after(turn) {
+                reaches[turn.lane.index()] = reach;
+            }
+        }
+    }
+}
+
+fn never_passed(turns: &Turns, grants: &[u32]) -> Vec<bool> {
+    let mut holds: Vec<bool> = grants.iter().map(|grants| *grants > 0).collect();
+    let (mut reaches, mut furthest) = (vec![SimTime::MAX; turns.lanes], super::turns::BEFORE_TIME);
+    for turn in &turns.list {
+        if let Some(reach) = reach_after(turn) {
+            let before = std::mem::replace(&mut reaches[turn.lane.index()], reach);
+            holds[turn.lane.index()] &= furthest <= before;
+            if turn.what == What::Grant {
+                furthest = furthest.max(turn.time);
+            }
+        }
+    }
+    holds.iter().zip(reaches).map(|(holds, last)| *holds && furthest <= last).collect()
+}
+
+fn never_overlap(turns: &Turns) -> bool {
+    let mut at_work = None;
+    for turn in &turns.list {
+        match turn.what {
+            What::Grant if at_work.is_some_and(|lane| lane != turn.lane) => return false,
+            What::Grant => at_work = Some(turn.lane),
+            What::Request | What::Leave if at_work == Some(turn.lane) => at_work = None,
+            _ => {}
+        }
+    }
+    true
+}

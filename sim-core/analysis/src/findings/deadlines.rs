@@ -1,0 +1,61 @@
+//! A paced log or recording that misses its deadlines.
+
+use clockscope_trace::Lane;
+use clockscope_trace::time::Span;
+use clockscope_trace::words::{count, grouped, list};
+
+use super::{Context, Finding, FindingKind, Severity};
+
+/// A busy machine makes any program this late now and then.
+const HICCUP: Span = Span::millis(10);
+
+pub(super) fn finding(context: &Context<'_>) -> Option<Finding> {
+    let figures = context.figures?;
+    let (misses, speed) = (&figures.misses, figures.paced.speed?);
+    let mut culprits: Vec<_> = misses.by_lane.iter().collect();
+    culprits.sort_by_key(|(_, caused)| std::cmp::Reverse(caused.lateness));
+    let (first, caused) = *culprits.first()?;
+    let clauses: Vec<String> = culprits
+        .iter()
+        .map(|(lane, caused)| {
+            let mut times: Vec<String> = caused.times.iter().map(ToString::to_string).collect();
+            if caused.count > times.len() as u64 {
+                times.truncate(3);
+                times.push("later".to_owned());
+            }
+            match lane.participant() {
+                Some(lane) => format!("{} caused {}, with steps of up to {} at {}", context.names.lane(lane), grouped(caused.count), caused.longest, list(&times)),
+                None => format!("{} came with no one at work, at {}", grouped(caused.count), list(&times)),
+            }
+        })
+        .collect();
+    let ending = match misses.behind {
+        Span::ZERO => "The run caught up.".to_owned(),
+        behind => format!("The run did not catch up, and ends {behind} behind."),
+    };
+    let inferred = if figures.paced.is_inferred { " (The pacing is inferred from the log's timing.)" } else { "" };
+    let cause = format!(
+        "At {speed}× real time the run missed {} of {}, by up to {} at {}: {}. {ending}{inferred}",
+        grouped(misses.count),
+        count(misses.deadlines, "deadline"),
+        misses.worst,
+        misses.worst_at.time,
+        clauses[..clauses.len().min(3)].join("; "),
+    );
+    // Lateness that is no one's doing, or a miss or two that are slight, is the machine's.
+    let is_noise = misses.worst < HICCUP && (caused.count < 3 || *first == Lane::CLOCK && misses.behind == Span::ZERO);
+    let who: Vec<Lane> = culprits.iter().map(|(lane, _)| **lane).take_while(|lane| *lane != Lane::CLOCK).collect();
+    let (title, remedy) = match who.first().map(|lane| context.names.lane(*lane)) {
+        Some(who) => (
+            format!("{who} makes the run miss {}", count(caused.count, "deadline")),
+            format!("Make those steps of {who} quicker, or spread their work; a lower speed also helps."),
+        ),
+        None => (
+            format!("The run misses {}", count(misses.count, "deadline")),
+            "A quieter machine, a faster transport, longer steps or a lower speed would help.".to_owned(),
+        ),
+    };
+    let severity = if is_noise { Severity::Note } else { Severity::Warning };
+    let finding = context.finding(FindingKind::Lag, severity, &who, misses.worst_at.pos(), title, cause);
+    Some(finding.at(misses.worst_at.time).counted(misses.count).remedy(remedy))
+}

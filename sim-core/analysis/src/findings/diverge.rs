@@ -1,0 +1,146 @@
+//! Lanes that go in step, and yet count different times.
+
+use clockscope_trace::time::{SimTime, Span};
+use clockscope_trace::words::{count, times};
+use clockscope_trace::{Flags, Lane, Pos, Record, RecordView};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::jumps::Clocks;
+use super::{Context, Finding, FindingKind, Severity, ranked};
+use crate::totals::Totals;
+
+/// Fewer exchanges than this show no trend.
+const ENOUGH: u64 = 6;
+
+/// Seconds printed as floats differ by less than this when they mean the same time.
+const FLOAT_NOISE: Span = Span(1_000);
+
+/// The second lane's time less the first's, each time that they meet.
+#[derive(Clone, Default)]
+struct Gap {
+    meetings: u64,
+    first: Span,
+    last: Span,
+    /// The second lane's time at the last meeting.
+    time: SimTime,
+    /// All its changes added up, whatever their direction.
+    travelled: Span,
+    moves: u64,
+    largest_move: Span,
+    first_move: (Pos, SimTime),
+    /// Messages sent and not yet read. It grows if the reader falls behind, which is another fault.
+    unread: i64,
+    by_calls: bool,
+}
+
+impl Gap {
+    fn meet(&mut self, pos: Pos, first: SimTime, second: SimTime) {
+        let gap = second - first;
+        if self.meetings == 0 {
+            self.first = gap;
+        } else if second == self.time {
+            return;
+        } else if gap != self.last {
+            let moved = Span((gap - self.last).0.saturating_abs());
+            if self.moves == 0 {
+                self.first_move = (pos, second);
+            }
+            (self.travelled, self.moves) = (self.travelled + moved, self.moves + 1);
+            self.largest_move = self.largest_move.max(moved);
+        }
+        (self.meetings, self.last, self.time) = (self.meetings + 1, gap, second);
+    }
+
+    fn growth(&self) -> Span {
+        Span((self.last - self.first).0.saturating_abs())
+    }
+
+    /// Lanes that began together are apart by the whole gap; otherwise its first value is an offset.
+    fn began_together(&self) -> bool {
+        self.first.0.saturating_abs() <= self.largest_move.0.saturating_add(FLOAT_NOISE.0) && self.largest_move < self.growth().per(4)
+            || self.first == Span::ZERO
+    }
+
+    fn apart(&self) -> Span {
+        if self.began_together() { Span(self.last.0.saturating_abs()) } else { self.growth() }
+    }
+
+    /// `stride` is the longer of the two lanes' steps.
+    fn diverges(&self, stride: Span, longest_stride: Span) -> bool {
+        let growth = self.growth();
+        let keeps_growing = self.travelled - growth <= growth.per(8) && self.largest_move <= growth - growth.per(3);
+        // On one shared clock, two rates make a gap that grows too, but only within a step.
+        let least = if self.by_calls { Span::ZERO - longest_stride } else { Span::ZERO };
+        let leaves_the_step = !(least - FLOAT_NOISE..=longest_stride + FLOAT_NOISE).contains(&self.last);
+        let is_rounding = self.largest_move < stride.per(100);
+        let is_in_step = self.meetings >= ENOUGH && self.unread <= 2;
+        is_in_step && growth > FLOAT_NOISE && keeps_growing && (leaves_the_step || is_rounding)
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Gaps {
+    pairs: FxHashMap<(Lane, Lane), Gap>,
+    /// For each caller, whom it called last and the time that that one reached.
+    last_called: FxHashMap<Lane, (Lane, SimTime)>,
+}
+
+impl Gaps {
+    #[inline]
+    pub fn fold(&mut self, pos: Pos, record: &Record, totals: &Totals) {
+        match record.view() {
+            RecordView::Send { to: Some(to), .. } => self.pairs.entry((record.lane, to)).or_default().unread += 1,
+            RecordView::Recv { from: Some(from), sent, .. } if totals[record.lane].grants > 0 => {
+                let gap = self.pairs.entry((from, record.lane)).or_default();
+                gap.unread -= 1;
+                gap.meet(pos, sent, totals[record.lane].now);
+            }
+            RecordView::Return { caller: Some(caller), reached, .. } if !record.is(Flags::DISPLACED) => {
+                if let Some((before, time)) = self.last_called.insert(caller, (record.lane, reached))
+                    && before != record.lane
+                {
+                    let gap = self.pairs.entry((before, record.lane)).or_default();
+                    gap.by_calls = true;
+                    gap.meet(pos, time, reached);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn findings(&self, context: &Context<'_>, clocks: &Clocks) -> Vec<Finding> {
+        let mut named = FxHashSet::default();
+        let mut found = Vec::new();
+        for (&(first, second), gap) in ranked(&self.pairs, |gap| (gap.began_together(), gap.apart())) {
+            let stride = clocks.usual_stride(first).max(clocks.usual_stride(second));
+            let longest = clocks.longest_stride(first).max(clocks.longest_stride(second));
+            let share_a_clock = context.graph.stated_needs(second).contains(&first);
+            if !share_a_clock && gap.diverges(stride, longest) && named.insert((first.min(second), first.max(second))) {
+                let lanes = if gap.last > gap.first { [second, first] } else { [first, second] };
+                found.push(finding(context, lanes, gap));
+            }
+        }
+        found
+    }
+}
+
+fn finding(context: &Context<'_>, lanes: [Lane; 2], gap: &Gap) -> Finding {
+    let ([ahead, behind], apart) = (lanes.map(|lane| context.names.lane(lane)), gap.apart());
+    let coupling = if gap.by_calls { "are called in turn" } else { "exchange messages in step" };
+    let (how, remedy) = if gap.moves * 2 >= gap.meetings {
+        (
+            format!("steadily, by {} a step, as when one of them rounds its step", gap.growth().per(gap.meetings - 1)),
+            "Give both the same step in whole ticks, or work out each time from the step's number.".to_owned(),
+        )
+    } else {
+        (
+            format!("in whole steps, {} by up to {}, as when a step is counted twice or lost", times(gap.moves), gap.largest_move),
+            format!("Look at what {ahead} and {behind} do at {}, and have one take its time from the other.", gap.first_move.1),
+        )
+    };
+    let cause = format!("{ahead} and {behind} {coupling}, but after {} {ahead} is {apart} ahead. The gap grows {how}.", count(gap.meetings, "step"));
+    let title = format!("{ahead} runs {apart} ahead of {behind}");
+    let mut finding = context.finding(FindingKind::ClocksDiverge, Severity::Warning, &lanes, gap.first_move.0, title, cause);
+    finding.apart_ns = Some(apart.0);
+    finding.at(gap.first_move.1).counted(gap.moves).remedy(remedy)
+}

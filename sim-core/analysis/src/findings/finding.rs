@@ -1,0 +1,160 @@
+//! A finding, as data.
+
+use clockscope_trace::settings::Change;
+use clockscope_trace::time::SimTime;
+use serde::Serialize;
+
+/// One thing worth knowing about a run. Repeats fold into one.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What sort of thing it is.
+    pub kind: FindingKind,
+    /// How much it matters.
+    pub severity: Severity,
+    /// The participants concerned, the one most to blame first. It is empty if none is to blame.
+    pub who: Vec<String>,
+    /// The position of the record that shows it best.
+    pub record: usize,
+    /// How often it happened.
+    pub count: u64,
+    /// A few words.
+    pub title: String,
+    /// The cause, and what would change it.
+    pub text: String,
+    /// The simulated time of its first or worst case.
+    pub at_ns: Option<i64>,
+    /// What would change it, the likeliest first.
+    pub remedies: Vec<Remedy>,
+    /// Where the one to blame was in its program, if that was recorded.
+    pub stack: Option<String>,
+    /// For clocks that diverge, how far apart they are at the end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub apart_ns: Option<i64>,
+    #[serde(skip)]
+    cause_length: usize,
+}
+
+/// Something that would change a [`Finding`].
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Remedy {
+    /// A sentence.
+    pub text: String,
+    /// The setting that does it, such as `strict=on`, if one does.
+    pub change: Option<String>,
+}
+
+/// The sorts of [`Finding`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum FindingKind {
+    /// Nothing could move.
+    Stall,
+    /// A participant went without leaving.
+    Died,
+    /// An `expect` was not met.
+    Expectation,
+    /// A message was not there when it was needed.
+    Missing,
+    /// An event stamped by the real clock was overtaken.
+    Reordered,
+    /// Phases were extended.
+    Drift,
+    /// The run fell behind the real clock.
+    Lag,
+    /// A follower was granted later than it asked, or skipped ticks.
+    LateFollower,
+    /// A phase was rejected.
+    Rejected,
+    /// Someone asked for a time already gone.
+    PastRequest,
+    /// A message was read long after it was sent, or never.
+    StaleMessage,
+    /// The run had nothing left to do before its `until`.
+    Idle,
+    /// What to speed up first.
+    Bottleneck,
+    /// A lane's time went back, leapt, or was calendar time.
+    ClockJump,
+    /// Lanes that go in step count different times.
+    ClocksDiverge,
+    /// A lane was granted one instant over and over.
+    Livelock,
+    /// A few steps cost many times their lane's usual.
+    SlowStep,
+}
+
+impl FindingKind {
+    /// Among equally grave findings, causes come before their symptoms.
+    pub(super) fn rank(self) -> (Self, Self) {
+        match self {
+            Self::Livelock => (Self::Stall, self),
+            Self::ClockJump | Self::ClocksDiverge => (Self::Expectation, self),
+            Self::SlowStep => (Self::Lag, self),
+            _ => (self, self),
+        }
+    }
+}
+
+/// How much a [`Finding`] matters. A healthy run has only notes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    /// The run broke.
+    Error,
+    /// It ran, but not as it was meant to.
+    Warning,
+    /// Worth knowing.
+    Note,
+}
+
+impl Finding {
+    /// Its `text` without the remedies.
+    pub fn cause(&self) -> &str {
+        self.text.get(..self.cause_length).unwrap_or(&self.text)
+    }
+
+    pub(super) fn new(kind: FindingKind, severity: Severity, title: String, cause: String) -> Self {
+        Self {
+            kind,
+            severity,
+            who: Vec::new(),
+            record: 0,
+            count: 1,
+            title,
+            cause_length: cause.len(),
+            text: cause,
+            at_ns: None,
+            remedies: Vec::new(),
+            stack: None,
+            apart_ns: None,
+        }
+    }
+
+    pub(super) fn at(self, time: SimTime) -> Self {
+        Self { at_ns: Some(time.0), ..self }
+    }
+
+    pub(super) fn counted(self, count: u64) -> Self {
+        Self { count, ..self }
+    }
+
+    pub(super) fn remedy(self, text: impl Into<String>) -> Self {
+        self.remedy_by(text, None)
+    }
+
+    pub(super) fn remedy_by(mut self, text: impl Into<String>, change: Option<Change>) -> Self {
+        let text = text.into();
+        self.text += &format!(" {text}");
+        self.remedies.push(Remedy { text, change: change.map(|change| change.to_string()) });
+        self
+    }
+
+    pub(super) fn add_to_cause(&mut self, sentence: &str) {
+        self.text.insert_str(self.cause_length, &format!(" {sentence}"));
+        self.cause_length += 1 + sentence.len();
+    }
+}

@@ -1,0 +1,71 @@
+//! A log that ends with a lane being granted one instant over and over.
+
+use clockscope_trace::time::SimTime;
+use clockscope_trace::words::{grouped, list, times};
+use clockscope_trace::{Lane, Outcome, Pos, Record, RecordView};
+
+use super::{Context, Finding, FindingKind, Severity};
+use crate::totals::Seat;
+
+/// How many times its habit a lane must repeat an instant, and how often at the least.
+const BEYOND_HABIT: u64 = 8;
+const LEAST: u64 = 20;
+
+/// The least where too few instants came before to show a habit.
+const LEAST_WITH_NO_HABIT: u64 = 100;
+
+#[derive(Clone, Copy, Default)]
+struct Repeats {
+    time: SimTime,
+    first: Pos,
+    last: Pos,
+    count: u64,
+    /// The most at any earlier instant.
+    habit: u64,
+    instants: u64,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Livelocks {
+    lanes: Vec<Repeats>,
+    /// Where any lane's time last moved.
+    last_move: Pos,
+}
+
+impl Livelocks {
+    #[inline]
+    pub fn fold(&mut self, pos: Pos, record: &Record) {
+        let (RecordView::Grant { time, .. } | RecordView::Call { to_reach: time, .. }) = record.view() else { return };
+        if self.lanes.len() <= record.lane.index() {
+            self.lanes.resize(record.lane.index() + 1, Repeats::default());
+        }
+        let lane = &mut self.lanes[record.lane.index()];
+        if time != lane.time || lane.count == 0 {
+            *lane = Repeats { time, first: pos, count: 0, habit: lane.habit.max(lane.count), instants: lane.instants + 1, ..*lane };
+            self.last_move = pos;
+        }
+        (lane.count, lane.last) = (lane.count + 1, pos);
+    }
+
+    pub fn finding(&self, context: &Context<'_>) -> Option<Finding> {
+        let is_stuck = |(lane, repeats): &(Lane, &Repeats)| {
+            let least = if repeats.instants > 3 { LEAST } else { LEAST_WITH_NO_HABIT };
+            let has_left = context.totals[*lane].seat == Seat::Left && context.totals[*lane].left_properly;
+            repeats.count >= least.max(BEYOND_HABIT * repeats.habit) && repeats.last > self.last_move && !has_left
+        };
+        let mut stuck: Vec<(Lane, &Repeats)> = (0..).map(Lane).zip(&self.lanes).filter(is_stuck).collect();
+        stuck.sort_by_key(|(_, repeats)| (std::cmp::Reverse(repeats.count), repeats.first));
+        let (lane, repeats) = *stuck.first().filter(|_| context.outcome() != Outcome::Finished)?;
+        let (who, at) = (context.names.lane(lane), repeats.time);
+        let habit = match repeats.habit {
+            0 => String::new(),
+            habit => format!(", where it never had an instant more than {} before", times(habit)),
+        };
+        let others: Vec<&str> = stuck[1..].iter().map(|(lane, _)| context.names.lane(*lane)).collect();
+        let others = if others.is_empty() { String::new() } else { format!(" So is {}.", list(&others)) };
+        let cause = format!("{who} is granted {at} {} times over{habit}, and the records end there.{others}", grouped(repeats.count));
+        let lanes: Vec<Lane> = stuck.iter().map(|(lane, _)| *lane).collect();
+        let finding = context.finding(FindingKind::Livelock, Severity::Error, &lanes, repeats.first, format!("{who} never gets past {at}"), cause);
+        Some(finding.at(at).counted(repeats.count).remedy("Look for a step that has shrunk or rounded to zero, or an iteration with no limit."))
+    }
+}
