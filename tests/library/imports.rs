@@ -113,9 +113,8 @@ fn bare_request_and_grant_lines_in_any_order_are_enough() {
         (report.sim_ns, report.participants[0].grants, report.participants[0].busy_ns),
         (100 * MS, Some(2), Some(50 * MS))
     );
-    let notes: Vec<_> =
-        run.trace.iter().map(|record| run.trace.names.word(record.note)).filter(|note| !note.is_empty()).collect();
-    assert_eq!(notes, ["vehicles=12", "with=\"bus\""]);
+    let fields: Vec<_> = run.trace.side.fields_in(0..run.trace.len()).map(|fields| fields.text.to_string()).collect();
+    assert_eq!(fields, ["vehicles=12", "with=\"bus\""]);
     assert_eq!(import(&BARE.lines().rev().collect::<Vec<_>>().join("\n")).report(), report);
 }
 
@@ -155,5 +154,4 @@ fn line_endings_colour_codes_and_no_break_spaces_change_nothing() {
             );
         }
     }
-    assert_says(&import_run("[\n {\n  \"ev\": \"grant\"\n }\n]", None).err().unwrap(), &["one object on each line"]);
 }

@@ -1,11 +1,12 @@
 use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::analysis::Run;
-use crate::formats::{Opened, open};
+use crate::formats::{LogFile, Opened, Recognised, open, read_log, recognise};
 use crate::progress::Progress;
 use crate::scenario::Scenario;
 use crate::view::View;
@@ -77,6 +78,9 @@ pub fn load(location: &Location, run: Option<usize>, progress: &Progress) -> Res
 }
 
 fn load_file(path: &Path, run: Option<usize>, progress: &Progress) -> Result<Content> {
+    if path.is_dir() {
+        return Ok(Content::Log(Box::new(Run::of(read_log(bag_in_folder(path, run, progress)?)?))));
+    }
     let file = File::open(path).map_err(|error| match path.to_str().map(examples::find) {
         Some(Ok((name, _))) => anyhow!("{error}; for the example, write example:{name}"),
         _ => error.into(),
@@ -97,6 +101,31 @@ fn load_file(path: &Path, run: Option<usize>, progress: &Progress) -> Result<Con
             Content::Session(Box::new(Run::of(session.run)), view.flatten().map(Box::new))
         }
     })
+}
+
+/// A ROS 2 bag is a folder of files numbered `NAME_0.mcap`, `NAME_1.mcap` and so on.
+pub fn bag_in_folder(folder: &Path, run: Option<usize>, progress: &Progress) -> Result<LogFile<Box<dyn Read>>> {
+    let mut paths = Vec::new();
+    for entry in folder.read_dir()? {
+        let path = entry?.path();
+        let name = path.to_string_lossy().to_lowercase();
+        if [".mcap", ".mcap.zstd", ".db3", ".db3.zstd"].iter().any(|ending| name.ends_with(ending)) {
+            paths.push(path);
+        }
+    }
+    ensure!(!paths.is_empty(), "it is a folder, and holds no ROS 2 bag (no .mcap file)");
+    paths.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
+    let sizes = paths.iter().map(|path| Ok(path.metadata()?.len())).collect::<Result<Vec<u64>>>()?;
+    progress.begin(sizes.iter().sum());
+    // A recorder that was killed may have left its last file empty.
+    let filled = paths.into_iter().zip(sizes).filter(|(_, size)| *size > 0);
+    let progress = progress.clone();
+    let parts = filled.map(move |(path, _)| match recognise(progress.watch(File::open(&path)?)) {
+        Ok(Recognised::Log(part)) => Ok(part),
+        Ok(_) => Err(io::Error::other(format!("{} is not a bag", path.display()))),
+        Err(error) => Err(io::Error::other(format!("{}: {error}", path.display()))),
+    });
+    Ok(LogFile::in_parts(parts, run))
 }
 
 /// Checks a scenario. A mistake is shown with its line, as a compiler would.

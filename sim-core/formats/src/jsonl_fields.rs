@@ -1,6 +1,25 @@
-//! What each kind of record calls its `value` and its `peer` in JSON lines.
+//! What each kind of record calls its `value` and its `peer` in JSON lines, and the columns of a CSV file.
 
 use clockscope_trace::Kind;
+
+pub(super) const CSV_COLUMNS: [&str; 13] = [
+    "record",
+    "wall_ns",
+    "sim_ns",
+    "who",
+    "ev",
+    "name",
+    "peer",
+    "value",
+    "cause",
+    "description",
+    "flags",
+    "note",
+    UNKNOWN_FIELDS,
+];
+
+/// Where an export keeps the fields of a foreign line that meant nothing to us.
+pub(super) const UNKNOWN_FIELDS: &str = "fields";
 
 pub(super) fn value_field(kind: Kind) -> Option<&'static str> {
     match kind {
@@ -26,7 +45,10 @@ pub(super) fn peer_field(kind: Kind) -> &'static str {
         | Kind::AnswerArrived
         | Kind::Await
         | Kind::Awaited
-        | Kind::Require => "from",
+        | Kind::Require
+        | Kind::Call
+        | Kind::Return => "from",
+        Kind::Depends => "on",
         _ => "with",
     }
 }

@@ -1,13 +1,15 @@
 //! Chrome's trace format, for Perfetto.
 //!
-//! There, times are microseconds and slices on a track must nest. So turns and blocks are slices,
+//! There, times are microseconds and slices on a track must nest. So turns, calls and blocks are slices,
 //! while phases, which overlap them, are async events. Ties get reordered, so `args` has the position.
 
 use std::io::{self, Write};
 
+use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use clockscope_trace::describe;
+use clockscope_trace::time::SimTime;
 use clockscope_trace::{Activity, Axis, Flags, Kind, Kinds, Lane, Pos, Record, Trace};
 
 struct Chrome<'a, W> {
@@ -15,11 +17,19 @@ struct Chrome<'a, W> {
     axis: Axis,
     out: W,
     is_first: bool,
+    closers: FxHashMap<Pos, Pos>,
+}
+
+/// For each phase, message and call that ends, the record that ends it.
+fn closers(trace: &Trace) -> FxHashMap<Pos, Pos> {
+    let closing =
+        trace.iter().zip(0..).filter(|(record, _)| matches!(record.kind, Kind::Phase | Kind::Recv | Kind::Return));
+    closing.filter_map(|(record, pos)| Some((record.cause?, pos))).collect()
 }
 
 pub fn write_chrome(trace: &Trace, axis: Axis, mut out: impl Write) -> io::Result<()> {
     out.write_all(br#"{"displayTimeUnit":"ns","traceEvents":["#)?;
-    let mut chrome = Chrome { trace, axis, out, is_first: true };
+    let mut chrome = Chrome { trace, axis, out, is_first: true, closers: closers(trace) };
     let time = if axis == Axis::Wall { "wall" } else { "simulated" };
     chrome.emit(
         Lane::CLOCK,
@@ -70,31 +80,36 @@ impl<W: Write> Chrome<'_, W> {
         match record.kind {
             Kind::Grant => {
                 let end = self.at(later(&[Kind::Request, Kind::Leave, Kind::Grant]).next());
-                self.emit(lane, slice(&format!("granted {}", record.sim), end))
+                self.emit(lane, slice(&format!("granted {}", record.stated()), end))
             }
             Kind::Sync | Kind::Await if trace.state_before(lane, pos).activity == Activity::Working => {
                 let mut ends = later(&[Kind::Synced, Kind::Awaited, Kind::Request, Kind::Leave, Kind::Grant]);
                 let end = self.at(ends.find(|end| trace.state_before(lane, end + 1).activity != Activity::Blocked));
                 self.emit(lane, slice(&format!("{kind} {what}"), end))
             }
+            Kind::Call => {
+                let end = self.at(self.closers.get(&pos).copied());
+                self.emit(lane, slice(&format!("call to reach {}", SimTime(record.value)), end))
+            }
             Kind::PhaseStart => {
-                let end = trace.effects(lane, pos, Kind::Phase).next();
-                let began = end
-                    .filter(|_| record.is(Flags::BACKDATED) && self.axis == Axis::Simulated)
-                    .map_or(start, |(_, end)| end.value.min(start));
-                self.emit(lane, with(event("b", name, began), "id", (pos + 1).into()))?;
-                self.emit(lane, with(event("e", name, self.at(end.map(|(pos, _)| pos))), "id", (pos + 1).into()))
+                let end = self.closers.get(&pos).copied();
+                let began = match end {
+                    Some(end) if record.is(Flags::BACKDATED) && self.axis == Axis::Simulated => {
+                        trace.get(end).value.min(start)
+                    }
+                    _ => start,
+                };
+                // Perfetto puts async events on a track for each name, away from their thread.
+                let name = format!("{}: {name}", trace.names.lane(lane));
+                self.emit(lane, with(event("b", &name, began), "id", (pos + 1).into()))?;
+                self.emit(lane, with(event("e", &name, self.at(end)), "id", (pos + 1).into()))
             }
             Kind::Send | Kind::Recv => {
                 // A flow needs a slice around each of its ends.
                 self.emit(lane, slice(&format!("{kind} {name}"), start))?;
                 match record.cause.filter(|send| record.kind == Kind::Recv && trace.get(*send).kind == Kind::Send) {
                     Some(send) => self.emit(lane, flow("f", send)),
-                    None if record.kind == Kind::Send
-                        && trace.effects(record.peer, pos, Kind::Recv).next().is_some() =>
-                    {
-                        self.emit(lane, flow("s", pos))
-                    }
+                    None if self.closers.contains_key(&pos) => self.emit(lane, flow("s", pos)),
                     None => Ok(()),
                 }
             }
@@ -105,7 +120,7 @@ impl<W: Write> Chrome<'_, W> {
                 let counter = format!("{} drift", trace.names.lane(lane));
                 self.emit(lane, json!({"ph": "C", "name": counter, "ts": ts, "args": {"ms": drift}}))
             }
-            Kind::Start | Kind::Phase | Kind::Synced | Kind::Schedule => Ok(()),
+            Kind::Start | Kind::Phase | Kind::Synced | Kind::Schedule | Kind::Return => Ok(()),
             _ => self.emit(lane, with(event("i", kind, start), "s", "t".into())),
         }
     }

@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 use serde::Serializer;
 use serde::ser::SerializeMap;
 
-use crate::jsonl_fields::{flag_names, peer_field, value_field};
+use crate::jsonl_fields::{UNKNOWN_FIELDS, flag_names, peer_field, value_field};
 use clockscope_trace::time::SimTime;
-use clockscope_trace::{Kind, Lane, LaneName, Names, Pos, Record, Traits, Word, outcome_of};
+use clockscope_trace::{Flags, Kind, Lane, LaneName, Names, Pos, Record, Recording, Traits, Word, outcome_of};
 
 /// Writes records as they come, keeping only what is still open.
 pub struct JsonLines<W> {
@@ -20,12 +20,27 @@ pub struct JsonLines<W> {
     planned: FxHashMap<Pos, i64>,
 }
 
+pub fn write_json_lines(recording: &Recording, out: impl Write) -> io::Result<()> {
+    let mut lines = JsonLines::new(out);
+    let mut fields = recording.side.fields_in(0..recording.len()).peekable();
+    for (pos, record) in recording.iter().enumerate() {
+        let fields = fields.next_if(|fields| fields.record == pos);
+        lines.write_with(&record, fields.as_ref().map(|fields| &*fields.text), &recording.names)?;
+    }
+    lines.flush()
+}
+
 impl<W: Write> JsonLines<W> {
     pub fn new(out: W) -> Self {
         Self { out, position: 0, traits: Traits::ENGINE, nows: Vec::new(), planned: FxHashMap::default() }
     }
 
     pub fn write(&mut self, record: &Record, names: &Names) -> io::Result<()> {
+        self.write_with(record, None, names)
+    }
+
+    fn write_with(&mut self, record: &Record, fields: Option<&str>, names: &Names) -> io::Result<()> {
+        self.traits |= record.shows();
         self.nows.resize(names.lane_count(), None);
         match record.kind {
             Kind::Start => self.traits = Traits::of(record),
@@ -35,12 +50,12 @@ impl<W: Write> JsonLines<W> {
             Kind::PhaseStart => drop(self.planned.insert(self.position, record.value)),
             _ => {}
         }
-        self.write_object(record, names)?;
+        self.write_object(record, fields, names)?;
         self.position += 1;
         self.out.write_all(b"\n")
     }
 
-    fn write_object(&mut self, record: &Record, names: &Names) -> serde_json::Result<()> {
+    fn write_object(&mut self, record: &Record, fields: Option<&str>, names: &Names) -> serde_json::Result<()> {
         let mut serializer = serde_json::Serializer::new(&mut self.out);
         let mut line = serializer.serialize_map(None)?;
         let is_foreign = record.kind == Kind::Other;
@@ -52,7 +67,8 @@ impl<W: Write> JsonLines<W> {
             line.serialize_entry("who", names.lane(record.lane))?;
         }
         let time = match record.kind {
-            Kind::Request | Kind::RequestSent => record.time(),
+            _ if record.is(Flags::DISPLACED) => Some(record.stated()),
+            Kind::Request | Kind::RequestSent | Kind::Call | Kind::Return => record.time(),
             Kind::Event | Kind::Send | Kind::Recv | Kind::PhaseStart | Kind::Extend | Kind::Phase => {
                 self.nows[record.lane.index()].or(Some(record.sim))
             }
@@ -65,7 +81,7 @@ impl<W: Write> JsonLines<W> {
         if record.peer != Lane::CLOCK {
             line.serialize_entry(peer_field(record.kind), names.lane(record.peer))?;
         }
-        if let Some(field) = value_field(record.kind) {
+        if let Some(field) = value_field(record.kind).filter(|_| !record.is(Flags::DISPLACED)) {
             line.serialize_entry(field, &record.value)?;
         }
         match record.kind {
@@ -82,6 +98,9 @@ impl<W: Write> JsonLines<W> {
                 line.serialize_entry("participants", &participants)?;
             }
             Kind::End => line.serialize_entry("outcome", &outcome_of(record))?,
+            Kind::Join if record.value != 0 => line.serialize_entry("offset", &record.value)?,
+            Kind::Pace => line.serialize_entry("speed", &(record.value as f64 / 1e9))?,
+            Kind::Depends if record.peer == Lane::CLOCK => line.serialize_entry("on", &())?,
             Kind::Send => line.serialize_entry("id", &self.position)?,
             Kind::Recv => line.serialize_entry("id", &record.cause)?,
             Kind::Phase => {
@@ -92,10 +111,15 @@ impl<W: Write> JsonLines<W> {
         if !record.flags.is_empty() {
             line.serialize_entry("flags", &flag_names(&record.flags))?;
         }
-        if record.note != Word::NONE {
+        if record.kind == Kind::Stack {
+            line.serialize_entry("text", names.word(record.note))?;
+        } else if record.note != Word::NONE {
             line.serialize_entry("note", names.word(record.note))?;
         }
-        if time != Some(record.sim) || matches!(record.kind, Kind::Request | Kind::RequestSent) {
+        if let Some(fields) = fields {
+            line.serialize_entry(UNKNOWN_FIELDS, fields)?;
+        }
+        if time != Some(record.sim) || matches!(record.kind, Kind::Request | Kind::RequestSent | Kind::Call) {
             line.serialize_entry("clock", &record.sim)?;
         }
         line.serialize_entry("n", &self.position)?;

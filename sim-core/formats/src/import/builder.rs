@@ -1,78 +1,150 @@
-//! Turns an importer's records into a trace, keeping the order that every trace must have.
+//! Turns an importer's records into batches, keeping the order that every trace must have.
 
-use clockscope_trace::Trace;
+use std::sync::Arc;
+
+use super::LogError;
 use clockscope_trace::limits;
-use clockscope_trace::time::{SimTime, WallTime};
-use clockscope_trace::words::count;
-use clockscope_trace::{Batch, Kind, Lane, Names, NamesSeen, Origin, Pos, Record, Traits};
+use clockscope_trace::time::{SimTime, Span, WallTime};
+use clockscope_trace::{Batch, Fields, Flags, Kind, Lane, LaneName, Names, NamesSeen, Pos, Record, Traits};
 
 const RECORDS_A_BATCH: usize = 1 << 12;
 
+/// Seconds printed as floats differ by less than this when they mean the same time.
+pub(super) const FLOAT_NOISE: Span = Span(1_000);
+
+/// Whether it reads as a date from the year 2000 on.
+pub(super) fn is_calendar_time(time: SimTime) -> bool {
+    time.0 >= 946_684_800 * Span::SECOND.0
+}
+
+#[derive(Clone, Copy, Default)]
+struct LaneTime {
+    /// Where it is on the axis.
+    placed: SimTime,
+    /// What its clock last said.
+    stated: Option<SimTime>,
+}
+
+#[derive(Default)]
 pub(super) struct Builder {
     pub names: Names,
-    seen: NamesSeen,
-    run: Trace,
-    batch: Batch,
-    lane_times: Vec<SimTime>,
-    wall: WallTime,
-    /// Records whose lane's time had gone backwards.
-    set_forward: u64,
-    /// Lines that an importer holds until it can sort them.
+    /// Which of the log's runs to build, and how many it has shown; both count from 1.
+    pub wanted_run: usize,
+    pub runs: usize,
+    /// Lines that an importer has put by for sorting.
     pub held: u64,
+    /// The log's own wall time at the trace's zero. Unless it is set, that of the first record to have one.
+    pub wall_zero: Option<i64>,
+    /// The furthest that a record came after its place in wall time.
+    pub misplaced: Span,
+    /// Whether the log has a time that is no date. If so, those that are dates cannot go on its axis.
+    has_simulated_times: bool,
+    seen: NamesSeen,
+    batch: Batch,
+    len: usize,
+    lanes: Vec<LaneTime>,
+    wall: WallTime,
 }
 
 impl Builder {
-    pub fn new(format: &str) -> Self {
-        Self {
-            names: Names::default(),
-            seen: NamesSeen::default(),
-            run: Trace::new(Origin { format: Some(format.to_owned()), ..Origin::default() }),
-            batch: Batch::default(),
-            lane_times: Vec::new(),
-            wall: WallTime::ZERO,
-            set_forward: 0,
-            held: 0,
-        }
+    pub fn new(wanted_run: usize) -> Self {
+        Self { wanted_run, runs: 1, ..Self::default() }
     }
 
-    pub fn origin(&mut self) -> &mut Origin {
-        self.run.origin_mut()
-    }
-
-    pub fn len(&self) -> usize {
-        self.run.len() + self.batch.records.len()
+    /// For an importer that meets the runs one after another.
+    pub fn is_in_wanted_run(&self) -> bool {
+        self.runs == self.wanted_run
     }
 
     pub fn has_started(&self) -> bool {
-        self.len() > 0
+        self.len > 0
     }
 
     /// Besides its `Start`.
     pub fn has_records(&self) -> bool {
-        self.len() > 1
+        self.len > 1
     }
 
+    /// Only the first call counts.
     pub fn start(&mut self, title: &str, traits: Traits) {
-        let title = self.names.intern(title);
-        self.push(Record::new(Kind::Start, Lane::CLOCK).named(title).valued(traits.bits().into()), None, None);
+        if !self.has_started() {
+            let title = self.names.intern(title);
+            self.push(Record::new(Kind::Start, Lane::CLOCK).named(title).valued(traits.bits().into()), None, None);
+        }
+    }
+
+    /// The lane whose name is a path, in the groups that its leading parts name.
+    pub fn lane_at(&mut self, path: &str, separator: char) -> Lane {
+        self.names.find_lane(path).unwrap_or_else(|| {
+            let mut groups: Vec<Arc<str>> =
+                path.split(separator).filter(|part| !part.is_empty()).map(Arc::from).collect();
+            groups.pop();
+            self.names.intern_grouped(LaneName { groups, ..LaneName::new(path, None) })
+        })
+    }
+
+    /// Takes note of a clock's time as it is read, before any record is made of it.
+    pub fn foresee(&mut self, time: SimTime) {
+        self.has_simulated_times |= time > SimTime::ZERO && !is_calendar_time(time);
+    }
+
+    pub fn has_simulated_times(&self) -> bool {
+        self.has_simulated_times
     }
 
     pub fn time_of(&self, lane: Lane) -> SimTime {
-        self.lane_times.get(lane.index()).copied().unwrap_or_default()
+        self.lanes.get(lane.index()).map_or(SimTime::ZERO, |lane| lane.placed)
     }
 
-    /// A time that is not given stays where it was.
-    pub fn push(&mut self, record: Record, sim: Option<SimTime>, wall: Option<WallTime>) -> Pos {
-        self.lane_times.resize(self.names.lane_count(), SimTime::ZERO);
-        let time = &mut self.lane_times[record.lane.index()];
-        self.set_forward += u64::from(sim.is_some_and(|sim| sim < *time));
-        *time = sim.map_or(*time, |sim| sim.max(*time));
-        self.wall = wall.map_or(self.wall, |wall| wall.max(self.wall));
-        self.batch.records.push(Record { sim: *time, wall: self.wall, ..record });
-        if self.batch.records.len() >= RECORDS_A_BATCH {
-            self.flush();
+    /// What the lane's clock last said, which may be off the axis.
+    pub fn stated_time_of(&self, lane: Lane) -> Option<SimTime> {
+        self.lanes.get(lane.index())?.stated
+    }
+
+    fn lane_time(&mut self, lane: Lane) -> &mut LaneTime {
+        if self.lanes.len() <= lane.index() {
+            self.lanes.resize(lane.index() + 1, LaneTime::default());
         }
-        self.len() - 1
+        &mut self.lanes[lane.index()]
+    }
+
+    pub fn is_stray_date(&self, time: SimTime) -> bool {
+        self.has_simulated_times && is_calendar_time(time)
+    }
+
+    pub fn can_place(&self, lane: Lane, time: SimTime) -> bool {
+        !self.is_stray_date(time) && self.time_of(lane) - time <= FLOAT_NOISE
+    }
+
+    /// Whether a clock that says `from` and then `to` has jumped.
+    pub fn is_jump(&self, from: Option<SimTime>, to: SimTime) -> bool {
+        from.is_some_and(|from| from - to > FLOAT_NOISE || self.is_stray_date(from) != self.is_stray_date(to))
+    }
+
+    /// A time that is not given, or cannot be placed, stays where it was. `wall` is as the log has it.
+    pub fn push(&mut self, record: Record, sim: Option<SimTime>, wall: Option<i64>) -> Pos {
+        let sim = sim.filter(|sim| !self.is_stray_date(*sim)).unwrap_or_default();
+        let lane = self.lane_time(record.lane);
+        lane.placed = lane.placed.max(sim);
+        let sim = lane.placed;
+        if let Some(wall) = wall {
+            let wall = WallTime(wall.saturating_sub(*self.wall_zero.get_or_insert(wall)));
+            self.misplaced = self.misplaced.max(self.wall - wall);
+            self.wall = self.wall.max(wall);
+        }
+        self.batch.records.push(Record { sim, wall: self.wall, ..record });
+        self.len += 1;
+        self.len - 1
+    }
+
+    /// For a record that says what its lane's clock reads, which in a log may be anything.
+    pub fn push_reading(&mut self, mut record: Record, time: SimTime, wall: Option<i64>) -> Pos {
+        let before = self.lane_time(record.lane).stated.replace(time);
+        record.flags |= Flags::JUMP.when(self.is_jump(before, time));
+        if !self.can_place(record.lane, time) {
+            record = record.flagged(Flags::DISPLACED).valued(time.0);
+        }
+        self.push(record, Some(time), wall)
     }
 
     /// For a log with one clock for all its lanes.
@@ -82,28 +154,30 @@ impl Builder {
         }
     }
 
-    pub fn check_limits(&self) -> Result<(), String> {
+    /// Gives the last record the fields of its line that mean nothing to us.
+    pub fn attach(&mut self, text: Arc<str>) {
+        self.batch.fields.push(Fields { record: self.len - 1, text });
+    }
+
+    pub fn check_limits(&self) -> Result<(), LogError> {
         if self.names.lane_count() > limits::PARTICIPANTS + 1 {
-            return Err(format!("a log may have at most {}", count(limits::PARTICIPANTS as u64, "lane")));
+            return Err(LogError::TooManyLanes);
         }
-        if self.held.max(self.len() as u64) > limits::RECORDS {
-            return Err(format!("a log may have at most {}", count(limits::RECORDS, "record")));
+        if self.held.max(self.len as u64) > limits::RECORDS {
+            return Err(LogError::TooManyRecords);
         }
         Ok(())
     }
 
-    fn flush(&mut self) {
-        self.batch.names = self.names.since(&mut self.seen);
-        self.run.append(&self.batch);
-        self.batch.records.clear();
+    pub fn is_full(&self) -> bool {
+        self.batch.records.len() >= RECORDS_A_BATCH
     }
 
-    pub fn finish(mut self) -> Trace {
-        self.flush();
-        if self.set_forward > 0 {
-            let lines = count(self.set_forward, "line");
-            self.origin().notices.push(format!("Simulated time goes backwards in {lines}, shown at their lane's latest time. Does the file hold more than one run?"));
+    pub fn take(&mut self) -> Option<Batch> {
+        if self.batch.records.is_empty() {
+            return None;
         }
-        self.run
+        let next = Batch { records: Vec::with_capacity(self.batch.records.len()), ..Batch::default() };
+        Some(Batch { names: self.names.since(&mut self.seen), ..std::mem::replace(&mut self.batch, next) })
     }
 }

@@ -1,75 +1,292 @@
 //! HELICS profiles (`--profiler`), in file or log mode.
 //!
-//! `ENTRY` is a federate starting to wait and `EXIT` is its grant. No line says what was asked for.
+//! `ENTRY` is a federate starting to wait and `EXIT` is its grant. No line says what was asked for, and a federate's
+//! farewell is an `ENTRY` like any other.
 
-use super::{Builder, Importer, Unreadable};
-use clockscope_trace::time::{SimTime, WallTime, seconds_to_nanos};
-use clockscope_trace::{Kind, Lane, NO_TIME, Record, Traits};
+use rustc_hash::FxHashSet;
+
+use super::error::checked_name;
+use super::line::Line;
+use super::sorter::Sorter;
+use super::{Builder, Format, Importer, LineImporter, LogError, Release, Unreadable};
+use clockscope_trace::time::{SimTime, Span, seconds_to_nanos};
+use clockscope_trace::{Flags, Kind, Lane, NO_TIME, Pos, Record, Traits};
+
+pub(super) const FORMAT: Format = Format {
+    name: "HELICS profile",
+    recognises: |line| line.contains(OPENING),
+    importer: || Box::<Helics>::default(),
+    has_other_text: false,
+};
 
 const OPENING: &str = "<PROFILING>";
 
-pub(super) fn recognises(line: &str) -> bool {
-    line.contains(OPENING)
+/// HELICS's maximum time, in seconds. Being granted it means that the federation is over.
+const END_OF_TIME: f64 = 9.2e9;
+
+/// Federates whose monotonic clocks differ by less are taken to be on one machine, whose clock is exact.
+const SAME_MACHINE: Span = Span::millis(50);
+
+#[derive(Clone, Copy, PartialEq)]
+enum What {
+    Marker,
+    Entry,
+    Exit,
 }
 
-#[derive(Default)]
-pub(super) struct Helics {
-    /// Machine time, who, and what: the lines are not in order.
-    lines: Vec<(i64, Lane, Kind, Option<SimTime>)>,
-}
-
-struct Line<'a> {
+struct Profiled<'a> {
     federate: &'a str,
-    what: &'a str,
+    id: &'a str,
+    state: &'a str,
+    what: What,
     machine_time: i64,
+    /// Only a marker has it.
+    unix_time: Option<i64>,
     /// As printed: before the start it is a sentinel that may not fit in nanoseconds.
     seconds: &'a str,
 }
 
 /// Reads from the right, since a name may hold any of these brackets.
-fn parse(line: &str) -> Option<Line<'_>> {
-    let body = line.split_once(OPENING)?.1.strip_suffix("</PROFILING>")?;
-    let (body, seconds) = body.strip_suffix(']')?.rsplit_once(">[t=")?;
-    let (body, times) = body.rsplit_once('<')?;
+fn parse(line: &str) -> Option<Profiled<'_>> {
+    let body = line.strip_prefix(OPENING).or_else(|| Some(line.split_once(OPENING)?.1))?;
+    let (body, seconds) = body.strip_suffix("]</PROFILING>")?.rsplit_once('=')?;
+    let (body, times) = body.strip_suffix(">[t")?.rsplit_once('<')?;
     let (body, what) = body.rsplit_once(')')?;
-    let (federate, _id_and_state) = body.rsplit_once('[')?;
-    let machine_time = times.split('|').next()?.parse().ok().filter(|time| *time >= 0)?;
-    Some(Line { federate, what, machine_time, seconds })
+    let (federate, id_and_state) = body.rsplit_once('[')?;
+    let (id, state) = id_and_state.split_once('(')?;
+    let (machine_time, unix_time) = times.split_once('|').unwrap_or((times, ""));
+    let nanos = |text: &str| text.parse().ok().filter(|time: &i64| *time >= 0);
+    let what = match what.trim() {
+        "MARKER" => What::Marker,
+        "HELICS CODE ENTRY" => What::Entry,
+        "HELICS CODE EXIT" => What::Exit,
+        _ => return None,
+    };
+    Some(Profiled {
+        federate,
+        id,
+        state,
+        what,
+        machine_time: nanos(machine_time)?,
+        unix_time: nanos(unix_time),
+        seconds,
+    })
+}
+
+#[derive(Clone, Default)]
+struct Federate {
+    /// As the lines are read: how many are yet to be written, and the latest with its machine time.
+    held: u64,
+    last: Option<(i64, Record)>,
+    /// Its profile began before initializing mode, and so has that mode's grant.
+    asks_to_initialize: bool,
+    /// As they are written.
+    lane: Option<Lane>,
+    request: Option<Pos>,
+    has_left: bool,
+}
+
+#[derive(Default)]
+struct Helics {
+    /// The names and ids that have had their first marker in the run being read.
+    created: FxHashSet<String>,
+    as_met: clockscope_trace::Names,
+    federates: Vec<Federate>,
+    /// For each machine, calendar time less its monotonic time.
+    machines: Vec<i64>,
+    sorter: Sorter,
+    /// Those whose markers came before any other line, each with its wall time.
+    joining: Vec<(Lane, i64)>,
+    has_ended: bool,
+    ended_cleanly: bool,
+    joining_notice: Option<String>,
+}
+
+impl Helics {
+    /// A run is new when a name or an id is created again.
+    fn note_creation(&mut self, line: &Profiled<'_>, builder: &mut Builder) {
+        let marks = [format!("name {}", line.federate), format!("id {}", line.id)];
+        if marks.iter().any(|mark| self.created.contains(mark)) {
+            self.created.clear();
+            builder.runs += 1;
+        }
+        self.created.extend(marks);
+    }
+
+    fn align(&mut self, met: Lane, offset: i64) {
+        let known = self.machines.iter().find(|machine| machine.abs_diff(offset) < SAME_MACHINE.0 as u64).copied();
+        if known.is_none() {
+            self.machines.push(offset);
+        }
+        let shift = known.unwrap_or(offset).saturating_sub(self.machines[0]);
+        if shift != 0 {
+            self.sorter.change_order(|order| {
+                order.shifts.resize(order.shifts.len().max(met.index() + 1), 0);
+                order.shifts[met.index()] = shift;
+            });
+        }
+    }
+
+    fn lane(&mut self, met: Lane, builder: &mut Builder) -> Lane {
+        *self.federates[met.index()].lane.get_or_insert_with(|| builder.names.intern_lane(self.as_met.lane(met), None))
+    }
+
+    /// A profile lacks the grant of initializing mode, which HELICS gives as soon as the last federate has joined.
+    fn initialize(&mut self, met: Lane, wall: i64, builder: &mut Builder) {
+        if !self.federates[met.index()].asks_to_initialize {
+            let grant = Record::new(Kind::Grant, self.lane(met, builder)).flagged(Flags::INITIAL | Flags::INFERRED);
+            builder.push(grant, None, Some(wall));
+        }
+    }
+
+    /// The run begins when the last federate has joined.
+    fn begin(&mut self, initializes: bool, builder: &mut Builder) {
+        builder.start(FORMAT.name, Traits::WALL | Traits::GRANTS | Traits::SLEEPS_IN_STEPS);
+        let joining = std::mem::take(&mut self.joining);
+        let (Some(&(_, first)), Some(&(latest, wall))) = (joining.first(), joining.last()) else { return };
+        let took = Span(wall.saturating_sub(first));
+        if took > Span::SECOND {
+            let name = self.as_met.lane(latest);
+            self.joining_notice =
+                Some(format!("The federates took {took} to join, and {name} came last. Wall time counts from then."));
+        }
+        for (met, _) in &joining {
+            let join = Record::new(Kind::Join, self.lane(*met, builder));
+            builder.push(join, None, Some(wall));
+        }
+        if initializes {
+            joining.into_iter().for_each(|(met, _)| self.initialize(met, wall, builder));
+        }
+    }
+
+    /// While anyone is at work, has failed or has not begun, the others' last `ENTRY` may well be a wait.
+    fn have_all_finished(&self) -> bool {
+        self.federates.iter().filter_map(|federate| federate.last).all(|(_, last)| match last.kind {
+            Kind::Request => !last.is(Flags::INITIAL),
+            Kind::Leave => !last.is(Flags::FAILED),
+            _ => false,
+        })
+    }
+
+    fn write(&mut self, met: Lane, line: &Line, wall: i64, builder: &mut Builder) {
+        let mut record = Record { lane: self.lane(met, builder), ..line.record };
+        let federate = &mut self.federates[met.index()];
+        if record.kind == Kind::Request {
+            record.flags.remove(Flags::INITIAL);
+            if self.ended_cleanly && federate.held == 0 {
+                record = Record::new(Kind::Leave, record.lane).flagged(Flags::INFERRED);
+            }
+        }
+        let (request, wall) = (federate.request.take(), Some(wall));
+        match (record.kind, line.sim()) {
+            (Kind::Request, _) => federate.request = Some(builder.push(record, None, wall)),
+            (Kind::Grant, Some(time)) => drop(builder.push_reading(record.after(request), time, wall)),
+            _ => drop(builder.push(record.after(request), None, wall)),
+        }
+        federate.has_left = record.kind == Kind::Leave;
+    }
+}
+
+fn record_of(line: &Profiled<'_>, met: Lane, builder: &mut Builder) -> Result<(Record, Option<SimTime>), Unreadable> {
+    let seconds: f64 = line.seconds.parse().map_err(|_| Unreadable::NotANumber("time"))?;
+    let record = |kind| Record::new(kind, met);
+    let is_early = matches!(line.state, "created" | "initializing");
+    let untimed = match (line.what, line.state) {
+        (What::Marker, _) => record(Kind::Join),
+        (_, "error") => {
+            record(Kind::Leave).flagged(Flags::FAILED).noting(builder.names.intern("HELICS reported an error"))
+        }
+        (_, "disconnected" | "terminating" | "finished") => record(Kind::Leave),
+        (What::Entry, _) => record(Kind::Request).valued(NO_TIME).flagged(Flags::INITIAL.when(is_early)),
+        _ if seconds >= END_OF_TIME => record(Kind::Leave),
+        _ if is_early || seconds < 0.0 => record(Kind::Grant).flagged(Flags::INITIAL),
+        _ => {
+            let time = seconds_to_nanos(line.seconds).ok_or(Unreadable::NotANumber("time"))?;
+            return Ok((record(Kind::Grant), Some(SimTime(time))));
+        }
+    };
+    Ok((untimed, None))
+}
+
+impl LineImporter for Helics {
+    fn read_line(&mut self, line: &str, builder: &mut Builder) -> Result<(), Unreadable> {
+        let line = parse(line).filter(|line| !line.federate.is_empty()).ok_or(Unreadable::OtherText)?;
+        let name = checked_name(line.federate)?;
+        if (line.what, line.state) == (What::Marker, "created") {
+            self.note_creation(&line, builder);
+        }
+        if !builder.is_in_wanted_run() {
+            return Ok(());
+        }
+        let (record, time) = record_of(&line, Lane::CLOCK, builder)?;
+        let met = self.as_met.intern_lane(name, None);
+        self.federates.resize(self.as_met.lane_count(), Federate::default());
+        if line.what == What::Marker {
+            // A program may ask for more markers as it runs.
+            if line.state != "created" && self.federates[met.index()].last.is_some() {
+                return Ok(());
+            }
+            if let Some(unix_time) = line.unix_time {
+                self.align(met, unix_time - line.machine_time);
+            }
+        }
+        let federate = &mut self.federates[met.index()];
+        federate.held += 1;
+        federate.asks_to_initialize |= (line.what, line.state) == (What::Entry, "created");
+        if federate.last.is_none_or(|(at, last)| at <= line.machine_time && last.kind != Kind::Leave) {
+            federate.last = Some((line.machine_time, record));
+        }
+        self.sorter.push(Line::new(Record { lane: met, ..record }).at(Some(line.machine_time), time));
+        builder.held += 1;
+        Ok(())
+    }
 }
 
 impl Importer for Helics {
-    const NAME: &str = "HELICS profile";
-
-    fn read_line(&mut self, line: &str, builder: &mut Builder) -> Result<(), Unreadable> {
-        let line = parse(line).filter(|line| !line.federate.is_empty()).ok_or_else(String::new)?;
-        let seconds: f64 = line.seconds.parse().map_err(|_| "its time is not a number")?;
-        let time = seconds_to_nanos(line.seconds).filter(|time| *time >= 0).map(SimTime);
-        let kind = match line.what.trim() {
-            "HELICS CODE ENTRY" => Some(Kind::Request),
-            "HELICS CODE EXIT" if time.is_some() => Some(Kind::Grant),
-            // Being granted HELICS's maximum time means that the federation is over.
-            "HELICS CODE EXIT" if seconds > 0.0 => Some(Kind::Leave),
-            "HELICS CODE EXIT" | "MARKER" => None,
-            _ => return Err(String::new()),
-        };
-        let lane = builder.names.intern_lane(line.federate, None);
-        self.lines.extend(kind.map(|kind| (line.machine_time, lane, kind, time.filter(|_| kind == Kind::Grant))));
-        builder.held = self.lines.len() as u64;
-        Ok(())
+    fn release(&mut self, how: Release, _: &mut Builder) -> Result<(), LogError> {
+        self.has_ended = how == Release::Everything;
+        self.ended_cleanly = self.has_ended && self.have_all_finished();
+        Ok(self.sorter.release(how)?)
     }
 
-    fn finish(mut self, builder: &mut Builder) -> Result<(), String> {
-        self.lines.sort_by_key(|line| line.0);
-        builder.start(Self::NAME, Traits::WALL | Traits::GRANTS);
-        let origin = self.lines.first().map_or(0, |first| first.0);
-        let mut requests = vec![None; builder.names.lane_count()];
-        for (machine_time, lane, kind, time) in self.lines {
-            let record = Record::new(kind, lane)
-                .valued(if kind == Kind::Request { NO_TIME } else { 0 })
-                .after(requests[lane.index()].take());
-            let pos = builder.push(record, time, Some(WallTime(machine_time - origin)));
-            requests[lane.index()] = (kind == Kind::Request).then_some(pos);
+    fn write_next(&mut self, builder: &mut Builder) -> Result<bool, LogError> {
+        let Some((key, line)) = self.sorter.pop()? else {
+            if self.has_ended && !self.joining.is_empty() {
+                self.begin(false, builder);
+                self.joining_notice = Some("No federate got as far as asking to execute: the broker may have been waiting for one that never connected.".to_owned());
+            }
+            // A federate whose farewell was released before the log was known to end.
+            for federate in self.federates.iter_mut().filter(|_| self.ended_cleanly) {
+                if let (Some(lane), Some(_)) = (federate.lane, federate.request.take()) {
+                    builder.push(Record::new(Kind::Leave, lane).flagged(Flags::INFERRED), None, None);
+                }
+            }
+            return Ok(false);
+        };
+        let (met, is_join) = (line.record.lane, line.record.kind == Kind::Join);
+        self.federates[met.index()].held -= 1;
+        if is_join && !builder.has_started() {
+            self.joining.push((met, key.at));
+        } else if !self.federates[met.index()].has_left {
+            if !builder.has_started() {
+                self.begin(true, builder);
+            }
+            self.write(met, &line, key.at, builder);
+            if is_join {
+                self.initialize(met, key.at, builder);
+            }
         }
-        Ok(())
+        Ok(true)
+    }
+
+    fn notices(&self) -> Vec<String> {
+        let mut notices = Vec::from_iter(self.joining_notice.clone());
+        if self.machines.len() > 1 {
+            notices.push(format!(
+                "The federates ran on {} machines, whose times are aligned by their calendar clocks and are only as exact as those.",
+                self.machines.len()
+            ));
+        }
+        notices
     }
 }

@@ -1,0 +1,124 @@
+//! One line of a JSON-lines trace, by itself.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::object::Object;
+use crate::import::Unreadable;
+use crate::import::error::checked_name;
+use crate::import::line::{Line, States};
+use crate::jsonl_fields::{UNKNOWN_FIELDS, flags_named, peer_field, value_field};
+use clockscope_trace::time::{SimTime, Speed};
+use clockscope_trace::{Flags, Kind, Lane, LaneName, NO_TIME, OUTCOMES, Record, Traits};
+
+/// The `ev` of an event that is a line of ACT-R's or pyactr's trace.
+const ACTION: &str = "actr";
+
+/// A line whose names have no numbers yet. Its `extra` is a message's id, hashed, or a phase's planned length.
+pub(super) struct Parsed<'a> {
+    pub line: Line,
+    pub who: Option<Cow<'a, str>>,
+    pub peer: Option<Cow<'a, str>>,
+    pub name: Option<Cow<'a, str>>,
+    pub note: Option<Cow<'a, str>>,
+    /// A start's participants, or the one that joins with its groups.
+    pub declared: Vec<LaneName>,
+}
+
+pub(super) fn is_the_clocks(kind: Kind) -> bool {
+    matches!(kind, Kind::Start | Kind::Setting | Kind::Advance | Kind::Slip | Kind::Expect | Kind::End)
+}
+
+#[inline]
+fn kind_of(ev: &str, object: &mut Object<'_>) -> Kind {
+    let known = Kind::from_name(ev).or_else(|| Kind::from_name(&ev.trim().to_lowercase()));
+    // Foreign lines use these words for other things.
+    let own_field = match known {
+        Some(Kind::Start) => "has",
+        Some(Kind::End) => "outcome",
+        Some(Kind::Setting | Kind::Expect | Kind::Slip) => "n",
+        Some(Kind::Depends) => "on",
+        Some(Kind::Pace) => "speed",
+        Some(Kind::Stack) => "text",
+        None if ev == ACTION => return Kind::Event,
+        _ => return known.unwrap_or(Kind::Other),
+    };
+    known.filter(|_| object.has(own_field)).unwrap_or(Kind::Other)
+}
+
+#[inline]
+fn value_of(kind: Kind, time: Option<i64>, object: &mut Object<'_>) -> Result<Option<i64>, Unreadable> {
+    Ok(match kind {
+        Kind::Request | Kind::RequestSent => Some(time.unwrap_or(NO_TIME)),
+        Kind::Call | Kind::Return => time,
+        Kind::Grant if time.is_none() => return Err(Unreadable::GrantWithoutTime),
+        Kind::Start => {
+            Some(flags_named::<Traits>(&object.parsed::<Vec<&str>>("has")?.unwrap_or_default()).bits().into())
+        }
+        Kind::End => {
+            let text = object.text("outcome").unwrap_or_default();
+            OUTCOMES.into_iter().find(|outcome| outcome.to_string() == text).map(|outcome| outcome as i64)
+        }
+        Kind::Pace => match object.text("speed") {
+            Some(speed) => Some(speed.parse::<Speed>().map_err(|_| Unreadable::NotASpeed)?.billionths()),
+            None => None,
+        },
+        Kind::Schedule => object.nanos("stamp")?,
+        Kind::Join => object.nanos("offset")?,
+        _ => match value_field(kind) {
+            Some(field) => object.time(field)?,
+            None => None,
+        },
+    })
+}
+
+pub(super) fn parse(text: &str) -> Result<Parsed<'_>, Unreadable> {
+    let mut object = Object::default();
+    object.read(text)?;
+    let ev = object.text("ev").ok_or(Unreadable::Lacks("ev"))?;
+    let kind = kind_of(&ev, &mut object);
+    let (wall, time, clock) = (object.time("wall")?, object.time("t")?, object.time("clock")?);
+    let (number, cause) = (object.ours("n"), object.ours("cause"));
+    let mut flags: Flags = object.ours::<Vec<&str>>("flags").map_or(Flags::empty(), |names| flags_named(&names));
+    let mut value = value_of(kind, time, &mut object)?;
+    if flags.contains(Flags::DISPLACED) {
+        value = value.filter(|_| kind == Kind::Event).or(time);
+        flags.set(Flags::DISPLACED, value.is_some());
+    }
+    let sim = match kind {
+        Kind::Request | Kind::RequestSent => clock,
+        Kind::Call => clock.or(object.time("start")?),
+        _ => clock.or(time),
+    };
+    let extra = match kind {
+        Kind::Send | Kind::Recv => object.text("id").map(|id| twox_hash::XxHash64::oneshot(0, id.as_bytes()) as i64),
+        Kind::Phase => object.time("planned")?,
+        _ => None,
+    };
+    let record = Record { flags, value: value.unwrap_or(0), cause, ..Record::new(kind, Lane::CLOCK) };
+    let mut line = Line::new(record).at(wall, sim.map(SimTime));
+    (line.number, line.extra) = (number.unwrap_or(0), extra.unwrap_or(0));
+    line.states.set(States::VALUE, value.is_some());
+    line.states.set(States::NUMBER, number.is_some());
+    line.states.set(States::EXTRA, extra.is_some());
+    line.states.set(States::ACTION, kind == Kind::Event && ev == ACTION);
+
+    let who = if is_the_clocks(kind) { None } else { object.text("who") };
+    let (peer, name) =
+        if kind == Kind::Other { (None, Some(ev)) } else { (object.text(peer_field(kind)), object.text("name")) };
+    // Our own traces have whole sentences for some names.
+    for name in [&who, &peer].into_iter().chain(number.is_none().then_some(&name)).flatten() {
+        checked_name(name)?;
+    }
+    let note = if kind == Kind::Stack { object.text("text") } else { None }.or_else(|| object.text("note"));
+    let declared = match (kind, &who) {
+        (Kind::Start, _) => object.parsed("participants")?.unwrap_or_default(),
+        (Kind::Join, Some(who)) => {
+            Vec::from_iter(object.ours("groups").map(|groups| LaneName { groups, ..LaneName::new(who, None) }))
+        }
+        _ => Vec::new(),
+    };
+    let kept = if number.is_some() { object.ours::<String>(UNKNOWN_FIELDS) } else { None };
+    line.fields = kept.or_else(|| object.rest()).map(Arc::from);
+    Ok(Parsed { line, who, peer, name, note, declared })
+}

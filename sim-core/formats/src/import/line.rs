@@ -1,0 +1,180 @@
+//! A line that has been read and waits to be sorted, and the few bytes that it waits in.
+
+use std::sync::Arc;
+
+use clockscope_trace::time::{SimTime, WallTime};
+use clockscope_trace::{Flags, Kind, Lane, Pos, Record, Word};
+
+bitflags::bitflags! {
+    /// What a line says for itself. The rest is carried over from earlier lines, to sort it by.
+    #[derive(Clone, Copy, Default, PartialEq)]
+    pub(super) struct States: u8 {
+        const WALL = 1;
+        const SIM = 1 << 1;
+        const VALUE = 1 << 2;
+        const NUMBER = 1 << 3;
+        const EXTRA = 1 << 4;
+        /// An event whose name is a line of a cognitive model's trace.
+        const ACTION = 1 << 5;
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Line {
+    /// Its times are as the log has them, and its `cause` is the `number` of another line.
+    pub record: Record,
+    pub states: States,
+    /// Which part of the file it is in, where the file itself shows runs one after another.
+    pub section: u32,
+    /// Its position when it was written.
+    pub number: Pos,
+    /// Whatever else its format needs.
+    pub extra: i64,
+    /// Its fields that mean nothing to us.
+    pub fields: Option<Arc<str>>,
+}
+
+const COLUMNS: usize = 12;
+const HAS_FIELDS: u16 = 1 << COLUMNS;
+
+impl Line {
+    pub fn new(record: Record) -> Self {
+        Self { record, states: States::empty(), section: 0, number: 0, extra: 0, fields: None }
+    }
+
+    pub fn at(mut self, wall: Option<i64>, sim: Option<SimTime>) -> Self {
+        self.states.set(States::WALL, wall.is_some());
+        self.states.set(States::SIM, sim.is_some());
+        (self.record.wall, self.record.sim) = (WallTime(wall.unwrap_or(0)), sim.unwrap_or_default());
+        self
+    }
+
+    fn stated<T>(&self, what: States, value: T) -> Option<T> {
+        self.states.contains(what).then_some(value)
+    }
+
+    pub fn wall(&self) -> Option<i64> {
+        self.stated(States::WALL, self.record.wall.0)
+    }
+
+    pub fn sim(&self) -> Option<SimTime> {
+        self.stated(States::SIM, self.record.sim)
+    }
+
+    pub fn value(&self) -> Option<i64> {
+        self.stated(States::VALUE, self.record.value)
+    }
+
+    pub fn extra(&self) -> Option<i64> {
+        self.stated(States::EXTRA, self.extra)
+    }
+
+    fn columns(&self) -> [i64; COLUMNS] {
+        let Record { kind, flags, lane, peer, name, note, wall, sim, value, cause } = self.record;
+        let tag = kind as i64 | i64::from(self.states.bits()) << 8 | i64::from(flags.bits()) << 16;
+        let cause = cause.map_or(0, |cause| (cause as i64).wrapping_add(1));
+        let [lane, peer, name, note, section] = [lane.0, peer.0, name.0, note.0, self.section].map(i64::from);
+        [tag, lane, wall.0, sim.0, value, peer, name, note, cause, self.number as i64, self.extra, section]
+    }
+
+    fn from_columns(columns: &[i64; COLUMNS], fields: Option<Arc<str>>) -> Option<Self> {
+        let [tag, lane, wall, sim, value, peer, name, note, cause, number, extra, section] = *columns;
+        let record = Record {
+            kind: *Kind::ALL.get(usize::from(tag as u8))?,
+            flags: Flags::from_bits_retain((tag >> 16) as u32),
+            lane: Lane(lane as u32),
+            peer: Lane(peer as u32),
+            name: Word(name as u32),
+            note: Word(note as u32),
+            wall: WallTime(wall),
+            sim: SimTime(sim),
+            value,
+            cause: (cause as Pos).checked_sub(1),
+        };
+        let states = States::from_bits_retain((tag >> 8) as u8);
+        Some(Self { record, states, section: section as u32, number: number as Pos, extra, fields })
+    }
+}
+
+/// Lines one after another, each as the columns in which it differs from the one before.
+#[derive(Default)]
+pub(super) struct Packed {
+    pub bytes: Vec<u8>,
+    read: usize,
+    last: [i64; COLUMNS],
+}
+
+impl Packed {
+    pub fn of<'a>(lines: impl ExactSizeIterator<Item = &'a Line>) -> Self {
+        let (mut packed, mut last) = (Self::from_bytes(Vec::with_capacity(lines.len() * 16)), [0; COLUMNS]);
+        for line in lines {
+            let (columns, start) = (line.columns(), packed.bytes.len());
+            let mut changed = 0_u16;
+            packed.bytes.extend([0, 0]);
+            for (index, (now, before)) in columns.into_iter().zip(last).enumerate() {
+                if now != before {
+                    changed |= 1 << index;
+                    packed.put(now.wrapping_sub(before));
+                }
+            }
+            if let Some(fields) = &line.fields {
+                changed |= HAS_FIELDS;
+                packed.put(fields.len() as i64);
+                packed.bytes.extend_from_slice(fields.as_bytes());
+            }
+            packed.bytes[start..start + 2].copy_from_slice(&changed.to_le_bytes());
+            last = columns;
+        }
+        packed.bytes.shrink_to_fit();
+        packed
+    }
+
+    pub fn from_bytes(bytes: Vec<u8>) -> Self {
+        Self { bytes, ..Self::default() }
+    }
+
+    fn put(&mut self, number: i64) {
+        let mut rest = ((number << 1) ^ (number >> 63)) as u64;
+        while rest >= 0x80 {
+            self.bytes.push(rest as u8 | 0x80);
+            rest >>= 7;
+        }
+        self.bytes.push(rest as u8);
+    }
+
+    fn get(&mut self) -> Option<i64> {
+        let mut number = 0_u64;
+        for shift in (0..64).step_by(7) {
+            let byte = *self.bytes.get(self.read)?;
+            self.read += 1;
+            number |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                break;
+            }
+        }
+        Some((number >> 1) as i64 ^ -((number & 1) as i64))
+    }
+}
+
+impl Iterator for Packed {
+    type Item = Line;
+
+    #[inline]
+    fn next(&mut self) -> Option<Line> {
+        let changed = u16::from_le_bytes(*self.bytes.get(self.read..)?.first_chunk()?);
+        self.read += 2;
+        let mut columns = changed & (HAS_FIELDS - 1);
+        while columns != 0 {
+            let index = columns.trailing_zeros() as usize;
+            self.last[index] = self.last[index].wrapping_add(self.get()?);
+            columns &= columns - 1;
+        }
+        let mut fields = None;
+        if changed & HAS_FIELDS != 0 {
+            let length = self.get()? as usize;
+            fields = Some(str::from_utf8(self.bytes.get(self.read..)?.get(..length)?).ok()?.into());
+            self.read += length;
+        }
+        Line::from_columns(&self.last, fields)
+    }
+}
