@@ -1,0 +1,128 @@
+"""What a probe is given: a way to wrap a function that cannot harm the program, and lanes for its objects."""
+
+from __future__ import annotations
+
+import functools
+import os
+import weakref
+from collections.abc import Callable
+
+from .. import hide_frame, note
+from . import lanes, process
+from .lanes import Lane
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Hook = Callable[..., Any]
+
+_CO_COROUTINE = 0x80
+
+
+class Probe:
+    def __init__(self, library: str) -> None:
+        self.library = library
+        self.is_on = True
+        # By the `id` of the library's object, which is left as it is.
+        self.lanes: dict[int, Lane] = {}
+        self._references: dict[int, weakref.ref[object]] = {}
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self.lanes.clear)
+        process.begin()
+
+    def add_lane(self, owner: object, name: str, *, in_turn: bool = False, may_share: bool = True) -> Lane:
+        """A lane that leaves, at the latest, when `owner` is freed."""
+        process.begin()
+        key = id(owner)
+        lane = self.lanes[key] = lanes.new_lane(name, in_turn=in_turn, may_share=may_share)
+        try:
+            self._references[key] = weakref.ref(owner, lambda _: self._drop(key))
+        except TypeError:
+            pass  # It has slots, so its lane lasts as long as the process.
+        return lane
+
+    def drop_lane(self, owner: object) -> None:
+        self._drop(id(owner))
+
+    def _drop(self, key: int) -> None:
+        self._references.pop(key, None)
+        lane = self.lanes.pop(key, None)
+        # One that has raised stays, in case that is what ends the program.
+        if lane is not None and not process.has_raised(lane):
+            lane.leave()
+
+    def step_aside(self, error: Exception) -> None:
+        if self.is_on:
+            self.is_on = False
+            note("notice", text=f"The {self.library} probe stepped aside, and recorded no more: {error!r}")
+            for key in list(self.lanes):
+                self._drop(key)
+
+    def wrap(
+        self, owner: object, name: str, before: Hook, after: Hook | None = None, failed: Hook | None = None
+    ) -> None:
+        setattr(owner, name, self.wrapped(getattr(owner, name), before, after, failed))
+
+    def wrapped(self, original: Hook, before: Hook, after: Hook | None = None, failed: Hook | None = None) -> Hook:
+        """`before` takes the call's arguments. Unless it gives None, what it gives is passed on:
+        to `after` with the result, or to `failed` with the exception.
+        """
+
+        def raised(token: object, error: BaseException) -> None:
+            hide_frame(error)
+            # Ctrl+C leaves everyone where it found them.
+            if token is not None and failed is not None and not isinstance(error, KeyboardInterrupt):
+                try:
+                    failed(token, error)
+                except Exception as fault:
+                    self.step_aside(fault)
+
+        def wrapper(*args: object, **kwargs: object) -> object:
+            then = after
+            try:
+                token = before(*args, **kwargs) if self.is_on else None
+            except Exception as fault:
+                # The arguments may be at fault, and then the library will say so.
+                token, then = fault.with_traceback(None), self._blame_probe
+            try:
+                result = original(*args, **kwargs)
+            except BaseException as error:
+                raised(token if then is after else None, error)
+                raise
+            if token is not None and then is not None:
+                try:
+                    then(token, result)
+                except Exception as fault:
+                    self.step_aside(fault)
+            return result
+
+        async def awaiting(*args: object, **kwargs: object) -> object:
+            token = self._guarded(before, *args, **kwargs)
+            try:
+                result = await original(*args, **kwargs)
+            except BaseException as error:
+                raised(token, error)
+                raise
+            if token is not None and after is not None:
+                self._guarded(after, token, result)
+            return result
+
+        is_async = getattr(getattr(original, "__code__", None), "co_flags", 0) & _CO_COROUTINE
+        return functools.wraps(original)(awaiting if is_async else wrapper)
+
+    def _blame_probe(self, fault: Exception, _result: object) -> None:
+        self.step_aside(fault)
+
+    def _guarded(self, hook: Hook, /, *args: object, **kwargs: object) -> object:
+        try:
+            return hook(*args, **kwargs) if self.is_on else None
+        except Exception as fault:
+            self.step_aside(fault)
+            return None
+
+
+def call_failed(lane: Lane, error: BaseException) -> None:
+    """The usual `failed` of a call. The caller may well go on."""
+    process.raised_in(lane, error)
+    lane.come_back(None)

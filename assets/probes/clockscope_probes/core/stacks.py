@@ -1,0 +1,167 @@
+"""Where this process is stuck.
+
+A thread of ours looks whenever the process has written nothing for a moment. It cannot run while C code holds the
+interpreter's lock, so it keeps putting off a dump by `faulthandler`, which needs no lock. Neither sends a signal: that
+would cut the program's own sleeps short.
+"""
+
+from __future__ import annotations
+
+import faulthandler
+import os
+import signal
+import sys
+import threading
+import traceback
+from _thread import allocate_lock, get_ident, start_new_thread
+from collections.abc import Iterable
+from types import FrameType, TracebackType
+
+from .. import FOLDER
+from .lanes import present
+from .stream import TEXT_LIMIT, stream
+
+LOOK_EVERY = 0.2
+DUMP_AFTER = 1.0
+FRAMES_KEPT = 40
+# Far from the numbers that a program which closes all its descriptors would open next.
+HIGH_DESCRIPTOR = 200
+
+_dump_later = faulthandler.dump_traceback_later
+
+
+def _is_ours(frame: FrameType) -> bool:
+    return frame.f_code.co_filename.startswith(FOLDER)
+
+
+def _text(outermost_first: Iterable[tuple[FrameType, int]]) -> str:
+    frames = [(frame, line) for frame, line in outermost_first if not _is_ours(frame)][-FRAMES_KEPT:]
+    return "".join(traceback.StackSummary.extract(iter(frames)).format()).rstrip()[-TEXT_LIMIT:]
+
+
+def of_frame(frame: FrameType) -> str:
+    return _text(reversed(list(traceback.walk_stack(frame))))
+
+
+def here() -> str:
+    return of_frame(sys._getframe())
+
+
+def of_exception(error: BaseException) -> str:
+    said = "".join(traceback.format_exception_only(type(error), error)).rstrip()
+    return _text(traceback.walk_tb(error.__traceback__)) + "\n" + said[:1000]
+
+
+def without_our_frames(first: TracebackType | None) -> TracebackType | None:
+    while first is not None and _is_ours(first.tb_frame):
+        first = first.tb_next
+    entry = first
+    while entry is not None:
+        if entry.tb_next is not None and _is_ours(entry.tb_next.tb_frame):
+            entry.tb_next = entry.tb_next.tb_next
+        else:
+            entry = entry.tb_next
+    return first
+
+
+class Watcher:
+    def __init__(self) -> None:
+        self._has_timer = True
+        self._handles_faults = False
+        self._dump = -1
+        self.forget()
+
+    def forget(self) -> None:
+        self._pid = 0
+        self._is_running = False
+        self._go_on, self._running = allocate_lock(), allocate_lock()
+
+    def start(self) -> None:
+        self._pid = os.getpid()
+        self._dump = os.open(stream.path + ".dump", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        if sys.platform != "win32":
+            import fcntl
+
+            try:
+                low, self._dump = self._dump, fcntl.fcntl(self._dump, fcntl.F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR)
+                os.close(low)
+            except OSError:
+                pass  # The limit on descriptors is lower than that.
+        if self._handles_faults or not faulthandler.is_enabled():
+            self._handles_faults = True
+            faulthandler.enable(self._dump, all_threads=False)
+        self._run()
+
+    def stop(self) -> None:
+        """Also before a fork, since a child would wait for ever for the timer's thread."""
+        if self._is_running:
+            self._is_running = False
+            self._go_on.release()
+            with self._running:
+                pass
+
+    def resume(self) -> None:
+        if self._pid != os.getpid():
+            return
+        if sys.version_info < (3, 12):
+            self._run()
+        else:
+            # `fork` is about to count the threads, and would warn of ours.
+            stream.before_next_line(self._run)
+
+    def give_up_timer(self, *_args: object, **_kwargs: object) -> None:
+        """There is only one, and the program wants it."""
+        self._has_timer = False
+
+    def _run(self) -> None:
+        if not self._is_running:
+            self._is_running = True
+            self._go_on.acquire(blocking=False)
+            self._running.acquire()
+            start_new_thread(self._watch, ())
+
+    def _watch(self) -> None:
+        try:
+            if sys.platform != "win32":
+                signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+            position, told = -1, None
+            while not self._go_on.acquire(timeout=LOOK_EVERY if position >= 0 else 0):
+                self._put_off_dump()
+                if position != stream.position():
+                    told = None
+                elif (seen := self._look()) != told:
+                    told = seen
+                    stream.tell("stacks", **seen)
+                position = stream.position()
+        except Exception:
+            pass  # A hang is then named without its stack.
+        finally:
+            if self._has_timer:
+                faulthandler.cancel_dump_traceback_later()
+            self._running.release()
+
+    def _put_off_dump(self) -> None:
+        if not self._has_timer:
+            return
+        try:
+            is_still_ours = os.path.samestat(os.fstat(self._dump), os.stat(stream.path + ".dump"))
+        except OSError:
+            is_still_ours = False
+        if is_still_ours:
+            # Any earlier dump is out of date, since this thread runs again.
+            os.ftruncate(self._dump, 0)
+            _dump_later(DUMP_AFTER, file=self._dump)
+        else:
+            self._has_timer = False
+            faulthandler.cancel_dump_traceback_later()
+
+    def _look(self) -> dict[str, object]:
+        frames = sys._current_frames()
+        frames.pop(get_ident(), None)
+        main = frames.get(threading.main_thread().ident or 0)
+        threads = {lane.name: lane.thread for lane in list(present.values()) if lane.thread in frames}
+        texts = {thread: of_frame(frames[thread]) for thread in set(threads.values()) if thread is not None}
+        return {"main": of_frame(main) if main is not None else "", "threads": texts, "lanes": threads}
+
+
+watcher = Watcher()

@@ -1,0 +1,155 @@
+"""What passes between HELICS federates, and who depends on whom.
+
+A federate knows only the names of interfaces. So each says whose they are, in the folder that all processes share,
+before it asks to initialize; and HELICS lets nobody go on until all have asked.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from .core.lanes import shared_path
+from .core.probe import Probe
+from .core.stream import now, quoted, stream
+
+if TYPE_CHECKING:
+    from .helics import Federate
+
+VALUES = "Bytes String Integer Boolean Double Time Char Complex Vector ComplexVector NamedPoint DataBuffer".split()
+
+
+class Links:
+    def __init__(self, probe: Probe, capi: Any) -> None:
+        self._probe, self._capi, self._lib, self._null = probe, capi, capi.lib, capi.ffi.NULL
+        # By handle: the federate, and the publication's name as JSON.
+        self._publications: dict[object, tuple[Federate, bytes]] = {}
+        self._inputs: dict[object, tuple[Federate, bytes]] = {}
+        self._endpoints: dict[object, tuple[Federate, str]] = {}
+        self._endpoint_owners: dict[str, str | None] = {}
+        self._counts: Counter[tuple[str, str, str]] = Counter()
+        self._has_hidden_dependency: set[Federate | None] = set()
+
+    def text(self, pointer: object) -> str:
+        return str(self._capi.ffi.string(pointer).decode(errors="replace"))
+
+    def _all(self, federate: Federate, kind: str) -> list[object]:
+        count = getattr(self._lib, f"helicsFederateGet{kind}Count")(federate.handle)
+        by_index = getattr(self._lib, f"helicsFederateGet{kind}ByIndex")
+        return [by_index(federate.handle, index, self._null) for index in range(count)]
+
+    def announce(self, federate: Federate) -> None:
+        for handle in self._all(federate, "Publication"):
+            name = self.text(self._lib.helicsPublicationGetName(handle))
+            self._publications[handle] = federate, quoted(name)
+            _own("publication", name, federate)
+        for handle in self._all(federate, "Endpoint"):
+            name = self.text(self._lib.helicsEndpointGetName(handle))
+            self._endpoints[handle] = federate, name
+            _own("endpoint", name, federate)
+            # Who may send to it is not known.
+            self._has_hidden_dependency.add(federate)
+        self._endpoint_owners.clear()
+
+    def connect(self, federate: Federate) -> None:
+        """Dependencies are stated only if all are known, since stating one denies the others."""
+        sources: set[str | None] = set()
+        for handle in self._all(federate, "Input"):
+            self._inputs.pop(handle, None)
+            connections = self._lib.helicsInputGetOption(handle, self._lib.HELICS_HANDLE_OPTION_CONNECTIONS)
+            if connections == 1:
+                target = self.text(self._lib.helicsInputGetTarget(handle))
+                self._inputs[handle] = federate, quoted(target)
+                sources.add(_owner("publication", target))
+            elif connections > 1:
+                sources.add(None)
+        if None not in sources and federate not in self._has_hidden_dependency:
+            for source in sorted(str(source) for source in sources - {federate.lane.name}):
+                federate.lane.line("depends", on=source)
+
+    def install(self, find: Callable[[Any], Federate | None]) -> None:
+        for kind in VALUES:
+            self._wrap(f"helicsPublicationPublish{kind}", self._publishing)
+            self._wrap(f"helicsInputGet{kind}", self._reading)
+        for kind in ("Bytes", "String"):
+            for at in ("", "At"):
+                self._wrap(f"helicsEndpointSend{kind}{at}", lambda endpoint, *_, **__: self._sending(endpoint, ""))
+                self._wrap(f"helicsEndpointSend{kind}To{at}", self._sending_to)
+        for name in ("helicsEndpointSendMessage", "helicsEndpointSendMessageZeroCopy"):
+            self._wrap(name, self._sending_message)
+        self._wrap("helicsEndpointGetMessage", self._reader_of, self._received)
+        self._wrap("helicsFederateGetMessage", find, self._received)
+        self._wrap("helicsFederateAddDependency", lambda fed, name: self._has_hidden_dependency.add(find(fed)))
+
+    def _wrap(self, name: str, before: Callable[..., object], after: Callable[..., None] | None = None) -> None:
+        if hasattr(self._capi, name):
+            self._probe.wrap(self._capi, name, before, after)
+
+    def _publishing(self, pub: Any, *_args: object, **_kwargs: object) -> None:
+        if pub.handle in self._publications:
+            _tell_of_value(b"published", *self._publications[pub.handle])
+
+    def _reading(self, ipt: Any) -> None:
+        if ipt.handle in self._inputs and self._lib.helicsInputIsUpdated(ipt.handle):
+            _tell_of_value(b"read", *self._inputs[ipt.handle])
+
+    def _sending_to(self, endpoint: Any, data: object, destination: str | None, time: object = None) -> None:
+        self._sending(endpoint, destination or "")
+
+    def _sending_message(self, endpoint: Any, message: Any) -> None:
+        self._sending(endpoint, self.text(self._lib.helicsMessageGetDestination(message.handle)))
+
+    def _sending(self, endpoint: Any, destination: str) -> None:
+        if endpoint.handle not in self._endpoints:
+            return
+        federate, source = self._endpoints[endpoint.handle]
+        destination = destination or self.text(self._lib.helicsEndpointGetDefaultDestination(endpoint.handle))
+        reader = self._endpoint_owner(destination)
+        if reader is None:
+            federate.lane.line("event", name=f"sends from {source}")
+        else:
+            federate.lane.line("send", name=source, to=reader, id=self._number("sent", source, destination))
+
+    def _reader_of(self, endpoint: Any) -> Federate | None:
+        return self._endpoints[endpoint.handle][0] if endpoint.handle in self._endpoints else None
+
+    def _received(self, federate: Federate, message: Any) -> None:
+        if not self._lib.helicsMessageIsValid(message.handle):
+            return
+        source = self.text(self._lib.helicsMessageGetSource(message.handle))
+        destination = self.text(self._lib.helicsMessageGetDestination(message.handle))
+        # Its own time leaves out a delay that its sender or a filter meant it to have.
+        sent = federate.lane.nanos(self._lib.helicsMessageGetTime(message.handle))
+        fields = {"from": self._endpoint_owner(source), "id": self._number("received", source, destination)}
+        federate.lane.line("recv", name=source, sent=sent, **fields)
+
+    def _endpoint_owner(self, name: str) -> str | None:
+        if name not in self._endpoint_owners:
+            self._endpoint_owners[name] = _owner("endpoint", name)
+        return self._endpoint_owners[name]
+
+    def _number(self, side: str, source: str, destination: str) -> str:
+        """Both ends count the messages between two endpoints."""
+        self._counts[side, source, destination] += 1
+        return f"{source}>{destination}#{self._counts[side, source, destination]}"
+
+
+def _tell_of_value(what: bytes, federate: Federate, name: bytes) -> None:
+    """HELICS does not say when a value was published, so the recorder pairs these."""
+    lane = federate.lane
+    if lane.is_open:
+        stream.write(b'!{"is":"%b","lane":%b,"name":%b,"t":%d,"wall":%d}\n' % (what, lane.who, name, lane.latest, now()))
+
+
+def _own(kind: str, name: str, federate: Federate) -> None:
+    with open(shared_path(kind, name), "w", encoding="utf-8") as file:
+        file.write(federate.lane.name)
+
+
+def _owner(kind: str, name: str) -> str | None:
+    try:
+        with open(shared_path(kind, name), encoding="utf-8") as file:
+            return file.read() or None
+    except FileNotFoundError:
+        return None

@@ -1,0 +1,128 @@
+"""The wrapper that `--step` puts around a callable, once it has been found."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+from . import note
+from .core import lanes, process
+from .core.lanes import Lane
+from .core.probe import Probe, call_failed
+
+# A number by one of these names is the step's length, not its time.
+LENGTHS = {"dt", "delta", "delta_t", "delta_time", "h", "step_size", "stepsize", "timestep", "time_step"}
+# And by one of these it is no time at all.
+NOT_TIMES = {"action", "seed"}
+
+_wrappers: set[object] = set()
+
+
+def wrap(target: str, namespace: dict[str, Any], path: list[str]) -> bool:
+    """Whether there is such a name."""
+    *owners, name = path
+    if not owners:
+        if namespace[name] not in _wrappers:
+            namespace[name] = _wrapped(Probe(target), namespace[name], name, is_method=False)
+    else:
+        owner = namespace[owners[0]]
+        for inner in owners[1:]:
+            owner = getattr(owner, inner, None)
+        if not hasattr(owner, name):
+            return False
+        if isinstance(owner, type):
+            _wrap_method(Probe(target), owner, name)
+        elif getattr(owner, name) not in _wrappers:
+            setattr(owner, name, _wrapped(Probe(target), getattr(owner, name), owners[-1], is_method=False))
+    note("step", target=target)
+    return True
+
+
+def _wrap_method(probe: Probe, base: Any, name: str) -> None:
+    """Also in each subclass that overrides it, now or later."""
+
+    def wrap_in(owner: type) -> None:
+        method = inspect.getattr_static(owner, name)
+        if isinstance(method, (staticmethod, classmethod)):
+            if method.__func__ not in _wrappers:
+                setattr(owner, name, type(method)(_wrapped(probe, method.__func__, owner.__name__, is_method=False)))
+        elif method not in _wrappers:
+            setattr(owner, name, _wrapped(probe, method, name, is_method=True))
+        subclass: type
+        for subclass in type.__subclasses__(owner):
+            wrap_in(subclass)
+
+    def on_subclass(subclass: type, /, **keywords: object) -> None:
+        if own_hook is None:
+            super(base, subclass).__init_subclass__(**keywords)
+        else:
+            own_hook.__get__(None, subclass)(**keywords)
+        if inspect.isfunction(vars(subclass).get(name)):
+            wrap_in(subclass)
+
+    if inspect.getattr_static(base, name) not in _wrappers:
+        wrap_in(base)
+        own_hook = vars(base).get("__init_subclass__")
+        base.__init_subclass__ = classmethod(on_subclass)
+
+
+def _wrapped(probe: Probe, original: Any, name: str, *, is_method: bool) -> Callable[..., Any]:
+    if isinstance(original, type) or not callable(original):
+        raise TypeError("it is no function or method; name one, as in Model.step")
+    if inspect.isgeneratorfunction(original):
+        raise TypeError("it is a generator, which does its work after the call")
+    code = getattr(inspect.unwrap(original), "__code__", None)
+    parameters = code.co_varnames[inspect.ismethod(original) : code.co_argcount] if code is not None else ()
+
+    def before(*args: Any, **kwargs: Any) -> tuple[Lane, float] | None:
+        if is_method:
+            lane = probe.lanes.get(id(args[0])) or probe.add_lane(args[0], type(args[0]).__name__)
+        else:
+            lane = function_lane()
+        parameter, number = _first_number(parameters, args, kwargs)
+        start = lane.latest / 1e9
+        if number is None:
+            start = end = start + 1
+        elif parameter in LENGTHS:
+            end = start + number
+        else:
+            start = end = number
+        return (lane, end) if lane.call(start, end) else None
+
+    def function_lane() -> Lane:
+        """One for each caller, since threads may call it at once."""
+        process.begin()
+        caller = lanes.at_work.get() or lanes.script_lane()
+        if caller in probe.lanes.values():
+            return caller
+        return probe.lanes.get(id(caller)) or probe.add_lane(caller, name)
+
+    wrapper = probe.wrapped(
+        original, before, lambda step, _: step[0].come_back(step[1]), lambda step, error: call_failed(step[0], error)
+    )
+    _wrappers.add(wrapper)
+    return wrapper
+
+
+def _first_number(parameters: tuple[str, ...], args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[str, float | None]:
+    for index, value in enumerate(args):
+        if _is_number(value):
+            parameter = parameters[index] if index < len(parameters) else ""
+            if parameter not in NOT_TIMES:
+                return parameter, float(value)
+    for parameter in (*parameters, *kwargs) if kwargs else ():
+        if parameter not in NOT_TIMES and _is_number(kwargs.get(parameter)):
+            return parameter, float(kwargs[parameter])
+    return "", None
+
+
+_kinds: dict[type, bool] = {bool: False}
+
+
+def _is_number(value: object) -> bool:
+    kind = type(value)
+    if kind not in _kinds:
+        _kinds[kind] = issubclass(kind, Real)
+    return _kinds[kind]
