@@ -81,8 +81,13 @@ impl<'a> Replay<'a> {
     }
 
     fn take_one_step(&mut self) -> Result<(), String> {
-        let next = self.recording.inputs.get(self.next_input).filter(|next| next.position <= self.engine.position);
-        match next.and_then(Journalled::of).filter(|next| next.step <= self.engine.steps) {
+        let next = self
+            .recording
+            .inputs
+            .iter_from(self.next_input)
+            .next()
+            .filter(|next| next.position <= self.engine.position);
+        match next.as_ref().and_then(Journalled::of).filter(|next| next.step <= self.engine.steps) {
             Some(next) => {
                 self.next_input += 1;
                 self.engine.apply(next.wall, next.input).map_err(|why| format!("the replay refused an input: {why}"))

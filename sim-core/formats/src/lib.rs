@@ -13,8 +13,8 @@ use std::io::{self, Read};
 pub use self::import::{LogError, LogFile, LogReader};
 pub use self::recognise::{Recognised, recognise};
 
-use self::session::Session;
-use clockscope_trace::{Origin, Trace, limits};
+use self::session::{Session, SessionError};
+use clockscope_trace::{Origin, OutOfMemory, Trace, limits};
 
 /// What a file turned out to be.
 pub enum Opened {
@@ -34,8 +34,10 @@ pub enum OpenError {
     LargeScenario,
     #[error("line {line} is not UTF-8; save the file with the UTF-8 encoding")]
     NotUtf8 { line: usize },
-    #[error("{0}")]
-    Refused(String),
+    #[error(transparent)]
+    Session(#[from] SessionError),
+    #[error(transparent)]
+    OutOfMemory(#[from] OutOfMemory),
 }
 
 /// What [`open`] can read, in words.
@@ -45,7 +47,7 @@ pub const OPENABLE: &str = "a scenario (RON), a Clockscope session, a JSON-lines
 pub fn open(file: impl Read, run: Option<usize>) -> Result<Opened, OpenError> {
     Ok(match recognise(file)? {
         Recognised::Scenario(text) => Opened::Scenario(text),
-        Recognised::Session(file) => Opened::Session(Box::new(session::read(file)?)),
+        Recognised::Session(file) => Opened::Session(Box::new(session::read_run(file, run)?)),
         Recognised::Log(file) => Opened::Log(Box::new(read_log(LogFile::new(file, run))?)),
     })
 }
@@ -53,7 +55,7 @@ pub fn open(file: impl Read, run: Option<usize>) -> Result<Opened, OpenError> {
 pub fn read_log(mut log: LogFile<impl Read>) -> Result<Trace, OpenError> {
     let mut trace = Trace::new(Origin::default());
     while let Some(batch) = log.next_batch()? {
-        trace.append(&batch);
+        trace.try_append(&batch)?;
     }
     *trace.origin_mut() = log.origin();
     Ok(trace)

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 /// A list that only grows. Its full chunks never move, so growing leaves no holes in memory, and
 /// they are shared, so a clone copies only the tail.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Chunked<T, const CHUNK: usize = 16_384> {
     sealed: Vec<Arc<[T]>>,
     tail: Vec<T>,
@@ -43,6 +43,29 @@ impl<T, const CHUNK: usize> Chunked<T, CHUNK> {
         self.sealed.iter().flat_map(|chunk| chunk.iter()).chain(&self.tail)
     }
 
+    pub fn iter_from(&self, first: usize) -> impl Iterator<Item = &T> {
+        (first..self.len()).map(|index| &self[index])
+    }
+
+    /// Its first `count` items.
+    pub fn prefix(&self, count: usize) -> Self
+    where
+        T: Clone,
+    {
+        let count = count.min(self.len());
+        let last = self.sealed.get(count / CHUNK).map_or(&self.tail[..], |chunk| chunk);
+        Self { sealed: self.sealed[..count / CHUNK].to_vec(), tail: last[..count % CHUNK].to_vec() }
+    }
+
+    /// How many items the two begin with alike.
+    pub fn common_len(&self, other: &Self) -> usize
+    where
+        T: PartialEq,
+    {
+        let shared = CHUNK * self.sealed.iter().zip(&other.sealed).take_while(|(a, b)| Arc::ptr_eq(a, b)).count();
+        shared + self.iter_from(shared).zip(other.iter_from(shared)).take_while(|(a, b)| a == b).count()
+    }
+
     /// As [`slice::partition_point`].
     pub fn partition_point(&self, is_before: impl Fn(&T) -> bool) -> usize {
         let whole_chunks = self.sealed.partition_point(|chunk| is_before(&chunk[CHUNK - 1]));
@@ -74,6 +97,12 @@ mod tests {
             assert!(list.iter().copied().eq(0..length) && list.get(length).is_none());
             assert!((0..length).all(|index| list[index] == index));
             assert!((0..=length + 1).all(|limit| list.partition_point(|item| *item < limit) == limit.min(length)));
+            for count in 0..=length {
+                let mut prefix = list.prefix(count);
+                assert!(prefix.iter().copied().eq(0..count));
+                prefix.push(99);
+                assert_eq!(prefix.common_len(&list), count);
+            }
             list.push(length);
         }
     }

@@ -127,6 +127,15 @@ impl Kinds {
     pub const fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
+
+    /// As a small number: the highest bit, which is often set, comes first.
+    pub(crate) const fn to_cell(self) -> i64 {
+        self.0.rotate_left(1) as i64
+    }
+
+    pub(crate) const fn from_cell(cell: i64) -> Self {
+        Self((cell as u64).rotate_right(1))
+    }
 }
 
 impl From<Kind> for Kinds {

@@ -4,19 +4,26 @@
 //! A part of Clockscope that changes without notice. The stable library is `clockscope-core`.
 
 mod chunked;
+mod cut;
 mod describe;
 mod holders;
+mod journal;
 mod kind;
 mod lane_index;
 pub mod limits;
 mod names;
+mod numbered;
 mod open;
 mod origin;
+pub mod packed;
 mod record;
 mod recording;
+mod room;
+mod search;
 pub mod settings;
 mod side_tables;
 mod summary;
+mod tags;
 pub mod time;
 mod view;
 pub mod words;
@@ -26,17 +33,23 @@ use std::ops::{Deref, Range};
 use serde::{Deserialize, Serialize};
 
 pub use chunked::Chunked;
+pub use cut::Cut;
 pub use describe::describe;
 pub use holders::Holders;
+pub use journal::Journal;
 pub use kind::{Flags, Kind, Kinds};
 pub use lane_index::Item;
 pub use names::{Lane, LaneName, Names, NamesSeen, NewNames, Role, Word};
 pub use open::Pending;
 pub use origin::{JournalEntry, Origin, Source, Unread};
+pub use packed::Packed;
 pub use record::{NO_TIME, OUTCOMES, Outcome, Pos, Record, Traits, outcome_of};
-pub use recording::{Batch, Recording, Search, Tag, Tags};
+pub use recording::{Batch, Recording};
+pub use room::{OutOfMemory, check_room};
+pub use search::Search;
 pub use side_tables::{Edge, Fields, SideTables};
 pub use summary::{Activity, LaneState, Place, Summary};
+pub use tags::{Tag, Tags};
 pub use view::RecordView;
 
 use self::lane_index::{LaneIndex, Sweep};
@@ -62,7 +75,7 @@ pub struct Solo {
 
 /// A [`Recording`] with its indexes. No question costs more than a walk down a lane's tree, so
 /// there are no checkpoints to replay from.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Trace {
     recording: Recording,
     lanes: Vec<LaneIndex>,
@@ -72,8 +85,8 @@ pub struct Trace {
     notables: Vec<u32>,
     last_sim: SimTime,
     last_wall: WallTime,
-    /// In some imports each lane keeps its own time.
-    lanes_disagree: bool,
+    /// In some imports each lane keeps its own time. This is the first record that is behind an earlier one.
+    first_behind: Option<Pos>,
 }
 
 impl Deref for Trace {
@@ -107,9 +120,69 @@ impl Trace {
             if record.is_notable() {
                 self.notables.push(pos as u32);
             }
-            self.lanes_disagree |= record.sim < self.last_sim;
+            if self.first_behind.is_none() && record.sim < self.last_sim {
+                self.first_behind = Some(pos);
+            }
             (self.last_sim, self.last_wall) = (self.last_sim.max(record.sim), record.wall);
         }
+    }
+
+    /// For a source of any size: refuses a batch that there may be no memory for.
+    pub fn try_append(&mut self, batch: &Batch) -> Result<(), OutOfMemory> {
+        self.check_room_for(batch)?;
+        self.append(batch);
+        Ok(())
+    }
+
+    /// Asking the system takes a tenth of a millisecond, so small batches take turns.
+    pub fn check_room_for(&self, batch: &Batch) -> Result<(), OutOfMemory> {
+        const RECORDS_UNCHECKED: usize = 1 << 15;
+        const INPUTS_UNCHECKED: usize = 1 << 5;
+        let passes = |before: usize, more: usize, step: usize| before / step < (before + more) / step;
+        if passes(self.len(), batch.records.len(), RECORDS_UNCHECKED)
+            || passes(self.inputs.len(), batch.inputs.len(), INPUTS_UNCHECKED)
+        {
+            check_room(self.len())?;
+        }
+        Ok(())
+    }
+
+    /// The trace as it was at `cut`. It shares its memory, so the cost goes by lanes and not by records.
+    pub fn prefix(&self, cut: Cut) -> Self {
+        let recording = self.recording.prefix(cut);
+        let end = recording.len();
+        let lanes = self.lanes.iter().take(recording.names.lane_count());
+        let lanes: Vec<_> = lanes.map(|lane| lane.prefix(&self.recording, end)).collect();
+        let mut holders = Holders::default();
+        for lane in self.all_lanes() {
+            let turns = Kinds::of(&[Kind::Grant, Kind::Call, Kind::Request, Kind::Return, Kind::Leave]);
+            if let Some((_, record)) = self.find(lane, 0..end, turns).next_back() {
+                holders.fold(&record);
+            }
+        }
+        let solos = self.solos.iter().take_while(|solo| (solo.from as Pos) + 1 < end);
+        Self {
+            open: self.open_before(end),
+            holders,
+            solos: solos.map(|solo| Solo { to: solo.to.min(end as u32 - 1), ..*solo }).collect(),
+            notables: self.notables[..self.notables.partition_point(|pos| (*pos as Pos) < end)].to_vec(),
+            last_sim: lanes.iter().map(|lane| lane.latest().last().sim).max().unwrap_or_default(),
+            last_wall: recording.last().map_or(WallTime::ZERO, |last| last.wall),
+            first_behind: self.first_behind.filter(|first| *first < end),
+            lanes,
+            recording,
+        }
+    }
+
+    fn open_before(&self, end: Pos) -> OpenRecords {
+        let mut open = OpenRecords::default();
+        let Some(last) = end.checked_sub(1) else { return open };
+        for lane in self.all_lanes() {
+            for opener in Pending::ALL.into_iter().flat_map(|what| self.pending(lane, last, what)) {
+                open.fold(opener, &self.get(opener));
+            }
+        }
+        open
     }
 
     fn extend_solo(&mut self, lane: Lane, pos: Pos) {
@@ -137,7 +210,7 @@ impl Trace {
 
     /// The first position whose record lies beyond `x`, or the trace's length if none does.
     pub fn first_beyond(&self, axis: Axis, x: i64) -> Pos {
-        if axis == Axis::Simulated && self.lanes_disagree {
+        if axis == Axis::Simulated && self.first_behind.is_some() {
             let firsts = self.lanes.iter().filter_map(|lane| lane.first_beyond(&self.recording, axis, x));
             return firsts.min().unwrap_or(self.len());
         }
@@ -161,22 +234,17 @@ impl Trace {
 
     /// Every kind that any lane has.
     pub fn kinds(&self) -> Kinds {
-        self.lanes.iter().map(|lane| lane.kinds).fold(Kinds::default(), Kinds::union)
+        self.lanes.iter().map(LaneIndex::kinds).fold(Kinds::default(), Kinds::union)
     }
 
     /// Every kind that a lane has.
     pub fn lane_kinds(&self, lane: Lane) -> Kinds {
-        self.lanes[lane.index()].kinds
+        self.lanes[lane.index()].kinds()
     }
 
     /// A lane's records in a range, from either end. Groups come as their summaries, except those
     /// that `open_up` wants to look into.
-    pub fn sweep<'a, F>(
-        &'a self,
-        lane: Lane,
-        range: Range<Pos>,
-        open_up: F,
-    ) -> impl DoubleEndedIterator<Item = Item<'a>>
+    pub fn sweep<F>(&self, lane: Lane, range: Range<Pos>, open_up: F) -> impl DoubleEndedIterator<Item = Item>
     where
         F: FnMut(&Summary) -> bool,
     {
@@ -203,8 +271,8 @@ impl Trace {
 
     /// A lane's records after `pos` whose cause is at or before it.
     fn reaching_back(&self, lane: Lane, pos: Pos, kinds: Kinds) -> impl Iterator<Item = (Pos, Record)> {
-        let items = self
-            .sweep(lane, pos + 1..self.len(), move |group| group.kinds.meets(kinds) && group.earliest_cause() <= pos);
+        let later = if self.lane_kinds(lane).meets(kinds) { pos + 1..self.len() } else { 0..0 };
+        let items = self.sweep(lane, later, move |group| group.kinds.meets(kinds) && group.earliest_cause() <= pos);
         items
             .filter_map(Item::record)
             .filter(move |(_, record)| kinds.has(record.kind) && record.cause.is_some_and(|cause| cause <= pos))

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+
+use crate::Cut;
+use crate::numbered::Numbered;
 
 /// The master clock, or one participant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -57,13 +59,11 @@ impl LaneName {
 /// Only ever grows, so a reader catches up with the [`NewNames`] that it has not seen.
 #[derive(Clone, Debug)]
 pub struct Names {
-    lanes: Vec<LaneName>,
-    words: Vec<Arc<str>>,
-    lane_numbers: FxHashMap<Arc<str>, Lane>,
-    word_numbers: FxHashMap<Arc<str>, Word>,
+    lanes: Numbered<LaneName>,
+    words: Numbered<Arc<str>>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct NewNames {
     pub lanes: Vec<LaneName>,
     pub words: Vec<Arc<str>>,
@@ -91,46 +91,51 @@ pub struct NamesSeen {
     words: usize,
 }
 
+impl From<Cut> for NamesSeen {
+    fn from(cut: Cut) -> Self {
+        Self { lanes: cut.lanes - 1, words: cut.words - 1 }
+    }
+}
+
 impl Default for Names {
     fn default() -> Self {
-        Self {
-            lanes: vec![LaneName::new("clock", None)],
-            words: vec!["".into()],
-            lane_numbers: FxHashMap::default(),
-            word_numbers: [("".into(), Word::NONE)].into_iter().collect(),
-        }
+        let mut names = Self { lanes: Numbered::default(), words: Numbered::default() };
+        // It has no key, since a participant may be called "clock" too.
+        names.lanes.items.push(LaneName::new("clock", None));
+        names.push_word("".into());
+        names
     }
 }
 
 impl Names {
     pub fn lane(&self, lane: Lane) -> &str {
-        &self.lanes[lane.index()].name
+        &self.lanes.items[lane.index()].name
     }
 
     pub fn role(&self, lane: Lane) -> Option<Role> {
-        self.lanes[lane.index()].role
+        self.lanes.items[lane.index()].role
     }
 
     /// The groups that a lane lies in, the outermost first.
     pub fn groups(&self, lane: Lane) -> &[Arc<str>] {
-        &self.lanes[lane.index()].groups
+        &self.lanes.items[lane.index()].groups
     }
 
     pub fn word(&self, word: Word) -> &str {
-        &self.words[word.0 as usize]
+        &self.words.items[word.0 as usize]
     }
 
     /// Including the clock's.
     pub fn lane_count(&self) -> usize {
-        self.lanes.len()
+        self.lanes.items.len()
     }
 
     pub fn word_count(&self) -> usize {
-        self.words.len()
+        self.words.items.len()
     }
 
     pub fn participants(&self) -> impl ExactSizeIterator<Item = Lane> + Clone + use<> {
-        (1..self.lanes.len() as u32).map(Lane)
+        (1..self.lanes.items.len() as u32).map(Lane)
     }
 
     pub fn participant_names(&self) -> impl Iterator<Item = &str> {
@@ -138,11 +143,11 @@ impl Names {
     }
 
     pub fn find_lane(&self, name: &str) -> Option<Lane> {
-        self.lane_numbers.get(name).copied()
+        self.lanes.find(name, |lane| *lane.name == *name).map(Lane)
     }
 
     pub fn find_word(&self, text: &str) -> Option<Word> {
-        self.word_numbers.get(text).copied()
+        self.words.find(text, |word| **word == *text).map(Word)
     }
 
     pub fn intern_lane(&mut self, name: &str, role: Option<Role>) -> Lane {
@@ -160,9 +165,11 @@ impl Names {
 
     /// What was added since `seen`, which moves up to date.
     pub fn since(&self, seen: &mut NamesSeen) -> NewNames {
-        let new =
-            NewNames { lanes: self.lanes[seen.lanes + 1..].to_vec(), words: self.words[seen.words + 1..].to_vec() };
-        *seen = NamesSeen { lanes: self.lanes.len() - 1, words: self.words.len() - 1 };
+        let new = NewNames {
+            lanes: self.lanes.items.iter_from(seen.lanes + 1).cloned().collect(),
+            words: self.words.items.iter_from(seen.words + 1).cloned().collect(),
+        };
+        *seen = NamesSeen { lanes: self.lanes.items.len() - 1, words: self.words.items.len() - 1 };
         new
     }
 
@@ -175,17 +182,26 @@ impl Names {
         }
     }
 
+    /// Whether each of `other`'s lanes and words has the same number here.
+    pub fn starts_with(&self, other: &Self) -> bool {
+        self.common_with(other) == Cut::new(0, 0, other)
+    }
+
+    /// How many lanes and words the two begin with alike.
+    pub(crate) fn common_with(&self, other: &Self) -> Cut {
+        let lanes = self.lanes.items.common_len(&other.lanes.items);
+        Cut { lanes, words: self.words.items.common_len(&other.words.items), ..Cut::START }
+    }
+
+    pub(crate) fn prefix(&self, cut: Cut) -> Self {
+        Self { lanes: self.lanes.prefix(cut.lanes), words: self.words.prefix(cut.words) }
+    }
+
     fn push_lane(&mut self, name: LaneName) -> Lane {
-        let lane = Lane(self.lanes.len() as u32);
-        self.lane_numbers.insert(name.name.clone(), lane);
-        self.lanes.push(name);
-        lane
+        Lane(self.lanes.push(name.name.clone(), name))
     }
 
     fn push_word(&mut self, text: Arc<str>) -> Word {
-        let word = Word(self.words.len() as u32);
-        self.word_numbers.insert(text.clone(), word);
-        self.words.push(text);
-        word
+        Word(self.words.push(text.clone(), text))
     }
 }

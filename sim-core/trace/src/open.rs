@@ -15,6 +15,8 @@ pub enum Pending {
 }
 
 impl Pending {
+    pub(super) const ALL: [Self; 4] = [Self::Events, Self::Messages, Self::Phases, Self::Syncs];
+
     pub(super) fn opener(self) -> Kind {
         match self {
             Self::Events => Kind::Schedule,
@@ -34,7 +36,7 @@ impl Pending {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct OpenRecords {
     by_lane: Vec<[BTreeSet<u32>; 4]>,
 }

@@ -100,11 +100,13 @@ impl Record {
     }
 
     /// Its kind, and [`Kinds::NOTABLE`] if it is.
+    #[inline]
     pub fn kinds(&self) -> Kinds {
         if self.is_notable() { Kinds::NOTABLE.union(self.kind.into()) } else { self.kind.into() }
     }
 
     /// Whether it must stay in sight however far the view is zoomed out.
+    #[inline]
     pub fn is_notable(&self) -> bool {
         match self.kind {
             Kind::Extend | Kind::Hang | Kind::Skip => true,

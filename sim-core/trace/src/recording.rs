@@ -1,14 +1,17 @@
 //! Everything that a run or an import produced, packed. Cheap to clone for another thread.
 
-use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
-use super::chunked::Chunked;
-use super::{Flags, Kind, Lane, Names, NamesSeen, NewNames, Outcome, Place, Pos, Record, Traits, Word, outcome_of};
+use crate::packed::{Layout, Packed, Stored};
 use crate::time::{SimTime, WallTime};
-use crate::{Fields, JournalEntry, Origin, SideTables};
+use crate::{
+    Chunked, Cut, Fields, Journal, JournalEntry, Kind, Kinds, NO_TIME, Names, NamesSeen, NewNames, Origin, Outcome,
+    Place, Pos, Record, SideTables, Tags, Traits, outcome_of,
+};
+
+const RECORDS_A_BATCH: usize = 1 << 15;
+/// From which a batch ends early, so that large payloads are never all unpacked at once.
+const INPUT_BYTES_A_BATCH: usize = 4 << 20;
 
 /// A stretch of a run, with the names and inputs that it brought.
 #[derive(Clone, Debug, Default)]
@@ -26,71 +29,62 @@ impl Batch {
     }
 }
 
-/// The parts of a record that repeat, and so are stored once.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Tag {
-    pub kind: Kind,
-    pub flags: Flags,
-    pub lane: Lane,
-    pub peer: Lane,
-    pub name: Word,
-    pub note: Word,
+/// A record as a row: its tag, its two times, its value, and how far back its cause is.
+#[derive(Clone)]
+struct RecordRow;
+
+const TAG: usize = 0;
+const WALL: usize = 1;
+const SIM: usize = 2;
+
+impl Layout<5> for RecordRow {
+    const COLUMNS: [Stored; 5] = [Stored::All, Stored::Changes, Stored::Changes, Stored::NonZero, Stored::NonZero];
 }
 
-impl Hash for Tag {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
-        state.write_u64(pair(self.lane.0, self.flags.bits() << 8 | self.kind as u32));
-        state.write_u64(pair(self.peer.0, self.name.0 ^ self.note.0.rotate_left(16)));
-    }
+/// Their `value` is a simulated time, which is stored as its distance from the record's own.
+const TIME_VALUED: Kinds = Kinds::of(&[
+    Kind::Request,
+    Kind::RequestSent,
+    Kind::Schedule,
+    Kind::Event,
+    Kind::Send,
+    Kind::Recv,
+    Kind::Phase,
+    Kind::Call,
+    Kind::Return,
+]);
+
+#[inline(always)]
+fn value_base(kind: Kind, sim: i64) -> i64 {
+    if TIME_VALUED.has(kind) { sim } else { 0 }
 }
 
-impl Tag {
-    pub fn record(self, wall: WallTime, sim: SimTime, value: i64, cause: Option<Pos>) -> Record {
-        let Self { kind, flags, lane, peer, name, note } = self;
-        Record { kind, flags, lane, peer, name, note, wall, sim, value, cause }
-    }
+/// [`NO_TIME`] lies far from `base`, and would widen its whole block. So it trades places with a time just before.
+#[inline(always)]
+fn trade_no_time(value: i64, base: i64) -> i64 {
+    let near = base.wrapping_add(NO_TIME);
+    let traded = if value == NO_TIME { near } else { value };
+    if value == near { NO_TIME } else { traded }
 }
 
-#[derive(Clone, Default)]
-pub struct Tags {
-    pub all: Vec<Tag>,
-    numbers: FxHashMap<Tag, u32>,
-}
-
-impl Tags {
-    #[inline]
-    pub fn number_of(&mut self, record: &Record) -> u32 {
-        let Record { kind, flags, lane, peer, name, note, .. } = *record;
-        let tag = Tag { kind, flags, lane, peer, name, note };
-        *self.numbers.entry(tag).or_insert_with(|| {
-            self.all.push(tag);
-            self.all.len() as u32 - 1
-        })
-    }
-}
-
-/// A record in 32 bytes.
+/// From a position on, the records have shown these traits.
 #[derive(Clone, Copy)]
-struct Packed {
-    wall: WallTime,
-    sim: SimTime,
-    value: i64,
-    /// How far back the cause is, or 0 for none.
-    cause_distance: u32,
-    tag: u32,
+struct Shown {
+    from: Pos,
+    traits: Traits,
 }
 
 #[derive(Clone, Default)]
 pub struct Recording {
     pub origin: Origin,
     pub names: Names,
-    pub inputs: Chunked<JournalEntry>,
+    pub inputs: Journal,
     pub side: SideTables,
-    /// What its records have shown that it can tell.
-    shown: Traits,
-    records: Chunked<Packed>,
+    shown: Vec<Shown>,
+    records: Packed<5, RecordRow>,
     tags: Tags,
+    /// The position of each tag's first record.
+    tag_firsts: Chunked<u32>,
 }
 
 impl Recording {
@@ -102,14 +96,24 @@ impl Recording {
         self.names.extend(batch.names.clone());
         batch.inputs.iter().for_each(|input| self.inputs.push(input.clone()));
         self.side.append(self.len(), batch);
+        let mut traits = self.shown_traits();
         for (record, pos) in batch.records.iter().zip(self.len()..) {
-            self.shown |= record.shows();
-            let cause_distance = record.cause.map_or(0, |cause| (pos - cause) as u32);
+            if !traits.contains(record.shows()) {
+                traits |= record.shows();
+                self.shown.push(Shown { from: pos, traits });
+            }
             let tag = self.tags.number_of(record);
-            self.records.push(Packed { wall: record.wall, sim: record.sim, value: record.value, cause_distance, tag });
+            if tag as usize == self.tag_firsts.len() {
+                self.tag_firsts.push(pos as u32);
+            }
+            let base = value_base(record.kind, record.sim.0);
+            let value = trade_no_time(record.value, base).wrapping_sub(base);
+            let cause_distance = pos - record.cause.unwrap_or(pos);
+            self.records.push([tag.into(), record.wall.0, record.sim.0, value, cause_distance as i64]);
         }
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.records.len()
     }
@@ -123,17 +127,20 @@ impl Recording {
         self.len() == 0
     }
 
-    #[inline]
-    pub fn get(&self, pos: Pos) -> Record {
-        let packed = self.records[pos];
-        let cause = (packed.cause_distance > 0).then(|| pos - packed.cause_distance as Pos);
-        self.tags.all[packed.tag as usize].record(packed.wall, packed.sim, packed.value, cause)
+    #[inline(always)]
+    fn record_of(&self, pos: Pos, [tag, wall, sim, value, cause_distance]: [i64; 5]) -> Record {
+        let tag = self.tags.get(tag as usize);
+        let base = value_base(tag.kind, sim);
+        let cause = (cause_distance > 0).then_some(pos - cause_distance as Pos);
+        tag.record(WallTime(wall), SimTime(sim), trade_no_time(value.wrapping_add(base), base), cause)
     }
 
-    #[inline]
+    pub fn get(&self, pos: Pos) -> Record {
+        self.record_of(pos, self.records.get(pos))
+    }
+
     pub fn place(&self, pos: Pos) -> Place {
-        let Packed { sim, wall, .. } = self.records[pos];
-        Place { pos, sim, wall }
+        Place { pos, sim: SimTime(self.records.cell(pos, SIM)), wall: WallTime(self.records.cell(pos, WALL)) }
     }
 
     /// Whether it is a run that has not ended, as opposed to a log, which never does.
@@ -142,76 +149,117 @@ impl Recording {
     }
 
     pub fn last(&self) -> Option<Record> {
-        self.len().checked_sub(1).map(|pos| self.get(pos))
+        Some(self.get(self.len().checked_sub(1)?))
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Record> {
-        (0..self.len()).map(|pos| self.get(pos))
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Record> {
+        self.iter_range(0..self.len())
     }
 
-    fn start(&self) -> Option<Record> {
-        self.iter().next().filter(|first| first.kind == Kind::Start)
+    /// Faster than [`get`](Self::get) in a loop.
+    pub fn iter_range(&self, range: Range<Pos>) -> impl ExactSizeIterator<Item = Record> {
+        self.records.rows(range.clone()).zip(range).map(|(row, pos)| self.record_of(pos, row))
     }
 
     pub fn title(&self) -> &str {
-        self.start().map_or("", |start| self.names.word(start.name))
+        match self.tags.iter_from(0).next() {
+            Some(first) if first.kind == Kind::Start => self.names.word(first.name),
+            _ => "",
+        }
+    }
+
+    fn shown_traits(&self) -> Traits {
+        self.shown.last().map_or(Traits::empty(), |shown| shown.traits)
     }
 
     pub fn traits(&self) -> Traits {
-        if self.is_empty() { Traits::ENGINE } else { self.shown }
+        if self.is_empty() { Traits::ENGINE } else { self.shown_traits() }
     }
 
     pub fn outcome(&self) -> Outcome {
-        self.last().filter(|last| last.kind == Kind::End).map_or(Outcome::Open, |end| outcome_of(&end))
+        match self.last() {
+            Some(end) if end.kind == Kind::End => outcome_of(&end),
+            _ => Outcome::Open,
+        }
     }
 
     /// The recording again as batches, the first of which has every name.
     pub fn batches(&self) -> impl Iterator<Item = Batch> {
-        const RECORDS: usize = 1 << 15;
-        let mut seen = NamesSeen::default();
-        let mut inputs = self.inputs.iter().peekable();
-        (0..self.len()).step_by(RECORDS).map(move |start| {
-            let end = self.len().min(start + RECORDS);
-            Batch {
-                names: self.names.since(&mut seen),
-                inputs: std::iter::from_fn(|| {
-                    inputs.next_if(|input| input.position < end || end == self.len()).cloned()
-                })
-                .collect(),
-                records: (start..end).map(|pos| self.get(pos)).collect(),
-                fields: self.side.fields_in(start..end).cloned().collect(),
+        self.batches_after(Cut::START)
+    }
+
+    /// What must be appended to its prefix up to `cut` to make it whole again.
+    pub fn batches_after(&self, cut: Cut) -> impl Iterator<Item = Batch> {
+        let (mut start, mut seen) = (cut.records, NamesSeen::from(cut));
+        let mut inputs = self.inputs.iter_from(cut.inputs).peekable();
+        std::iter::from_fn(move || {
+            let mut batch = Batch { names: self.names.since(&mut seen), ..Batch::default() };
+            let (mut end, mut input_bytes) = (self.len().min(start + RECORDS_A_BATCH), 0);
+            while let Some(input) = inputs.next_if(|input| input.position < end || end == self.len()) {
+                input_bytes += input.text.len();
+                let position = input.position;
+                batch.inputs.push(input);
+                if input_bytes >= INPUT_BYTES_A_BATCH {
+                    end = position.clamp(start, end);
+                    break;
+                }
             }
+            batch.records = self.iter_range(start..end).collect();
+            batch.fields = self.side.fields_in(start..end).cloned().collect();
+            start = end;
+            (!batch.is_empty()).then_some(batch)
         })
     }
 
-    /// Adds the positions in `range` that match to `found`.
-    pub fn search(&self, search: &mut Search, range: Range<Pos>, found: &mut Vec<u32>) {
-        for tag in &self.tags.all[search.matching_tags.len()..] {
-            let parts =
-                [self.names.lane(tag.lane), tag.kind.name(), self.names.word(tag.name), self.names.word(tag.note)];
-            let text = parts.join("\n").to_lowercase();
-            let is_wanted = search.kinds.has(tag.kind);
-            search
-                .matching_tags
-                .push(is_wanted && search.terms.iter().all(|(term, wanted)| text.contains(term) == *wanted));
-        }
-        found.extend(range.filter(|pos| search.matching_tags[self.records[*pos].tag as usize]).map(|pos| pos as u32));
+    /// Its whole extent.
+    pub fn cut(&self) -> Cut {
+        Cut::new(self.len(), self.inputs.len(), &self.names)
     }
-}
 
-/// Records whose participant, kind or name hold every word; a word after `-` must be absent.
-pub struct Search {
-    terms: Vec<(String, bool)>,
-    kinds: super::Kinds,
-    matching_tags: Vec<bool>,
-}
+    /// The recording as it was at `cut`, sharing its memory. Names that its records need are kept in any case.
+    pub fn prefix(&self, mut cut: Cut) -> Self {
+        let tags = self.tags_before(cut.records);
+        for needed in self.tags.iter_from(0).take(tags).map(|tag| tag.needs()).chain([Cut::START]) {
+            (cut.lanes, cut.words) = (cut.lanes.max(needed.lanes), cut.words.max(needed.words));
+        }
+        Self {
+            origin: self.origin.clone(),
+            names: self.names.prefix(cut),
+            inputs: self.inputs.prefix(cut.inputs),
+            side: self.side.prefix(cut.records),
+            shown: self.shown.iter().copied().filter(|shown| shown.from < cut.records).collect(),
+            records: self.records.prefix(cut.records),
+            tags: Tags(self.tags.0.prefix(tags)),
+            tag_firsts: self.tag_firsts.prefix(tags),
+        }
+    }
 
-impl Search {
-    pub fn new(text: &str, kinds: super::Kinds) -> Self {
-        let term = |word: &str| match word.strip_prefix('-').filter(|rest| !rest.is_empty()) {
-            Some(absent) => (absent.to_lowercase(), false),
-            None => (word.to_lowercase(), true),
-        };
-        Self { terms: text.split_whitespace().map(term).collect(), kinds, matching_tags: Vec::new() }
+    /// The longest prefix that the two have in common, whatever their origins.
+    pub fn common_with(&self, other: &Self) -> Cut {
+        let names = self.names.common_with(&other.names);
+        let tags = self.tags.iter_from(0).zip(other.tags.iter_from(0));
+        let tags = tags.take_while(|(own, other)| own == other && names.covers(own.needs())).count();
+        // Up to the first record with any other tag, equal rows are equal records.
+        let ends = [
+            self.tag_firsts.get(tags).map(|first| *first as Pos),
+            other.tag_firsts.get(tags).map(|first| *first as Pos),
+            self.side.first_difference(&other.side),
+        ];
+        let records = ends.into_iter().flatten().fold(self.records.common_len(&other.records), Pos::min);
+        Cut { records, inputs: self.inputs.common_len(&other.inputs), ..names }
+    }
+
+    pub(crate) fn tags(&self) -> &Tags {
+        &self.tags
+    }
+
+    /// How many tags the records before `end` use.
+    pub(crate) fn tags_before(&self, end: Pos) -> usize {
+        self.tag_firsts.partition_point(|first| (*first as Pos) < end)
+    }
+
+    #[inline]
+    pub(crate) fn tag_number(&self, pos: Pos) -> usize {
+        self.records.cell(pos, TAG) as usize
     }
 }

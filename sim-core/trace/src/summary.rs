@@ -12,6 +12,7 @@ pub struct Place {
 }
 
 impl Place {
+    #[inline]
     pub fn of(pos: Pos, record: &Record) -> Self {
         Self { pos, sim: record.sim, wall: record.wall }
     }
@@ -41,6 +42,11 @@ pub enum Activity {
 }
 
 impl Activity {
+    /// In the order of their numbers.
+    const ALL: [Self; 7] =
+        [Self::Absent, Self::InTransit, Self::Working, Self::Blocked, Self::Waiting, Self::Hung, Self::Gone];
+
+    #[inline]
     pub fn holds_the_clock(self) -> bool {
         matches!(self, Self::InTransit | Self::Working | Self::Blocked | Self::Hung)
     }
@@ -97,30 +103,61 @@ pub struct Summary {
     pub kinds: Kinds,
     /// The lane's state after the group.
     pub after: LaneState,
-    // Places are kept in pieces, since their padding would cost a byte a record.
-    positions: [u32; 2],
-    sims: [SimTime; 2],
-    walls: [WallTime; 2],
-    earliest_cause: u32,
-    /// The least and the most lateness, or the wrong way round if there is none.
-    lateness: [i64; 2],
+    first: Place,
+    last: Place,
+    /// [`Pos::MAX`] if none has a cause.
+    earliest_cause: Pos,
+    /// The wrong way round if there is no lateness.
+    least_late: i64,
+    most_late: i64,
 }
 
 impl Summary {
-    #[inline]
-    pub fn of(pos: Pos, record: &Record, after: LaneState) -> Self {
+    /// Of a lane before its first record.
+    pub(super) const NOTHING: Self = {
+        let place = Place { pos: 0, sim: SimTime::ZERO, wall: WallTime::ZERO };
+        let after = LaneState {
+            drift: Span::ZERO,
+            busy: Span::ZERO,
+            queued: 0,
+            open_phases: 0,
+            blocks: 0,
+            activity: Activity::Absent,
+        };
         Self {
-            kinds: record.kinds(),
+            kinds: Kinds::of(&[]),
             after,
-            positions: [pos as u32; 2],
-            sims: [record.sim; 2],
-            walls: [record.wall; 2],
-            earliest_cause: record.cause.map_or(u32::MAX, |cause| cause as u32),
-            lateness: if matches!(record.kind, Kind::Advance | Kind::Grant) && !record.is(Flags::DISPLACED) {
-                [record.value; 2]
-            } else {
-                [i64::MAX, i64::MIN]
-            },
+            first: place,
+            last: place,
+            earliest_cause: Pos::MAX,
+            least_late: i64::MAX,
+            most_late: i64::MIN,
+        }
+    };
+
+    /// Of one record, which leaves its lane in the state `after`.
+    pub fn of(pos: Pos, record: &Record, after: LaneState) -> Self {
+        let mut summary = Self::NOTHING;
+        summary.restart(pos, record);
+        summary.take_in(pos, record);
+        Self { after, ..summary }
+    }
+
+    /// Begins the lane's next group, which is then to take in this record.
+    #[inline]
+    pub(super) fn restart(&mut self, pos: Pos, record: &Record) {
+        *self = Self { after: self.after, first: Place::of(pos, record), last: self.last, ..Self::NOTHING };
+    }
+
+    #[inline(always)]
+    pub(super) fn take_in(&mut self, pos: Pos, record: &Record) {
+        self.kinds = self.kinds.union(record.kinds());
+        self.after.fold(record, record.wall - self.last.wall);
+        self.last = Place::of(pos, record);
+        self.earliest_cause = self.earliest_cause.min(record.cause.unwrap_or(Pos::MAX));
+        if matches!(record.kind, Kind::Advance | Kind::Grant) && !record.is(Flags::DISPLACED) {
+            self.least_late = self.least_late.min(record.value);
+            self.most_late = self.most_late.max(record.value);
         }
     }
 
@@ -129,29 +166,97 @@ impl Summary {
         Self {
             kinds: self.kinds.union(later.kinds),
             after: later.after,
-            positions: [self.positions[0], later.positions[1]],
-            sims: [self.sims[0], later.sims[1]],
-            walls: [self.walls[0], later.walls[1]],
+            first: self.first,
+            last: later.last,
             earliest_cause: self.earliest_cause.min(later.earliest_cause),
-            lateness: [self.lateness[0].min(later.lateness[0]), self.lateness[1].max(later.lateness[1])],
+            least_late: self.least_late.min(later.least_late),
+            most_late: self.most_late.max(later.most_late),
         }
     }
 
+    #[inline]
     pub fn first(&self) -> Place {
-        Place { pos: self.positions[0] as Pos, sim: self.sims[0], wall: self.walls[0] }
+        self.first
     }
 
+    #[inline]
     pub fn last(&self) -> Place {
-        Place { pos: self.positions[1] as Pos, sim: self.sims[1], wall: self.walls[1] }
+        self.last
     }
 
+    #[inline]
     pub(super) fn earliest_cause(&self) -> Pos {
-        self.earliest_cause as Pos
+        self.earliest_cause
     }
 
     /// The least and the most: an advance's lag on the clock's lane, else a grant's lateness.
+    #[inline]
     pub fn lateness(&self) -> Option<(Span, Span)> {
-        let [low, high] = self.lateness;
-        (low <= high).then_some((Span(low), Span(high)))
+        (self.least_late <= self.most_late).then_some((Span(self.least_late), Span(self.most_late)))
+    }
+}
+
+/// A summary as a row of small numbers.
+pub(super) struct SummaryRow;
+
+pub(super) const SUMMARY_CELLS: usize = 16;
+
+impl SummaryRow {
+    /// The column that tells where a group ends.
+    pub fn end_on(axis: Axis) -> usize {
+        match axis {
+            Axis::Simulated => 0,
+            Axis::Wall => 1,
+            Axis::Steps => 2,
+        }
+    }
+
+    pub fn of(summary: &Summary) -> [i64; SUMMARY_CELLS] {
+        let Summary { kinds, after, first, last, earliest_cause, .. } = *summary;
+        let (least_late, most_late) = summary.lateness().unwrap_or_default();
+        [
+            last.sim.0,
+            last.wall.0,
+            last.pos as i64,
+            last.sim.0.wrapping_sub(first.sim.0),
+            last.wall.0.wrapping_sub(first.wall.0),
+            (last.pos - first.pos) as i64,
+            kinds.to_cell(),
+            last.pos.saturating_sub(earliest_cause) as i64,
+            summary.lateness().is_some().into(),
+            least_late.0,
+            most_late.0,
+            after.drift.0,
+            after.busy.0,
+            after.queued.into(),
+            after.open_phases.into(),
+            i64::from(after.blocks) << 3 | after.activity as i64,
+        ]
+    }
+
+    #[inline(always)]
+    pub fn summary(row: [i64; SUMMARY_CELLS]) -> Summary {
+        let [sim, wall, pos, sim_span, wall_span, pos_span, kinds, cause_distance, rest @ ..] = row;
+        let [has_lateness, least_late, most_late, drift, busy, queued, open_phases, doing] = rest;
+        Summary {
+            kinds: Kinds::from_cell(kinds),
+            after: LaneState {
+                drift: Span(drift),
+                busy: Span(busy),
+                queued: queued as u32,
+                open_phases: open_phases as u16,
+                blocks: (doing >> 3) as u8,
+                activity: Activity::ALL[doing as usize & 7],
+            },
+            first: Place {
+                pos: (pos - pos_span) as Pos,
+                sim: SimTime(sim.wrapping_sub(sim_span)),
+                wall: WallTime(wall.wrapping_sub(wall_span)),
+            },
+            last: Place { pos: pos as Pos, sim: SimTime(sim), wall: WallTime(wall) },
+            earliest_cause: if cause_distance == 0 { Pos::MAX } else { (pos - cause_distance) as Pos },
+            least_late: if has_lateness == 0 { i64::MAX } else { least_late },
+            most_late: if has_lateness == 0 { i64::MIN } else { most_late },
+        }
     }
 }

@@ -105,12 +105,7 @@ fn samples(trace: &Trace, scale: &Scale) -> Vec<(f64, Place)> {
 }
 
 /// A lane's records of one kind in view and just beyond it, with the groups that are too narrow to open.
-fn in_view<'a>(
-    trace: &'a Trace,
-    lane: Lane,
-    kind: Kind,
-    scale: &Scale,
-) -> (usize, impl Iterator<Item = (f64, Item<'a>)>) {
+fn in_view<'a>(trace: &'a Trace, lane: Lane, kind: Kind, scale: &Scale) -> (usize, impl Iterator<Item = (f64, Item)>) {
     let ((from, to), scale) = (scale.ends(), *scale);
     let range = trace.lane_range(lane, scale.axis, from, to);
     let start = trace.find(lane, 0..range.start, kind).next_back().map_or(range.start, |(pos, _)| pos);
@@ -143,7 +138,7 @@ fn drift(trace: &Trace, lane: Lane, kind: Kind, scale: &Scale) -> Vec<[f64; 2]> 
     points
 }
 
-fn most_late(item: &Item<'_>, kind: Kind) -> Option<(i64, i64)> {
+fn most_late(item: &Item, kind: Kind) -> Option<(i64, i64)> {
     match item {
         Item::One(_, record) => (record.kind == kind).then_some((record.value, record.value)),
         Item::Group(group) => group.lateness().map(|(least, most)| (least.0, most.0)),

@@ -8,11 +8,16 @@ pub(super) type Label = [u8; 4];
 
 /// The format's version, alone in the first block so that any reader can make it out.
 pub(super) const VERSION: Label = *b"VERS";
+pub(super) const RUNS: Label = *b"RUNS";
 pub(super) const HEAD: Label = *b"HEAD";
 pub(super) const NAMES: Label = *b"NAME";
 pub(super) const INPUTS: Label = *b"INPT";
 pub(super) const RECORDS: Label = *b"RECS";
+pub(super) const FIELDS: Label = *b"FLDS";
 pub(super) const VIEW: Label = *b"VIEW";
+pub(super) const DOCUMENT: Label = *b"DOCU";
+/// Ends one run's blocks, and begins those of the next in the table.
+pub(super) const NEXT: Label = *b"NEXT";
 /// The last block of a file that was closed properly.
 pub(super) const DONE: Label = *b"DONE";
 
@@ -27,10 +32,15 @@ fn checksum(number: u32, label: Label, payload: &[u8]) -> [u8; 4] {
     hasher.finalize().to_le_bytes()
 }
 
-pub(super) fn write(out: &mut impl Write, number: u32, label: Label, payload: &[u8]) -> io::Result<()> {
-    if payload.len() as u64 > MAX_PAYLOAD {
+fn check_size(bytes: &[u8]) -> io::Result<()> {
+    if bytes.len() as u64 > MAX_PAYLOAD {
         return Err(io::Error::other("one block of the session would be larger than 1 GB"));
     }
+    Ok(())
+}
+
+pub(super) fn write(out: &mut impl Write, number: u32, label: Label, payload: &[u8]) -> io::Result<()> {
+    check_size(payload)?;
     out.write_all([label, (payload.len() as u32).to_le_bytes(), checksum(number, label, payload)].as_flattened())?;
     out.write_all(payload)
 }
@@ -50,6 +60,7 @@ pub(super) fn read(file: &mut impl Read, number: u32) -> io::Result<Option<(Labe
 }
 
 pub(super) fn compress(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    check_size(bytes)?;
     let mut encoder = FrameEncoder::with_frame_info(FrameInfo::new().block_size(BlockSize::Max256KB), Vec::new());
     encoder.write_all(bytes)?;
     Ok(encoder.finish()?)

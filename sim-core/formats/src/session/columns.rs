@@ -1,9 +1,9 @@
-//! Records as columns of small differences, which compress far better than rows.
+//! Records as columns of small differences, which compress far better than rows. Both formats use them.
 
 use serde::{Deserialize, Serialize};
 
 use clockscope_trace::time::{SimTime, Span, WallTime};
-use clockscope_trace::{Flags, Kind, Kinds, Lane, Names, Pos, Record, Tag, Tags, Word};
+use clockscope_trace::{Cut, Flags, Kind, Kinds, Lane, Pos, Record, Tag, Tags, Word};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Columns {
@@ -17,24 +17,26 @@ pub(super) struct Columns {
     cause: Vec<u64>,
 }
 
-/// Their `value` is a simulated time, so it is stored relative to the record's own.
-const TIME_VALUED: Kinds =
-    Kinds::of(&[Kind::Request, Kind::RequestSent, Kind::Schedule, Kind::Event, Kind::Send, Kind::Recv, Kind::Phase]);
-
-fn value_base(kind: Kind, sim: SimTime) -> i64 {
-    if TIME_VALUED.has(kind) { sim.0 } else { 0 }
-}
-
 /// Where the previous record left off.
-#[derive(Default)]
+#[derive(Clone, Copy)]
 struct Tail {
     next: Pos,
     wall: WallTime,
     sim: SimTime,
 }
 
-#[derive(Default)]
+impl Tail {
+    fn before(next: Pos) -> Self {
+        Self { next, wall: WallTime::ZERO, sim: SimTime::ZERO }
+    }
+}
+
+fn value_base(time_valued: Kinds, kind: Kind, sim: SimTime) -> i64 {
+    if time_valued.has(kind) { sim.0 } else { 0 }
+}
+
 pub(super) struct Encoder {
+    time_valued: Kinds,
     tags: Tags,
     tags_written: usize,
     tail: Tail,
@@ -42,14 +44,26 @@ pub(super) struct Encoder {
 }
 
 impl Encoder {
+    /// `first` is the position of its first record.
+    pub fn new(time_valued: Kinds, first: Pos) -> Self {
+        Self {
+            time_valued,
+            tags: Tags::default(),
+            tags_written: 0,
+            tail: Tail::before(first),
+            columns: Columns::default(),
+        }
+    }
+
     pub fn push(&mut self, record: &Record) {
         let Self { columns, tail, .. } = self;
+        let wall = record.wall.max(tail.wall);
         columns.tag.push(self.tags.number_of(record));
-        columns.wall.push(record.wall.0.abs_diff(tail.wall.0));
+        columns.wall.push(wall.0.abs_diff(tail.wall.0));
         columns.sim.push(record.sim.0 - tail.sim.0);
-        columns.value.push(record.value.wrapping_sub(value_base(record.kind, record.sim)));
-        columns.cause.push(record.cause.map_or(0, |cause| (tail.next - cause) as u64));
-        *tail = Tail { next: tail.next + 1, wall: record.wall, sim: record.sim };
+        columns.value.push(record.value.wrapping_sub(value_base(self.time_valued, record.kind, record.sim)));
+        columns.cause.push((tail.next - record.cause.unwrap_or(tail.next)) as u64);
+        *tail = Tail { next: tail.next + 1, wall, sim: record.sim };
     }
 
     pub fn waiting(&self) -> usize {
@@ -57,50 +71,63 @@ impl Encoder {
     }
 
     pub fn take(&mut self) -> Columns {
-        let new_tags = self.tags.all[self.tags_written..]
-            .iter()
-            .map(|tag| [tag.kind as u32, tag.flags.bits(), tag.lane.0, tag.peer.0, tag.name.0, tag.note.0]);
-        self.columns.new_tags = new_tags.collect();
-        self.tags_written = self.tags.all.len();
+        let new_tags = self.tags.iter_from(self.tags_written);
+        let numbers = |tag: &Tag| [tag.kind as u32, tag.flags.bits(), tag.lane.0, tag.peer.0, tag.name.0, tag.note.0];
+        self.columns.new_tags = new_tags.map(numbers).collect();
+        self.tags_written += self.columns.new_tags.len();
         std::mem::take(&mut self.columns)
     }
 }
 
-#[derive(Default)]
 pub(super) struct Decoder {
+    time_valued: Kinds,
     tags: Vec<Tag>,
     tail: Tail,
+    /// Whether it has met a kind or a flag that a later release added.
+    pub met_newer: bool,
 }
 
 impl Decoder {
-    /// `None` if anything in the columns points at something that is not there.
-    pub fn decode(&mut self, columns: &Columns, names: &Names) -> Option<Vec<Record>> {
-        let lane = |number: u32| ((number as usize) < names.lane_count()).then_some(Lane(number));
-        let word = |number: u32| ((number as usize) < names.word_count()).then_some(Word(number));
-        for &[kind, flags, own, peer, name, note] in &columns.new_tags {
-            let (kind, flags) = (*Kind::ALL.get(kind as usize)?, Flags::from_bits(flags)?);
-            self.tags.push(Tag {
-                kind,
-                flags,
-                lane: lane(own)?,
-                peer: lane(peer)?,
-                name: word(name)?,
-                note: word(note)?,
-            });
-        }
-        let mut records = Vec::with_capacity(columns.tag.len());
-        for (index, tag) in columns.tag.iter().enumerate() {
-            let (tag, tail) = (*self.tags.get(*tag as usize)?, &mut self.tail);
-            let wall = tail.wall.checked_add(Span(i64::try_from(*columns.wall.get(index)?).ok()?))?;
-            let sim = tail.sim.checked_add(Span(*columns.sim.get(index)?)).filter(|sim| sim.0 >= 0)?;
-            let value = columns.value.get(index)?.wrapping_add(value_base(tag.kind, sim));
-            let cause = match usize::try_from(*columns.cause.get(index)?).ok()? {
-                0 => None,
-                distance => Some(tail.next.checked_sub(distance)?),
+    /// `first` is the position of its first record.
+    pub fn new(time_valued: Kinds, first: Pos) -> Self {
+        Self { time_valued, tags: Vec::new(), tail: Tail::before(first), met_newer: false }
+    }
+
+    /// `None` if anything in the columns points at something that is not there. `names` counts those that are.
+    pub fn decode(&mut self, columns: &Columns, names: Cut) -> Option<Vec<Record>> {
+        for &[kind, flags, lane, peer, name, note] in &columns.new_tags {
+            let known_kind = Kind::ALL.get(kind as usize).copied();
+            self.met_newer |= known_kind.is_none() || Flags::from_bits(flags).is_none();
+            let tag = Tag {
+                kind: known_kind.unwrap_or(Kind::Other),
+                flags: Flags::from_bits_truncate(flags),
+                lane: Lane(lane),
+                peer: Lane(peer),
+                name: Word(name),
+                note: Word(note),
             };
-            records.push(tag.record(wall, sim, value, cause));
-            *tail = Tail { next: tail.next + 1, wall, sim };
+            if !names.covers(tag.needs()) {
+                return None;
+            }
+            self.tags.push(tag);
         }
+        let (count, mut tail) = (columns.tag.len(), self.tail);
+        let (walls, sims) = (columns.wall.get(..count)?, columns.sim.get(..count)?);
+        let (values, causes) = (columns.value.get(..count)?, columns.cause.get(..count)?);
+        let mut records = Vec::with_capacity(count);
+        for (index, tag) in columns.tag.iter().enumerate() {
+            let tag = *self.tags.get(*tag as usize)?;
+            let wall = tail.wall.checked_add(Span(i64::try_from(walls[index]).ok()?))?;
+            let sim = tail.sim.checked_add(Span(sims[index]))?;
+            if sim < SimTime::ZERO {
+                return None;
+            }
+            let value = values[index].wrapping_add(value_base(self.time_valued, tag.kind, sim));
+            let cause = tail.next.checked_sub(usize::try_from(causes[index]).ok()?)?;
+            records.push(tag.record(wall, sim, value, (cause < tail.next).then_some(cause)));
+            tail = Tail { next: tail.next + 1, wall, sim };
+        }
+        self.tail = tail;
         Some(records)
     }
 }

@@ -1,26 +1,49 @@
-//! The session file: a run's scenario, inputs, records and view, in checksummed blocks.
+//! The session file: runs with their scenarios, inputs, records and views, in checksummed blocks.
 //!
 //! It can grow during a run, and opens up to its last whole block without running anything.
+//! What is stored is not what is live: each format has types of its own, which never change.
 
 mod block;
 mod columns;
-mod head;
+mod contents;
+mod format_1;
+mod format_2;
+mod intake;
+mod load;
 mod read;
 mod write;
 
-pub(super) use read::read;
-pub use write::SessionWriter;
+pub use contents::{Base, Contents, Flaws, RunHead};
+pub use load::{Runs, Session, read_all, read_run};
+pub use read::{Part, SessionReader};
+pub use write::{RunToSave, SessionWriter, write};
 
-use clockscope_trace::Trace;
+use clockscope_trace::OutOfMemory;
+use clockscope_trace::words::count;
 
 /// Not text, and spoilt by any transfer that treats it as text.
-pub(super) const MAGIC: &[u8] = b"\x89Clockscope\r\n\x1a\n\0";
+pub const MAGIC: &[u8] = b"\x89Clockscope\r\n\x1a\n\0";
 
 /// Raised when an older reader would misread a new file.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
-pub struct Session {
-    pub run: Trace,
-    /// The window's own RON: cursor, view, bookmarks.
-    pub view: Option<String>,
+#[derive(Debug, thiserror::Error)]
+pub enum SessionError {
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("it is not a Clockscope session")]
+    NotASession,
+    #[error("this session is cut off or damaged before its first record, so nothing in it can be trusted")]
+    Damaged,
+    #[error(
+        "this session is in format {format}, and this Clockscope reads up to format {FORMAT_VERSION}; a newer Clockscope will open it"
+    )]
+    Newer { format: u32 },
+    /// `wanted` counts from 1, as people do.
+    #[error("there is no run {wanted}: this session has {}", count(*runs as u64, "run"))]
+    NoSuchRun { wanted: usize, runs: usize },
+    #[error("this session is cut off or damaged before run {wanted} begins")]
+    RunLost { wanted: usize },
+    #[error(transparent)]
+    OutOfMemory(#[from] OutOfMemory),
 }

@@ -1,0 +1,155 @@
+//! Rows of numbers, packed to the bits that they need, and read in place.
+
+mod block;
+
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::Arc;
+
+use self::block::{Column, ROWS, WORD, pack};
+pub use self::block::{Dense, Layout, Stored};
+
+/// In a chunk.
+const BLOCKS: usize = 64;
+
+/// A list of rows that only grows. Clones and prefixes share its full chunks.
+#[derive(Clone)]
+pub struct Packed<const N: usize, L = Dense> {
+    sealed: Vec<Arc<Chunk>>,
+    open: Chunk,
+    tail: Vec<[i64; N]>,
+    layout: PhantomData<L>,
+}
+
+#[derive(Clone, Default, PartialEq, Eq)]
+struct Chunk {
+    starts: Vec<u32>,
+    /// Ends in a spare word, so that any cell can be loaded as a word.
+    bytes: Vec<u8>,
+}
+
+impl<const N: usize, L> Default for Packed<N, L> {
+    fn default() -> Self {
+        Self { sealed: Vec::new(), open: Chunk::default(), tail: Vec::new(), layout: PhantomData }
+    }
+}
+
+impl<const N: usize, L: Layout<N>> Packed<N, L> {
+    #[inline]
+    fn packed_rows(&self) -> usize {
+        (self.sealed.len() * BLOCKS + self.open.starts.len()) * ROWS
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.packed_rows() + self.tail.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn push(&mut self, row: [i64; N]) {
+        self.tail.push(row);
+        if self.tail.len() == ROWS {
+            self.pack_tail();
+        }
+    }
+
+    #[inline(never)]
+    fn pack_tail(&mut self) {
+        let Chunk { starts, bytes } = &mut self.open;
+        let start = bytes.len().saturating_sub(WORD);
+        starts.push(start as u32);
+        bytes.truncate(start);
+        pack::<N, L>(&self.tail, bytes);
+        bytes.extend([0; WORD]);
+        self.tail.clear();
+        if starts.len() == BLOCKS {
+            // A clone has no spare capacity.
+            self.sealed.push(Arc::new(self.open.clone()));
+            self.open.starts.clear();
+            self.open.bytes.clear();
+        }
+    }
+
+    /// The bytes from the start of the block that holds a row, unless that is in the tail.
+    #[inline(always)]
+    fn block_of(&self, index: usize) -> Option<&[u8]> {
+        let block = index / ROWS;
+        match self.sealed.get(block / BLOCKS) {
+            Some(chunk) => Some(&chunk.bytes[chunk.starts[block % BLOCKS] as usize..]),
+            None => Some(&self.open.bytes[*self.open.starts.get(block - self.sealed.len() * BLOCKS)? as usize..]),
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> [i64; N] {
+        let Some(block) = self.block_of(index) else { return self.tail[index - self.packed_rows()] };
+        let mut row = [0; N];
+        for (column, cell) in row.iter_mut().enumerate() {
+            *cell = Column::of::<N, L>(block, column).cell(index % ROWS);
+        }
+        row
+    }
+
+    #[inline(always)]
+    pub fn cell(&self, index: usize, column: usize) -> i64 {
+        match self.block_of(index) {
+            Some(block) => Column::of::<N, L>(block, column).cell(index % ROWS),
+            None => self.tail[index - self.packed_rows()][column],
+        }
+    }
+
+    /// Replaces `rows` with those of the block that holds a row.
+    fn unpack(&self, index: usize, rows: &mut Vec<[i64; N]>) {
+        let Some(block) = self.block_of(index) else { return rows.clone_from(&self.tail) };
+        rows.resize(ROWS, [0; N]);
+        for column in 0..N {
+            Column::of::<N, L>(block, column).unpack(rows.iter_mut().map(|row| &mut row[column]));
+        }
+    }
+
+    /// Faster than [`get`](Self::get) in a loop, for more than a few dozen rows.
+    pub fn rows(&self, range: Range<usize>) -> impl ExactSizeIterator<Item = [i64; N]> {
+        let mut rows = Vec::new();
+        range.map(move |index| {
+            if rows.is_empty() || index % ROWS == 0 {
+                self.unpack(index, &mut rows);
+            }
+            rows[index % ROWS]
+        })
+    }
+
+    /// How many rows there are before the first whose cell in a rising column is beyond `limit`.
+    pub fn count_up_to(&self, column: usize, limit: i64) -> usize {
+        let (mut low, mut high) = (0, self.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            if self.cell(middle, column) <= limit { low = middle + 1 } else { high = middle }
+        }
+        low
+    }
+
+    /// Its first `count` rows.
+    pub fn prefix(&self, count: usize) -> Self {
+        let count = count.min(self.len());
+        let (chunks, blocks) = (count / ROWS / BLOCKS, count / ROWS % BLOCKS);
+        let mut open = Chunk::default();
+        if blocks > 0 {
+            let last = self.sealed.get(chunks).map_or(&self.open, Arc::as_ref);
+            let end = last.starts.get(blocks).map_or(last.bytes.len() - WORD, |start| *start as usize);
+            open = Chunk { starts: last.starts[..blocks].to_vec(), bytes: [&last.bytes[..end], &[0; WORD]].concat() };
+        }
+        let tail = (count / ROWS * ROWS..count).map(|index| self.get(index)).collect();
+        Self { sealed: self.sealed[..chunks].to_vec(), open, tail, layout: PhantomData }
+    }
+
+    /// How many rows the two begin with alike.
+    pub fn common_len(&self, other: &Self) -> usize {
+        let same_chunks = self.sealed.iter().zip(&other.sealed).take_while(|(own, other)| own == other).count();
+        let rest = same_chunks * BLOCKS * ROWS..self.len().min(other.len());
+        rest.start + self.rows(rest.clone()).zip(other.rows(rest)).take_while(|(own, other)| own == other).count()
+    }
+}
