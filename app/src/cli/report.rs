@@ -1,5 +1,5 @@
 use anyhow::Result;
-use clockscope_core::Report;
+use clockscope_core::{Report, Severity};
 use serde::Serialize;
 
 use super::flags::RunFlags;
@@ -28,13 +28,39 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    fail_on: FailOn,
+    #[command(flatten)]
     flags: RunFlags,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Gravity {
+    Warning,
+    Error,
+}
+
+#[derive(Clone, Copy, Default, clap::Args)]
+pub struct FailOn {
+    /// Exit with status 1 if there is a finding this grave, or graver
+    #[arg(long, value_name = "warning|error", ignore_case = true, hide_possible_values = true)]
+    fail_on: Option<Gravity>,
+}
+
+impl FailOn {
+    pub fn is_met(&self, report: &Report) -> bool {
+        let least = match self.fail_on {
+            Some(Gravity::Warning) => Severity::Warning,
+            Some(Gravity::Error) => Severity::Error,
+            None => return false,
+        };
+        report.findings.iter().any(|finding| finding.severity <= least)
+    }
 }
 
 pub fn report(args: &Args) -> Result<Passed> {
     let content = input::content(&args.file, args.run)?;
     input::check_flags_apply(&[&content], &args.flags)?;
-    match content {
+    let report = match content {
         Content::Scenario(text) => {
             let scenario = parse_scenario(&args.file, &text)?;
             let driver = Driver::new(
@@ -44,16 +70,19 @@ pub fn report(args: &Args) -> Result<Passed> {
             let report =
                 terminal::with_progress("Records", |progress| run::drive(driver, Outputs::default(), progress))?;
             print(&scenario.name, &report, None, args.json)?;
+            report
         }
         Content::Session(run, _) | Content::Log(run) => {
-            print(run.trace.title(), &run.report(), Some(&run.trace.origin), args.json)?;
+            let report = run.report();
+            print(run.trace.title(), &report, Some(&run.trace.origin), args.json)?;
             if args.unread {
                 let listing = unread_lines(&run.trace.origin);
                 if args.json { terminal::say(&listing) } else { terminal::print(&listing)? }
             }
+            report
         }
-    }
-    Ok(true)
+    };
+    Ok(!args.fail_on.is_met(&report))
 }
 
 fn unread_lines(origin: &Origin) -> String {
@@ -80,14 +109,20 @@ struct Annotated<'a> {
     runs: Option<usize>,
 }
 
-pub(super) fn print(title: &str, report: &Report, origin: Option<&Origin>, json: bool) -> Result<()> {
+pub(super) fn render(title: &str, report: &Report, origin: Option<&Origin>, json: bool) -> Result<String> {
     if !json {
-        return terminal::print(&text::report(title, report));
+        return Ok(text::report(title, report));
     }
-    terminal::print_json(&Annotated {
+    let annotated = Annotated {
         report,
         notices: origin.map_or(&[], |origin| &origin.notices),
         unread_lines: origin.map(|origin| origin.unread.count).filter(|count| *count > 0),
         runs: origin.and_then(|origin| origin.run).map(|(_, runs)| runs),
-    })
+    };
+    Ok(serde_json::to_string_pretty(&annotated)? + "\n")
+}
+
+pub(super) fn print(title: &str, report: &Report, origin: Option<&Origin>, json: bool) -> Result<()> {
+    let text = render(title, report, origin, json)?;
+    if json { terminal::print_verbatim(text.as_bytes()) } else { terminal::print(&text) }
 }

@@ -23,9 +23,10 @@ pub fn paragraph(text: &str, indent: &str) -> String {
 pub fn table(rows: &[Vec<String>]) -> String {
     let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
     let width = |column: usize| rows.iter().map(|row| display_width(&row[column])).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
     let line = |row: &Vec<String>| {
         let cells = row.iter().enumerate().map(|(column, cell)| {
-            let padding = " ".repeat(width(column) - display_width(cell));
+            let padding = " ".repeat(widths[column] - display_width(cell));
             if column == 0 { format!("{cell}{padding}") } else { format!("{padding}{cell}") }
         });
         cells.collect::<Vec<_>>().join("   ").trim_end().to_owned() + "\n"
@@ -50,10 +51,15 @@ pub fn report(title: &str, report: &Report) -> String {
             finding.record
         );
         text += &paragraph(&finding.text, "  ");
+        text.extend(
+            finding.stack.iter().flat_map(|stack| stack.lines()).map(|line| format!("    {}\n", printable(line))),
+        );
     }
     format!(
-        "{text}\n{}\n{}; fingerprint {}\n",
+        "{text}\n{}{}\n{}{}; fingerprint {}\n",
         participants(report),
+        wall_time(report),
+        coverage(report),
         count(report.records, "record"),
         report.fingerprint
     )
@@ -63,33 +69,73 @@ fn verdict(report: &Report) -> String {
     let wall = report.wall_ns.map(|wall| format!(", after {} of wall time", Span(wall))).unwrap_or_default();
     let times = format!("at {} of simulated time{wall}", Span(report.sim_ns));
     let ending = match report.outcome {
-        Outcome::Open => format!("The run is open: its records end {times}."),
+        Outcome::Open => format!("The records end {times}."),
+        Outcome::Stalled | Outcome::Aborted if report.reason.is_empty() => {
+            format!("The run {} {times}.", report.outcome)
+        }
         Outcome::Limit => format!("The run hit a limit {times}: {}.", report.reason),
-        Outcome::Finished if report.reason.starts_with("it reached") => format!("The run finished {times}."),
+        Outcome::Finished if report.reason.is_empty() || report.reason.starts_with("it reached") => {
+            format!("The run finished {times}.")
+        }
         outcome => format!("The run {outcome} {times}: {}.", report.reason),
     };
     let is_healthy = report.findings.iter().all(|finding| finding.severity == Severity::Note);
     if is_healthy && (report.passed || report.outcome == Outcome::Open) {
-        ending + " Nothing looks wrong."
+        ending + " No fault was found."
     } else {
         ending
     }
 }
 
+/// The parts that add up to the wall time.
+fn wall_time(report: &Report) -> String {
+    let Some(wall) = report.wall_ns.filter(|wall| *wall > 0 && report.coordination_ns.is_some()) else {
+        return String::new();
+    };
+    let work = report.participants.iter().filter_map(|one| one.critical_ns).reduce(i64::saturating_add);
+    let parts = [
+        ("work", work),
+        ("coordination", report.coordination_ns),
+        ("pacing", report.pacing_ns),
+        ("start-up", report.startup_ns),
+    ];
+    let mut shown = Vec::new();
+    for (name, length) in parts {
+        if let Some(length) = length.filter(|length| *length > 0).map(Span) {
+            shown.push(format!("{length} ({}%) {name}", length.percent_of(Span(wall))));
+        }
+    }
+    format!("\n{}", paragraph(&format!("The run waited for: {}.", shown.join(", ")), ""))
+}
+
+/// With no fault to show, it matters what was looked for.
+fn coverage(report: &Report) -> String {
+    if report.findings.iter().any(|finding| finding.severity != Severity::Note) {
+        return String::new();
+    }
+    let mut text = paragraph(&format!("Checked for: {}.", report.checked.join(", ")), "");
+    if !report.cannot_tell.is_empty() {
+        text += &paragraph(&format!("It cannot tell: {}.", report.cannot_tell.join("; ")), "");
+    }
+    text + "\n"
+}
+
 fn participants(report: &Report) -> String {
     type Column = (&'static str, fn(&ParticipantTotals) -> Option<String>);
-    let all: [Column; 7] = [
+    let all: [Column; 9] = [
         ("participant", |one| Some(one.name.clone())),
         ("grants", |one| one.grants.map(grouped)),
         ("events", |one| (one.events > 0).then(|| grouped(one.events))),
+        ("median step", |one| one.steps.as_ref().map(|steps| Span(steps.median_ns).to_string())),
+        ("longest", |one| one.steps.as_ref().map(|steps| Span(steps.max_ns).to_string())),
         ("busy", |one| one.busy_ns.map(|busy| Span(busy).to_string())),
-        ("held alone", |one| one.held_ns.map(|held| Span(held).to_string())),
-        ("extensions", |one| (one.extensions > 0).then(|| grouped(one.extensions))),
+        ("waited for", |one| one.critical_ns.map(|critical| Span(critical).to_string())),
+        ("gain at 2×", |one| one.gain_ns.map(|gain| Span(gain).to_string())),
         ("drift", |one| (one.extensions > 0).then(|| Span(one.drift_ns).to_string())),
     ];
     let mut shown: Vec<&ParticipantTotals> = report.participants.iter().collect();
     if shown.len() > ROWS {
-        shown.sort_by_key(|one| std::cmp::Reverse((one.held_ns, one.busy_ns, one.events)));
+        shown.sort_by_key(|one| std::cmp::Reverse((one.critical_ns, one.busy_ns, one.events)));
         shown.truncate(ROWS);
     }
     let columns: Vec<Column> =

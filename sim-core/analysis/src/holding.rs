@@ -1,6 +1,5 @@
 //! Who holds the clock alone, who is blocked on whom, and who kept the last advance waiting.
 
-
 use clockscope_trace::settings::{Change, ClockMode};
 use clockscope_trace::time::{Span, WallTime};
 use clockscope_trace::{Holders, Kind, Lane, Names, Pos, Record};

@@ -17,19 +17,20 @@ mod state;
 mod steps;
 mod tally;
 mod totals;
+mod twin;
 mod why;
 
 pub use behaviour::Behaviour;
+pub use blame::{Basis, Blame, CriticalPath, Part, Prediction, Stretch};
 pub use breakpoint::{Breakpoint, Direction};
 pub use clockscope_trace::describe;
 pub use diff::{Difference, first_difference, side_by_side, trade};
 pub use findings::{Finding, FindingKind, Remedy, Severity};
-pub use report::{ParticipantTotals, Report, StepFigures, total_drift};
-pub use blame::{Basis, Blame, CriticalPath, Part, Prediction, Stretch};
 pub use histogram::Histogram;
+pub use report::{ParticipantTotals, Report, StepFigures, total_drift};
 pub use run::{Run, Snapshot};
+pub use state::{InFlight, Standing, changes_up_to, holders_at, in_flight, queue_at, standing_at};
 pub use steps::{Step, StepFold, StepSort};
 pub use tally::Tally;
-pub use state::{InFlight, Standing, changes_up_to, holders_at, in_flight, queue_at, standing_at};
+pub use twin::{NoSteps, twin};
 pub use why::{Why, why};
-

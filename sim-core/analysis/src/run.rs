@@ -72,12 +72,16 @@ impl Run {
     fn offer_checkpoint(&mut self) {
         // A copy costs in proportion to the lanes.
         let apart = BETWEEN_CHECKPOINTS.max(self.trace.names.lane_count() << 10);
-        if self.tally.records() < self.checkpoints.last().map_or(0, |last| last.records()) + apart || !self.tally.is_light() {
+        if self.tally.records() < self.checkpoints.last().map_or(0, |last| last.records()) + apart
+            || !self.tally.is_light()
+        {
             return;
         }
         if self.checkpoints.len() == CHECKPOINTS {
             let (all, now) = (&self.checkpoints, self.tally.records());
-            let gap_for_age = |index: &usize| ((all[index + 1].records() - all[index - 1].records()) << 16) / (now - all[*index].records());
+            let gap_for_age = |index: &usize| {
+                ((all[index + 1].records() - all[index - 1].records()) << 16) / (now - all[*index].records())
+            };
             let least_missed = (1..CHECKPOINTS - 1).min_by_key(gap_for_age).unwrap_or(0);
             self.checkpoints.remove(least_missed);
         }

@@ -67,8 +67,9 @@ impl StepFold {
             return None;
         }
         let wall = record.wall;
-        let begin =
-            |lane, time, sort| Some(Step { lane, length: Span::ZERO, time, record: pos, began: wall, ended: wall, sort });
+        let begin = |lane, time, sort| {
+            Some(Step { lane, length: Span::ZERO, time, record: pos, began: wall, ended: wall, sort })
+        };
         match record.view() {
             RecordView::Grant { time, .. } => {
                 let sort = if record.is(Flags::INITIAL) { StepSort::Initializing } else { StepSort::Granted };

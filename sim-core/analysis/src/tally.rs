@@ -69,13 +69,19 @@ impl Tally {
         self.count += records.len();
     }
 
+    /// `None` if the trace has no wall time or no turns.
+    pub(crate) fn figures(&self) -> Option<Figures> {
+        if !self.traits.contains(Traits::WALL | Traits::GRANTS) {
+            return None;
+        }
+        let mut figures = self.figures.clone();
+        figures.add(&self.graph.clone().into_rest());
+        Some(figures)
+    }
+
     /// `names` must be those that the last `fold` was given.
     pub fn report(&self, names: &Names) -> Report {
-        let figures = self.traits.contains(Traits::WALL | Traits::GRANTS).then(|| {
-            let mut figures = self.figures.clone();
-            figures.add(&self.graph.clone().into_rest());
-            figures
-        });
+        let figures = self.figures();
         let figures = figures.as_ref();
         let Self { traits, end, is_growing, .. } = *self;
         let (totals, holding, graph) = (&self.totals, &self.holding, &self.graph);

@@ -4,7 +4,7 @@ use twox_hash::XxHash64;
 
 use super::steps::{Step, StepFold, Steps};
 use clockscope_trace::time::{SimTime, Span, WallTime};
-use clockscope_trace::{Flags, Kind, Lane, Names, Pos, Record, RecordView, Traits, Word};
+use clockscope_trace::{Flags, Lane, Names, Pos, Record, RecordView, Traits, Word};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Seat {

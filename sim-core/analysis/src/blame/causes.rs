@@ -183,7 +183,8 @@ impl Causes {
         let mut ready = self.all_asked;
         if let Some(speed) = self.speed {
             let late = if record.is(Flags::SLEPT) { Span::ZERO } else { speed.wall_for(lag).unwrap_or_default() };
-            let due = self.graph.then(self.anchor, Charge::Pacing, Mark { wall: WallTime(mark.wall.0 - late.0), ..mark });
+            let due =
+                self.graph.then(self.anchor, Charge::Pacing, Mark { wall: WallTime(mark.wall.0 - late.0), ..mark });
             ready = self.graph.both(ready, due);
         }
         self.advance = self.graph.then(ready, Charge::Coordination, mark);

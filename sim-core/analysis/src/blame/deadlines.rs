@@ -84,7 +84,8 @@ impl Deadlines {
 
     /// The node of a grant that was otherwise `ready`. `rest` is what any other wait was.
     pub fn grant(&mut self, graph: &mut Graph, lane: Lane, ready: Id, rest: Charge, mark: Mark) -> Id {
-        let is_paced = self.pacing.sleeper.is_none() && (self.pacing.lanes.is_empty() || self.pacing.lanes.contains(&lane));
+        let is_paced =
+            self.pacing.sleeper.is_none() && (self.pacing.lanes.is_empty() || self.pacing.lanes.contains(&lane));
         let Some(speed) = self.speed.filter(|_| is_paced) else { return graph.then(ready, rest, mark) };
         let (Some(line), Some(anchor), Some(last)) = (self.line, self.anchor, self.last) else {
             return self.start_line(graph.then(ready, rest, mark), speed, mark);

@@ -86,7 +86,7 @@ impl GraphFold {
 
     pub fn learn(&mut self, names: &Names) {
         self.causes.learn(names);
-        self.turns.lanes = names.lane_count();
+        self.turns.learn(names);
     }
 
     /// Returns the piece that this record completes.
@@ -111,6 +111,10 @@ impl GraphFold {
 
     /// The piece that is not complete, ending at the last record.
     pub fn into_rest(mut self) -> Piece {
-        if self.has_master_clock { self.causes.cut(self.last) } else { waits::piece_of(&mut self.turns, self.last, true) }
+        if self.has_master_clock {
+            self.causes.cut(self.last)
+        } else {
+            waits::piece_of(&mut self.turns, self.last, true)
+        }
     }
 }

@@ -25,8 +25,8 @@ pub(super) struct Needs {
     pub by_everyone: Vec<bool>,
     /// For each lane, what it needs besides.
     pub of: Vec<Vec<Need>>,
-    /// No two ever worked at once: they share a thread, or take turns.
-    pub one_at_a_time: bool,
+    /// Lanes with the same entry here never worked at once: they share a thread, or take turns.
+    pub in_turn_with: Vec<Option<Lane>>,
 }
 
 /// Where a log does not say what was asked for, a request reached the time that it was granted.
@@ -60,7 +60,8 @@ impl Needs {
         let mut grants = vec![0_u32; turns.lanes];
         turns.list.iter().filter(|turn| turn.what == What::Grant).for_each(|turn| grants[turn.lane.index()] += 1);
         let by_everyone = never_passed(turns, &grants);
-        let mut busiest: Vec<Lane> = (1..turns.lanes as u32).map(Lane).filter(|lane| grants[lane.index()] > 0).collect();
+        let mut busiest: Vec<Lane> =
+            (1..turns.lanes as u32).map(Lane).filter(|lane| grants[lane.index()] > 0).collect();
         busiest.sort_by_key(|lane| std::cmp::Reverse(grants[lane.index()]));
         busiest.truncate(TRIED_IN_PAIRS);
         let candidates = |lane: Lane| -> Vec<Need> {
@@ -71,7 +72,7 @@ impl Needs {
         let mut needs = Self {
             of: (0..turns.lanes as u32).map(Lane).map(candidates).collect(),
             by_everyone,
-            one_at_a_time: grants.iter().sum::<u32>() >= 2 * CONVINCING && never_overlap(turns),
+            in_turn_with: takers_of_turns(turns, &grants),
         };
         needs.refute(turns);
         needs
@@ -112,15 +113,25 @@ fn never_passed(turns: &Turns, grants: &[u32]) -> Vec<bool> {
     holds.iter().zip(reaches).map(|(holds, last)| *holds && furthest <= last).collect()
 }
 
-fn never_overlap(turns: &Turns) -> bool {
-    let mut at_work = None;
-    for turn in &turns.list {
-        match turn.what {
-            What::Grant if at_work.is_some_and(|lane| lane != turn.lane) => return false,
-            What::Grant => at_work = Some(turn.lane),
-            What::Request | What::Leave if at_work == Some(turn.lane) => at_work = None,
-            _ => {}
+/// Those of one group that never worked at once, or everyone if no two did.
+fn takers_of_turns(turns: &Turns, grants: &[u32]) -> Vec<Option<Lane>> {
+    let overlapping = |group_of: &dyn Fn(Lane) -> Lane| {
+        let (mut at_work, mut overlaps) = (vec![None; turns.lanes], vec![false; turns.lanes]);
+        for turn in &turns.list {
+            let group = group_of(turn.lane).index();
+            match turn.what {
+                What::Grant => {
+                    overlaps[group] |= at_work[group].replace(turn.lane).is_some_and(|lane| lane != turn.lane)
+                }
+                What::Request | What::Leave if at_work[group] == Some(turn.lane) => at_work[group] = None,
+                _ => {}
+            }
         }
+        overlaps
+    };
+    if grants.iter().sum::<u32>() >= 2 * CONVINCING && !overlapping(&|_| Lane::CLOCK)[0] {
+        return vec![Some(Lane::CLOCK); turns.lanes];
     }
-    true
+    let overlaps = overlapping(&|lane| turns.groups[lane.index()]);
+    turns.groups.iter().map(|group| group.participant().filter(|group| !overlaps[group.index()])).collect()
 }

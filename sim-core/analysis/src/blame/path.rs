@@ -104,7 +104,8 @@ impl CriticalPath {
             totals.sort_unstable_by_key(|(_, length)| std::cmp::Reverse(*length));
             totals[..totals.len().min(PARTS_KEPT)].to_vec()
         };
-        let leaf = |group: usize| summed((group * GROUP..(group + 1) * GROUP).map(|index| self.total_of(index)).collect());
+        let leaf =
+            |group: usize| summed((group * GROUP..(group + 1) * GROUP).map(|index| self.total_of(index)).collect());
         let mut level: Vec<Totals> = (0..self.stretches.len() / GROUP).map(leaf).collect();
         while !level.is_empty() {
             let above = level.chunks_exact(GROUP).map(|groups| summed(groups.concat())).collect();
@@ -144,7 +145,8 @@ impl CriticalPath {
         let (first, mut totals) = (index, Totals::new());
         while index < end {
             let size = |level: usize| GROUP.pow(level as u32 + 1);
-            let fits = |level: &usize| index > first && index.is_multiple_of(size(*level)) && index + size(*level) < end;
+            let fits =
+                |level: &usize| index > first && index.is_multiple_of(size(*level)) && index + size(*level) < end;
             if let Some(level) = (0..self.levels.len()).take_while(fits).last() {
                 totals.extend(&self.levels[level][index / size(level)]);
                 index += size(level);

@@ -128,7 +128,8 @@ impl Periods {
             if let Some(held) = lanes.get(state).and_then(|lane| period.of(*lane)) {
                 match reigns.last_mut().filter(|later| later.lane == held.lane) {
                     Some(reign) => {
-                        (reign.from, reign.legs, reign.total) = (held.first, reign.legs + held.legs, reign.total + held.total)
+                        (reign.from, reign.legs, reign.total) =
+                            (held.first, reign.legs + held.legs, reign.total + held.total)
                     }
                     None => reigns.push(Reign {
                         lane: held.lane,

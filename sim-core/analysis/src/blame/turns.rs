@@ -1,8 +1,10 @@
 //! What a log or a recording says about who worked when. It is kept, a piece at a time, because
 //! who waits for whom can only be told from all of it.
 
+use std::sync::Arc;
+
 use clockscope_trace::time::{SimTime, Speed, WallTime};
-use clockscope_trace::{Flags, Lane, Pos, Record, RecordView, Traits};
+use clockscope_trace::{Flags, Lane, Names, Pos, Record, RecordView, Traits};
 use rustc_hash::FxHashMap;
 
 use super::Piece;
@@ -67,10 +69,22 @@ pub(super) struct Turns {
     pub began: WallTime,
     pub list: Vec<Turn>,
     pub lanes: usize,
+    /// For each lane, the first lane of its process or model, or else the clock's.
+    pub groups: Vec<Lane>,
+    first_of_group: FxHashMap<Arc<str>, Lane>,
     sends: FxHashMap<Pos, u32>,
 }
 
 impl Turns {
+    pub fn learn(&mut self, names: &Names) {
+        for lane in (self.lanes as u32..names.lane_count() as u32).map(Lane) {
+            let first =
+                names.groups(lane).first().map(|group| *self.first_of_group.entry(group.clone()).or_insert(lane));
+            self.groups.push(first.unwrap_or_default());
+        }
+        self.lanes = names.lane_count();
+    }
+
     /// Returns the piece that this record completes.
     #[inline]
     pub fn fold(&mut self, pos: Pos, record: &Record) -> Option<Piece> {

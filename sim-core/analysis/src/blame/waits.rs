@@ -53,6 +53,8 @@ struct Weaver<'a> {
     not_yet_needed: BinaryHeap<Reverse<Asked>>,
     joined: Id,
     last_to_stop: Id,
+    /// The same among each set of lanes that take turns.
+    last_in_turn: Vec<Id>,
     furthest: SimTime,
     is_under_way: bool,
     is_inferred: bool,
@@ -71,6 +73,7 @@ pub(super) fn piece_of(turns: &mut Turns, end: Mark, is_last: bool) -> Piece {
         not_yet_needed: BinaryHeap::new(),
         joined: ORIGIN,
         last_to_stop: ORIGIN,
+        last_in_turn: vec![ORIGIN; turns.lanes],
         furthest: BEFORE_TIME,
         is_under_way: false,
         is_inferred: false,
@@ -190,6 +193,9 @@ impl Weaver<'_> {
         thread.asked.push(asked);
         if was_working {
             self.last_to_stop = asked.node;
+            if let Some(set) = self.needs.in_turn_with[turn.lane.index()] {
+                self.last_in_turn[set.index()] = asked.node;
+            }
         }
         if self.needs.by_everyone[turn.lane.index()] {
             self.not_yet_needed.push(Reverse(asked));
@@ -204,7 +210,8 @@ impl Weaver<'_> {
             }
             self.not_yet_needed.pop();
             let before = self.everyone.last().copied().unwrap_or(Asked { from: BEFORE_TIME, node: ORIGIN });
-            self.everyone.push(Asked { from: asked.from.max(before.from), node: self.graph.both(before.node, asked.node) });
+            self.everyone
+                .push(Asked { from: asked.from.max(before.from), node: self.graph.both(before.node, asked.node) });
         }
         needed(&self.everyone, time, also_at_that_time)
     }
@@ -229,13 +236,17 @@ impl Weaver<'_> {
         for send in self.threads[lane.index()].woken_by.drain(..).filter(|_| !is_stated) {
             ready = self.graph.both(ready, self.sent[send as usize].unwrap_or(ORIGIN));
         }
-        if self.needs.one_at_a_time || is_late {
+        let in_turn_with = self.needs.in_turn_with[lane.index()];
+        if let Some(set) = in_turn_with {
+            ready = self.graph.both(ready, self.last_in_turn[set.index()]);
+        }
+        if is_late {
             ready = self.graph.both(ready, self.last_to_stop);
         }
         if time == BEFORE_TIME {
             ready = self.graph.both(ready, self.joined);
         }
-        self.is_inferred |= !is_stated && !is_first && !self.needs.one_at_a_time && self.turns.lanes > 2;
+        self.is_inferred |= !is_stated && !is_first && in_turn_with != Some(Lane::CLOCK) && self.turns.lanes > 2;
         let rest = if is_first { Charge::Startup } else { Charge::Coordination };
         let node = match time {
             BEFORE_TIME => self.graph.then(ready, rest, mark),
@@ -306,7 +317,8 @@ impl Weaver<'_> {
                 self.graph.loose_ends().into_iter().fold(first, |all, one| self.graph.both(all, one))
             }
         };
-        let rest = if self.threads.iter().any(|thread| thread.now.is_some()) { Charge::Coordination } else { Charge::Startup };
+        let rest =
+            if self.threads.iter().any(|thread| thread.now.is_some()) { Charge::Coordination } else { Charge::Startup };
         let last = self.graph.then(last, rest, end);
         let Deadlines { pacing, misses, slept, .. } = self.deadlines;
         let is_inferred = self.is_inferred || pacing.is_inferred && pacing.speed.is_some();

@@ -124,11 +124,13 @@ impl Rerun {
         let mut predicted = self.wall - self.saved;
         if self.pieces > 1 {
             // One that ran far ahead is missing from the later pieces, and still needs its own time.
-            let own_times = self.work.iter().zip(&self.scales).map(|(work, scale)| Span((work.0 as f64 * scale) as i64));
+            let own_times =
+                self.work.iter().zip(&self.scales).map(|(work, scale)| Span((work.0 as f64 * scale) as i64));
             predicted = own_times.fold(predicted, Span::max);
         }
         let others = (0..self.scales.len()).filter(|lane| self.scales[*lane] == 1.0);
-        let next = others.max_by_key(|lane| self.critical[*lane]).filter(|lane| self.critical[*lane] > predicted.per(10));
+        let next =
+            others.max_by_key(|lane| self.critical[*lane]).filter(|lane| self.critical[*lane] > predicted.per(10));
         Prediction {
             wall: self.wall,
             predicted,

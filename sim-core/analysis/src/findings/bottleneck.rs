@@ -57,9 +57,12 @@ pub(super) fn finding(context: &Context<'_>) -> Option<Finding> {
             finding.remedies.into_iter().fold(both.remedy(overhead.remedy), |both, remedy| both.remedy(remedy.text))
         }
         (Some(overhead), _) => {
-            let record = figures.longest_gap.filter(|_| overhead.length == figures.coordination).map_or(0, |gap| gap.end.pos());
+            let record =
+                figures.longest_gap.filter(|_| overhead.length == figures.coordination).map_or(0, |gap| gap.end.pos());
             let who = overhead.lane.as_slice();
-            context.finding(FindingKind::Bottleneck, Severity::Note, who, record, overhead.title, overhead.cause).remedy(overhead.remedy)
+            context
+                .finding(FindingKind::Bottleneck, Severity::Note, who, record, overhead.title, overhead.cause)
+                .remedy(overhead.remedy)
         }
         (None, finding) => finding?,
     };
@@ -98,7 +101,8 @@ impl Run<'_> {
             let near = self.noise(top).hypot(self.noise(*lane)).clamp(NEAR_PERCENT, 3.0 * NEAR_PERCENT);
             self.gain(*lane).0 as f64 >= self.gain(top).0 as f64 * (1.0 - near / 100.0)
         };
-        let equals: Vec<Lane> = lanes.filter(|lane| self.gain(*lane) > self.gain(top).per(2)).filter(is_as_large).collect();
+        let equals: Vec<Lane> =
+            lanes.filter(|lane| self.gain(*lane) > self.gain(top).per(2)).filter(is_as_large).collect();
         let sum_of = |lanes: &[Lane]| lanes.iter().fold(Span::ZERO, |sum, lane| sum + self.gain(*lane));
         let tenth = self.running.per(10).max(Span(1));
         let ties = self.context.figures.iter().flat_map(|figures| &figures.ties);
@@ -108,7 +112,9 @@ impl Run<'_> {
                 Culprits::Together(tie.lanes.clone(), tie.gain)
             }
             _ if (2..=MOST_NAMED).contains(&equals.len()) && sum_of(&equals) >= tenth => Culprits::InTurn(equals),
-            Some(tie) if equals.len() == 1 && tie.lanes.contains(&top) => Culprits::Together(tie.lanes.clone(), tie.gain),
+            Some(tie) if equals.len() == 1 && tie.lanes.contains(&top) => {
+                Culprits::Together(tie.lanes.clone(), tie.gain)
+            }
             _ => Culprits::NoOne,
         }
     }
@@ -122,17 +128,20 @@ impl Run<'_> {
         }
         let found = |who: &[Lane], title, cause| {
             let longest = who.first().map(|lane| context.share(*lane).longest_at).unwrap_or_default();
-            let mut finding = context.finding(FindingKind::Bottleneck, Severity::Note, who, longest.pos(), title, cause);
+            let mut finding =
+                context.finding(FindingKind::Bottleneck, Severity::Note, who, longest.pos(), title, cause);
             if let Some(moves) = self.movement() {
                 finding.add_to_cause(&moves);
             }
             if who.is_empty() { finding } else { finding.at(longest.time) }
         };
         let names = |lanes: &[Lane]| list(&lanes.iter().map(|lane| self.name(*lane)).collect::<Vec<_>>());
-        let most_alone = |lanes: &[Lane]| self.with_percent(lanes.iter().map(|lane| self.gain(*lane)).max().unwrap_or_default());
+        let most_alone =
+            |lanes: &[Lane]| self.with_percent(lanes.iter().map(|lane| self.gain(*lane)).max().unwrap_or_default());
         Some(match culprits {
             Culprits::One(lane) => {
-                let (who, critical, cost) = (self.name(lane), context.share(lane).critical, step_cost(context, lane, false));
+                let (who, critical, cost) =
+                    (self.name(lane), context.share(lane).critical, step_cost(context, lane, false));
                 let cause = format!(
                     "The run waited on {who} for {critical} of its {} ({}%): {}. Halving its work would save {}.",
                     self.wall,
@@ -140,7 +149,8 @@ impl Run<'_> {
                     cost.cause,
                     self.with_percent(self.gain(lane))
                 );
-                found(&[lane], format!("{who} is the bottleneck"), cause).remedy(format!("{} would save the most.", cost.remedy))
+                found(&[lane], format!("{who} is the bottleneck"), cause)
+                    .remedy(format!("{} would save the most.", cost.remedy))
             }
             Culprits::InTurn(lanes) => {
                 let critical = lanes.iter().fold(Span::ZERO, |sum, lane| sum + context.share(*lane).critical);
@@ -158,7 +168,8 @@ impl Run<'_> {
                     most_alone(&lanes),
                     self.with_percent(gain)
                 );
-                found(&lanes, format!("{} tie as the bottleneck", names(&lanes)), cause).remedy("Speed them up together.")
+                found(&lanes, format!("{} tie as the bottleneck", names(&lanes)), cause)
+                    .remedy("Speed them up together.")
             }
             Culprits::NoOne => {
                 let lanes: Vec<Lane> = lanes.collect();
@@ -168,7 +179,10 @@ impl Run<'_> {
                 let most = if lanes.iter().any(|lane| context.share(*lane).gain_is_partial) {
                     "Too many share the critical path for each one's gain to be worked out.".to_owned()
                 } else {
-                    format!("Halving the work of any one would save at most {}, and no few together save a tenth.", most_alone(&lanes))
+                    format!(
+                        "Halving the work of any one would save at most {}, and no few together save a tenth.",
+                        most_alone(&lanes)
+                    )
                 };
                 found(&[], "No one participant is the bottleneck".to_owned(), most)
                     .remedy("Speed up what they have in common, or take fewer steps.")
@@ -180,7 +194,8 @@ impl Run<'_> {
         let figures = self.context.figures?;
         let length = figures.coordination.max(figures.pacing).max(figures.startup);
         let (share, percent) = (format!("{length} of the run's {}", self.wall), length.percent_of(self.wall));
-        let overhead = |title, cause, remedy: &str| Overhead { length, title, cause, remedy: remedy.to_owned(), lane: None };
+        let overhead =
+            |title, cause, remedy: &str| Overhead { length, title, cause, remedy: remedy.to_owned(), lane: None };
         if length == figures.startup {
             return Some(overhead(
                 format!("Start-up takes {percent}% of the run"),
@@ -192,7 +207,9 @@ impl Run<'_> {
             let speed = figures.paced.speed.map(|speed| format!(", at {speed}× real time")).unwrap_or_default();
             return Some(overhead(
                 "The real clock sets the pace".to_owned(),
-                format!("For {share} ({percent}%) it kept to the real clock{speed}, and quicker work would not have shortened that."),
+                format!(
+                    "For {share} ({percent}%) it kept to the real clock{speed}, and quicker work would not have shortened that."
+                ),
                 "A higher speed, or no pacing, would.",
             ));
         }
@@ -212,26 +229,41 @@ impl Run<'_> {
         let (context, lanes) = (self.context, self.context.names.participants());
         let is_most = |part: Span| part > general.length.per(2);
         let round_trip = |lane: Lane| context.totals[lane].steps.round_trip();
-        let is_far = |lane: Lane| lanes.clone().all(|other| other == lane || round_trip(other) <= round_trip(lane).per(2));
-        let (cause, remedy, lane) = if let Some(lane) = lanes.clone().find(|lane| is_most(context.share(*lane).timeouts)) {
-            let (who, lost) = (self.name(lane), self.with_percent(context.share(lane).timeouts));
-            (format!("Waits for {who} that timed out took {lost}."), format!("Have {who} send in time, or give up sooner."), Some(lane))
-        } else if let Some(lane) = lanes.clone().find(|lane| is_most(context.share(*lane).link)).filter(|lane| is_far(*lane)) {
-            let (who, link) = (self.name(lane), self.with_percent(context.share(lane).link));
-            (
-                format!("The run waited {link} for {who}'s link, which takes {} there and back.", round_trip(lane)),
-                format!("A shorter link to {who}, or fewer steps, would save the most."),
-                Some(lane),
-            )
-        } else if let Some(gap) = context.figures.and_then(|figures| figures.longest_gap).filter(|gap| is_most(gap.length)) {
-            (
-                format!("No one was at work for {}, and {} of that is one pause, before {}.", self.with_percent(general.length), gap.length, gap.end.time),
-                "Look at what else the machine, or the person at it, did then.".to_owned(),
-                None,
-            )
-        } else {
-            return general;
-        };
+        let is_far =
+            |lane: Lane| lanes.clone().all(|other| other == lane || round_trip(other) <= round_trip(lane).per(2));
+        let (cause, remedy, lane) =
+            if let Some(lane) = lanes.clone().find(|lane| is_most(context.share(*lane).timeouts)) {
+                let (who, lost) = (self.name(lane), self.with_percent(context.share(lane).timeouts));
+                (
+                    format!("Waits for {who} that timed out took {lost}."),
+                    format!("Have {who} send in time, or give up sooner."),
+                    Some(lane),
+                )
+            } else if let Some(lane) =
+                lanes.clone().find(|lane| is_most(context.share(*lane).link)).filter(|lane| is_far(*lane))
+            {
+                let (who, link) = (self.name(lane), self.with_percent(context.share(lane).link));
+                (
+                    format!("The run waited {link} for {who}'s link, which takes {} there and back.", round_trip(lane)),
+                    format!("A shorter link to {who}, or fewer steps, would save the most."),
+                    Some(lane),
+                )
+            } else if let Some(gap) =
+                context.figures.and_then(|figures| figures.longest_gap).filter(|gap| is_most(gap.length))
+            {
+                (
+                    format!(
+                        "No one was at work for {}, and {} of that is one pause, before {}.",
+                        self.with_percent(general.length),
+                        gap.length,
+                        gap.end.time
+                    ),
+                    "Look at what else the machine, or the person at it, did then.".to_owned(),
+                    None,
+                )
+            } else {
+                return general;
+            };
         Overhead { cause, remedy, lane, ..general }
     }
 
@@ -243,10 +275,14 @@ impl Run<'_> {
         let reigns = self.context.figures?.periods.reigns(&lanes);
         // Among equals, who is last is chance.
         let is_steady = |lane: Lane| self.gain(lane) < self.context.share(lane).critical.per(8);
-        if !(2..=4).contains(&reigns.len()) || reigns.iter().all(|reign| reign.lane == reigns[0].lane) || reigns.iter().any(|reign| is_steady(reign.lane)) {
+        if !(2..=4).contains(&reigns.len())
+            || reigns.iter().all(|reign| reign.lane == reigns[0].lane)
+            || reigns.iter().any(|reign| is_steady(reign.lane))
+        {
             return None;
         }
-        let spells = reigns.iter().map(|reign| format!("{} from {} to {}", self.name(reign.lane), reign.from, reign.to));
+        let spells =
+            reigns.iter().map(|reign| format!("{} from {} to {}", self.name(reign.lane), reign.from, reign.to));
         Some(format!("The bottleneck moves: {}.", spells.collect::<Vec<_>>().join(", then ")))
     }
 }

@@ -23,22 +23,38 @@ pub(super) fn coverage(context: &Context<'_>, has_messages: bool, unsure: &[Lane
     };
     let has = |traits| context.traits.contains(traits);
     if has(Traits::MASTER_CLOCK) {
-        add(true, &["stalls", "deaths", "drift", "lag", "late followers", "missing and stale messages", "slow steps"], "");
+        add(
+            true,
+            &["stalls", "deaths", "drift", "lag", "late followers", "missing and stale messages", "slow steps"],
+            "",
+        );
         return coverage;
     }
     let lanes = context.names.participants();
     let has_calls = lanes.clone().any(|lane| context.totals[lane].has_called);
     add(has(Traits::GRANTS), &["stalls", "livelocks"], "who waits for whom, or whether anyone hung (it has no grants)");
     add(true, &["clock jumps"], "");
-    add(context.figures.is_some(), &["slow steps"], if has(Traits::WALL) { "" } else { "where the wall time went (it has none)" });
+    add(
+        context.figures.is_some(),
+        &["slow steps"],
+        if has(Traits::WALL) { "" } else { "where the wall time went (it has none)" },
+    );
     if has(Traits::GRANTS) {
         add(has_messages || has_calls, &["diverging clocks"], "");
         add(has_messages, &["stale messages"], "how old messages were (it has none)");
     }
     if let Some(figures) = context.figures {
-        add(figures.paced.speed.is_some(), &["missed deadlines"], "whether it was meant to keep to real time (--speed says so)");
+        add(
+            figures.paced.speed.is_some(),
+            &["missed deadlines"],
+            "whether it was meant to keep to real time (--speed says so)",
+        );
         if let Some(sleeper) = figures.paced.sleeper {
-            add(false, &[], &format!("how much of each step of {} is sleep, but by inference", context.names.lane(sleeper.lane)));
+            add(
+                false,
+                &[],
+                &format!("how much of each step of {} is sleep, but by inference", context.names.lane(sleeper.lane)),
+            );
         }
     }
     let unsure: Vec<&str> = unsure.iter().map(|lane| context.names.lane(*lane)).collect();

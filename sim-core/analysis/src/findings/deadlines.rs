@@ -24,7 +24,13 @@ pub(super) fn finding(context: &Context<'_>) -> Option<Finding> {
                 times.push("later".to_owned());
             }
             match lane.participant() {
-                Some(lane) => format!("{} caused {}, with steps of up to {} at {}", context.names.lane(lane), grouped(caused.count), caused.longest, list(&times)),
+                Some(lane) => format!(
+                    "{} caused {}, with steps of up to {} at {}",
+                    context.names.lane(lane),
+                    grouped(caused.count),
+                    caused.longest,
+                    list(&times)
+                ),
                 None => format!("{} came with no one at work, at {}", grouped(caused.count), list(&times)),
             }
         })

@@ -57,7 +57,8 @@ impl Gap {
 
     /// Lanes that began together are apart by the whole gap; otherwise its first value is an offset.
     fn began_together(&self) -> bool {
-        self.first.0.saturating_abs() <= self.largest_move.0.saturating_add(FLOAT_NOISE.0) && self.largest_move < self.growth().per(4)
+        self.first.0.saturating_abs() <= self.largest_move.0.saturating_add(FLOAT_NOISE.0)
+            && self.largest_move < self.growth().per(4)
             || self.first == Span::ZERO
     }
 
@@ -134,13 +135,24 @@ fn finding(context: &Context<'_>, lanes: [Lane; 2], gap: &Gap) -> Finding {
         )
     } else {
         (
-            format!("in whole steps, {} by up to {}, as when a step is counted twice or lost", times(gap.moves), gap.largest_move),
-            format!("Look at what {ahead} and {behind} do at {}, and have one take its time from the other.", gap.first_move.1),
+            format!(
+                "in whole steps, {} by up to {}, as when a step is counted twice or lost",
+                times(gap.moves),
+                gap.largest_move
+            ),
+            format!(
+                "Look at what {ahead} and {behind} do at {}, and have one take its time from the other.",
+                gap.first_move.1
+            ),
         )
     };
-    let cause = format!("{ahead} and {behind} {coupling}, but after {} {ahead} is {apart} ahead. The gap grows {how}.", count(gap.meetings, "step"));
+    let cause = format!(
+        "{ahead} and {behind} {coupling}, but after {} {ahead} is {apart} ahead. The gap grows {how}.",
+        count(gap.meetings, "step")
+    );
     let title = format!("{ahead} runs {apart} ahead of {behind}");
-    let mut finding = context.finding(FindingKind::ClocksDiverge, Severity::Warning, &lanes, gap.first_move.0, title, cause);
+    let mut finding =
+        context.finding(FindingKind::ClocksDiverge, Severity::Warning, &lanes, gap.first_move.0, title, cause);
     finding.apart_ns = Some(apart.0);
     finding.at(gap.first_move.1).counted(gap.moves).remedy(remedy)
 }

@@ -132,11 +132,7 @@ fn finding(context: &Context<'_>, lane: Lane, drifter: &Drifter) -> Finding {
                 .to_owned()
         }
     };
-    let text = format!(
-        "{who} extended {}, adding {} of simulated time.{shortfall}",
-        list(&described),
-        drifter.total,
-    );
+    let text = format!("{who} extended {}, adding {} of simulated time.{shortfall}", list(&described), drifter.total,);
     let lanes: Vec<Lane> = std::iter::once(lane).chain(causes.iter().map(|((peer, _), _)| *peer)).collect();
     let title = format!("{who} drifts {}", drifter.total);
     let finding = context.finding(FindingKind::Drift, Severity::Warning, &lanes, drifter.first, title, text);

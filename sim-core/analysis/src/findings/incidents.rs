@@ -70,7 +70,7 @@ impl Incidents {
             .into_iter()
             .filter(|(_, incident)| incident.first.kind != Kind::Skip);
         incidents
-.map(|(key, incident)| word(context, key.0, incident, skipped.get(&key.2).copied()).counted(incident.count))
+            .map(|(key, incident)| word(context, key.0, incident, skipped.get(&key.2).copied()).counted(incident.count))
             .collect()
     }
 }
@@ -98,7 +98,12 @@ fn word(context: &Context<'_>, kind: FindingKind, incident: &Incident, ticks_ski
             died.remedy(remedy)
         }
         FindingKind::Expectation => {
-            let mut failed = finding(Severity::Error, &[first.peer], format!("Expected {name}"), format!("Expected {name}, but {note}."));
+            let mut failed = finding(
+                Severity::Error,
+                &[first.peer],
+                format!("Expected {name}"),
+                format!("Expected {name}, but {note}."),
+            );
             failed.record = first.cause.unwrap_or(pos);
             failed.remedy("Where a parameter or the seed decides that, a hunt finds the point.")
         }
@@ -117,8 +122,9 @@ fn word(context: &Context<'_>, kind: FindingKind, incident: &Incident, ticks_ski
                 "{who} stamped {name} by the real clock, which had run on to {} while it worked, so {note} went first.{again}",
                 Span(first.value)
             );
-            finding(Severity::Warning, &[first.lane], format!("{note} overtook {name}"), text)
-                .remedy("Stamp it from simulated time (ScheduleNow, with the legacy switch off), or work less before it.")
+            finding(Severity::Warning, &[first.lane], format!("{note} overtook {name}"), text).remedy(
+                "Stamp it from simulated time (ScheduleNow, with the legacy switch off), or work less before it.",
+            )
         }
         FindingKind::PastRequest => {
             let what =
@@ -147,7 +153,9 @@ fn word(context: &Context<'_>, kind: FindingKind, incident: &Incident, ticks_ski
                 text += &format!(" It cannot keep up: {}.", cost.cause);
                 format!("{} would put it on time.", cost.remedy)
             } else {
-                format!("Smaller steps in the owner, or a step in {who} that is a multiple of them, would put it on time.")
+                format!(
+                    "Smaller steps in the owner, or a step in {who} that is a multiple of them, would put it on time."
+                )
             };
             finding(Severity::Warning, &[first.lane, owner], format!("{who} runs up to {worst} late"), text)
                 .remedy(remedy)

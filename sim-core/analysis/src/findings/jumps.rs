@@ -84,7 +84,8 @@ impl Clocks {
     }
 
     pub fn findings(&self, context: &Context<'_>) -> Vec<Finding> {
-        let some_simulate = self.lanes.iter().any(|clock| clock.last.is_some_and(|(time, _)| SimTime::ZERO < time && time < CALENDAR));
+        let some_simulate =
+            self.lanes.iter().any(|clock| clock.last.is_some_and(|(time, _)| SimTime::ZERO < time && time < CALENDAR));
         let mut found = Vec::new();
         for (lane, clock) in (0..).map(Lane).zip(&self.lanes) {
             let subject = Subject { context, lane, clock };
@@ -157,7 +158,8 @@ impl Subject<'_> {
             time.0 / Span::SECOND.0,
             1970 + time.0 / YEAR
         );
-        let finding = self.finding(record, format!("{who} runs on calendar time"), cause).counted(clock.calendar_spells);
+        let finding =
+            self.finding(record, format!("{who} runs on calendar time"), cause).counted(clock.calendar_spells);
         let at = clock.back_from_calendar.unwrap_or_default();
         Some(finding.at(at).remedy("Have it wait for the simulated clock's first value, and never read the machine's (in ROS, set use_sim_time)."))
     }
@@ -170,8 +172,11 @@ impl Subject<'_> {
             backs => format!("{who} goes back {}, first from {from} to {to}.", times(backs)),
         };
         let finding = if clock.returns >= 2 && clock.returns * 2 > clock.backs {
-            let cause = format!("{what} Each time it then goes on from where it was, as when two sources feed one clock and one is stale.");
-            self.finding(record, format!("{who} has two sources of time"), cause).remedy("Find the second source or relay, and keep only one.")
+            let cause = format!(
+                "{what} Each time it then goes on from where it was, as when two sources feed one clock and one is stale."
+            );
+            self.finding(record, format!("{who} has two sources of time"), cause)
+                .remedy("Find the second source or relay, and keep only one.")
         } else {
             self.finding(record, format!("{who} goes back in time"), what)
                 .remedy("Look for a reset, a rollback or a restart there; timers and filters seldom survive one.")
@@ -183,7 +188,9 @@ impl Subject<'_> {
         let (who, strides) = (self.who(), &self.clock.strides);
         let (usual, length) = (strides.median(), |jump: &Jump| jump.to - jump.from);
         // A first or last stride is often to the start or the end of the run.
-        let is_leap = |jump: &&Jump| length(jump).per(LEAP) >= usual && (2..strides.count().saturating_sub(2)).contains(&jump.after_steps);
+        let is_leap = |jump: &&Jump| {
+            length(jump).per(LEAP) >= usual && (2..strides.count().saturating_sub(2)).contains(&jump.after_steps)
+        };
         let mut leaps: Vec<&Jump> = self.clock.leaps.iter().filter(is_leap).collect();
         let regular = strides.count_between(usual - usual.per(4), usual + usual.per(4));
         let is_regular = (strides.count() - regular) * LEAP <= strides.count();
@@ -191,7 +198,12 @@ impl Subject<'_> {
         // Bursts have gaps that repeat.
         let repeats = leaps.windows(2).any(|pair| length(pair[0]) - length(pair[1]) <= usual);
         let most = if leaps.iter().all(|jump| is_as_long_as_the_pause(jump)) { FEW } else { 1 };
-        if !self.clock.has_turns || !self.context.traits.contains(Traits::WALL) || !is_regular || repeats || leaps.len() > most {
+        if !self.clock.has_turns
+            || !self.context.traits.contains(Traits::WALL)
+            || !is_regular
+            || repeats
+            || leaps.len() > most
+        {
             return None;
         }
         leaps.sort_by_key(|jump| jump.record);
@@ -201,10 +213,15 @@ impl Subject<'_> {
         let what = format!("{who} leaps from {} to {}, where its usual step is {usual}.{again}", first.from, first.to);
         let title = format!("{who} leaps {}", length(&first));
         let finding = if is_as_long_as_the_pause(&first) {
-            let cause = format!("{what} The leap is as long as the pause in wall time before it ({}), so the pause was counted as simulated time.", first.wall);
-            self.finding(first.record, title, cause).remedy("Step by a fixed amount, or set the real clock anew on resuming.")
+            let cause = format!(
+                "{what} The leap is as long as the pause in wall time before it ({}), so the pause was counted as simulated time.",
+                first.wall
+            );
+            self.finding(first.record, title, cause)
+                .remedy("Step by a fixed amount, or set the real clock anew on resuming.")
         } else {
-            self.finding(first.record, title, what).remedy("Unless it means to skip that time, look at how it works out its next step, and in which unit.")
+            self.finding(first.record, title, what)
+                .remedy("Unless it means to skip that time, look at how it works out its next step, and in which unit.")
         };
         Some(finding.at(first.from).counted(leaps.len() as u64))
     }

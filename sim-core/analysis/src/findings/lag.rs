@@ -30,7 +30,9 @@ impl Lag {
     #[inline]
     pub fn fold(&mut self, pos: Pos, record: &Record, holding: &Holding) {
         match record.view() {
-            RecordView::Advance { lag: Span::ZERO, .. } if self.current == Span::ZERO => self.growth = Default::default(),
+            RecordView::Advance { lag: Span::ZERO, .. } if self.current == Span::ZERO => {
+                self.growth = Default::default()
+            }
             RecordView::Advance { lag, .. } => self.advanced(pos, record, lag, holding),
             RecordView::Slip { by } => (self.slipped, self.current) = (self.slipped + by, Span::ZERO),
             _ => {}
@@ -101,7 +103,8 @@ impl Lag {
                 "Less `oversleep`, or a lower speed, would help.".to_owned(),
             ),
         };
-        let (severity, record, at) = aborted.map_or((Severity::Warning, record, at), |(pos, end)| (Severity::Error, pos, end.sim));
+        let (severity, record, at) =
+            aborted.map_or((Severity::Warning, record, at), |(pos, end)| (Severity::Error, pos, end.sim));
         let finding = context.finding(FindingKind::Lag, severity, &blamed, record, title, format!("{course}. {cause}"));
         Some(finding.at(at).counted(self.late_advances.max(1)).remedy(remedy))
     }

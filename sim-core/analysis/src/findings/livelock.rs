@@ -41,7 +41,14 @@ impl Livelocks {
         }
         let lane = &mut self.lanes[record.lane.index()];
         if time != lane.time || lane.count == 0 {
-            *lane = Repeats { time, first: pos, count: 0, habit: lane.habit.max(lane.count), instants: lane.instants + 1, ..*lane };
+            *lane = Repeats {
+                time,
+                first: pos,
+                count: 0,
+                habit: lane.habit.max(lane.count),
+                instants: lane.instants + 1,
+                ..*lane
+            };
             self.last_move = pos;
         }
         (lane.count, lane.last) = (lane.count + 1, pos);
@@ -63,9 +70,24 @@ impl Livelocks {
         };
         let others: Vec<&str> = stuck[1..].iter().map(|(lane, _)| context.names.lane(*lane)).collect();
         let others = if others.is_empty() { String::new() } else { format!(" So is {}.", list(&others)) };
-        let cause = format!("{who} is granted {at} {} times over{habit}, and the records end there.{others}", grouped(repeats.count));
+        let cause = format!(
+            "{who} is granted {at} {} times over{habit}, and the records end there.{others}",
+            grouped(repeats.count)
+        );
         let lanes: Vec<Lane> = stuck.iter().map(|(lane, _)| *lane).collect();
-        let finding = context.finding(FindingKind::Livelock, Severity::Error, &lanes, repeats.first, format!("{who} never gets past {at}"), cause);
-        Some(finding.at(at).counted(repeats.count).remedy("Look for a step that has shrunk or rounded to zero, or an iteration with no limit."))
+        let finding = context.finding(
+            FindingKind::Livelock,
+            Severity::Error,
+            &lanes,
+            repeats.first,
+            format!("{who} never gets past {at}"),
+            cause,
+        );
+        Some(
+            finding
+                .at(at)
+                .counted(repeats.count)
+                .remedy("Look for a step that has shrunk or rounded to zero, or an iteration with no limit."),
+        )
     }
 }

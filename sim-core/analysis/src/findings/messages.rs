@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Context, Finding, FindingKind, STRICT_FOR_ALL, Severity, ranked};
 use super::jumps::Clocks;
+use super::{Context, Finding, FindingKind, STRICT_FOR_ALL, Severity, ranked};
 use crate::Histogram;
 use crate::totals::{Seat, Totals};
 use clockscope_trace::time::{SimTime, Span, WallTime};
@@ -142,13 +142,18 @@ impl Traffic {
                 (format!("{looked}{again}, and it never came."), format!("Have {sender} send it first."), None)
             }
             Kind::Require if self.came.is_some() && self.first_sent > miss.sim => (
-                format!("{looked}{again}, but {sender} first sends it at {} of simulated time, so this is no race.", self.first_sent),
+                format!(
+                    "{looked}{again}, but {sender} first sends it at {} of simulated time, so this is no race.",
+                    self.first_sent
+                ),
                 format!("Have {sender} send it earlier, or {receiver} look later."),
                 None,
             ),
             Kind::Require => (
                 format!("{looked} before it had arrived{again}. {came}."),
-                format!("Strict timing makes {receiver} wait for {sender} first; a quicker {sender} also wins the race."),
+                format!(
+                    "Strict timing makes {receiver} wait for {sender} first; a quicker {sender} also wins the race."
+                ),
                 context.settable(to, STRICT_FOR_ALL),
             ),
             _ => (
@@ -181,7 +186,9 @@ impl Traffic {
             )
         } else {
             (
-                format!("{message} from {sender} waits for {receiver}'s next grant, and was up to {age} old by then{pace}."),
+                format!(
+                    "{message} from {sender} waits for {receiver}'s next grant, and was up to {age} old by then{pace}."
+                ),
                 format!("With {}, or shorter steps, {receiver} reads it sooner.", waking(context, to)),
             )
         };
@@ -231,7 +238,11 @@ impl Traffic {
             Seat::Left if !context.totals[to].has_died && (self.read == 0 || unread > 1) => {
                 ("had left", format!("Keep {receiver} in the run for longer"))
             }
-            Seat::Absent if context.end.is_some() || self.dropped > 0 || !context.totals[to].has_joined && context.totals[from].is_remote => {
+            Seat::Absent
+                if context.end.is_some()
+                    || self.dropped > 0
+                    || !context.totals[to].has_joined && context.totals[from].is_remote =>
+            {
                 ("never joined", "Check the name, and that the program is started".to_owned())
             }
             Seat::Left => return None,
@@ -253,7 +264,10 @@ impl Traffic {
             dropped => format!(", and the hub dropped {} of them to bound its memory", grouped(dropped)),
         };
         let (since, pos) = self.oldest_unread;
-        let cause = format!("{sender} sent {message} from {since} on, but {receiver} {why}: {} went unread{dropped}.", count(unread, "message"));
+        let cause = format!(
+            "{sender} sent {message} from {since} on, but {receiver} {why}: {} went unread{dropped}.",
+            count(unread, "message")
+        );
         let title = format!("{receiver} never read {message}");
         let finding = context.finding(FindingKind::StaleMessage, Severity::Warning, &[to, from], pos, title, cause);
         Some(finding.at(since).counted(unread).remedy(remedy + "."))

@@ -59,7 +59,15 @@ impl Context<'_> {
         (self.totals.master_clock && !self.totals[lane].is_remote).then_some(change)
     }
 
-    fn finding(&self, kind: FindingKind, severity: Severity, who: &[Lane], record: Pos, title: String, cause: String) -> Finding {
+    fn finding(
+        &self,
+        kind: FindingKind,
+        severity: Severity,
+        who: &[Lane],
+        record: Pos,
+        title: String,
+        cause: String,
+    ) -> Finding {
         let mut seen = rustc_hash::FxHashSet::default();
         let named = who.iter().filter(|lane| **lane != Lane::CLOCK && seen.insert(**lane));
         let mut finding = Finding::new(kind, severity, title, cause);
@@ -93,7 +101,8 @@ impl Detectors {
     /// `totals` and `holding` stand as they did just before the record.
     #[inline]
     pub fn fold(&mut self, pos: Pos, record: &Record, totals: &Totals, holding: &Holding) {
-        const FREQUENT: Kinds = Kinds::of(&[Kind::Request, Kind::Advance, Kind::Grant, Kind::Schedule, Kind::Event, Kind::Work]);
+        const FREQUENT: Kinds =
+            Kinds::of(&[Kind::Request, Kind::Advance, Kind::Grant, Kind::Schedule, Kind::Event, Kind::Work]);
         if !FREQUENT.has(record.kind) {
             self.drift.fold(pos, record);
             self.messages.fold(pos, record, totals);

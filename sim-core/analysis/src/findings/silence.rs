@@ -42,7 +42,9 @@ pub(super) fn findings(context: &Context<'_>) -> (Vec<Finding>, Vec<Lane>) {
     let is_overdue = |one: &Silent| {
         let longest = context.totals[one.lane].steps.lengths.max();
         let silence = one.step.map_or(context.totals.wall - context.totals[one.lane].seated.1, |step| step.length);
-        silence.per(OVERDUE) > longest && silence >= if is_under_way { PATIENCE } else { Span::millis(20) }
+        // A recorder takes stacks when nothing has moved for long.
+        let is_unusual = silence.per(OVERDUE) > longest || context.totals[one.lane].stack.is_some();
+        is_unusual && silence >= if is_under_way { PATIENCE } else { Span::millis(20) }
     };
     let is_stuck = |one: &Silent| match is_under_way {
         true => is_overdue(one),
@@ -67,7 +69,8 @@ fn blocked_on(context: &Context<'_>, lane: Lane) -> Option<(Pos, Lane)> {
 
 fn silent(context: &Context<'_>) -> Vec<Silent> {
     let (totals, lanes) = (context.totals, context.names.participants());
-    let needed: rustc_hash::FxHashSet<&Lane> = lanes.clone().flat_map(|lane| context.graph.stated_needs(lane)).collect();
+    let needed: rustc_hash::FxHashSet<&Lane> =
+        lanes.clone().flat_map(|lane| context.graph.stated_needs(lane)).collect();
     let mut silent = Vec::new();
     for lane in lanes.clone() {
         let never_began = totals[lane].seat == Seat::Absent && !totals[lane].has_called && totals[lane].events == 0;
@@ -90,7 +93,8 @@ fn silent(context: &Context<'_>) -> Vec<Silent> {
             _ => continue,
         };
         let needs = stated.iter().chain(context.graph.stated_needs(lane));
-        let mut holders: Vec<usize> = needs.filter_map(|on| places.get(on)).copied().filter(|place| silent[*place].time() <= wanted).collect();
+        let mut holders: Vec<usize> =
+            needs.filter_map(|on| places.get(on)).copied().filter(|place| silent[*place].time() <= wanted).collect();
         if holders.is_empty() {
             // It has gone past those that stopped earlier, so it waits for the last to stop before its own time.
             let before = silent.partition_point(|one| one.time() <= wanted);
@@ -110,22 +114,32 @@ fn silent(context: &Context<'_>) -> Vec<Silent> {
 fn word(context: &Context<'_>, one: &Silent, is_sure: bool) -> Finding {
     let (who, totals) = (context.names.lane(one.lane), &context.totals[one.lane]);
     let (title, what) = match one.step {
-        None if totals.has_joined => (format!("{who} never started"), format!("{who} joined, and never asked for a time")),
+        None if totals.has_joined => {
+            (format!("{who} never started"), format!("{who} joined, and never asked for a time"))
+        }
         None => (format!("{who} never started"), format!("{who} never joined")),
         Some(Step { sort: StepSort::Initializing, .. }) => {
             (format!("{who} never started"), format!("{who} began to initialize, and never asked to start"))
         }
-        Some(Step { sort: StepSort::Called, time, .. }) => {
-            (format!("{who} never returned from its step to {time}"), format!("{who} was called to reach {time}, and never returned"))
+        Some(Step { sort: StepSort::Called, time, .. }) => (
+            format!("{who} never returned from its step to {time}"),
+            format!("{who} was called to reach {time}, and never returned"),
+        ),
+        Some(Step { sort: StepSort::BetweenCalls, time, .. }) => (
+            format!("{who} never went on from {time}"),
+            format!("{who} had its last call return at {time}, and made no other"),
+        ),
+        Some(Step { time, .. }) => {
+            (format!("{who} never came back from {time}"), format!("{who} was granted {time}, and never came back"))
         }
-        Some(Step { sort: StepSort::BetweenCalls, time, .. }) => {
-            (format!("{who} never went on from {time}"), format!("{who} had its last call return at {time}, and made no other"))
-        }
-        Some(Step { time, .. }) => (format!("{who} never came back from {time}"), format!("{who} was granted {time}, and never came back")),
     };
     let mut cause = format!("{what}.");
     if let Some(step) = one.step.filter(|_| context.traits.contains(Traits::WALL)) {
-        let usual = if totals.steps.count() > 0 { format!(", where its median step is {}", totals.steps.lengths.median()) } else { String::new() };
+        let usual = if totals.steps.count() > 0 {
+            format!(", where its median step is {}", totals.steps.lengths.median())
+        } else {
+            String::new()
+        };
         cause += &format!(" It has been silent since {} of wall time, for {}{usual}.", step.began, step.length);
     }
     let waiting: Vec<&str> = one.kept_waiting.iter().map(|lane| context.names.lane(*lane)).collect();
@@ -141,7 +155,9 @@ fn word(context: &Context<'_>, one: &Silent, is_sure: bool) -> Finding {
     match (&finding.stack, context.traits.contains(Traits::ENDINGS)) {
         (Some(_), _) => finding.remedy("Its stack shows where it is stuck."),
         (None, true) => finding.remedy(format!("Look at what {who} does at that time.")),
-        (None, false) => finding.remedy(format!("Look at what {who} does at that time; `clockscope record` gives a Python program's stack.")),
+        (None, false) => finding.remedy(format!(
+            "Look at what {who} does at that time; `clockscope record` gives a Python program's stack."
+        )),
     }
 }
 
@@ -161,7 +177,14 @@ fn circle(context: &Context<'_>) -> Option<Finding> {
     path.reverse();
     let (root, at) = (context.names.lane(*path.get(1).and(path.first())?), context.totals[path[1]].now);
     let cause = format!("The records end at {at} with no one at work: {}.", links.join("; "));
-    let finding = context.finding(FindingKind::Stall, Severity::Error, &path, record, format!("{root} never gives what is waited for"), cause);
+    let finding = context.finding(
+        FindingKind::Stall,
+        Severity::Error,
+        &path,
+        record,
+        format!("{root} never gives what is waited for"),
+        cause,
+    );
     Some(finding.at(at).remedy(format!("Have {root} send before it waits, or give the wait a timeout.")))
 }
 
@@ -176,7 +199,10 @@ fn all_waiting(context: &Context<'_>) -> Option<Finding> {
     let names: Vec<&str> = waiting.iter().map(|lane| context.names.lane(*lane)).collect();
     let (record, at) = (context.end?.0, waiting.first().map_or(totals.sim, |lane| totals[*lane].now));
     let those = if names.is_empty() { String::new() } else { format!(" Still waiting: {}.", list(&names)) };
-    let cause = format!("Nothing moved after {at}, and no one that was recorded was at work, so the recording cannot tell who is to blame.{those}");
-    let finding = context.finding(FindingKind::Stall, Severity::Error, &waiting, record, "Everyone is waiting".to_owned(), cause);
+    let cause = format!(
+        "Nothing moved after {at}, and no one that was recorded was at work, so the recording cannot tell who is to blame.{those}"
+    );
+    let finding =
+        context.finding(FindingKind::Stall, Severity::Error, &waiting, record, "Everyone is waiting".to_owned(), cause);
     Some(finding.at(at).remedy("Look for a participant that was not started or not recorded, a broker that expects more of them, or a circle of waits."))
 }

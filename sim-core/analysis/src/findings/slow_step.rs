@@ -27,7 +27,10 @@ impl SlowSteps {
     /// `totals` has counted the step, which `end` ended.
     #[inline]
     pub fn fold(&mut self, step: &Step, end: &Record, totals: &Totals) {
-        if step.length < JITTER || step.sort == StepSort::Initializing || end.kind == Kind::Leave && !totals.master_clock {
+        if step.length < JITTER
+            || step.sort == StepSort::Initializing
+            || end.kind == Kind::Leave && !totals.master_clock
+        {
             return;
         }
         // A grant of time 0 is often a formality, and the step after it the first real one.
@@ -76,13 +79,18 @@ fn finding(context: &Context<'_>, lane: Lane, slowest: &[Step]) -> Option<Findin
     slow.sort_by_key(|step| step.record);
     let (who, times) = (context.names.lane(lane), slow.iter().map(|step| step.time.to_string()).collect::<Vec<_>>());
     let (title, which) = match slow.len() {
-        1 => (format!("One step of {who} takes {}", worst.length), format!("step at {} takes {}", worst.time, worst.length)),
+        1 => (
+            format!("One step of {who} takes {}", worst.length),
+            format!("step at {} takes {}", worst.time, worst.length),
+        ),
         many => (
             format!("{} of {who} take up to {}", count(many as u64, "step"), worst.length),
             format!("steps at {} take up to {}", list(&times), worst.length),
         ),
     };
-    let cause = format!("{who}'s {which}, against a median of {usual}. The run waited for that, and lost {lost} of its {wall}.");
+    let cause = format!(
+        "{who}'s {which}, against a median of {usual}. The run waited for that, and lost {lost} of its {wall}."
+    );
     let finding = context.finding(FindingKind::SlowStep, severity, &[lane], worst.record, title, cause);
     Some(finding.at(worst.time).counted(slow.len() as u64).remedy(format!(
         "Look at what {who} does at {} and not at other times: output, a new plan, collecting garbage.",

@@ -130,13 +130,15 @@ impl Waits<'_> {
             let (debtor, creditor) = (circle[0], circle[circle.len() - 1]);
             let record = self.blocked_on(creditor).map_or(self.context.totals[debtor].seated.0, |block| block.0);
             let text = format!("At {at} they wait in a circle: {}.", links(&circle));
-            let remedy = format!("Make sure that {} sends before it waits, or give the Await a timeout.", self.name(debtor));
+            let remedy =
+                format!("Make sure that {} sends before it waits, or give the Await a timeout.", self.name(debtor));
             return finding(
                 &circle,
                 record,
                 format!("{} never sends what {} waits for", self.name(debtor), self.name(creditor)),
                 text,
-            ).remedy(remedy);
+            )
+            .remedy(remedy);
         }
         let Some((&root, victims)) = path.split_last() else {
             return finding(&[], 0, "The run stalls".to_owned(), String::new());
@@ -186,7 +188,9 @@ impl Waits<'_> {
         };
         let record = self.hung.get(&root).copied().unwrap_or(totals.seated.0);
         let blamed: Vec<Lane> = path.iter().rev().copied().collect();
-        finding(&blamed, record, title, format!("{cause}.{effect}")).at(if totals.is_hung { totals.now } else { at }).remedy(remedy + ".")
+        finding(&blamed, record, title, format!("{cause}.{effect}"))
+            .at(if totals.is_hung { totals.now } else { at })
+            .remedy(remedy + ".")
     }
 
     fn kept_waiting(&self, keeper: Lane) -> String {
@@ -194,5 +198,4 @@ impl Waits<'_> {
         let waiting: Vec<&str> = others.map(|lane| self.name(lane)).collect();
         if waiting.is_empty() { String::new() } else { format!(" It keeps {} waiting.", list(&waiting)) }
     }
-
 }
