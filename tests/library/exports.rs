@@ -1,19 +1,28 @@
 use std::collections::BTreeMap;
 
 use clockscope_analysis::Run;
-use clockscope_formats::export::{JsonLines, write_chrome, write_csv};
+use clockscope_formats::export::{write_chrome, write_csv, write_json_lines};
+use clockscope_formats::{LogFile, read_log};
 use clockscope_trace::Axis;
 use proptest::prelude::*;
 use serde_json::Value;
 
 use crate::generate::{self, Actions};
+use crate::logs::json_lines::EVERY_NEW_KIND;
+use crate::logs::sample;
 use crate::properties::{changes, run_with_changes};
 use crate::support::*;
 
 fn json_lines(run: &Run) -> String {
-    let mut lines = JsonLines::new(Vec::new());
-    run.trace.iter().for_each(|record| lines.write(&record, &run.trace.names).unwrap());
-    String::from_utf8(lines.into_inner()).unwrap()
+    let mut bytes = Vec::new();
+    write_json_lines(&run.trace, &mut bytes).unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+fn csv(run: &Run) -> String {
+    let mut bytes = Vec::new();
+    write_csv(&run.trace, &mut bytes).unwrap();
+    String::from_utf8(bytes).unwrap()
 }
 
 proptest! {
@@ -25,6 +34,7 @@ proptest! {
         let lines = json_lines(&run);
         let back = import(&lines.lines().rev().collect::<Vec<_>>().join("\n"));
         prop_assert_eq!(back.report(), run.report());
+        prop_assert_eq!(json_lines(&import(&csv(&run))), lines.clone());
         prop_assert_eq!(json_lines(&back), lines);
     }
 
@@ -54,19 +64,40 @@ proptest! {
 
 #[test]
 fn imported_logs_read_back_too() {
-    for name in ["killed-federate.txt", "echo-scheduler.log", "actr7-motor-high.txt"] {
-        let run = import(&read(&format!("tests/samples/{name}")));
-        assert_eq!(import(&json_lines(&run)).report(), run.report(), "{name}");
+    let names = [
+        "killed-federate.txt",
+        "echo-scheduler.log",
+        "actr7-motor-high.txt",
+        "helics/slow-init.txt",
+        "faults/calendar-time-at-start.jsonl",
+        "faults/clock-relayed-twice.jsonl",
+    ];
+    let bag = std::fs::read(path("tests/samples/ros2/wall-stamps.mcap")).unwrap();
+    let bag = Run::of(read_log(LogFile::new(&bag[..], None)).unwrap());
+    for run in names.map(|name| import(&sample(name))).into_iter().chain([import(EVERY_NEW_KIND), bag]) {
+        for back in [import(&json_lines(&run)), import(&csv(&run))] {
+            assert_eq!((back.report(), json_lines(&back)), (run.report(), json_lines(&run)));
+        }
     }
 }
 
 #[test]
-fn a_name_in_a_csv_is_never_a_formula() {
-    let mut bytes = Vec::new();
-    write_csv(
-        &run(&scenario("", r#"(name: "=SUM(A1,2)", start: [ScheduleNow("@x")], on: {"@x": []})"#), &[]).trace,
-        &mut bytes,
-    )
-    .unwrap();
-    assert_says(&String::from_utf8(bytes).unwrap(), &["\"'=SUM(A1,2)\",event,'@x,"]);
+fn in_a_csv_a_name_is_never_a_formula_and_no_time_is_an_empty_cell() {
+    let csv = csv(&run(&scenario("", r#"(name: "=SUM(A1,2)", start: [ScheduleNow("@x")], on: {"@x": []})"#), &[]));
+    assert_says(&csv, &["\"'=SUM(A1,2)\",event,'@x,", ",request,,,,"]);
+}
+
+#[test]
+fn in_perfetto_a_phase_names_its_participant_and_a_call_is_a_slice() {
+    let chrome = |run: Run| {
+        let mut bytes = Vec::new();
+        write_chrome(&run.trace, Axis::Wall, &mut bytes).unwrap();
+        serde_json::from_slice::<Value>(&bytes).unwrap()["traceEvents"].as_array().unwrap().clone()
+    };
+    let bars = chrome(import(&sample("pyactr/typing.txt")));
+    assert!(bars.iter().any(|event| event["ph"] == "b" && event["name"] == "manual: preparation"));
+    let calls = chrome(import(EVERY_NEW_KIND));
+    let lengths: Vec<_> =
+        calls.iter().filter(|event| event["cat"] == "call").map(|event| event["dur"].clone()).collect();
+    assert_eq!(lengths, [0.02, 0.01]);
 }

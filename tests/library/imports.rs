@@ -4,11 +4,8 @@ use clockscope_analysis::{Run, first_difference};
 use clockscope_core::FindingKind;
 use clockscope_trace::{Flags, Kind};
 
+use crate::logs::sample;
 use crate::support::*;
-
-fn sample(name: &str) -> String {
-    read(&format!("tests/samples/{name}"))
-}
 
 fn bars(run: &Run, lane: &str) -> Vec<String> {
     let names = &run.trace.names;
@@ -23,7 +20,8 @@ fn helics_bottleneck_is_the_most_held_not_the_longest_step() {
     let rounded = |nanos: Option<i64>| (nanos.unwrap() + MS / 2) / MS;
     let totals: Vec<_> =
         report.participants.iter().map(|one| (one.name.as_str(), one.grants.unwrap(), rounded(one.held_ns))).collect();
-    assert_eq!(totals, [("physics", 201, 612), ("camera", 21, 131), ("planner", 5, 200)]);
+    // Of physics's 613 ms, 612 are after initializing mode.
+    assert_eq!(totals, [("physics", 201, 613), ("camera", 21, 131), ("planner", 5, 200)]);
     assert_eq!((report.findings.len(), finding(&run, FindingKind::Bottleneck).who), (1, vec!["physics".to_owned()]));
     assert_eq!([rounded(report.wall_ns), rounded(halved.report().wall_ns)], [1111, 883]);
     assert_eq!(
@@ -36,7 +34,7 @@ fn helics_bottleneck_is_the_most_held_not_the_longest_step() {
 fn helics_bottleneck_that_moves() {
     let run = import(&sample("moving-bottleneck.txt"));
     assert!(run.report().participants.iter().all(|one| one.grants == Some(1201)));
-    assert_says(&finding(&run, FindingKind::Bottleneck).text, &["grid-1 at first", "then ev charger"]);
+    assert_says(&finding(&run, FindingKind::Bottleneck).text, &["grid-1 from 0 ms", "then ev charger"]);
 }
 
 #[test]

@@ -1,22 +1,6 @@
-//! What each kind of record calls its `value` and its `peer` in JSON lines, and the columns of a CSV file.
+//! What each kind of record calls its `value` and its `peer` in JSON lines.
 
-use clockscope_trace::Kind;
-
-pub(super) const CSV_COLUMNS: [&str; 13] = [
-    "record",
-    "wall_ns",
-    "sim_ns",
-    "who",
-    "ev",
-    "name",
-    "peer",
-    "value",
-    "cause",
-    "description",
-    "flags",
-    "note",
-    UNKNOWN_FIELDS,
-];
+use clockscope_trace::{Kind, LaneName, Names};
 
 /// Where an export keeps the fields of a foreign line that meant nothing to us.
 pub(super) const UNKNOWN_FIELDS: &str = "fields";
@@ -51,6 +35,13 @@ pub(super) fn peer_field(kind: Kind) -> &'static str {
         Kind::Depends => "on",
         _ => "with",
     }
+}
+
+/// What a `start` says of the lanes, so that they read back in their order and with their roles.
+pub(super) fn participants(names: &Names) -> Vec<LaneName> {
+    let named =
+        |lane| LaneName { groups: names.groups(lane).to_vec(), ..LaneName::new(names.lane(lane), names.role(lane)) };
+    names.participants().map(named).collect()
 }
 
 /// A set of flags as the lower-case names in a JSON list.

@@ -2,6 +2,7 @@
 //!
 //! A part of Clockscope that changes without notice. The stable library is `clockscope-core`.
 
+mod csv_cells;
 pub mod export;
 mod import;
 mod jsonl_fields;
@@ -41,7 +42,8 @@ pub enum OpenError {
 }
 
 /// What [`open`] can read, in words.
-pub const OPENABLE: &str = "a scenario (RON), a Clockscope session, a JSON-lines trace, a simulator's log or a ROS 2 bag";
+pub const OPENABLE: &str =
+    "a scenario (RON), a Clockscope session, a JSON-lines trace, a simulator's log or a ROS 2 bag";
 
 /// Recognises a file by its content, and reads it. `run` picks one of several runs, from 1.
 pub fn open(file: impl Read, run: Option<usize>) -> Result<Opened, OpenError> {

@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 use serde::Serializer;
 use serde::ser::SerializeMap;
 
-use crate::jsonl_fields::{UNKNOWN_FIELDS, flag_names, peer_field, value_field};
+use crate::jsonl_fields::{UNKNOWN_FIELDS, flag_names, participants, peer_field, value_field};
 use clockscope_trace::time::SimTime;
-use clockscope_trace::{Flags, Kind, Lane, LaneName, Names, Pos, Record, Recording, Traits, Word, outcome_of};
+use clockscope_trace::{Flags, Kind, Lane, Names, Pos, Record, Recording, Traits, Word, outcome_of};
 
 /// Writes records as they come, keeping only what is still open.
 pub struct JsonLines<W> {
@@ -86,16 +86,8 @@ impl<W: Write> JsonLines<W> {
         }
         match record.kind {
             Kind::Start => {
-                let participants: Vec<_> = names
-                    .participants()
-                    .map(|lane| LaneName {
-                        name: names.lane(lane).into(),
-                        role: names.role(lane),
-                        groups: names.groups(lane).to_vec(),
-                    })
-                    .collect();
                 line.serialize_entry("has", &flag_names(&self.traits))?;
-                line.serialize_entry("participants", &participants)?;
+                line.serialize_entry("participants", &participants(names))?;
             }
             Kind::End => line.serialize_entry("outcome", &outcome_of(record))?,
             Kind::Join if record.value != 0 => line.serialize_entry("offset", &record.value)?,

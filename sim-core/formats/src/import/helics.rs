@@ -10,7 +10,8 @@ use super::line::Line;
 use super::sorter::Sorter;
 use super::{Builder, Format, Importer, LineImporter, LogError, Release, Unreadable};
 use clockscope_trace::time::{SimTime, Span, seconds_to_nanos};
-use clockscope_trace::{Flags, Kind, Lane, NO_TIME, Pos, Record, Traits};
+use clockscope_trace::words::excerpt;
+use clockscope_trace::{Flags, Kind, Lane, NO_TIME, Names, Pos, Record, Traits};
 
 pub(super) const FORMAT: Format = Format {
     name: "HELICS profile",
@@ -90,7 +91,7 @@ struct Federate {
 struct Helics {
     /// The names and ids that have had their first marker in the run being read.
     created: FxHashSet<String>,
-    as_met: clockscope_trace::Names,
+    as_met: Names,
     federates: Vec<Federate>,
     /// For each machine, calendar time less its monotonic time.
     machines: Vec<i64>,
@@ -100,14 +101,21 @@ struct Helics {
     has_ended: bool,
     ended_cleanly: bool,
     joining_notice: Option<String>,
+    /// In log mode, what the latest error said.
+    error: Option<String>,
 }
 
 impl Helics {
     /// A run is new when a name or an id is created again.
     fn note_creation(&mut self, line: &Profiled<'_>, builder: &mut Builder) {
-        let marks = [format!("name {}", line.federate), format!("id {}", line.id)];
+        let mut marks = vec![format!("name {}", line.federate)];
+        // Where a core turns profiling on, its federates are marked before they have ids, all with one below zero.
+        if !line.id.starts_with('-') {
+            marks.push(format!("id {}", line.id));
+        }
         if marks.iter().any(|mark| self.created.contains(mark)) {
             self.created.clear();
+            self.error = None;
             builder.runs += 1;
         }
         self.created.extend(marks);
@@ -187,15 +195,13 @@ impl Helics {
     }
 }
 
-fn record_of(line: &Profiled<'_>, met: Lane, builder: &mut Builder) -> Result<(Record, Option<SimTime>), Unreadable> {
+fn record_of(line: &Profiled<'_>) -> Result<(Record, Option<SimTime>), Unreadable> {
     let seconds: f64 = line.seconds.parse().map_err(|_| Unreadable::NotANumber("time"))?;
-    let record = |kind| Record::new(kind, met);
+    let record = |kind| Record::new(kind, Lane::CLOCK);
     let is_early = matches!(line.state, "created" | "initializing");
     let untimed = match (line.what, line.state) {
         (What::Marker, _) => record(Kind::Join),
-        (_, "error") => {
-            record(Kind::Leave).flagged(Flags::FAILED).noting(builder.names.intern("HELICS reported an error"))
-        }
+        (_, "error") => record(Kind::Leave).flagged(Flags::FAILED),
         (_, "disconnected" | "terminating" | "finished") => record(Kind::Leave),
         (What::Entry, _) => record(Kind::Request).valued(NO_TIME).flagged(Flags::INITIAL.when(is_early)),
         _ if seconds >= END_OF_TIME => record(Kind::Leave),
@@ -210,7 +216,13 @@ fn record_of(line: &Profiled<'_>, met: Lane, builder: &mut Builder) -> Result<(R
 
 impl LineImporter for Helics {
     fn read_line(&mut self, line: &str, builder: &mut Builder) -> Result<(), Unreadable> {
-        let line = parse(line).filter(|line| !line.federate.is_empty()).ok_or(Unreadable::OtherText)?;
+        let Some(line) = parse(line).filter(|line| !line.federate.is_empty()) else {
+            let message = line.split_once("] [error] ").and_then(|(_, rest)| rest.split_once("::"));
+            if let Some((_, message)) = message.filter(|(_, message)| !message.is_empty()) {
+                self.error = Some(excerpt(message));
+            }
+            return Err(Unreadable::OtherText);
+        };
         let name = checked_name(line.federate)?;
         if (line.what, line.state) == (What::Marker, "created") {
             self.note_creation(&line, builder);
@@ -218,7 +230,11 @@ impl LineImporter for Helics {
         if !builder.is_in_wanted_run() {
             return Ok(());
         }
-        let (record, time) = record_of(&line, Lane::CLOCK, builder)?;
+        let (mut record, time) = record_of(&line)?;
+        if record.is(Flags::FAILED) {
+            let said = self.error.as_ref().map(|message| format!(": {message}")).unwrap_or_default();
+            record.note = builder.names.intern(&format!("HELICS reported an error{said}"));
+        }
         let met = self.as_met.intern_lane(name, None);
         self.federates.resize(self.as_met.lane_count(), Federate::default());
         if line.what == What::Marker {

@@ -7,6 +7,7 @@ mod actr;
 mod bag;
 mod builder;
 mod cognitive;
+mod csv;
 mod error;
 mod helics;
 mod jsonl;
@@ -37,8 +38,8 @@ struct Format {
     has_other_text: bool,
 }
 
-const FORMATS: [&Format; 6] =
-    [&jsonl::FORMAT, &helics::FORMAT, &ns3::FORMAT, &omnetpp::FORMAT, &pyactr::FORMAT, &actr::FORMAT];
+const FORMATS: &[&Format] =
+    &[&jsonl::FORMAT, &helics::FORMAT, &ns3::FORMAT, &omnetpp::FORMAT, &pyactr::FORMAT, &actr::FORMAT, &csv::FORMAT];
 
 /// Every kind of log, in words.
 fn known_formats() -> String {

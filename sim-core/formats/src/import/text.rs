@@ -19,7 +19,7 @@ pub(crate) fn is_log(head: &str) -> bool {
 }
 
 fn format_of(line: &str) -> Option<&'static Format> {
-    FORMATS.into_iter().find(|format| (format.recognises)(line))
+    FORMATS.iter().copied().find(|format| (format.recognises)(line))
 }
 
 /// A log captured from a terminal has its colour codes, and files joined end to end bring their byte-order marks.

@@ -7,11 +7,13 @@ mod parse;
 
 use std::ops::Range;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use self::lanes::Lanes;
 use self::links::{Links, Numbered};
-use self::parse::{Parsed, is_the_clocks, parse};
+pub(super) use self::parse::Parsed;
+use self::parse::{is_the_clocks, parse};
 use super::line::{Line, States};
 use super::sorter::{By, Key, Sorter};
 use super::stints::Stints;
@@ -42,7 +44,7 @@ struct Carried {
 }
 
 #[derive(Default)]
-struct JsonLines {
+pub(super) struct JsonLines {
     starts: Vec<Start>,
     lanes: Lanes,
     carried: Vec<Carried>,
@@ -61,14 +63,14 @@ struct JsonLines {
 }
 
 impl JsonLines {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let mut importer = Self::default();
         importer.sorter.change_order(|order| order.by = By::Sim);
         importer
     }
 
     #[inline]
-    fn hold(&mut self, parsed: Parsed<'_>, builder: &mut Builder) {
+    pub fn hold(&mut self, parsed: Parsed<'_>, builder: &mut Builder) {
         let Parsed { mut line, who, peer, name, note, declared } = parsed;
         let kind = line.record.kind;
         line.record.name = name.map_or(Word::NONE, |name| builder.names.intern(&name));
@@ -169,6 +171,36 @@ impl LineImporter for JsonLines {
     fn read_line(&mut self, line: &str, builder: &mut Builder) -> Result<(), Unreadable> {
         self.hold(parse(line)?, builder);
         Ok(())
+    }
+
+    /// While one part's lines are held, which must be in order, the next part's are parsed on the other cores.
+    fn read_lines(&mut self, lines: &[&str], builder: &mut Builder) -> Vec<(usize, Unreadable)> {
+        const PART: usize = 1 << 11;
+        const SHARE: usize = 1 << 7;
+        let (mut unread, mut index) = (Vec::new(), 0);
+        let mut hold_all = |part: &mut Vec<Result<Parsed<'_>, Unreadable>>| {
+            for parsed in part.drain(..) {
+                match parsed {
+                    Ok(parsed) => self.hold(parsed, builder),
+                    Err(why) => unread.push((index, why)),
+                }
+                index += 1;
+            }
+        };
+        let (mut ready, mut next) = (Vec::new(), Vec::new());
+        if lines.len() < PART {
+            ready.extend(lines.iter().map(|line| parse(line)));
+        } else {
+            rayon::scope(|_| {
+                for part in lines.chunks(PART) {
+                    let parsed = part.par_iter().with_min_len(SHARE).map(|line| parse(line));
+                    rayon::join(|| hold_all(&mut ready), || parsed.collect_into_vec(&mut next));
+                    std::mem::swap(&mut ready, &mut next);
+                }
+            });
+        }
+        hold_all(&mut ready);
+        unread
     }
 }
 

@@ -15,7 +15,7 @@ use clockscope_trace::{Flags, Kind, Lane, LaneName, NO_TIME, OUTCOMES, Record, T
 const ACTION: &str = "actr";
 
 /// A line whose names have no numbers yet. Its `extra` is a message's id, hashed, or a phase's planned length.
-pub(super) struct Parsed<'a> {
+pub(in crate::import) struct Parsed<'a> {
     pub line: Line,
     pub who: Option<Cow<'a, str>>,
     pub peer: Option<Cow<'a, str>>,
