@@ -8,6 +8,7 @@ mod examples;
 pub mod files;
 mod hunt;
 pub mod progress;
+pub mod record;
 pub mod remote;
 mod runs;
 pub mod system;

@@ -6,6 +6,7 @@ mod export;
 mod flags;
 mod hunt;
 mod input;
+mod record;
 mod replay;
 mod report;
 mod run;
@@ -26,13 +27,14 @@ use crate::words::unknown;
 const AFTER_HELP: &str = "\
 Examples:
   clockscope                                     open the window on the key-press example
+  clockscope record -- python cosim.py           record a program, with no change to it
   clockscope run example:key-press --strict on   run with no window, and print the verdict
   clockscope hunt example:schedule-now --legacy-schedule-now on --vary work=0..300ms
   clockscope serve --wait-for arm,eye --window   be the master clock for real programs
   clockscope report helics-profile.txt           name the bottleneck in a log
 
-FILE is a scenario, a session, a JSON-lines trace, a HELICS profile, an ACT-R trace, an ns-3 log,
-or example:NAME.
+FILE is a scenario, a session, a JSON-lines trace, a HELICS profile, an ACT-R or pyactr trace, an
+ns-3 log, an OMNeT++ event log, a ROS 2 bag, or example:NAME.
 
 Exit status: 0 fine; 1 the run did not finish, an expectation failed or a difference was found;
 2 bad input or usage.";
@@ -59,6 +61,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run any program unchanged, record its simulation, and print the report
+    Record(record::Args),
     /// Run a scenario with no window, and print its report
     Run(run::RunArgs),
     /// Print the report of a session or a log
@@ -88,7 +92,7 @@ type Passed = bool;
 pub fn main() -> ExitCode {
     crate::system::survive_file_size_limit();
     match dispatch(Cli::parse()) {
-        Ok(passed) => ExitCode::from(u8::from(!passed)),
+        Ok(status) => status,
         Err(error) if error.is::<Cancelled>() || terminal::was_interrupted() => {
             terminal::say("interrupted");
             ExitCode::from(1)
@@ -100,8 +104,9 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn dispatch(cli: Cli) -> Result<Passed> {
-    match cli.command {
+fn dispatch(cli: Cli) -> Result<ExitCode> {
+    let passed = match cli.command {
+        Some(Command::Record(args)) => return record::record(&args),
         Some(Command::Run(args)) => run::run(&args),
         Some(Command::Report(args)) => report::report(&args),
         Some(Command::Replay(args)) => replay::replay(&args),
@@ -135,5 +140,6 @@ fn dispatch(cli: Cli) -> Result<Passed> {
             })
             .map(|()| true)
         }
-    }
+    }?;
+    Ok(ExitCode::from(u8::from(!passed)))
 }

@@ -1,5 +1,6 @@
 //! All that is particular to an operating system.
 
+mod family;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod native;
@@ -7,7 +8,39 @@ mod native;
 use std::io;
 use std::sync::{Mutex, PoisonError};
 
-pub use self::native::{TIMER_RESOLUTION, survive_file_size_limit};
+pub use self::family::Family;
+pub use self::native::{TIMER_RESOLUTION, exit_of, exit_of_zombie, keep_private, survive_file_size_limit};
+
+/// How a process ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Status(i32),
+    Signal(i32),
+}
+
+impl Exit {
+    pub const FINE: Self = Self::Status(0);
+
+    /// As a shell would give it.
+    pub fn code(self) -> i32 {
+        match self {
+            Self::Status(status) => status,
+            Self::Signal(signal) => 128 + signal,
+        }
+    }
+}
+
+impl std::fmt::Display for Exit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match *self {
+            Self::Status(status) => write!(f, "exited with status {status}"),
+            Self::Signal(signal) => match native::signal_name(signal) {
+                Some(name) => write!(f, "was ended by {name} (signal {signal})"),
+                None => write!(f, "was ended by signal {signal}"),
+            },
+        }
+    }
+}
 
 /// How we were asked to end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

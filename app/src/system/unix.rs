@@ -2,13 +2,15 @@
 
 use std::ffi::c_int;
 use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
 use std::sync::Arc;
 use std::time::Duration;
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
-use super::StopRequest;
+use super::{Exit, StopRequest};
 
 /// By how much a wait with a timeout usually overruns.
 pub const TIMER_RESOLUTION: Duration = Duration::from_micros(100);
@@ -37,6 +39,23 @@ pub fn catch_stop_requests(hear: fn(StopRequest)) -> io::Result<()> {
     Ok(())
 }
 
+pub fn exit_of(status: ExitStatus) -> Exit {
+    status.signal().map_or(Exit::Status(status.code().unwrap_or(1)), Exit::Signal)
+}
+
+/// Linux shows how anyone's child ended, until its parent has asked.
+pub fn exit_of_zombie(pid: u32) -> Option<Exit> {
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    let fields: Vec<&str> = stat.rsplit_once(')')?.1.split_whitespace().collect();
+    // The third and the fifty-second, in proc(5).
+    let (&"Z", status) = (fields.first()?, fields.get(49)?) else { return None };
+    Some(exit_of(ExitStatus::from_raw(status.parse().ok()?)))
+}
+
+pub fn signal_name(signal: i32) -> Option<&'static str> {
+    signal_hook::low_level::signal_name(signal)
+}
+
 #[cfg(target_os = "linux")]
 fn is_ignored(signal: c_int) -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
@@ -49,4 +68,9 @@ fn is_ignored(signal: c_int) -> bool {
 fn is_ignored(signal: c_int) -> bool {
     let status = std::process::Command::new("/bin/sh").args(["-c", &format!("kill -{signal} $$")]).status();
     status.is_ok_and(|status| status.success())
+}
+
+/// Other users must not put code among the probes.
+pub fn keep_private(folder: &mut tempfile::Builder<'_, '_>) {
+    folder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
 }

@@ -139,7 +139,9 @@ def _tell_of_value(what: bytes, federate: Federate, name: bytes) -> None:
     """HELICS does not say when a value was published, so the recorder pairs these."""
     lane = federate.lane
     if lane.is_open:
-        stream.write(b'!{"is":"%b","lane":%b,"name":%b,"t":%d,"wall":%d}\n' % (what, lane.who, name, lane.latest, now()))
+        stream.write(
+            b'!{"is":"%b","lane":%b,"name":%b,"t":%d,"wall":%d}\n' % (what, lane.who, name, lane.latest, now())
+        )
 
 
 def _own(kind: str, name: str, federate: Federate) -> None:

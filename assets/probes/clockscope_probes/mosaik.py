@@ -14,7 +14,7 @@ def install(probe: Probe, scheduler: Any) -> None:
     def join_all(world: Any) -> None:
         sims = world._get_sim_runners().values()
         for sim in sims:
-            probe.add_lane(sim, sim.sid, in_turn=_is_local(sim), may_share=False)
+            probe.add_lane(sim, sim.sid, may_share=False)
         for sim in sims:
             for source in sim.input_delays:
                 if source is not sim:

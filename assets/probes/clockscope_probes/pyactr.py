@@ -1,4 +1,4 @@
-"""pyactr: a lane for each module. The recorder makes events and phases of the actions, as it does of a printed trace."""
+"""pyactr: a lane for each module. The recorder makes events and phases of the actions, as of a printed trace."""
 
 from __future__ import annotations
 

@@ -22,7 +22,7 @@ def install(probe: Probe, simpy: Any) -> None:
         # pyactr runs on SimPy, and has a probe of its own.
         if frame is not None and frame.f_globals.get("__name__") == "pyactr.simulation":
             return
-        lane = probe.add_lane(process, getattr(generator, "__name__", type(generator).__name__), in_turn=True)
+        lane = probe.add_lane(process, getattr(generator, "__name__", type(generator).__name__))
         if not lane.is_shared or lane.thread is None:
             lane.request(None if lane.is_shared else seconds(process.env, process.env._now))
 

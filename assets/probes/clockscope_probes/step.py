@@ -56,7 +56,8 @@ def look_for(texts: list[str]) -> None:
             sys.settrace(on_call)
 
     def on_call(frame: FrameType, _event: str, _argument: object) -> Any:
-        if frame.f_code.co_name == "<module>" and frame.f_code.co_filename != "<string>" or frame.f_back is None:
+        is_a_file = frame.f_code.co_name == "<module>" and frame.f_code.co_filename != "<string>"
+        if is_a_file or frame.f_back is None:
             wanted = [target for target in targets if target.is_in(frame.f_globals)]
             if wanted:
                 waiting[frame] = wanted

@@ -106,7 +106,9 @@ def _wrapped(probe: Probe, original: Any, name: str, *, is_method: bool) -> Call
     return wrapper
 
 
-def _first_number(parameters: tuple[str, ...], args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[str, float | None]:
+def _first_number(
+    parameters: tuple[str, ...], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> tuple[str, float | None]:
     for index, value in enumerate(args):
         if _is_number(value):
             parameter = parameters[index] if index < len(parameters) else ""

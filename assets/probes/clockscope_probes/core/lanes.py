@@ -26,7 +26,7 @@ write = stream.write
 
 
 class Lane:
-    def __init__(self, name: str, *, in_turn: bool = False, is_shared: bool = False) -> None:
+    def __init__(self, name: str, *, is_shared: bool = False) -> None:
         self.name = name
         self.who = quoted(name)
         self.is_open = True
@@ -42,7 +42,7 @@ class Lane:
         self._offset = 0
         self._interrupted: Lane | None = None
         present[name] = self
-        self.line("join", groups=[f"{script_name()} (pid {os.getpid()})"], flags=["in_turn"] if in_turn else [])
+        self.line("join", groups=[f"{script_name()} (pid {os.getpid()})"])
 
     def nanos(self, seconds: float) -> int:
         if 0 <= seconds < END_OF_TIME:
@@ -158,13 +158,13 @@ def _claim(name: str, most: int) -> str | None:
     return None
 
 
-def new_lane(name: str, *, in_turn: bool = False, may_share: bool = True) -> Lane:
+def new_lane(name: str, *, may_share: bool = True) -> Lane:
     name = name[:200]
     own = _claim(name, LANES_A_NAME if may_share else sys.maxsize)
     if own is not None:
-        return Lane(own, in_turn=in_turn)
+        return Lane(own)
     if name not in _shared:
-        _shared[name] = Lane(_claim(f"{name} (others)", sys.maxsize) or name, in_turn=in_turn, is_shared=True)
+        _shared[name] = Lane(_claim(f"{name} (others)", sys.maxsize) or name, is_shared=True)
     return _shared[name]
 
 
@@ -205,7 +205,6 @@ def script_lane() -> Lane:
     else:
         lane = new_lane(f"{script_name()}/{thread.name}", may_share=False)
         _threads.ending = _ThreadLane(lane)
-    stream.tell("caller", lane=lane.name)
     _threads.lane = lane
     return lane
 

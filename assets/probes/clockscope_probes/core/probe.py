@@ -31,11 +31,11 @@ class Probe:
             os.register_at_fork(after_in_child=self.lanes.clear)
         process.begin()
 
-    def add_lane(self, owner: object, name: str, *, in_turn: bool = False, may_share: bool = True) -> Lane:
+    def add_lane(self, owner: object, name: str, *, may_share: bool = True) -> Lane:
         """A lane that leaves, at the latest, when `owner` is freed."""
         process.begin()
         key = id(owner)
-        lane = self.lanes[key] = lanes.new_lane(name, in_turn=in_turn, may_share=may_share)
+        lane = self.lanes[key] = lanes.new_lane(name, may_share=may_share)
         try:
             self._references[key] = weakref.ref(owner, lambda _: self._drop(key))
         except TypeError:

@@ -1,8 +1,8 @@
 """This process's lines, on their way to the recorder.
 
 They are JSON lines of the trace, and lines after a `!` that only the recorder reads. They go into a mapped file: that
-needs no system call, and loses nothing to a hang or a kill. When it is full it is copied to a numbered file and cleared,
-so the program never waits for the recorder. `app/src/record/stream.rs` is the other end.
+needs no system call, and loses nothing to a hang or a kill. When it is full it is copied to a numbered file and
+cleared, so the program never waits for the recorder. `app/src/record/stream.rs` is the other end.
 """
 
 from __future__ import annotations
