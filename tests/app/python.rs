@@ -103,3 +103,19 @@ except KeyError:
     assert_eq!(json!([report["sim_ns"], sumo["grants"], sumo["events"]]), json!([500 * MS + 1, 6, 5]));
     assert_says(finding(&report, "died")["text"].as_str().unwrap(), &["KeyError"]);
 }
+
+#[test]
+fn a_traced_call_blames_whoever_works_inside_it() {
+    const TRACED: &str = "
+import time
+from clockscope import Trace, seconds
+with Trace('run.jsonl', 'script') as trace:
+    for tick in range(1, 21):
+        with trace.call('solver', seconds(tick / 10)):
+            time.sleep(0.03)
+";
+    let folder = Folder::new();
+    assert_eq!(python(&folder, &["-c", TRACED]).exit_code(), Some(0));
+    let report = folder.json("report run.jsonl", 0);
+    assert_eq!((&report["sim_ns"], &finding(&report, "bottleneck")["who"]), (&json!(2000 * MS), &json!(["solver"])));
+}

@@ -3,11 +3,10 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ._time import nanoseconds
+from ._time import nanoseconds, wall
 
 
 @dataclass
@@ -19,22 +18,42 @@ class Step:
 class Trace:
     """Writes a trace around another simulator's blocking step call, which keeps its own clock.
 
+    Use `call` where the simulator works inside the call, as in FMI and TraCI, and `step` where the program only waits
+    there for others, as in HELICS. The wrong one blames the wrong side.
+
     Wall time is the machine's monotonic clock, so the files of programs on one machine can be joined.
     """
 
     def __init__(self, path: str | os.PathLike[str], who: str, *, start: int = 0) -> None:
         self._who = who
+        self._start = nanoseconds(start)
+        self._reached: dict[str, int] = {}
         # Each line is written at once, so a hang or a kill loses nothing and the file can be followed.
-        self._file = open(path, "w", encoding="utf-8", buffering=1)
-        self._write("grant", t=nanoseconds(start))
+        is_shared = os.fspath(path) == os.environ.get("CLOCKSCOPE_TRACE")
+        self._file = open(path, "a" if is_shared else "w", encoding="utf-8", buffering=1)
+        self._write("grant", t=self._start)
 
     @contextlib.contextmanager
     def step(self, to: int) -> Iterator[Step]:
-        """Wraps a call that blocks until simulated time ``to``. If it raises, the request stays ungranted."""
+        """Wraps a call that waits for simulated time ``to``. If it raises, the request stays ungranted."""
         step = Step(nanoseconds(to))
         self._write("request", t=step.granted)
         yield step
         self._write("grant", t=nanoseconds(step.granted))
+
+    @contextlib.contextmanager
+    def call(self, who: str, to: int) -> Iterator[Step]:
+        """Wraps a call in which ``who`` works to reach simulated time ``to``. If it raises, ``who`` has not moved."""
+        step = Step(nanoseconds(to))
+        self._reached.setdefault(who, self._start)
+        self._write("call", who=who, t=step.granted, **{"from": self._who})
+        try:
+            yield step
+        except Exception as error:
+            self._write("return", who=who, t=self._reached[who], note=f"it raised {type(error).__name__}")
+            raise
+        self._reached[who] = nanoseconds(step.granted)
+        self._write("return", who=who, t=self._reached[who])
 
     def event(self, name: str) -> None:
         """Marks an event at the time last granted."""
@@ -42,6 +61,8 @@ class Trace:
 
     def close(self) -> None:
         if not self._file.closed:
+            for callee in self._reached:
+                self._write("leave", who=callee)
             self._write("leave")
             self._file.close()
 
@@ -55,4 +76,4 @@ class Trace:
         self.close()
 
     def _write(self, kind: str, **fields: object) -> None:
-        self._file.write(json.dumps({"ev": kind, "who": self._who, "wall": time.monotonic_ns(), **fields}) + "\n")
+        self._file.write(json.dumps({"ev": kind, "who": self._who, "wall": wall(), **fields}) + "\n")
