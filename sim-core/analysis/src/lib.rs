@@ -28,7 +28,7 @@ pub use diff::{Difference, first_difference, side_by_side, trade};
 pub use findings::{Finding, FindingKind, Remedy, Severity};
 pub use histogram::Histogram;
 pub use report::{ParticipantTotals, Report, StepFigures, total_drift};
-pub use run::{Run, Snapshot};
+pub use run::{Run, Snapshot, Tallying};
 pub use state::{InFlight, Standing, changes_up_to, holders_at, in_flight, queue_at, standing_at};
 pub use steps::{Step, StepFold, StepSort};
 pub use tally::Tally;

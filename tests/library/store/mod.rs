@@ -3,5 +3,6 @@
 mod formats;
 mod made_up;
 mod packed;
+mod runs;
 mod several_runs;
 mod traces;

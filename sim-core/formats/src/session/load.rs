@@ -1,9 +1,11 @@
 //! Sessions read into memory.
 
 use std::io::Read;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, sync_channel};
+use std::thread;
 
-use clockscope_trace::{Origin, OutOfMemory, Trace};
+use clockscope_trace::{Batch, Origin, OutOfMemory, Trace};
 
 use super::{Contents, Flaws, Part, SessionError, SessionReader};
 
@@ -26,28 +28,38 @@ pub struct Runs {
 pub fn read_run(file: impl Read, run: Option<usize>) -> Result<Session, SessionError> {
     let mut reader = SessionReader::new(file)?;
     let index = reader.only(run)?;
-    let Runs { mut contents, mut traces } = load(reader)?;
+    let Runs { mut contents, mut traces } = load(reader, |_| {})?;
     let run = traces[index].take().ok_or(SessionError::Damaged)?;
     Ok(Session { run, view: contents.runs[index].view.take(), flaws: contents.flaws })
 }
 
 pub fn read_all(file: impl Read) -> Result<Runs, SessionError> {
-    load(SessionReader::new(file)?)
+    read_all_with(file, |_| {})
 }
 
-/// Another thread indexes each batch while this one decodes the next.
-fn load(mut reader: SessionReader<impl Read>) -> Result<Runs, SessionError> {
+/// Also hands each batch of the shown run to `on_shown`, on a thread of its own.
+pub fn read_all_with(file: impl Read, on_shown: impl FnMut(&Batch) + Send) -> Result<Runs, SessionError> {
+    load(SessionReader::new(file)?, on_shown)
+}
+
+/// Other threads work on each batch while this one decodes the next.
+fn load(mut reader: SessionReader<impl Read>, on_first_run: impl FnMut(&Batch) + Send) -> Result<Runs, SessionError> {
     const PARTS_IN_FLIGHT: usize = 2;
     let runs = reader.contents().runs.len();
-    let mut traces = std::thread::scope(|scope| {
-        let (sender, parts) = sync_channel(PARTS_IN_FLIGHT);
-        let indexer = std::thread::Builder::new().spawn_scoped(scope, move || index(&parts, runs))?;
+    let mut traces = thread::scope(|scope| {
+        let (to_index, parts) = sync_channel(PARTS_IN_FLIGHT);
+        let indexer = thread::Builder::new().spawn_scoped(scope, move || index(&parts, runs))?;
+        let (to_watch, parts) = sync_channel(PARTS_IN_FLIGHT);
+        thread::Builder::new().spawn_scoped(scope, move || watch_first_run(&parts, on_first_run))?;
         while let Some(part) = reader.next_part()? {
-            if sender.send(part).is_err() {
+            let part = Arc::new(part);
+            // The watcher hangs up when its run ends, and the indexer when memory does.
+            _ = to_watch.send(part.clone());
+            if to_index.send(part).is_err() {
                 break;
             }
         }
-        drop(sender);
+        drop(to_index);
         let indexed = indexer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         Ok::<_, SessionError>(indexed?)
     })?;
@@ -60,16 +72,23 @@ fn load(mut reader: SessionReader<impl Read>) -> Result<Runs, SessionError> {
     Ok(Runs { contents, traces })
 }
 
-fn index(parts: &Receiver<Part>, runs: usize) -> Result<Vec<Option<Trace>>, OutOfMemory> {
+fn watch_first_run(parts: &Receiver<Arc<Part>>, mut on_batch: impl FnMut(&Batch)) {
+    for part in parts.iter().skip(1) {
+        let Part::Batch(batch) = &*part else { return };
+        on_batch(batch);
+    }
+}
+
+fn index(parts: &Receiver<Arc<Part>>, runs: usize) -> Result<Vec<Option<Trace>>, OutOfMemory> {
     let (mut traces, mut growing): (Vec<Option<Trace>>, _) = (vec![None; runs], 0);
     for part in parts {
-        match part {
+        match *part {
             Part::Begin { run, base } => {
                 let shared = base.and_then(|base| Some(traces[base.run].as_ref()?.prefix(base.cut)));
                 traces[run] = Some(shared.unwrap_or_else(|| Trace::new(Origin::default())));
                 growing = run;
             }
-            Part::Batch(batch) => traces[growing].get_or_insert_default().try_append(&batch)?,
+            Part::Batch(ref batch) => traces[growing].get_or_insert_default().try_append(batch)?,
         }
     }
     Ok(traces)

@@ -14,7 +14,7 @@ mod read;
 mod write;
 
 pub use contents::{Base, Contents, Flaws, RunHead};
-pub use load::{Runs, Session, read_all, read_run};
+pub use load::{Runs, Session, read_all, read_all_with, read_run};
 pub use read::{Part, SessionReader};
 pub use write::{RunToSave, SessionWriter, write};
 
