@@ -11,7 +11,7 @@ use crate::analysis::Behaviour;
 use crate::engine::Setup;
 use crate::progress::Progress;
 use crate::runs;
-use crate::scenario::{Change, Scenario};
+use crate::scenario::{Change, ChangeError, Scenario};
 use crate::time::{Duration, Span};
 use crate::words::count;
 
@@ -33,12 +33,12 @@ pub struct Vary {
 }
 
 impl FromStr for Vary {
-    type Err = String;
+    type Err = ChangeError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ChangeError> {
         match Change::param(text)? {
             Change::Param { name, value: Duration::Uniform(low, high) } => Ok(Self { param: name, low, high }),
-            _ => Err(format!("`{text}` is not NAME=LO..HI, such as work=0..300ms")),
+            _ => Err(ChangeError::not_of_form(text, "NAME=LO..HI, such as work=0..300ms")),
         }
     }
 }

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use crate::engine::{Caps, Setup};
 use crate::limits;
-use crate::scenario::{Change, ClockMode, Late, RealTime, Scenario, parse_switch};
+use crate::scenario::{Change, ChangeError, ClockMode, Late, RealTime, Scenario, parse_switch};
 use crate::time::{Duration, SimTime, Span, Speed};
 
 #[derive(Clone, Default, PartialEq, clap::Args)]
@@ -51,10 +51,10 @@ pub struct RunFlags {
     max_extensions: Option<u64>,
 }
 
-fn parse_timed(text: &str) -> Result<(SimTime, Change), String> {
+fn parse_timed(text: &str) -> Result<(SimTime, Change), ChangeError> {
     let (time, change) =
-        text.split_once(':').ok_or_else(|| format!("`{text}` is not TIME:CHANGE, such as 1s:strict=on"))?;
-    Ok((SimTime(time.parse::<Span>().map_err(|error| error.to_string())?.0), change.parse()?))
+        text.split_once(':').ok_or_else(|| ChangeError::not_of_form(text, "TIME:CHANGE, such as 1s:strict=on"))?;
+    Ok((SimTime(time.parse::<Span>()?.0), change.parse()?))
 }
 
 impl RunFlags {
@@ -78,14 +78,16 @@ impl RunFlags {
         if !is_ever_real_time && (self.speed.is_some() || self.hard_limit.is_some() || self.late.is_some()) {
             bail!("--speed, --hard-limit and --late are options of real time; add --clock realtime");
         }
-        let switches = [
-            (clock != *written).then_some(Change::Clock(clock)),
-            self.strict.map(|on| Change::Strict { who: None, on: Some(on) }),
-            self.legacy_schedule_now.map(Change::Legacy),
-        ];
+        let mut changes = Vec::new();
+        if clock != *written {
+            changes.push(Change::Clock(clock));
+        }
+        changes.extend(self.strict.map(|on| Change::Strict { who: None, on: Some(on) }));
+        changes.extend(self.legacy_schedule_now.map(Change::Legacy));
+        changes.extend_from_slice(&self.set);
         let usual = Caps::default();
         Ok(Setup {
-            changes: switches.into_iter().flatten().chain(self.set.clone()).collect(),
+            changes,
             at,
             seed: self.seed,
             until: self.until.map(|until| SimTime(until.0)),

@@ -3,23 +3,30 @@
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::Shutdown;
 
+use mio::event::Event;
 use mio::net::TcpStream;
 
+use super::fault::Fault;
 use super::wire::Outgoing;
 use crate::limits;
-use crate::words::grouped;
 
 /// What a client may leave unread before it counts as no longer reading.
-const BACKLOG_BYTES: usize = 16 << 20;
+pub(super) const BACKLOG_BYTES: usize = 16 << 20;
 
 /// What a client may send between two lines from us before it counts as flooding.
-const LINES_A_TURN: u64 = 100_000;
-const BYTES_A_TURN: usize = 64 << 20;
+pub(super) const LINES_A_TURN: u64 = 100_000;
+pub(super) const BYTES_A_TURN: usize = 64 << 20;
+
+/// epoll and kqueue report any byte that comes after a short read. On Windows, mio watches a socket
+/// again only once a read would block.
+const SHORT_READ_DRAINS: bool = cfg!(unix);
 
 pub(super) struct Connection {
     pub stream: TcpStream,
     /// Readiness is reported once, so it is kept until a read would block.
-    pub may_have_input: bool,
+    may_have_input: bool,
+    /// Its end has been reported, and only a read will reach it.
+    is_closing: bool,
     input: Vec<u8>,
     /// Where the next line starts in `input`, and how far it is known to have no newline.
     taken: usize,
@@ -35,6 +42,7 @@ impl Connection {
         Self {
             stream,
             may_have_input: true,
+            is_closing: false,
             input: Vec::new(),
             taken: 0,
             searched: 0,
@@ -43,6 +51,12 @@ impl Connection {
             lines_this_turn: 0,
             bytes_this_turn: 0,
         }
+    }
+
+    pub fn note_readiness(&mut self, event: &Event) {
+        self.is_closing |= event.is_read_closed() || event.is_error();
+        self.may_have_input |= event.is_readable() || self.is_closing;
+        self.flush();
     }
 
     pub fn has_work(&self) -> bool {
@@ -58,6 +72,7 @@ impl Connection {
                     self.input.drain(..self.taken);
                     self.searched -= std::mem::take(&mut self.taken);
                     self.input.extend_from_slice(&buffer[..read]);
+                    self.may_have_input = read == buffer.len() || self.is_closing || !SHORT_READ_DRAINS;
                     return true;
                 }
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
@@ -69,7 +84,7 @@ impl Connection {
     }
 
     /// The next whole line, if one has come. An error says why the client must go.
-    pub fn next_line(&mut self) -> Result<Option<&[u8]>, String> {
+    pub fn next_line(&mut self) -> Result<Option<&[u8]>, Fault> {
         let end = loop {
             if let Some(newline) = self.input[self.searched..].iter().position(|byte| *byte == b'\n') {
                 break self.searched + newline + 1;
@@ -79,7 +94,7 @@ impl Connection {
                 break self.searched;
             }
             if !self.fill() {
-                return if self.has_closed { Err("its connection closed".to_owned()) } else { Ok(None) };
+                return if self.has_closed { Err(Fault::Closed) } else { Ok(None) };
             }
         };
         let line = std::mem::replace(&mut self.taken, end)..end;
@@ -87,14 +102,10 @@ impl Connection {
         self.lines_this_turn += 1;
         self.bytes_this_turn += line.len();
         if line.len() > limits::LINE_BYTES {
-            return Err(format!("it sent a line longer than the limit of {} MB", limits::LINE_BYTES >> 20));
+            return Err(Fault::LongLine);
         }
         if self.lines_this_turn > LINES_A_TURN || self.bytes_this_turn > BYTES_A_TURN {
-            return Err(format!(
-                "it flooded the clock, with more than {} lines or {} MB in one turn",
-                grouped(LINES_A_TURN),
-                BYTES_A_TURN >> 20
-            ));
+            return Err(Fault::Flood);
         }
         Ok(Some(&self.input[line]))
     }
@@ -104,13 +115,13 @@ impl Connection {
         self.taken == self.input.len() && !self.fill() && self.has_closed
     }
 
-    pub fn send(&mut self, line: &Outgoing<'_>) -> Result<(), String> {
+    pub fn send(&mut self, line: &Outgoing<'_>) -> Result<(), Fault> {
         if self.output.len() > BACKLOG_BYTES {
             self.output = Vec::new();
-            return Err(format!("it stopped reading, with more than {} MB waiting for it", BACKLOG_BYTES >> 20));
+            return Err(Fault::StoppedReading);
         }
         (self.lines_this_turn, self.bytes_this_turn) = (0, 0);
-        serde_json::to_writer(&mut self.output, line).map_err(|error| error.to_string())?;
+        serde_json::to_writer(&mut self.output, line).map_err(Fault::Unwritable)?;
         self.output.push(b'\n');
         self.flush();
         Ok(())

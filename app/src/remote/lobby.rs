@@ -1,13 +1,14 @@
 //! The sockets: who has connected, and which of them have something to say.
 
 use std::collections::BTreeMap;
-use std::io;
+use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use mio::net::TcpListener;
+use mio::net::{TcpListener, TcpStream};
 use mio::{Events, Interest, Poll, Token};
 
+use super::Notice;
 use super::connection::Connection;
 use super::wire::Outgoing;
 
@@ -19,19 +20,37 @@ const CONNECTIONS: usize = 900;
 /// How long a client that is on its way out gets to read our last line.
 const LINGER: Duration = Duration::from_millis(500);
 
+/// How long a client has to join before it must make way, when no more can be taken in.
+const TIME_TO_JOIN: Duration = Duration::from_secs(1);
+
 pub(super) struct Client {
     pub connection: Connection,
-    /// From its join: its name, and whether it answers asks.
-    pub joined_as: Option<(String, bool)>,
+    pub joined_as: Option<Member>,
+    came: Instant,
+}
+
+#[derive(Clone)]
+pub(super) struct Member {
+    pub name: String,
+    /// Whether it answers asks itself.
+    pub answers: bool,
+}
+
+struct Leaver {
+    connection: Connection,
+    since: Instant,
 }
 
 pub(super) struct Lobby {
     poll: Poll,
     events: Events,
     listener: Option<TcpListener>,
+    /// Callers are waiting whom the system would not let us take. It does not tell us of them again.
+    is_full: bool,
     last_token: usize,
     pub clients: BTreeMap<Token, Client>,
-    leaving: BTreeMap<Token, (Connection, Instant)>,
+    leaving: BTreeMap<Token, Leaver>,
+    pub notices: Vec<Notice>,
 }
 
 impl Lobby {
@@ -42,9 +61,12 @@ impl Lobby {
             poll,
             events: Events::with_capacity(1024),
             listener: Some(listener),
+            is_full: false,
             last_token: 0,
+
             clients: BTreeMap::new(),
             leaving: BTreeMap::new(),
+            notices: Vec::new(),
         })
     }
 
@@ -61,57 +83,102 @@ impl Lobby {
         if self.events.is_empty() && whole_millis.is_zero() && !wait.is_zero() {
             std::thread::sleep(wait.min(Duration::from_micros(100)) / 2);
         }
-        let mut has_callers = false;
+        let mut has_callers = self.is_full;
         for event in &self.events {
             has_callers |= event.token() == LISTENER;
-            let staying = self.clients.get_mut(&event.token()).map(|client| &mut client.connection);
-            if let Some(connection) =
-                staying.or_else(|| self.leaving.get_mut(&event.token()).map(|leaving| &mut leaving.0))
-            {
-                connection.may_have_input |= event.is_readable() || event.is_read_closed() || event.is_error();
-                connection.flush();
+            if let Some(client) = self.clients.get_mut(&event.token()) {
+                client.connection.note_readiness(event);
+            } else if let Some(leaver) = self.leaving.get_mut(&event.token()) {
+                leaver.connection.note_readiness(event);
             }
         }
+        self.leaving.retain(|_, leaver| !leaver.connection.linger() && leaver.since.elapsed() < LINGER);
         if has_callers {
             self.accept();
         }
-        self.leaving.retain(|_, (connection, since)| !connection.linger() && since.elapsed() < LINGER);
     }
 
     fn accept(&mut self) {
-        while let Some((mut stream, _)) = self.listener.as_ref().and_then(|listener| listener.accept().ok()) {
-            self.last_token += 1;
-            let token = Token(self.last_token);
-            if stream
-                .set_nodelay(true)
-                .and_then(|()| {
-                    self.poll.registry().register(&mut stream, token, Interest::READABLE | Interest::WRITABLE)
-                })
-                .is_ok()
-            {
-                self.clients.insert(token, Client { connection: Connection::new(stream), joined_as: None });
-            }
-            if self.clients.len() > CONNECTIONS {
-                // The one that has been there longest without joining, which may be this one.
-                let idler = self
-                    .clients
-                    .iter()
-                    .find(|(_, client)| client.joined_as.is_none())
-                    .map_or(token, |(token, _)| *token);
-                self.dismiss(
-                    idler,
-                    Some(&Outgoing::Error { message: &format!("at most {CONNECTIONS} programs may be connected") }),
-                );
-                self.leaving.remove(&idler);
+        while let Some(listener) = &self.listener {
+            let error = match listener.accept() {
+                Ok((stream, _)) => {
+                    self.admit(stream);
+                    continue;
+                }
+                Err(error) => error,
+            };
+            match error.kind() {
+                ErrorKind::WouldBlock => {
+                    if std::mem::take(&mut self.is_full) {
+                        self.notices.push(Notice { text: "Taking connections again".to_owned(), is_trouble: false });
+                    }
+                    return;
+                }
+                ErrorKind::Interrupted | ErrorKind::ConnectionAborted | ErrorKind::ConnectionReset => {}
+                _ if self.make_room(&error) => {}
+                _ => return,
             }
         }
+    }
+
+    /// Says once that no one can be taken in. Returns whether someone made way.
+    fn make_room(&mut self, error: &io::Error) -> bool {
+        if !std::mem::replace(&mut self.is_full, true) {
+            let text = format!(
+                "Cannot take another connection, with {} open: {error}. Callers wait until one closes; `ulimit -n` raises the limit",
+                self.clients.len()
+            );
+            self.notices.push(Notice { text, is_trouble: true });
+        }
+        match self.oldest_idler() {
+            Some(idler) if self.clients[&idler].came.elapsed() >= TIME_TO_JOIN => {
+                self.evict(idler, "it did not join, and others were waiting to connect");
+                true
+            }
+            _ => false,
+        }
+    }
+
+    fn admit(&mut self, mut stream: TcpStream) {
+        self.last_token += 1;
+        let token = Token(self.last_token);
+        let interest = Interest::READABLE | Interest::WRITABLE;
+        if let Err(error) =
+            stream.set_nodelay(true).and_then(|()| self.poll.registry().register(&mut stream, token, interest))
+        {
+            self.notices.push(Notice { text: format!("A connection was turned away: {error}"), is_trouble: true });
+            return;
+        }
+        let client = Client { connection: Connection::new(stream), joined_as: None, came: Instant::now() };
+        self.clients.insert(token, client);
+        if self.clients.len() > CONNECTIONS {
+            let idler = self.oldest_idler().unwrap_or(token);
+            self.evict(idler, &format!("at most {CONNECTIONS} programs may be connected"));
+        }
+    }
+
+    /// The one that has been there longest without joining.
+    fn oldest_idler(&self) -> Option<Token> {
+        self.clients.iter().find(|(_, client)| client.joined_as.is_none()).map(|(token, _)| *token)
+    }
+
+    /// Frees its socket at once.
+    fn evict(&mut self, token: Token, message: &str) {
+        self.dismiss(token, Some(&Outgoing::Error { message }));
+        self.leaving.remove(&token);
+    }
+
+    pub fn has_work(&self) -> bool {
+        self.clients.values().any(|client| client.connection.has_work())
     }
 
     pub fn dismiss(&mut self, token: Token, last_line: Option<&Outgoing<'_>>) {
         if let Some(Client { mut connection, .. }) = self.clients.remove(&token) {
-            last_line.map(|line| connection.send(line));
+            if let Some(line) = last_line {
+                let _not_reading = connection.send(line);
+            }
             if !connection.linger() {
-                self.leaving.insert(token, (connection, Instant::now()));
+                self.leaving.insert(token, Leaver { connection, since: Instant::now() });
             }
         }
     }

@@ -3,6 +3,7 @@
 //! One thread polls every socket. A pause simply stops reading them, and TCP holds what comes in.
 
 mod connection;
+mod fault;
 mod lobby;
 mod server;
 pub mod wire;
@@ -13,11 +14,14 @@ use anyhow::{Result, bail};
 
 pub use server::Server;
 
-use crate::engine::Setup;
+use crate::engine::{Caps, Setup};
 use crate::scenario::{ClockMode, Scenario};
 use crate::time::Span;
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7376";
+
+/// Of messages for one program that has not joined.
+const UNCLAIMED_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ListenOptions {
@@ -47,7 +51,7 @@ impl ListenOptions {
     /// `setup` for a run with these programs in it. An owner that nothing else names is expected too.
     pub fn admit(&self, scenario: &Scenario, setup: &Setup) -> Result<Setup> {
         let owner = match setup.settings(scenario).clock {
-            ClockMode::Owned(owner) => Some(owner).filter(|owner| scenario.names.find_lane(owner).is_none()),
+            ClockMode::Owned(owner) if scenario.names.find_lane(&owner).is_none() => Some(owner),
             _ => None,
         };
         let mut guests = Vec::new();
@@ -61,7 +65,8 @@ impl ListenOptions {
                 _ => {}
             }
         }
-        Ok(Setup { listening: true, guests, ..setup.clone() })
+        let caps = Caps { unclaimed_bytes: Some(UNCLAIMED_BYTES), ..setup.caps };
+        Ok(Setup { listening: true, guests, caps, ..setup.clone() })
     }
 
     /// Takes `PORT`, `:PORT` or `HOST:PORT`. No name is looked up but `localhost`.

@@ -6,10 +6,11 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use mio::Token;
 
-use super::lobby::Lobby;
-use super::wire::{self, Outgoing};
+use super::fault::Fault;
+use super::lobby::{Lobby, Member};
+use super::wire::{self, Outgoing, Said};
 use super::{Attendance, ListenOptions, Notice};
-use crate::engine::{Engine, Input, RemoteOp, Setup};
+use crate::engine::{Engine, Input, Refusal, RemoteOp, Setup};
 use crate::scenario::Scenario;
 use crate::time::{Span, WallTime};
 use crate::trace::Lane;
@@ -28,9 +29,16 @@ pub struct Server {
     expected: Option<Vec<String>>,
     tokens: BTreeMap<String, Token>,
     stall_after: Option<Span>,
-    /// Who has been named as silent, and since when it has been.
-    silent: Vec<(Lane, WallTime, String)>,
-    notices: Vec<Notice>,
+    silent: Vec<Silent>,
+    /// How many of the engine's overflowed names have been told of.
+    overflows_told: usize,
+}
+
+/// One that has been named for holding the clock.
+struct Silent {
+    lane: Lane,
+    since: WallTime,
+    name: String,
 }
 
 impl Server {
@@ -43,7 +51,7 @@ impl Server {
             tokens: BTreeMap::new(),
             stall_after: options.stall_after,
             silent: Vec::new(),
-            notices: Vec::new(),
+            overflows_told: 0,
         })
     }
 
@@ -52,16 +60,27 @@ impl Server {
             address: self.lobby.address(),
             joined: self.tokens.keys().cloned().collect(),
             awaited: self.expected.iter().flatten().filter(|name| !self.tokens.contains_key(*name)).cloned().collect(),
-            silent: self.silent.iter().map(|silent| silent.2.clone()).collect(),
+            silent: self.silent.iter().map(|silent| silent.name.clone()).collect(),
         }
     }
 
+    /// Whether any program has been part of the run.
+    pub fn has_started(&self) -> bool {
+        self.expected.is_none()
+    }
+
+    /// Whether lines have come that the engine has not had.
+    pub fn has_unread_lines(&mut self) -> bool {
+        self.lobby.poll(Duration::ZERO);
+        self.has_started() && self.lobby.has_work()
+    }
+
     pub fn take_notices(&mut self) -> Vec<Notice> {
-        std::mem::take(&mut self.notices)
+        std::mem::take(&mut self.lobby.notices)
     }
 
     fn notice(&mut self, is_trouble: bool, text: String) {
-        self.notices.push(Notice { text, is_trouble });
+        self.lobby.notices.push(Notice { text, is_trouble });
     }
 
     /// Lets programs join until all that are expected, and at least one, are there. Returns whether
@@ -76,17 +95,17 @@ impl Server {
             if client.joined_as.is_none() {
                 self.hear(token, engine, &|| WallTime::ZERO);
             } else if client.connection.has_left_silently() {
-                self.dismiss(token, engine, WallTime::ZERO, "it went away before the run started");
+                self.dismiss(token, engine, WallTime::ZERO, &Fault::LeftEarly);
             }
         }
         let is_complete = |expected: &mut Vec<String>| {
             !self.tokens.is_empty() && expected.iter().all(|name| self.tokens.contains_key(name))
         };
         let Some(expected) = self.expected.take_if(is_complete) else { return false };
-        let mut present: Vec<(String, bool)> =
+        let mut present: Vec<Member> =
             self.lobby.clients.values().filter_map(|client| client.joined_as.clone()).collect();
-        present.sort_by_key(|(name, _)| expected.iter().position(|expected| expected == name).unwrap_or(usize::MAX));
-        for (name, answers) in present {
+        present.sort_by_key(|member| expected.iter().position(|name| *name == member.name).unwrap_or(usize::MAX));
+        for Member { name, answers } in present {
             self.apply(engine, WallTime::ZERO, name, RemoteOp::Join { answers });
         }
         true
@@ -94,8 +113,7 @@ impl Server {
 
     /// Waits up to `wait` for lines, and plays them into the engine; just one if `stepping`.
     pub fn exchange(&mut self, engine: &mut Engine, wait: Duration, stepping: bool, now: &dyn Fn() -> WallTime) {
-        let has_work = self.lobby.clients.values().any(|client| client.connection.has_work());
-        self.lobby.poll(if has_work { Duration::ZERO } else { wait });
+        self.lobby.poll(if self.lobby.has_work() { Duration::ZERO } else { wait });
         let ready: Vec<Token> = self
             .lobby
             .clients
@@ -116,6 +134,18 @@ impl Server {
             }
         }
         self.watch_for_silence(engine, now());
+        self.tell_of_overflows(engine);
+    }
+
+    fn tell_of_overflows(&mut self, engine: &Engine) {
+        for lane in &engine.overflowed()[self.overflows_told..] {
+            let name = engine.names().lane(*lane);
+            self.notice(
+                true,
+                format!("{name} has not joined, and no more messages can be kept for it; they are being dropped"),
+            );
+            self.overflows_told += 1;
+        }
     }
 
     /// Takes one line from a client. Returns whether there was one, or the client's end.
@@ -124,10 +154,10 @@ impl Server {
         let said = match client.connection.next_line() {
             Ok(None) => return false,
             Ok(Some(line)) if line.trim_ascii().is_empty() => return true,
-            Ok(Some(line)) => wire::parse(line),
+            Ok(Some(line)) => wire::read(line),
             Err(why) => Err(why),
         };
-        let (known_as, wall) = (client.joined_as.as_ref().map(|joined| joined.0.clone()), now());
+        let (known_as, wall) = (client.joined_as.as_ref().map(|joined| joined.name.clone()), now());
         if self.expected.is_none() {
             catch_up(engine, wall);
         }
@@ -135,37 +165,36 @@ impl Server {
             return false;
         }
         let taken = said.and_then(|said| match (known_as, said) {
-            (None, (RemoteOp::Join { answers }, Some(name))) => self.join(token, engine, wall, name, answers),
-            (None, _) => Err("the first line must be a join".to_owned()),
-            (Some(_), (RemoteOp::Join { .. }, _)) => Err("it joined twice".to_owned()),
-            (Some(name), (RemoteOp::Leave, _)) => {
-                self.tokens.remove(&name);
-                self.lobby.dismiss(token, None);
-                self.notice(false, format!("{name} left"));
-                engine.apply(wall, Input::Remote(name, RemoteOp::Leave))
+            (None, Said::Join { name, answers }) => self.join(token, engine, wall, Member { name, answers }),
+            (None, Said::Op(_)) => Err(Fault::NoJoin),
+            (Some(_), Said::Join { .. }) => Err(Fault::JoinedTwice),
+            (Some(name), Said::Op(op)) => {
+                if op == RemoteOp::Leave {
+                    self.tokens.remove(&name);
+                    self.lobby.dismiss(token, None);
+                    self.notice(false, format!("{name} left"));
+                }
+                match engine.apply(wall, Input::Remote(name, op)) {
+                    // Everyone is about to be told.
+                    Ok(()) | Err(Refusal::Ended) => Ok(()),
+                    Err(refusal) => Err(refusal.into()),
+                }
             }
-            (Some(name), (op, _)) => engine.apply(wall, Input::Remote(name, op)),
         });
-        if let Err(why) = taken {
-            self.dismiss(token, engine, wall, &why);
+        if let Err(fault) = taken {
+            self.dismiss(token, engine, wall, &fault);
         }
         true
     }
 
-    fn join(
-        &mut self,
-        token: Token,
-        engine: &mut Engine,
-        wall: WallTime,
-        name: String,
-        answers: bool,
-    ) -> Result<(), String> {
+    fn join(&mut self, token: Token, engine: &mut Engine, wall: WallTime, member: Member) -> Result<(), Fault> {
+        let Member { name, answers } = member.clone();
         if self.tokens.contains_key(&name) {
-            return Err(format!("the name `{}` is in use", excerpt(&name)));
+            return Err(Refusal::NameInUse(excerpt(&name)).into());
         }
         engine.check_join(&name)?;
         if let Some(client) = self.lobby.clients.get_mut(&token) {
-            client.joined_as = Some((name.clone(), answers));
+            client.joined_as = Some(member);
         }
         self.tokens.insert(name.clone(), token);
         self.notice(false, format!("{name} joined"));
@@ -180,14 +209,15 @@ impl Server {
         let _refused = engine.apply(wall, Input::Remote(name, op));
     }
 
-    fn dismiss(&mut self, token: Token, engine: &mut Engine, wall: WallTime, why: &str) {
-        let name = self.lobby.clients.get(&token).and_then(|client| client.joined_as.clone()).map(|joined| joined.0);
-        self.lobby.dismiss(token, Some(&Outgoing::Error { message: why }));
+    fn dismiss(&mut self, token: Token, engine: &mut Engine, wall: WallTime, fault: &Fault) {
+        let why = fault.to_string();
+        let name = self.lobby.clients.get(&token).and_then(|client| client.joined_as.clone()).map(|joined| joined.name);
+        self.lobby.dismiss(token, Some(&Outgoing::Error { message: &why }));
         match name {
             Some(name) => {
                 self.tokens.remove(&name);
                 self.notice(true, format!("{name} died: {why}"));
-                self.apply(engine, wall, name, RemoteOp::Died(why.to_owned()));
+                self.apply(engine, wall, name, RemoteOp::Died(why));
             }
             None => self.notice(true, format!("A connection was turned away: {why}")),
         }
@@ -197,25 +227,26 @@ impl Server {
     pub fn deliver(&mut self, engine: &mut Engine) {
         for (lane, delivery) in engine.take_deliveries() {
             let Some(&token) = self.tokens.get(engine.names().lane(lane)) else { continue };
-            if let Some(Err(why)) =
-                self.lobby.clients.get_mut(&token).map(|client| client.connection.send(&Outgoing::from(&delivery)))
+            if let Some(client) = self.lobby.clients.get_mut(&token)
+                && let Err(fault) = client.connection.send(&Outgoing::from(&delivery))
             {
-                self.dismiss(token, engine, engine.wall(), &why);
+                self.dismiss(token, engine, engine.wall(), &fault);
             }
         }
     }
 
     fn watch_for_silence(&mut self, engine: &mut Engine, now: WallTime) {
         let at_work: Vec<(Lane, WallTime)> = engine.remotes_at_work().collect();
-        self.silent.retain(|(lane, since, _)| at_work.contains(&(*lane, *since)));
+        self.silent.retain(|silent| at_work.binary_search(&(silent.lane, silent.since)).is_ok());
         for &(lane, since) in at_work.iter().filter(|(_, since)| now - *since >= NAMED_AFTER) {
-            if self.silent.iter().all(|silent| silent.0 != lane) {
+            if self.silent.iter().all(|silent| silent.lane != lane) {
                 let name = engine.names().lane(lane).to_owned();
                 self.notice(false, format!("{name} has been holding the clock for {NAMED_AFTER}, at {}", engine.sim()));
-                self.silent.push((lane, since, name));
+                self.silent.push(Silent { lane, since, name });
             }
         }
-        if let Some(limit) = self.stall_after.filter(|limit| at_work.iter().any(|(_, since)| now - *since >= *limit))
+        if let Some(limit) = self.stall_after
+            && at_work.iter().any(|(_, since)| now - *since >= limit)
             && catch_up(engine, now)
         {
             let _ended_already = engine.apply(now, Input::GiveUp(limit));

@@ -6,12 +6,13 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::fault::Fault;
 use crate::engine::{Delivery, Letter, Note, RemoteOp};
 use crate::time::{SimTime, Span};
 use crate::trace::Outcome;
-use crate::words::{excerpt, unknown};
+use crate::words::{UnknownName, excerpt};
 
-const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 1;
 
 /// Every field that any line may have. Others are ignored, so that clients can run ahead of us.
 #[derive(Deserialize)]
@@ -38,26 +39,32 @@ struct Incoming<'a> {
     by: Option<Span>,
 }
 
-/// A line's meaning, and for a join the name that it gives.
-pub fn parse(line: &[u8]) -> Result<(RemoteOp, Option<String>), String> {
+#[derive(Debug)]
+pub enum Said {
+    Join { name: String, answers: bool },
+    Op(RemoteOp),
+}
+
+pub fn parse(line: &[u8]) -> Result<(RemoteOp, Option<String>), Fault> {
+    Ok(match read(line)? {
+        Said::Join { name, answers } => (RemoteOp::Join { answers }, Some(name)),
+        Said::Op(op) => (op, None),
+    })
+}
+
+pub fn read(line: &[u8]) -> Result<Said, Fault> {
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-    let said: Incoming<'_> = serde_json::from_slice(line).map_err(|error| {
-        let hint = if error.to_string().contains("floating point") { " (times are whole nanoseconds)" } else { "" };
-        format!(
-            "`{}` is not a line of the wire: {}{hint}",
-            excerpt(String::from_utf8_lossy(line).trim()),
-            excerpt(&error.to_string())
-        )
-    })?;
-    let needs = |field: &str| format!("`{}` needs `{field}`", said.op);
+    let said: Incoming<'_> = serde_json::from_slice(line)
+        .map_err(|error| Fault::Unreadable { line: excerpt(String::from_utf8_lossy(line).trim()), error })?;
+    let needs = |field| Fault::Lacks { op: said.op.to_owned(), field };
     let name = || said.name.as_deref().map(|name| name.trim().to_owned()).ok_or_else(|| needs("name"));
     let op = match said.op {
         "join" => match said.v.unwrap_or(VERSION) {
-            VERSION => return Ok((RemoteOp::Join { answers: said.answers.unwrap_or(false) }, Some(name()?))),
-            other => return Err(format!("this Clockscope speaks version {VERSION} of the wire, not {other}")),
+            VERSION => return Ok(Said::Join { name: name()?, answers: said.answers.unwrap_or(false) }),
+            other => return Err(Fault::Version(other)),
         },
         "wait" if said.t.is_none() && said.time.is_some() => {
-            return Err("a wait's time goes in `t`, as whole nanoseconds".to_owned());
+            return Err(Fault::MisnamedTime);
         }
         "wait" => {
             RemoteOp::Wait { time: said.t, change: said.change.unwrap_or(false), wake: said.wake.unwrap_or(false) }
@@ -77,12 +84,16 @@ pub fn parse(line: &[u8]) -> Result<(RemoteOp, Option<String>), String> {
                 planned: said.planned.ok_or_else(|| needs("planned"))?,
             },
             "extend" => Note::Extend { name: name()?, by: said.by.ok_or_else(|| needs("by"))? },
-            other => return Err(unknown("note", other, ["event", "phase", "extend"])),
+            other => return Err(UnknownName::new("note", other, ["event", "phase", "extend"]).into()),
         }),
         "leave" => RemoteOp::Leave,
-        other => return Err(unknown("op", other, ["join", "wait", "send", "answer", "sync", "note", "leave"])),
+        other => {
+            return Err(
+                UnknownName::new("op", other, ["join", "wait", "send", "answer", "sync", "note", "leave"]).into()
+            );
+        }
     };
-    Ok((op, None))
+    Ok(Said::Op(op))
 }
 
 #[derive(Serialize)]

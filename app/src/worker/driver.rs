@@ -3,13 +3,15 @@
 use std::time::{Duration, Instant};
 
 use super::pacer::{Pace, Pacer};
-use crate::engine::{Engine, Input};
+use crate::engine::{Checkpoints, Engine, Input, Refusal};
 use crate::remote::Server;
 use crate::time::WallTime;
 use crate::trace::{Axis, Place, Record};
 
 pub struct Driver {
     pub engine: Engine,
+    /// Filled as the run goes.
+    pub checkpoints: Option<Checkpoints>,
     pub(crate) server: Option<Server>,
     pacer: Pacer,
 }
@@ -33,7 +35,7 @@ const NETWORK_WAIT: Duration = Duration::from_millis(10);
 impl Driver {
     /// It starts paused.
     pub fn new(engine: Engine, pace: Pace) -> Self {
-        Self { engine, server: None, pacer: Pacer::paused(pace, 0) }
+        Self { engine, checkpoints: None, server: None, pacer: Pacer::paused(pace, 0) }
     }
 
     /// With real programs, wall time is the machine's clock less the time spent paused.
@@ -61,6 +63,7 @@ impl Driver {
 
     pub fn pause(&mut self) {
         self.pacer.pause();
+        self.engine.come_to_rest();
         if self.engine.remotes_at_work().next().is_some() {
             // Only an ended run refuses this.
             let _ = self.apply(Input::Paused);
@@ -68,7 +71,7 @@ impl Driver {
     }
 
     /// Applies an input at the playhead, which may lie in the middle of a sleep.
-    pub fn apply(&mut self, input: Input) -> Result<(), String> {
+    pub fn apply(&mut self, input: Input) -> Result<(), Refusal> {
         let is_on_wall = matches!(self.pacer.pace, Pace::Along { axis: Axis::Wall, .. });
         self.engine.apply(if is_on_wall { WallTime(self.pacer.head()) } else { self.engine.wall() }, input)
     }
@@ -81,6 +84,9 @@ impl Driver {
             return Turn::Again;
         }
         self.pacer.resume();
+        if let Some(checkpoints) = &self.checkpoints {
+            checkpoints.offer(&self.engine);
+        }
         let turn = self.step_while_due(wanted);
         let Some(server) = &mut self.server else { return turn };
         server.deliver(&mut self.engine);
@@ -105,6 +111,9 @@ impl Driver {
 
     /// `Ended` here means only that the engine has nothing to do.
     fn step_while_due(&mut self, wanted: Option<&dyn Fn(&Record) -> bool>) -> Turn {
+        if self.pacer.pace == Pace::FlatOut && wanted.is_none() {
+            return if self.engine.step_batch() { Turn::Again } else { Turn::Ended };
+        }
         let mut head = self.pacer.head();
         for _ in 0..STEPS_A_TURN {
             if let Pace::Along { axis, .. } = self.pacer.pace

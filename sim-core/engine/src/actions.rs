@@ -3,7 +3,7 @@
 use super::agenda::Task;
 use super::ending::Halt;
 use super::links::{Body, Packet};
-use super::participant::Status;
+use super::participant::{ChangeWait, Status};
 use super::queue::{Entry, Job};
 use super::{Engine, Flow};
 use crate::scenario::{Handler, Op, Stamp};
@@ -14,12 +14,15 @@ impl Engine {
     /// Runs the next action. A handler whose last action took wall time ends on the step after.
     pub(super) fn continue_handler(&mut self, lane: Lane) -> Flow {
         let participant = self.participant(lane);
-        let Some(index) = participant.frames.last_mut().filter(|frame| frame.next < frame.block.end).map(|frame| {
-            frame.next += 1;
-            frame.next - 1
-        }) else {
-            self.running = Some(lane);
-            return self.unwind(lane);
+        let index = match participant.frames.last_mut() {
+            Some(frame) if frame.next < frame.block.end => {
+                frame.next += 1;
+                frame.next - 1
+            }
+            _ => {
+                self.running = Some(lane);
+                return self.unwind(lane);
+            }
         };
         let script = participant.script.clone();
         self.running = Some(lane);
@@ -50,6 +53,7 @@ impl Engine {
         match op {
             Op::Work(duration) => {
                 let span = self.draw_at(lane, duration);
+                let span = self.participant(lane).time_for(span);
                 if span > Span::ZERO {
                     self.emit(Record::new(Kind::Work, lane).valued(span.0).after(cause));
                 }
@@ -62,7 +66,7 @@ impl Engine {
                 let record =
                     Record::new(Kind::Schedule, lane).named(participant.script.name_of(*event)).valued(NO_TIME);
                 let queued = self.emit(record.flagged(Flags::CHANGE).after(cause));
-                self.participant(lane).rare().waiting_for_change.push((*event, now, queued));
+                self.participant(lane).rare().waiting_for_change.push(ChangeWait { event: *event, since: now, queued });
             }
             Op::Send { to, message } => self.send_message(lane, *to, *message, None)?,
             Op::Require { from, message, followups, strict } => {
@@ -117,24 +121,28 @@ impl Engine {
         if participant.rare().stopping { Err(Halt::stopped(lane, participant.cause)) } else { Ok(()) }
     }
 
-    fn schedule(&mut self, lane: Lane, event: Handler, stamp: &Stamp) -> Flow {
+    #[inline]
+    pub(super) fn schedule(&mut self, lane: Lane, event: Handler, stamp: &Stamp) -> Flow {
         let (now, cause) = (self.participant(lane).now, self.participant(lane).cause);
         let (delay, reads_real_clock) = match stamp {
             Stamp::Now => (Span::ZERO, self.settings.legacy),
             Stamp::After(delay) => (self.draw_at(lane, delay), false),
-            Stamp::At(time) => (SimTime(self.draw_at(lane, time).0) - now, false),
+            Stamp::At(time) => {
+                let own = SimTime(self.draw_at(lane, time).0);
+                (self.participant(lane).master_time(own) - now, false)
+            }
             Stamp::RealNow => (Span::ZERO, true),
             Stamp::RealAfter(delay) => (self.draw_at(lane, delay), true),
         };
         let unhurried = now.checked_add(delay.max(Span::ZERO)).ok_or_else(Halt::overflow)?;
-        let queued = match self.clock.real.as_ref().filter(|_| reads_real_clock) {
-            Some(real) => {
+        let queued = match &self.clock.real {
+            Some(real) if reads_real_clock => {
                 let stamp = real.read(self.wall).checked_add(delay).ok_or_else(Halt::overflow)?.max(now);
                 let queued = self.enqueue(lane, Job::RealEvent(event), event, stamp, Flags::REAL, Some(cause));
                 self.participant(lane).rare().unhurried_stamps.insert(queued, unhurried);
                 queued
             }
-            None => self.enqueue(
+            _ => self.enqueue(
                 lane,
                 Job::Event(event),
                 event,

@@ -7,6 +7,7 @@ use super::links::Packet;
 use clockscope_trace::time::WallTime;
 use clockscope_trace::{Lane, Pos};
 
+#[derive(Clone)]
 pub(super) enum Task {
     Join(Lane),
     External(usize),
@@ -22,7 +23,7 @@ pub(super) enum Task {
 /// Names a task that is still in the future.
 pub(super) type Ticket = (WallTime, u64);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Agenda {
     arrivals: VecDeque<Task>,
     actions: VecDeque<Task>,
@@ -60,8 +61,21 @@ impl Agenda {
         }
     }
 
+    pub fn len(&self) -> usize {
+        self.arrivals.len() + self.actions.len() + self.future.len()
+    }
+
     pub fn has_ready(&self) -> bool {
         !self.arrivals.is_empty() || !self.actions.is_empty()
+    }
+
+    /// Who is to act, if nothing else is ready.
+    #[inline]
+    pub fn lone_actor(&self) -> Option<Lane> {
+        match self.actions.front() {
+            Some(Task::Act(lane)) if self.actions.len() == 1 && self.arrivals.is_empty() => Some(*lane),
+            _ => None,
+        }
     }
 
     pub fn pop_ready(&mut self) -> Option<Task> {

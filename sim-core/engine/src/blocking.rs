@@ -1,7 +1,7 @@
 //! The ways of blocking while holding the clock: strict timing's syncs, `Await`, and a phase's
 //! answer.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::agenda::{Task, Ticket};
 use super::ending::Halt;
@@ -12,13 +12,26 @@ use crate::scenario::Followups;
 use clockscope_trace::time::Span;
 use clockscope_trace::{Flags, Kind, Lane, Pos, Record, Word};
 
-/// By sender and name: how many have arrived, and how many of those were awaited.
-#[derive(Default)]
-pub(super) struct Mailbox(FxHashMap<(Lane, Word), (u64, u64)>);
+/// Messages counted by sender and name.
+#[derive(Clone, Default)]
+pub(super) struct Mailbox(FxHashMap<(Lane, Word), Counts>);
 
+#[derive(Clone, Default)]
+struct Counts {
+    arrived: u64,
+    awaited: u64,
+}
+
+impl Mailbox {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+}
+
+#[derive(Clone)]
 pub(super) enum Blocked {
     /// On the replies to these syncs.
-    Sync(Vec<Pos>),
+    Sync(FxHashSet<Pos>),
     Message {
         opening: Record,
         opened: Pos,
@@ -49,39 +62,13 @@ impl Engine {
 
     pub(super) fn sync_with(&mut self, lane: Lane, peers: &[Lane]) -> Flow {
         let cause = self.participant(lane).cause;
-        let mut syncs = Vec::new();
+        let mut syncs = FxHashSet::default();
         for peer in peers {
             let record = self.emit(Record::new(Kind::Sync, lane).with(*peer).after(cause));
             self.send_up(Packet { from: lane, to: *peer, delayed: false, body: Body::Sync { record } })?;
-            syncs.push(record);
+            syncs.insert(record);
         }
         self.block(lane, Blocked::Sync(syncs))
-    }
-
-    pub(super) fn receive_sync(&mut self, lane: Lane, from: Lane, sync: Pos) -> Flow {
-        let answering = &mut self.participant(lane).rare().answering;
-        let last_ask = answering.asks.back().map(|(ask, _)| ask.record);
-        answering.syncs.push((from, sync, last_ask));
-        self.reply_to_syncs(lane)
-    }
-
-    /// Replies to each sync whose earlier asks are answered, unless this participant is at work.
-    pub(super) fn reply_to_syncs(&mut self, lane: Lane) -> Flow {
-        let participant = self.participant(lane);
-        let is_free = matches!(participant.status, Status::Waiting | Status::Blocked | Status::Gone);
-        let Some(answering) = participant
-            .rare
-            .as_mut()
-            .map(|rare| &mut rare.answering)
-            .filter(|answering| is_free && !answering.syncs.is_empty())
-        else {
-            return Ok(());
-        };
-        let is_answered = |last: Option<Pos>| answering.asks.iter().all(|(ask, _)| Some(ask.record) != last);
-        let ready: Vec<_> = answering.syncs.extract_if(.., |sync| is_answered(sync.2)).collect();
-        ready.into_iter().try_for_each(|(to, sync, _)| {
-            self.send_up(Packet { from: lane, to, delayed: false, body: Body::SyncReply { sync } })
-        })
     }
 
     pub(super) fn receive_sync_reply(&mut self, lane: Lane, from: Lane, sync: Pos) -> Flow {
@@ -89,10 +76,9 @@ impl Engine {
         let Some(Blocked::Sync(open)) = &mut self.participant(lane).rare().blocked else {
             return Ok(());
         };
-        let Some(index) = open.iter().position(|open| *open == sync) else {
+        if !open.remove(&sync) {
             return Ok(());
-        };
-        open.swap_remove(index);
+        }
         let all_replied = open.is_empty();
         self.emit(Record::new(Kind::Synced, lane).with(from).after(sync));
         if all_replied {
@@ -123,7 +109,7 @@ impl Engine {
             }
             return self.sync_with(lane, &[from]);
         }
-        let found = participant.rare().mailbox.0.get(&(from, message)).is_some_and(|(arrived, _)| *arrived > 0);
+        let found = participant.rare().mailbox.0.get(&(from, message)).is_some_and(|counts| counts.arrived > 0);
         let cause = participant.cause;
         let looked = self.emit(
             Record::new(Kind::Require, lane).with(from).named(message).flagged(Flags::FAILED.when(!found)).after(cause),
@@ -155,7 +141,7 @@ impl Engine {
     /// Takes a message that has not been awaited yet. A wait that times out takes none, so one
     /// lost message does not leave every later wait one behind.
     fn claim(&mut self, lane: Lane, from: Lane, message: Word) -> bool {
-        let (arrived, awaited) = self.participant(lane).rare().mailbox.0.entry((from, message)).or_default();
+        let Counts { arrived, awaited } = self.participant(lane).rare().mailbox.0.entry((from, message)).or_default();
         let found = arrived > awaited;
         *awaited += u64::from(found);
         found
@@ -169,7 +155,7 @@ impl Engine {
 
     pub(super) fn count_arrival(&mut self, lane: Lane, message: &Message) -> Flow {
         let rare = self.participant(lane).rare();
-        rare.mailbox.0.entry((message.from, message.name)).or_default().0 += 1;
+        rare.mailbox.0.entry((message.from, message.name)).or_default().arrived += 1;
         if let Some(Blocked::Message { opening, .. }) = rare.blocked
             && self.claim(lane, opening.peer, opening.name)
         {
@@ -188,7 +174,9 @@ impl Engine {
 
     fn resume_after_await(&mut self, lane: Lane, arrived: bool) {
         if let Some(Blocked::Message { opening, opened, timer, followups }) = self.participant(lane).rare().blocked {
-            timer.into_iter().for_each(|timer| self.agenda.withdraw(timer));
+            if let Some(timer) = timer {
+                self.agenda.withdraw(timer);
+            }
             self.unblock(lane);
             self.close_await(opening, opened, followups, arrived);
             self.agenda.make_ready(Task::Act(lane));

@@ -8,7 +8,7 @@ use crate::scenario::Late;
 use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::{Flags, Kind, Lane, Record};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Clock {
     pub now: SimTime,
     pub until: Option<SimTime>,
@@ -87,14 +87,21 @@ impl Engine {
         }
     }
 
+    #[inline]
+    pub(super) fn move_clock(&mut self, to: SimTime) {
+        self.clock.now = to;
+        if !self.caps.records_are_kept && self.clock.until.is_some() {
+            self.cap_base = self.position;
+        }
+    }
+
     pub(super) fn advance(&mut self, planned: Move) -> Flow {
         if planned.to == SimTime::MAX {
             return Err(Halt::overflow());
         }
         let moved = planned.to > self.clock.now;
-        self.clock.now = planned.to;
-        if moved && !self.caps.records_are_kept && self.clock.until.is_some() {
-            self.cap_base = self.position;
+        if moved {
+            self.move_clock(planned.to);
         }
         if planned.flags.contains(Flags::CHANGE) {
             self.draw_idle_step();

@@ -7,12 +7,14 @@ use twox_hash::XxHash64;
 use crate::scenario::{Place, Settings, Source};
 use clockscope_trace::time::{Duration, Span};
 
+#[derive(Clone)]
 struct Stream {
     random: Pcg64Mcg,
     turns: u64,
 }
 
 /// The streams of one participant, each made when it is first drawn from.
+#[derive(Clone)]
 pub(super) struct Streams {
     seed: u64,
     count: u32,
@@ -37,6 +39,10 @@ impl Streams {
             Duration::Fixed(span) => *span,
             duration => duration.fixed().unwrap_or_else(|| self.stream(place).draw(duration)),
         }
+    }
+
+    pub fn len(&self) -> usize {
+        self.streams.len()
     }
 
     pub fn happens(&mut self, place: &Place, probability: f64) -> bool {

@@ -3,27 +3,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::sightings::{Sighting, Sightings};
 use crate::scenario::{EventName, Expectation, Place};
 use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::words::times;
 use clockscope_trace::{Flags, Lane, Names, Outcome, Pos, Word};
-
-/// Something that happened, ordered by simulated time and then by position.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Sighting {
-    at: SimTime,
-    record: Pos,
-    who: Lane,
-}
-
-struct Counter {
-    event: EventName,
-    count: u64,
-    first: Option<Sighting>,
-    /// The occurrence nearest to `aim`.
-    nearest: Option<Sighting>,
-    aim: SimTime,
-}
 
 /// The largest of something seen so far.
 #[derive(Clone, Copy, Default)]
@@ -42,22 +26,22 @@ impl Worst {
     }
 }
 
-/// Numbers are indexes into [`Watch::counters`].
+#[derive(Clone)]
 enum Claim {
-    Before(usize, usize),
-    Happens(usize),
-    Count(usize, u64),
-    At(usize),
+    Before(EventName, EventName),
+    Happens(EventName),
+    Count(EventName, u64),
+    At(EventName, SimTime),
     Ends(Outcome),
     MaxDrift(Span),
     MaxLag(Span),
     MaxMessageAge(Span),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Watch {
     claims: Vec<Claim>,
-    counters: Vec<Counter>,
+    events: FxHashMap<EventName, Sightings>,
     drifts: FxHashMap<Lane, Span>,
     drift: Worst,
     lag: Worst,
@@ -74,25 +58,32 @@ pub(super) struct Verdict {
 
 impl Watch {
     pub fn new(expectations: &[Expectation], mut resolve: impl FnMut(&Place) -> Span) -> Self {
-        let mut counters = Vec::new();
-        let mut counter = |event: &EventName, aim: Span| {
-            counters.push(Counter { event: *event, count: 0, first: None, nearest: None, aim: SimTime(aim.0) });
-            counters.len() - 1
+        let mut aims: FxHashMap<EventName, Vec<SimTime>> = FxHashMap::default();
+        let mut watched = |event: &EventName, aim: Option<SimTime>| {
+            aims.entry(*event).or_default().extend(aim);
+            *event
         };
         let claims = expectations.iter().map(|expectation| match expectation {
-            Expectation::Before(first, second) => {
-                Claim::Before(counter(first, Span::ZERO), counter(second, Span::ZERO))
+            Expectation::Before(first, second) => Claim::Before(watched(first, None), watched(second, None)),
+            Expectation::Happens(event) => Claim::Happens(watched(event, None)),
+            Expectation::Never(event) => Claim::Count(watched(event, None), 0),
+            Expectation::Count(event, count) => Claim::Count(watched(event, None), *count),
+            Expectation::At(event, time) => {
+                let aim = SimTime(resolve(time).0);
+                Claim::At(watched(event, Some(aim)), aim)
             }
-            Expectation::Happens(event) => Claim::Happens(counter(event, Span::ZERO)),
-            Expectation::Never(event) => Claim::Count(counter(event, Span::ZERO), 0),
-            Expectation::Count(event, count) => Claim::Count(counter(event, Span::ZERO), *count),
-            Expectation::At(event, time) => Claim::At(counter(event, resolve(time))),
             Expectation::Ends(outcome) => Claim::Ends(*outcome),
             Expectation::MaxDrift(limit) => Claim::MaxDrift(resolve(limit)),
             Expectation::MaxLag(limit) => Claim::MaxLag(resolve(limit)),
             Expectation::MaxMessageAge(limit) => Claim::MaxMessageAge(resolve(limit)),
         });
-        Self { claims: claims.collect(), counters, ..Self::default() }
+        let claims = claims.collect();
+        let events = aims.into_iter().map(|(event, aims)| (event, Sightings::aiming_at(aims))).collect();
+        Self { claims, events, ..Self::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.claims.len() + self.drifts.len()
     }
 
     pub fn is_watching(&self) -> bool {
@@ -101,16 +92,9 @@ impl Watch {
 
     pub fn event_ran(&mut self, who: Lane, name: Word, at: SimTime, lag: Span, record: Pos) {
         self.lag.consider(lag, who, name, record);
-        let seen = Sighting { at, record, who };
-        for counter in &mut self.counters {
-            if counter.event.name == name && counter.event.lane.is_none_or(|lane| lane == who) {
-                counter.count += 1;
-                counter.first = counter.first.into_iter().chain([seen]).min();
-                counter.nearest = counter
-                    .nearest
-                    .into_iter()
-                    .chain([seen])
-                    .min_by_key(|sighting| sighting.at.0.abs_diff(counter.aim.0));
+        for lane in [None, Some(who)] {
+            if let Some(sightings) = self.events.get_mut(&EventName { lane, name }) {
+                sightings.add(Sighting { at, record, who });
             }
         }
     }
@@ -130,17 +114,14 @@ impl Watch {
     }
 
     fn verdict(&self, claim: &Claim, outcome: Outcome, names: &Names) -> Verdict {
-        let label = |index: usize| {
-            let EventName { lane, name } = self.counters[index].event;
-            lane.map_or_else(
-                || names.word(name).to_owned(),
-                |lane| format!("{}/{}", names.lane(lane), names.word(name)),
-            )
+        let label = |event: EventName| match event.lane {
+            Some(lane) => format!("{}/{}", names.lane(lane), names.word(event.name)),
+            None => names.word(event.name).to_owned(),
         };
-        let on_event = |holds: bool, claim: String, found: String, index: usize, seen: Option<Sighting>| Verdict {
+        let on_event = |holds: bool, claim: String, found: String, event: EventName, seen: Option<Sighting>| Verdict {
             claim,
             found,
-            who: seen.map(|seen| seen.who).or(self.counters[index].event.lane).unwrap_or_default(),
+            who: seen.map(|seen| seen.who).or(event.lane).unwrap_or_default(),
             record: seen.map(|seen| seen.record),
             flags: Flags::FAILED.when(!holds),
         };
@@ -155,13 +136,13 @@ impl Watch {
             record: worst.record,
             flags: Flags::FAILED.when(worst.amount > limit),
         };
-        let ran = |index: usize, seen: Option<Sighting>| match seen {
-            Some(seen) => format!("{} ran at {}", label(index), Span(seen.at.0).exact()),
-            None => format!("{} never ran", label(index)),
+        let ran = |event: EventName, seen: Option<Sighting>| match seen {
+            Some(seen) => format!("{} ran at {}", label(event), Span(seen.at.0).exact()),
+            None => format!("{} never ran", label(event)),
         };
         match *claim {
             Claim::Before(a, b) => {
-                let (first, second) = (self.counters[a].first, self.counters[b].first);
+                let (first, second) = (self.events[&a].first, self.events[&b].first);
                 let holds = first.is_some() && first < second;
                 let found = match (first, second) {
                     (Some(_), Some(_)) if !holds => format!("{}, and only then {}", ran(b, second), ran(a, first)),
@@ -169,31 +150,31 @@ impl Watch {
                 };
                 on_event(holds, format!("{} before {}", label(a), label(b)), found, a, first.or(second))
             }
-            Claim::Happens(index) => {
-                let first = self.counters[index].first;
-                on_event(first.is_some(), format!("{} to happen", label(index)), ran(index, first), index, first)
+            Claim::Happens(event) => {
+                let first = self.events[&event].first;
+                on_event(first.is_some(), format!("{} to happen", label(event)), ran(event, first), event, first)
             }
-            Claim::Count(index, wanted) => {
-                let Counter { count, first, .. } = self.counters[index];
+            Claim::Count(event, wanted) => {
+                let Sightings { count, first, .. } = self.events[&event];
                 let claim = if wanted == 0 {
-                    format!("{} never to happen", label(index))
+                    format!("{} never to happen", label(event))
                 } else {
-                    format!("{} {}", label(index), times(wanted))
+                    format!("{} {}", label(event), times(wanted))
                 };
                 let found = first.map_or_else(
-                    || ran(index, None),
+                    || ran(event, None),
                     |first| format!("it ran {}, first at {}", times(count), first.at),
                 );
-                on_event(count == wanted, claim, found, index, first)
+                on_event(count == wanted, claim, found, event, first)
             }
-            Claim::At(index) => {
-                let Counter { nearest, aim, .. } = self.counters[index];
+            Claim::At(event, aim) => {
+                let nearest = self.events[&event].nearest(aim);
                 let holds = nearest.is_some_and(|nearest| nearest.at == aim);
                 on_event(
                     holds,
-                    format!("{} at {}", label(index), Span(aim.0).exact()),
-                    ran(index, nearest),
-                    index,
+                    format!("{} at {}", label(event), Span(aim.0).exact()),
+                    ran(event, nearest),
+                    event,
                     nearest,
                 )
             }

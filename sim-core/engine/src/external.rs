@@ -6,20 +6,26 @@ use super::ending::Halt;
 use super::hub::Request;
 use super::participant::Status;
 use super::queue::Job;
-use super::{Engine, Flow};
+use super::{Engine, Flow, Refusal};
 use crate::scenario::{Handler, Source};
 use clockscope_trace::time::{Span, WallTime};
-use clockscope_trace::words::unknown;
+use clockscope_trace::words::UnknownName;
 use clockscope_trace::{Flags, Lane};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Externals {
     due: BTreeSet<(WallTime, usize)>,
     /// For each, when it first came and how often it has come.
     history: Vec<(WallTime, u64)>,
+    /// The last of `due` that was seen to be able to run, which spares a search past all that cannot.
+    helpful: (WallTime, usize),
 }
 
 impl Externals {
+    pub fn len(&self) -> usize {
+        self.history.len()
+    }
+
     pub fn next_wall(&self) -> Option<WallTime> {
         self.due.first().map(|next| next.0)
     }
@@ -50,19 +56,31 @@ impl Engine {
             Some(owner) => self.participants[owner.index()].status == Status::Hung,
             None => self.hub.is_held(),
         };
+        self.a_remote_may_act() || !frozen && self.helpful_external().is_some()
+    }
+
+    fn helpful_external(&self) -> Option<(WallTime, usize)> {
         let can_run = |&(at, index): &(WallTime, usize)| {
             let external = &self.scenario.externals[index];
             let in_time = match &self.clock.real {
                 Some(real) => self.clock.allows(real.read(at)),
                 None => external.times.is_some() || !self.is_out_of_time(),
             };
-            in_time
-                && !matches!(
-                    self.participants[external.to.index()].status,
-                    Status::Gone | Status::Hung | Status::Blocked
-                )
+            let status = self.participants[external.to.index()].status;
+            in_time && !matches!(status, Status::Gone | Status::Hung | Status::Blocked)
         };
-        self.a_remote_may_act() || !frozen && self.externals.due.iter().any(can_run)
+        let Externals { due, helpful, .. } = &self.externals;
+        due.get(helpful).into_iter().chain(due).copied().find(can_run)
+    }
+
+    pub(super) fn remember_helpful_external(&mut self) {
+        if !self.externals.due.is_empty()
+            && self.agenda.next_wall().is_none()
+            && self.plan_move().is_none()
+            && let Some(helpful) = self.helpful_external()
+        {
+            self.externals.helpful = helpful;
+        }
     }
 
     pub(super) fn fire_external(&mut self, index: usize) -> Flow {
@@ -70,7 +88,9 @@ impl Engine {
         let external = &scenario.externals[index];
         let (first, count) = &mut self.externals.history[index];
         *count += 1;
-        if let Some(every) = external.every.as_ref().filter(|_| external.times.is_none_or(|times| *count < times)) {
+        if let Some(every) = &external.every
+            && external.times.is_none_or(|times| *count < times)
+        {
             // Multiples of a written period are each rounded on their own, like ticks.
             let next = match &every.source {
                 Source::Written(period) if period.fixed().is_some() => {
@@ -83,14 +103,16 @@ impl Engine {
         self.inject(external.to, external.event)
     }
 
-    pub(super) fn injectable(&self, who: &str, event: &str) -> Result<(Lane, Handler), String> {
-        let lane =
-            self.names.find_lane(who).ok_or_else(|| unknown("participant", who, self.names.participant_names()))?;
+    pub(super) fn injectable(&self, who: &str, event: &str) -> Result<(Lane, Handler), Refusal> {
+        let lane = self
+            .names
+            .find_lane(who)
+            .ok_or_else(|| UnknownName::new("participant", who, self.names.participant_names()))?;
         let handler = self
             .names
             .find_word(event)
             .and_then(|word| self.participants[lane.index()].script.handler_named.get(&word));
-        Ok((lane, *handler.ok_or_else(|| unknown("event", event, self.scenario.events_of(lane)))?))
+        Ok((lane, *handler.ok_or_else(|| UnknownName::new("event", event, self.scenario.events_of(lane)))?))
     }
 
     pub(super) fn inject(&mut self, lane: Lane, event: Handler) -> Flow {

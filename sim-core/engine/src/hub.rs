@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use super::agenda::Task;
 use super::links::{Body, Packet};
 use super::{Engine, Flow};
-use clockscope_trace::time::SimTime;
+use crate::scenario::Offset;
+use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::{Flags, Kind, Lane, NO_TIME, Pos, Record, Word};
 
 #[derive(Clone, Copy, Default)]
@@ -44,24 +45,24 @@ pub(super) enum Seat {
     Left,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Hub {
-    /// With each, whether a message has gone down since its last grant.
-    seats: Vec<(Seat, bool)>,
+    seats: Vec<Seat>,
+    /// For each, whether a message has gone down since its last grant.
+    has_mail: Vec<bool>,
     holders: usize,
     timed: BTreeSet<(SimTime, Lane)>,
     waiting_for_change: BTreeSet<Lane>,
-    /// Traffic for those that have not joined.
-    held: rustc_hash::FxHashMap<Lane, Vec<Packet>>,
 }
 
 impl Hub {
     pub fn add_seat(&mut self) {
-        self.seats.push(Default::default());
+        self.seats.push(Seat::Absent);
+        self.has_mail.push(false);
     }
 
     pub fn seat(&self, lane: Lane) -> Seat {
-        self.seats[lane.index()].0
+        self.seats[lane.index()]
     }
 
     pub fn request_of(&self, lane: Lane) -> Option<Request> {
@@ -79,6 +80,11 @@ impl Hub {
         self.holders > 0
     }
 
+    /// Whether the clock would move on this holder's next request, and grant by time alone.
+    pub fn waits_only_for(&self, holder: Lane) -> bool {
+        self.holders == 1 && self.waiting_for_change.is_empty() && !self.has_mail[holder.index()]
+    }
+
     /// Ties go by place in the file, which no cost can change.
     pub fn earliest(&self) -> Option<(SimTime, Lane)> {
         self.timed.first().copied()
@@ -89,13 +95,12 @@ impl Hub {
     }
 
     /// Stops waiting for one that will never join.
-    pub fn close_seat(&mut self, lane: Lane) -> Vec<Packet> {
+    pub fn close_seat(&mut self, lane: Lane) {
         self.set(lane, Seat::Left);
-        self.held.remove(&lane).unwrap_or_default()
     }
 
     fn set(&mut self, lane: Lane, seat: Seat) {
-        match std::mem::replace(&mut self.seats[lane.index()].0, seat) {
+        match std::mem::replace(&mut self.seats[lane.index()], seat) {
             Seat::Holding => self.holders -= 1,
             Seat::Asked(old) => {
                 if let Some(time) = old.time {
@@ -126,9 +131,16 @@ impl Hub {
 impl Engine {
     pub(super) fn join(&mut self, lane: Lane) -> Flow {
         self.catch_up_for_joiner()?;
-        let remote = Flags::REMOTE.when(self.participant(lane).script.remote);
-        let joined = self.emit(Record::new(Kind::Join, lane).flagged(remote));
-        for packet in self.hub.held.remove(&lane).unwrap_or_default() {
+        let participant = &mut self.participants[lane.index()];
+        participant.offset = match &participant.script.offset {
+            Some(Offset::Join) => SimTime::ZERO - self.clock.now,
+            Some(Offset::By(place)) => participant.streams.draw(place, &self.settings),
+            None => Span::ZERO,
+        };
+        let join = Record::new(Kind::Join, lane).valued(participant.offset.0);
+        let remote = Flags::REMOTE.when(participant.script.remote);
+        let joined = self.emit(join.flagged(remote));
+        for packet in self.unclaimed.claim(lane) {
             self.send_down(packet)?;
         }
         self.send_grant(Record::new(Kind::Grant, lane).after(joined))
@@ -157,32 +169,36 @@ impl Engine {
     pub(super) fn forward(&mut self, packet: Packet) -> Flow {
         let (to, is_message) = (packet.to, matches!(packet.body, Body::Message(_)));
         if !self.hub.has_joined(to) {
-            self.hub.held.entry(to).or_default().push(packet);
+            self.unclaimed.keep(packet);
             return Ok(());
         }
         self.send_down(packet)?;
-        self.hub.seats[to.index()].1 |= is_message;
+        self.hub.has_mail[to.index()] |= is_message;
         self.wake_for_mail(to)
     }
 
     /// A remote reads its mail when a sync returns, so none of it is left to wake it.
     pub(super) fn mail_was_read(&mut self, lane: Lane) {
-        self.hub.seats[lane.index()].1 = false;
+        self.hub.has_mail[lane.index()] = false;
     }
 
     fn wake_for_mail(&mut self, lane: Lane) -> Flow {
-        match self.hub.seats[lane.index()] {
-            (Seat::Asked(request), true) if request.wakes_on_message() => self.grant(lane, Flags::WAKE),
+        match self.hub.seat(lane) {
+            Seat::Asked(request) if self.hub.has_mail[lane.index()] && request.wakes_on_message() => {
+                self.grant(lane, Flags::WAKE)
+            }
             _ => Ok(()),
         }
     }
 
     /// Grants the requests that the clock has reached, and if it has `moved`, those waiting for that.
     pub(super) fn grant_reached(&mut self, moved: bool) -> Flow {
-        while let Some((_, lane)) = self.hub.earliest().filter(|earliest| earliest.0 <= self.clock.now) {
+        while let Some((time, lane)) = self.hub.earliest()
+            && time <= self.clock.now
+        {
             self.grant(lane, Flags::empty())?;
         }
-        while let Some(lane) = self.hub.first_waiting_for_change().filter(|_| moved) {
+        while moved && let Some(lane) = self.hub.first_waiting_for_change() {
             self.grant(lane, Flags::empty())?;
         }
         Ok(())

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Engine, Journalled, RemoteOp};
+use super::{Engine, Journalled, Refusal, RemoteOp};
 use crate::scenario::{Change, Scenario, Settings};
-use clockscope_trace::limits;
 use clockscope_trace::time::{SimTime, Span, WallTime};
+use clockscope_trace::{JournalEntry, limits};
 
 /// What is decided before a run starts.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,17 @@ pub struct Setup {
     pub listening: bool,
     /// Real programs that are expected, though the scenario does not name them.
     pub guests: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub faster: Vec<Faster>,
+}
+
+/// Divides a participant's `cost`, `Work` and `answer`, after they are drawn.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Faster {
+    /// A participant, or the name that a set of copies was made under.
+    pub who: String,
+    /// Above zero. Infinity makes the work free.
+    pub factor: f64,
 }
 
 impl Setup {
@@ -46,11 +57,21 @@ pub struct Caps {
     pub steps: u64,
     /// Extensions of one phase.
     pub extensions: u64,
+    /// Of messages for one real program that has not joined. Later ones are dropped, and the run goes on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unclaimed_bytes: Option<u64>,
 }
 
 impl Default for Caps {
     fn default() -> Self {
-        Self { records: limits::RECORDS, records_are_kept: true, pause_at: None, steps: 10_000_000, extensions: 10_000 }
+        Self {
+            records: limits::RECORDS,
+            records_are_kept: true,
+            pause_at: None,
+            steps: 10_000_000,
+            extensions: 10_000,
+            unclaimed_bytes: None,
+        }
     }
 }
 
@@ -74,24 +95,50 @@ pub enum Input {
 impl Engine {
     /// Applies an input at `wall`, or as near to it as lies between the last step and the next.
     /// An input that is refused leaves no mark on the run.
-    pub fn apply(&mut self, wall: WallTime, input: Input) -> Result<(), String> {
-        if self.outcome.is_some() {
-            return Err("the run has ended".to_owned());
+    pub fn apply(&mut self, wall: WallTime, input: Input) -> Result<(), Refusal> {
+        self.come_to_rest();
+        self.check(&input)?;
+        let wall = self.reachable(wall);
+        let last = self.is_between_records && wall == self.wall;
+        let journalled = Journalled { step: None, position: self.position, wall, last, input };
+        self.enter_in_journal(journalled.entry());
+        self.take_input(wall, journalled.input);
+        Ok(())
+    }
+
+    /// Goes on to the next record or to the end of this wall instant, whichever is first. An input
+    /// comes only at such a place, since a journal can name it without counting steps.
+    pub fn come_to_rest(&mut self) {
+        while self.is_between_records && self.due().is_some_and(|due| due.wall <= self.wall) {
+            self.step();
         }
-        match &input {
+    }
+
+    pub(super) fn check(&self, input: &Input) -> Result<(), Refusal> {
+        match input {
+            _ if self.outcome.is_some() => Err(Refusal::Ended),
             Input::Change(change) => {
                 let guests: Vec<&str> = self.remotes.iter().map(|lane| self.names.lane(*lane)).collect();
-                self.scenario.check(change, &guests)?;
+                self.scenario.check(change, &guests)
             }
-            Input::Inject { who, event } => drop(self.injectable(who, event)?),
-            Input::Remote(who, op) => self.check_remote(who, op)?,
-            Input::Paused | Input::GiveUp(_) | Input::Detach => {}
+            Input::Inject { who, event } => self.injectable(who, event).map(drop),
+            Input::Remote(who, op) => self.check_remote(who, op),
+            Input::Paused | Input::GiveUp(_) | Input::Detach => Ok(()),
         }
-        let wall = self.due().map_or(wall, |due| wall.min(due.wall)).max(self.wall);
-        self.output
-            .inputs
-            .push(Journalled { step: self.steps, position: self.position, wall, input: input.clone() }.entry());
-        self.steps_standing_still = 0;
+    }
+
+    pub(super) fn reachable(&self, wall: WallTime) -> WallTime {
+        self.due().map_or(wall, |due| wall.min(due.wall)).max(self.wall)
+    }
+
+    pub(super) fn enter_in_journal(&mut self, entry: JournalEntry) {
+        self.output.inputs.push(entry);
+        self.inputs_taken += 1;
+    }
+
+    /// For an input that has passed [`check`](Self::check), at a time that is [`reachable`](Self::reachable).
+    pub(super) fn take_input(&mut self, wall: WallTime, input: Input) {
+        (self.steps_standing_still, self.is_between_records) = (0, false);
         let flow = self.move_wall(wall).and_then(|()| match input {
             Input::Change(change) => self.change(&change),
             Input::Inject { who, event } => {
@@ -106,6 +153,5 @@ impl Engine {
             Input::Detach => self.detach(),
         });
         self.settle(flow);
-        Ok(())
     }
 }

@@ -7,7 +7,10 @@
 
 mod actions;
 mod agenda;
+mod answering;
 mod blocking;
+mod calendar;
+mod checkpoints;
 mod clock;
 mod draws;
 mod ending;
@@ -21,17 +24,25 @@ mod participant;
 mod phases;
 mod queue;
 mod real_clock;
+mod refusal;
 mod remote;
+mod remote_checks;
 mod replay;
 pub mod scenario;
 mod settings;
+mod sightings;
+mod sprint;
 mod ticks;
 mod turn;
+mod unclaimed;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-pub use input::{Caps, Input, Setup};
+pub use checkpoints::Checkpoints;
+pub use input::{Caps, Faster, Input, Setup};
 pub use journal::{Journalled, origin_of};
+pub use refusal::Refusal;
 pub use remote::{Delivery, Letter, Note, RemoteOp};
 pub use replay::{Mismatch, Replay};
 
@@ -44,6 +55,7 @@ use self::external::Externals;
 use self::hub::Hub;
 use self::participant::Participant;
 use self::phases::PhaseNames;
+use self::unclaimed::Unclaimed;
 use crate::scenario::{Change, Scenario, Settings};
 use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::{Batch, Kind, Lane, Names, NamesSeen, Outcome, Pos, Record, Traits};
@@ -51,9 +63,13 @@ use clockscope_trace::{Batch, Kind, Lane, Names, NamesSeen, Outcome, Pos, Record
 /// Raised whenever the same inputs would give different records.
 pub const ENGINE_VERSION: u32 = 1;
 
+/// Few enough that a command is heard well within a millisecond.
+const STEPS_A_BATCH: u64 = 2048;
+
 /// A step goes on, or ends the run.
 type Flow<T = ()> = Result<T, Box<Halt>>;
 
+#[derive(Clone)]
 pub struct Engine {
     scenario: Arc<Scenario>,
     seed: u64,
@@ -74,6 +90,10 @@ pub struct Engine {
     /// By lane; the clock's entry is a placeholder.
     participants: Vec<Participant>,
     remotes: Vec<Lane>,
+    /// Those of them that have joined and not left.
+    present: BTreeSet<Lane>,
+    a_remote_came: bool,
+    unclaimed: Unclaimed,
     /// Whether the run waits for programs that it does not know yet.
     door_open: bool,
     /// In the middle of a handler, and so ahead of everything else.
@@ -82,6 +102,9 @@ pub struct Engine {
 
     steps: u64,
     steps_standing_still: u64,
+    /// Whether the last step made no record, with no input since.
+    is_between_records: bool,
+    inputs_taken: usize,
     position: Pos,
     last_step_began: Pos,
     /// The position from which the record cap counts.
@@ -116,15 +139,17 @@ impl Engine {
     }
 
     /// Fails if the setup names something that the scenario lacks.
-    pub fn new(scenario: Arc<Scenario>, setup: &Setup) -> Result<Self, String> {
+    pub fn new(scenario: Arc<Scenario>, setup: &Setup) -> Result<Self, Refusal> {
         let guests: Vec<&str> = setup.guests.iter().map(String::as_str).collect();
         for change in setup.changes.iter().chain(setup.at.iter().map(|timed| &timed.1)) {
             scenario.check(change, &guests)?;
         }
-        Ok(Self::with_checked(scenario, setup))
+        let mut engine = Self::with_checked(scenario, setup);
+        engine.speed_up(&setup.faster)?;
+        Ok(engine)
     }
 
-    /// For a setup whose every change has passed [`Scenario::check`].
+    /// For a setup whose every change has passed [`Scenario::check`], and in which no one is `faster`.
     pub fn with_checked(scenario: Arc<Scenario>, setup: &Setup) -> Self {
         let mut names = scenario.names.clone();
         let mut timed_changes = setup.at.clone();
@@ -146,11 +171,16 @@ impl Engine {
             externals: Externals::default(),
             participants: Vec::new(),
             remotes: Vec::new(),
+            present: BTreeSet::new(),
+            a_remote_came: false,
+            unclaimed: Unclaimed::default(),
             door_open: setup.listening && scenario.scripts.is_empty() && setup.guests.is_empty(),
             running: None,
             watch: Watch::default(),
             steps: 0,
             steps_standing_still: 0,
+            is_between_records: false,
+            inputs_taken: 0,
             position: 0,
             last_step_began: 0,
             cap_base: 0,
@@ -196,7 +226,10 @@ impl Engine {
         let flow = match self.next() {
             Next::Wait => return false,
             Next::Task => self.do_task(),
-            Next::Later(wall) => self.move_wall(wall).and_then(|()| self.do_task()),
+            Next::Later(wall) => {
+                self.remember_helpful_external();
+                self.move_wall(wall).and_then(|()| self.do_task())
+            }
             Next::Advance(planned) => self.move_wall(planned.at).and_then(|()| self.advance(planned)),
             Next::End => Err(self.natural_end()),
         };
@@ -204,6 +237,7 @@ impl Engine {
         self.steps_standing_still =
             if before == (self.wall, self.clock.now) { self.steps_standing_still + 1 } else { 0 };
         self.settle(flow.and_then(|()| self.check_caps()));
+        self.is_between_records = self.position == began;
         if self.position > began {
             self.last_step_began = began;
         }
@@ -212,8 +246,25 @@ impl Engine {
 
     /// Steps until a batch's worth of records is ready. Returns `false` if it ran out of steps first.
     pub fn step_batch(&mut self) -> bool {
-        const STEPS: usize = 2048;
-        (0..STEPS).all(|_| self.step())
+        self.step_toward(Pos::MAX)
+    }
+
+    /// The same, but stops with the step that brings the run to `position` records.
+    pub fn step_toward(&mut self, position: Pos) -> bool {
+        let last_step = self.steps + STEPS_A_BATCH;
+        let scenario = self.scenario.clone();
+        while self.steps < last_step && self.position < position {
+            if let Some(lane) = self.lone_runner()
+                && let Some(script) = scenario.script(lane)
+            {
+                let flow = self.sprint(lane, script, position, last_step);
+                self.settle(flow);
+            }
+            if !self.step() {
+                return false;
+            }
+        }
+        true
     }
 
     /// The names, inputs and records since the last call.
@@ -323,6 +374,7 @@ impl Engine {
         Ok(())
     }
 
+    #[inline]
     fn emit(&mut self, record: Record) -> Pos {
         self.output.records.push(Record { wall: self.wall, sim: self.clock.now, ..record });
         self.position += 1;

@@ -11,10 +11,17 @@ use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::{Flags, Kind, Lane, Pos, Record, Word};
 
 /// When the last packet in each direction arrives. No later one overtakes it, whatever the jitter.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Link {
     up: WallTime,
     down: WallTime,
+}
+
+impl Link {
+    /// Whether nothing that is on it arrives after `wall`.
+    pub fn is_clear(&self, wall: WallTime) -> bool {
+        self.up.max(self.down) <= wall
+    }
 }
 
 #[derive(Clone)]
@@ -27,6 +34,7 @@ pub(super) struct Message {
     pub data: Option<Arc<str>>,
 }
 
+#[derive(Clone)]
 pub(super) struct Packet {
     pub from: Lane,
     pub to: Lane,
@@ -35,6 +43,7 @@ pub(super) struct Packet {
     pub body: Body,
 }
 
+#[derive(Clone)]
 pub(super) enum Body {
     Request,
     Leave { crashed: bool },
@@ -55,7 +64,7 @@ impl Engine {
     fn has_latency(&self, lane: Lane) -> bool {
         let participant = &self.participants[lane.index()];
         let latency = super::draws::duration_at(&participant.script.latency_up, &self.settings);
-        latency.fixed() != Some(Span::ZERO) || participant.link.up.max(participant.link.down) > self.wall
+        latency.fixed() != Some(Span::ZERO) || !participant.link.is_clear(self.wall)
     }
 
     /// When something sent up this participant's link now will reach the hub.
@@ -90,6 +99,15 @@ impl Engine {
         let (sent, cause) = (self.participant(from).now, self.participant(from).cause);
         let send =
             Record::new(Kind::Send, from).with(to).named(name).valued(sent.0).flagged(Flags::DELAYED.when(delayed));
+        // A scripted receiver is sure to join.
+        if let Some(limit) = self.caps.unclaimed_bytes
+            && !self.hub.has_joined(to)
+            && self.participant(to).script.remote
+            && !self.unclaimed.reserve(to, data.as_deref(), limit)
+        {
+            self.emit(send.flagged(Flags::FAILED).after(cause));
+            return Ok(());
+        }
         let record = self.emit(send.after(cause));
         self.send_up(Packet {
             from,
@@ -111,8 +129,9 @@ impl Engine {
         let Packet { from, to, delayed, body } = packet;
         match body {
             Body::Grant { time, record } => {
-                let arrived = delayed.then(|| self.emit(Record::new(Kind::GrantArrived, to).after(record)));
-                self.take_grant(to, time, arrived.unwrap_or(record))
+                let arrived =
+                    if delayed { self.emit(Record::new(Kind::GrantArrived, to).after(record)) } else { record };
+                self.take_grant(to, time, arrived)
             }
             Body::Message(message) => {
                 if delayed {

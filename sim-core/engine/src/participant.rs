@@ -6,15 +6,16 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Engine;
 use super::agenda::Task;
+use super::answering::Answering;
 use super::blocking::{Blocked, Mailbox};
 use super::draws::Streams;
 use super::hub::Request;
 use super::links::{Link, Message};
-use super::phases::{Answering, Phases};
+use super::phases::Phases;
 use super::queue::Queue;
 use super::ticks::Ticker;
+use super::{Engine, Faster, Refusal};
 use crate::scenario::{Block, Handler, Place, Script};
 use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::{Lane, Pos, Word};
@@ -31,6 +32,7 @@ pub(super) enum Status {
 }
 
 /// A list of actions under way.
+#[derive(Clone)]
 pub(super) struct Frame {
     pub block: Block,
     pub next: u32,
@@ -39,6 +41,7 @@ pub(super) struct Frame {
 
 /// What every grant touches comes first; the rest is in [`Rare`], so that ten thousand
 /// participants stay in the cache.
+#[derive(Clone)]
 pub(super) struct Participant {
     pub script: Arc<Script>,
     pub status: Status,
@@ -46,6 +49,10 @@ pub(super) struct Participant {
     pub strict: Option<bool>,
     /// The granted time.
     pub now: SimTime,
+    /// How far its own clock is ahead of the master's.
+    pub offset: Span,
+    /// What its work is divided by.
+    pub speed_up: f64,
     /// The record that what it does next follows from.
     pub cause: Pos,
     pub frames: SmallVec<[Frame; 1]>,
@@ -58,7 +65,15 @@ pub(super) struct Participant {
     pub rare: Option<Box<Rare>>,
 }
 
-#[derive(Default)]
+/// A `WaitForChange`.
+#[derive(Clone, Copy)]
+pub(super) struct ChangeWait {
+    pub event: Handler,
+    pub since: SimTime,
+    pub queued: Pos,
+}
+
+#[derive(Clone, Default)]
 pub(super) struct Rare {
     /// Reached it, and will be taken at the next grant.
     pub inbox: Vec<Message>,
@@ -67,7 +82,8 @@ pub(super) struct Rare {
     pub mailbox: Mailbox,
     /// For each handler, its latest `Schedule*` while that is pending.
     pub latest: Vec<Option<Pos>>,
-    pub waiting_for_change: Vec<(Handler, SimTime, Pos)>,
+    /// The oldest first.
+    pub waiting_for_change: Vec<ChangeWait>,
     /// For each pending real-clock event, the stamp that simulated time would have given it.
     pub unhurried_stamps: FxHashMap<Pos, SimTime>,
     /// Of the events run so far, the last in that unhurried order.
@@ -75,7 +91,7 @@ pub(super) struct Rare {
     pub phases: Phases,
     pub answering: Answering,
     pub blocked: Option<Blocked>,
-    /// Peers asked under strict timing since the last sync.
+    /// Peers asked under strict timing since the last sync, once for each ask.
     pub to_sync: Vec<Lane>,
     /// The `Require` at hand has had its sync.
     pub synced_for_require: bool,
@@ -93,6 +109,8 @@ impl Participant {
             started: false,
             strict: None,
             now: SimTime::ZERO,
+            offset: Span::ZERO,
+            speed_up: 1.0,
             cause: 0,
             frames: SmallVec::new(),
             queue: Queue::default(),
@@ -107,6 +125,20 @@ impl Participant {
 
     pub fn rare(&mut self) -> &mut Rare {
         self.rare.get_or_insert_default()
+    }
+
+    pub fn own_time(&self, master: SimTime) -> SimTime {
+        SimTime(master.0.saturating_add(self.offset.0))
+    }
+
+    pub fn master_time(&self, own: SimTime) -> SimTime {
+        SimTime(own.0.saturating_sub(self.offset.0))
+    }
+
+    /// The wall time that it takes for work that was drawn as `span`.
+    #[inline]
+    pub fn time_for(&self, span: Span) -> Span {
+        if self.speed_up == 1.0 { span } else { Span((span.0 as f64 / self.speed_up).round() as i64) }
     }
 
     /// The switch overrides the action, which overrides the participant.
@@ -140,6 +172,24 @@ impl Engine {
         }
         self.participants.push(Participant::new(script, self.seed, self.names.lane(lane)));
         self.hub.add_seat();
+    }
+
+    pub(super) fn speed_up(&mut self, faster: &[Faster]) -> Result<(), Refusal> {
+        for Faster { who, factor } in faster {
+            if factor.is_nan() || *factor <= 0.0 {
+                return Err(Refusal::BadFactor(who.clone()));
+            }
+            for lane in self.scenario.lanes_called(who)? {
+                self.participant(lane).speed_up = *factor;
+            }
+        }
+        Ok(())
+    }
+
+    /// Draws the wall time that a piece of a participant's work takes.
+    pub(super) fn draw_work(&mut self, lane: Lane, field: impl FnOnce(&Script) -> &Place) -> Span {
+        let span = self.draw(lane, field);
+        self.participant(lane).time_for(span)
     }
 
     /// Draws the duration in one of a participant's own fields.

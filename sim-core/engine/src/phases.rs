@@ -1,14 +1,11 @@
-//! Phases, their extensions, and the peer that answers for them.
+//! Phases and their extensions.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::agenda::Task;
 use super::ending::Halt;
 use super::links::{Body, Packet};
-use super::participant::Status;
 use super::queue::{Entry, Job};
 use super::{Engine, Flow};
 use crate::scenario::Followups;
@@ -16,6 +13,7 @@ use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::words::times;
 use clockscope_trace::{Flags, Kind, Lane, Names, Pos, Record, Word};
 
+#[derive(Clone)]
 pub(super) struct PhaseNames {
     preparation: Word,
     initiation: Word,
@@ -62,7 +60,7 @@ struct Phase {
     last_extended: Option<WallTime>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Phases {
     slots: Vec<Phase>,
     free: Vec<u32>,
@@ -78,13 +76,10 @@ pub(super) struct Ask {
     pub features: Arc<[Word]>,
 }
 
-/// The side of a participant that answers, beside its own thread.
-#[derive(Default)]
-pub(super) struct Answering {
-    /// With the wall time at which each came.
-    pub asks: VecDeque<(Ask, WallTime)>,
-    /// Who waits for a reply, its sync, and the last ask that came before it.
-    pub syncs: Vec<(Lane, Pos, Option<Pos>)>,
+impl Phases {
+    pub fn len(&self) -> usize {
+        self.slots.len() + self.last_moves.len()
+    }
 }
 
 impl Engine {
@@ -161,7 +156,7 @@ impl Engine {
         if !asks {
             return Ok(());
         }
-        if participant.is_strict(errand.strict) && !participant.rare().to_sync.contains(&peer) {
+        if participant.is_strict(errand.strict) {
             participant.rare().to_sync.push(peer);
         }
         let delayed = self.is_far(lane, peer);
@@ -240,54 +235,6 @@ impl Engine {
             }
         }
         Ok(())
-    }
-
-    pub(super) fn receive_ask(&mut self, lane: Lane, ask: Ask, delayed: bool) -> Flow {
-        if delayed {
-            self.emit(Record::new(Kind::AskArrived, lane).with(ask.from).named(ask.phase).after(ask.record));
-        }
-        let wall = self.wall;
-        let participant = self.participant(lane);
-        match participant.status {
-            Status::Hung => Ok(()),
-            Status::Gone => self.answer(lane, &ask, false),
-            _ if participant.script.remote => self.pass_ask_on(lane, ask),
-            _ => {
-                let asks = &mut participant.rare().answering.asks;
-                asks.push_back((ask, wall));
-                if asks.len() == 1 { self.begin_answer(lane) } else { Ok(()) }
-            }
-        }
-    }
-
-    fn begin_answer(&mut self, lane: Lane) -> Flow {
-        let cost = self.draw(lane, |script| &script.answer);
-        self.after(cost, Task::Answered(lane))
-    }
-
-    pub(super) fn finish_answer(&mut self, lane: Lane) -> Flow {
-        let participant = self.participant(lane);
-        let Some((ask, _)) = participant.rare().answering.asks.pop_front() else {
-            return Ok(());
-        };
-        let accepted = !ask.features.iter().any(|feature| participant.script.rejects.contains(feature));
-        self.answer(lane, &ask, accepted)?;
-        if !self.participant(lane).rare().answering.asks.is_empty() {
-            self.begin_answer(lane)?;
-        }
-        self.reply_to_syncs(lane)
-    }
-
-    pub(super) fn answer(&mut self, lane: Lane, ask: &Ask, accepted: bool) -> Flow {
-        let delayed = self.is_far(lane, ask.from);
-        let flags = Flags::DELAYED.when(delayed) | Flags::FAILED.when(!accepted);
-        self.emit(Record::new(Kind::Answer, lane).with(ask.from).named(ask.phase).flagged(flags).after(ask.record));
-        self.send_up(Packet {
-            from: lane,
-            to: ask.from,
-            delayed,
-            body: Body::Answer { slot: ask.slot, ask: ask.record, accepted },
-        })
     }
 
     pub(super) fn receive_answer(

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use dary_heap::QuaternaryHeap;
 use rustc_hash::FxHashSet;
 
+use super::calendar::{Calendar, FEWEST};
 use crate::scenario::Handler;
 use clockscope_trace::Pos;
 use clockscope_trace::time::SimTime;
@@ -57,42 +58,99 @@ impl PartialEq for Entry {
 
 impl Eq for Entry {}
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Queue {
-    /// Its top is never a cancelled entry. Four children a node halve the cache misses of a long queue.
-    heap: QuaternaryHeap<Entry>,
+    /// All that comes before the calendar's entries. It is empty only if the queue is, and its top
+    /// is never a cancelled entry.
+    soon: QuaternaryHeap<Entry>,
+    later: Option<Box<Calendar>>,
+    /// With the cancelled ones.
+    len: usize,
+    /// Since `soon` was last spread over a calendar.
+    pops: usize,
     cancelled: FxHashSet<Pos>,
 }
 
 impl Queue {
+    #[inline]
     pub fn push(&mut self, entry: Entry) {
-        self.heap.push(entry);
+        self.len += 1;
+        let for_soon = match &mut self.later {
+            Some(calendar) => calendar.file(entry),
+            None => Some(entry),
+        };
+        if let Some(entry) = for_soon {
+            self.soon.push(entry);
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.soon.len() * size_of::<Entry>() + self.later.as_ref().map_or(0, |calendar| calendar.bytes())
     }
 
     pub fn first(&self) -> Option<&Entry> {
-        self.heap.peek()
+        self.soon.peek()
     }
 
+    #[inline]
     pub fn pop_due(&mut self, now: SimTime) -> Option<Entry> {
-        self.first().filter(|first| first.stamp <= now)?;
-        let entry = self.heap.pop();
-        self.drop_cancelled();
+        if self.first()?.stamp > now {
+            return None;
+        }
+        let entry = self.pop();
+        if !self.cancelled.is_empty() {
+            self.drop_cancelled();
+        }
         entry
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Option<Entry> {
+        let entry = self.soon.pop()?;
+        self.len -= 1;
+        self.pops += 1;
+        // Entries with one stamp cannot be spread, so each try has to be earned.
+        if self.soon.len() > 2 * FEWEST && self.pops > self.len / 4 {
+            self.spread();
+        }
+        if self.soon.is_empty()
+            && let Some(calendar) = &mut self.later
+            && !calendar.next_day(|entry| self.soon.push(entry))
+        {
+            self.later = None;
+        }
+        Some(entry)
+    }
+
+    #[cold]
+    fn spread(&mut self) {
+        self.later = Some(Box::new(Calendar::of(self.take_all())));
+        self.pops = 0;
+    }
+
+    fn take_all(&mut self) -> Vec<Entry> {
+        let mut entries = std::mem::take(&mut self.soon).into_vec();
+        if let Some(calendar) = self.later.take() {
+            calendar.empty_into(&mut entries);
+        }
+        entries
     }
 
     pub fn cancel(&mut self, queued: Pos) {
         self.cancelled.insert(queued);
         // A watchdog that is set and cancelled at every step must not pile up.
-        if self.cancelled.len() > self.heap.len() / 2 {
-            self.heap.retain(|entry| !self.cancelled.contains(&entry.queued));
+        if self.cancelled.len() > self.len / 2 {
+            let mut entries = self.take_all();
+            entries.retain(|entry| !self.cancelled.contains(&entry.queued));
             self.cancelled.clear();
+            (self.len, self.soon) = (entries.len(), entries.into());
         }
         self.drop_cancelled();
     }
 
     fn drop_cancelled(&mut self) {
-        while !self.cancelled.is_empty() && self.heap.peek().is_some_and(|first| self.cancelled.remove(&first.queued)) {
-            self.heap.pop();
+        while self.soon.peek().is_some_and(|first| self.cancelled.remove(&first.queued)) {
+            self.pop();
         }
     }
 }

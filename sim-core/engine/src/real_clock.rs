@@ -4,6 +4,7 @@ use super::draws::Streams;
 use crate::scenario::{Late, Place, Settings};
 use clockscope_trace::time::{SimTime, Span, Speed, WallTime};
 
+#[derive(Clone)]
 pub(super) struct RealClock {
     pub anchor_sim: SimTime,
     pub anchor_wall: WallTime,

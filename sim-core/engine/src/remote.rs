@@ -10,11 +10,9 @@ use super::hub::{Request, Seat};
 use super::participant::Status;
 use super::phases::Ask;
 use super::{Engine, Flow};
-use crate::scenario::{Script, check_name};
-use clockscope_trace::limits;
+use crate::scenario::Script;
 use clockscope_trace::time::{SimTime, Span, WallTime};
-use clockscope_trace::words::{count, unknown};
-use clockscope_trace::{Flags, Kind, Lane, Outcome, Record};
+use clockscope_trace::{Flags, Kind, Lane, Outcome, Pos, Record};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum RemoteOp {
@@ -52,6 +50,7 @@ pub enum Note {
     Extend { name: String, by: Span },
 }
 
+/// Its times, like those in a [`RemoteOp`], are by the program's own clock.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Delivery {
     Grant { time: SimTime, inbox: Vec<Letter> },
@@ -75,13 +74,21 @@ impl Engine {
 
     /// The real programs that hold the clock or owe an answer, and since when.
     pub fn remotes_at_work(&self) -> impl Iterator<Item = (Lane, WallTime)> {
-        self.remotes.iter().filter_map(|lane| {
+        self.present.iter().filter_map(|lane| {
             let participant = &self.participants[lane.index()];
             let rare = participant.rare.as_ref()?;
-            let holding = (participant.status == Status::Working).then_some(rare.working_since);
-            let since = holding.into_iter().chain(rare.answering.asks.front().map(|(_, came)| *came)).min()?;
+            let since = match rare.answering.owing_since() {
+                Some(asked) if participant.status == Status::Working => asked.min(rare.working_since),
+                None if participant.status == Status::Working => rare.working_since,
+                asked => asked?,
+            };
             Some((*lane, since))
         })
+    }
+
+    /// Those that have not joined, and for whom more was sent than is kept.
+    pub fn overflowed(&self) -> &[Lane] {
+        &self.unclaimed.overflowed
     }
 
     /// Whether a real program sets the clock, so that the run cannot be paused.
@@ -91,9 +98,8 @@ impl Engine {
 
     pub(super) fn a_remote_may_act(&self) -> bool {
         let is_seated = |lane: &Lane| matches!(self.hub.seat(*lane), Seat::Asked(_));
-        let no_one_yet = || !self.remotes.iter().any(|lane| self.hub.has_joined(*lane));
         let more_may_join =
-            self.door_open && !self.is_out_of_time() && (self.remotes.iter().any(is_seated) || no_one_yet());
+            self.door_open && !self.is_out_of_time() && (!self.a_remote_came || self.present.iter().any(is_seated));
         more_may_join || self.remotes_at_work().next().is_some()
     }
 
@@ -106,77 +112,6 @@ impl Engine {
         lane
     }
 
-    /// The lane of that name, or `None` if one could be made for it.
-    fn lane_or_room(&self, name: &str) -> Result<Option<Lane>, String> {
-        check_name(name)?;
-        let lane = self.names.find_lane(name);
-        if lane.is_none() && self.participants.len() > limits::PARTICIPANTS {
-            return Err(format!("a run may have at most {}", count(limits::PARTICIPANTS as u64, "participant")));
-        }
-        Ok(lane)
-    }
-
-    /// Whether a program could join under this name now.
-    pub fn check_join(&self, name: &str) -> Result<(), String> {
-        match self.lane_or_room(name)? {
-            Some(lane) if !self.participants[lane.index()].script.remote => {
-                Err(format!("`{name}` is a scripted participant; mark it `remote: true` to play it from a program"))
-            }
-            Some(lane) if matches!(self.hub.seat(lane), Seat::Holding | Seat::Asked(_)) => {
-                Err(format!("the name `{name}` is in use"))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    pub(super) fn check_remote(&self, who: &str, op: &RemoteOp) -> Result<(), String> {
-        if matches!(op, RemoteOp::Join { .. }) {
-            return self.check_join(who);
-        }
-        let seated =
-            self.names.find_lane(who).filter(|lane| matches!(self.hub.seat(*lane), Seat::Holding | Seat::Asked(_)));
-        let participant =
-            seated.map(|lane| &self.participants[lane.index()]).filter(|participant| participant.script.remote);
-        let participant = participant.ok_or_else(|| format!("`{who}` has not joined"))?;
-        match op {
-            RemoteOp::Wait { .. } | RemoteOp::Sync { .. } if participant.status != Status::Working => {
-                Err("the last wait or sync has not been replied to yet".to_owned())
-            }
-            RemoteOp::Sync { with } if self.names.find_lane(with).is_none() => {
-                Err(unknown("participant", with, self.names.participant_names()))
-            }
-            RemoteOp::Send { to, name, .. } => {
-                check_name(name)?;
-                match self.lane_or_room(to)? {
-                    Some(to_lane) if !self.participants[to_lane.index()].script.remote => {
-                        self.injectable(to, name).map(drop)
-                    }
-                    _ => Ok(()),
-                }
-            }
-            RemoteOp::Answer { id, .. } => {
-                let is_open = participant
-                    .rare
-                    .iter()
-                    .flat_map(|rare| &rare.answering.asks)
-                    .any(|(ask, _)| ask.record as u64 == *id);
-                if is_open { Ok(()) } else { Err(format!("no ask with id {id} is waiting for an answer")) }
-            }
-            RemoteOp::Note(Note::Phase { start, planned, .. })
-                if start.0 < 0 || planned.0 < 0 || *start > participant.now =>
-            {
-                Err("a phase's `start` must be from 0 to the granted time, and its `planned` not negative".to_owned())
-            }
-            RemoteOp::Note(Note::Extend { by, .. }) if by.0 <= 0 => {
-                Err("an extension's `by` must be above zero".to_owned())
-            }
-            RemoteOp::Note(Note::Event { name } | Note::Phase { name, .. } | Note::Extend { name, .. }) => {
-                check_name(name)
-            }
-            _ => Ok(()),
-        }
-    }
-
     pub(super) fn remote_op(&mut self, who: &str, op: RemoteOp) -> Flow {
         let lane = self.remote_lane(who);
         match op {
@@ -184,11 +119,13 @@ impl Engine {
                 let participant = self.participant(lane);
                 participant.status = Status::Absent;
                 participant.rare().answers_asks = answers;
+                self.present.insert(lane);
+                self.a_remote_came = true;
                 self.join(lane)
             }
             RemoteOp::Wait { time, change, wake } => {
                 let participant = self.participant(lane);
-                let now = participant.now;
+                let (now, time) = (participant.now, time.map(|own| participant.master_time(own)));
                 let flags = Flags::CHANGE.when(change)
                     | Flags::WAKE.when(wake)
                     | Flags::PAST.when(time.is_some_and(|time| time < now))
@@ -200,10 +137,7 @@ impl Engine {
                 self.send_message(lane, to, name, data)
             }
             RemoteOp::Answer { id, accept } => {
-                let asks = &mut self.participant(lane).rare().answering.asks;
-                if let Some((ask, _)) =
-                    asks.iter().position(|(ask, _)| ask.record as u64 == id).and_then(|index| asks.remove(index))
-                {
+                if let Some(ask) = self.participant(lane).rare().answering.take(id as Pos) {
                     self.answer(lane, &ask, accept)?;
                 }
                 self.reply_to_syncs(lane)
@@ -230,6 +164,7 @@ impl Engine {
             Note::Event { .. } => self.record_event(record(Kind::Event, now.0).after(cause)),
             Note::Extend { by, .. } => self.record_extension(record(Kind::Extend, by.0)),
             Note::Phase { start, planned, .. } => {
+                let start = self.participant(lane).master_time(start);
                 let opened = self.emit(record(Kind::PhaseStart, planned.0).flagged(Flags::BACKDATED).after(cause));
                 self.emit(record(Kind::Phase, start.0).flagged(Flags::BACKDATED).after(opened))
             }
@@ -242,8 +177,9 @@ impl Engine {
         let rare = participant.rare();
         rare.blocked = None;
         rare.inbox.clear();
+        self.present.remove(&lane);
         // No one is left to answer them.
-        for (ask, _) in std::mem::take(&mut rare.answering.asks) {
+        while let Some(ask) = self.participant(lane).rare().answering.take_oldest() {
             self.answer(lane, &ask, false)?;
         }
         self.reply_to_syncs(lane)?;
@@ -259,7 +195,8 @@ impl Engine {
                 Seat::Holding | Seat::Asked(_) => self.remote_leaves(lane, Flags::empty(), "")?,
                 Seat::Absent => {
                     self.participant(lane).status = Status::Gone;
-                    self.hub.close_seat(lane).into_iter().try_for_each(|packet| self.send_down(packet))?;
+                    self.hub.close_seat(lane);
+                    self.unclaimed.claim(lane).into_iter().try_for_each(|packet| self.send_down(packet))?;
                 }
             }
         }
@@ -294,12 +231,13 @@ impl Engine {
         };
         self.deliveries.push((lane, delivery));
         let wall = self.wall;
-        self.participant(lane).rare().answering.asks.push_back((ask, wall));
+        self.participant(lane).rare().answering.add(ask, wall);
         Ok(())
     }
 
     pub(super) fn deliver_grant(&mut self, lane: Lane) {
-        let (time, inbox) = (self.participant(lane).now, self.hand_over_inbox(lane));
+        let participant = self.participant(lane);
+        let (time, inbox) = (participant.own_time(participant.now), self.hand_over_inbox(lane));
         self.deliveries.push((lane, Delivery::Grant { time, inbox }));
     }
 
@@ -320,7 +258,7 @@ impl Engine {
             Letter {
                 from: self.names.lane(message.from).to_owned(),
                 name: self.names.word(message.name).to_owned(),
-                sent: message.sent,
+                sent: self.participants[lane.index()].own_time(message.sent),
                 data: message.data,
             }
         });

@@ -16,6 +16,7 @@ impl Engine {
             self.record_setting(change, Flags::INITIAL);
         }
         self.take_up_settings();
+        self.take_up_strict();
         let flow = self.apply_timed_changes();
         self.settle(flow);
     }
@@ -31,7 +32,12 @@ impl Engine {
         self.settings.apply(change);
         self.record_setting(change, Flags::empty());
         match change {
-            Change::Strict { .. } => self.take_up_strict(),
+            Change::Strict { who: Some(who), .. } => {
+                if let Some(lane) = self.names.find_lane(who) {
+                    self.participant(lane).strict = self.settings.strict_for(who);
+                }
+            }
+            Change::Strict { who: None, .. } => self.take_up_strict(),
             Change::Legacy(_) => {}
             Change::Clock(_) | Change::Param { .. } => self.take_up_settings(),
         }
@@ -55,7 +61,6 @@ impl Engine {
             _ => None,
         };
         self.draw_idle_step();
-        self.take_up_strict();
     }
 
     fn take_up_strict(&mut self) {

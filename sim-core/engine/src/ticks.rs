@@ -7,8 +7,9 @@ use super::{Engine, Flow};
 use clockscope_trace::time::{Duration, SimTime, Span};
 use clockscope_trace::{Flags, Kind, Lane, Record};
 
+#[derive(Clone)]
 pub(super) struct Ticker {
-    /// The multiples count from here: the join, or the last tick before the period changed.
+    /// The multiples count from here: the join, its own clock's zero, or the last tick before the period changed.
     base: SimTime,
     period: Duration,
     multiple: u64,
@@ -17,11 +18,16 @@ pub(super) struct Ticker {
 
 impl Engine {
     pub(super) fn start_tickers(&mut self, lane: Lane) -> Flow {
-        let participant = self.participant(lane);
-        let (now, count) = (participant.now, participant.script.every.len());
-        participant.tickers =
-            (0..count).map(|_| Ticker { base: now, period: Duration::ZERO, multiple: 0, stamp: now }).collect();
-        (0..count as u32).try_for_each(|index| self.queue_tick(lane, index))
+        let participant = &mut self.participants[lane.index()];
+        let now = participant.now;
+        // With a clock of its own, it ticks when that reads a multiple.
+        let base = if participant.script.offset.is_some() { participant.master_time(SimTime::ZERO) } else { now };
+        for (_, place) in &participant.script.every {
+            let period = duration_at(place, &self.settings).clone();
+            let multiple = period.count_in(now - base).unwrap_or(0);
+            participant.tickers.push(Ticker { base, period, multiple, stamp: now });
+        }
+        (0..participant.tickers.len() as u32).try_for_each(|index| self.queue_tick(lane, index))
     }
 
     /// Queues the first multiple that is still ahead.

@@ -1,10 +1,12 @@
 //! A participant's turn: from a grant, through its handlers, to its next request.
 
+use rustc_hash::FxHashSet;
+
 use super::agenda::Task;
 use super::ending::Halt;
 use super::hub::Request;
 use super::links::{Body, Message, Packet};
-use super::participant::Status;
+use super::participant::{ChangeWait, Status};
 use super::queue::{Entry, Job};
 use super::{Engine, Flow};
 use crate::scenario::Handler;
@@ -25,11 +27,12 @@ impl Engine {
         if let Some(rare) = &mut participant.rare {
             rare.inbox.sort_by_key(|message| (message.sent, message.from, message.record));
             rare.taken.extend(rare.inbox.drain(..));
-            for (event, _, queued) in rare.waiting_for_change.extract_if(.., |waiting| waiting.1 < time) {
+            let changed = rare.waiting_for_change.partition_point(|waiting| waiting.since < time);
+            for ChangeWait { event, queued, .. } in rare.waiting_for_change.drain(..changed) {
                 participant.queue.push(Entry { stamp: time, queued, job: Job::Event(event) });
             }
         }
-        let cost = self.draw(lane, |script| &script.cost);
+        let cost = self.draw_work(lane, |script| &script.cost);
         self.after(cost, Task::Act(lane))
     }
 
@@ -68,7 +71,8 @@ impl Engine {
         match participant.rare.as_deref_mut() {
             Some(rare) if rare.stopping => Err(Halt::stopped(lane, cause)),
             Some(rare) if !rare.to_sync.is_empty() => {
-                let peers = std::mem::take(&mut rare.to_sync);
+                let (mut peers, mut seen) = (std::mem::take(&mut rare.to_sync), FxHashSet::default());
+                peers.retain(|peer| seen.insert(*peer));
                 self.sync_with(lane, &peers)
             }
             _ => {
@@ -175,7 +179,7 @@ impl Engine {
     fn request_next(&mut self, lane: Lane) -> Flow {
         let participant = self.participant(lane);
         let change =
-            participant.rare.as_ref().and_then(|rare| rare.waiting_for_change.first()).map(|waiting| waiting.2);
+            participant.rare.as_ref().and_then(|rare| rare.waiting_for_change.first()).map(|waiting| waiting.queued);
         let first = participant.queue.first();
         let request = Request {
             time: first.map(|entry| entry.stamp),

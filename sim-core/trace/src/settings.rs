@@ -6,8 +6,33 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::time::{Duration, Speed};
-use crate::words::unknown;
+use crate::time::{Duration, DurationError, Speed, SpeedError};
+use crate::words::UnknownName;
+
+/// Why a text is not a setting.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ChangeError {
+    #[error("`{text}` is not {form}")]
+    NotOfForm { text: String, form: &'static str },
+    #[error("`{text}` is neither {either} nor {or}")]
+    Neither { text: String, either: &'static str, or: &'static str },
+    #[error("say who owns the clock: owned:NAME")]
+    NoOwner,
+    #[error("that is an option of real time; write 'clock=realtime;{0}'")]
+    OptionOfRealTime(String),
+    #[error(transparent)]
+    Unknown(#[from] UnknownName),
+    #[error(transparent)]
+    Duration(#[from] DurationError),
+    #[error(transparent)]
+    Speed(#[from] SpeedError),
+}
+
+impl ChangeError {
+    pub fn not_of_form(text: &str, form: &'static str) -> Self {
+        Self::NotOfForm { text: text.to_owned(), form }
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum ClockMode {
@@ -92,22 +117,35 @@ impl Settings {
 
     /// The changes that turn `base` into these settings.
     pub fn changes_from(&self, base: &Self) -> Vec<Change> {
-        let clock = (self.clock != base.clock).then(|| Change::Clock(self.clock.clone()));
-        let legacy = (self.legacy != base.legacy).then_some(Change::Legacy(self.legacy));
-        let strict = self.strict.map(|on| Change::Strict { who: None, on: Some(on) });
-        let lanes = self.strict_lanes.iter().map(|(who, on)| Change::Strict { who: Some(who.clone()), on: Some(*on) });
-        let params = self.params.iter().filter(|param| !base.params.contains(param)).cloned();
-        let params = params.map(|(name, value)| Change::Param { name, value });
-        [clock, legacy, strict].into_iter().flatten().chain(lanes).chain(params).collect()
+        let mut changes = Vec::new();
+        if self.clock != base.clock {
+            changes.push(Change::Clock(self.clock.clone()));
+        }
+        if self.legacy != base.legacy {
+            changes.push(Change::Legacy(self.legacy));
+        }
+        if self.strict.is_some() {
+            changes.push(Change::Strict { who: None, on: self.strict });
+        }
+        for (who, on) in &self.strict_lanes {
+            changes.push(Change::Strict { who: Some(who.clone()), on: Some(*on) });
+        }
+        let base_values: BTreeMap<_, _> = base.params.iter().map(|(name, value)| (name, value)).collect();
+        for (name, value) in &self.params {
+            if base_values.get(name) != Some(&value) {
+                changes.push(Change::Param { name: name.clone(), value: value.clone() });
+            }
+        }
+        changes
     }
 }
 
 impl Change {
     /// Reads `NAME=VALUE`.
-    pub fn param(text: &str) -> Result<Self, String> {
-        let (name, value) = text.rsplit_once('=').ok_or_else(|| format!("`{text}` is not NAME=VALUE"))?;
+    pub fn param(text: &str) -> Result<Self, ChangeError> {
+        let (name, value) = text.rsplit_once('=').ok_or_else(|| ChangeError::not_of_form(text, "NAME=VALUE"))?;
         let name = name.trim();
-        let value = value.parse::<Duration>().map_err(|error| error.to_string())?;
+        let value = value.parse::<Duration>()?;
         Ok(Self::Param { name: name.strip_prefix('$').unwrap_or(name).to_owned(), value })
     }
 
@@ -145,52 +183,52 @@ fn on_off(on: bool) -> &'static str {
 }
 
 /// Reads `on` or `off`.
-pub fn parse_switch(text: &str) -> Result<bool, String> {
+pub fn parse_switch(text: &str) -> Result<bool, ChangeError> {
     match text.trim().to_lowercase().as_str() {
         "on" | "true" | "yes" => Ok(true),
         "off" | "false" | "no" => Ok(false),
-        _ => Err(format!("`{text}` is neither on nor off")),
+        _ => Err(ChangeError::Neither { text: text.to_owned(), either: "on", or: "off" }),
     }
 }
 
 impl FromStr for Late {
-    type Err = String;
+    type Err = ChangeError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ChangeError> {
         match text.trim().to_lowercase().replace(['-', '_', ' '], "").as_str() {
             "catchup" => Ok(Self::CatchUp),
             "slip" => Ok(Self::Slip),
-            _ => Err(format!("`{text}` is neither catch-up nor slip")),
+            _ => Err(ChangeError::Neither { text: text.to_owned(), either: "catch-up", or: "slip" }),
         }
     }
 }
 
 impl FromStr for ClockMode {
-    type Err = String;
+    type Err = ChangeError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ChangeError> {
         let (mode, rest) = text.split_once([':', ';']).unwrap_or((text, ""));
         match mode.trim().to_lowercase().replace(['-', '_', ' '], "").as_str() {
             "fast" if rest.is_empty() => Ok(Self::Fast),
-            "owned" if rest.trim().is_empty() => Err("say who owns the clock: owned:NAME".to_owned()),
+            "owned" if rest.trim().is_empty() => Err(ChangeError::NoOwner),
             "owned" => Ok(Self::Owned(rest.trim().to_owned())),
             "realtime" => real_time_options(rest).map(Self::RealTime),
-            _ => Err(unknown("clock mode", text, ["fast", "realtime", "owned:NAME"])),
+            _ => Err(UnknownName::new("clock mode", text, ["fast", "realtime", "owned:NAME"]).into()),
         }
     }
 }
 
-fn real_time_options(text: &str) -> Result<RealTime, String> {
+fn real_time_options(text: &str) -> Result<RealTime, ChangeError> {
     let mut options = RealTime::default();
     for option in text.split(';').filter(|option| !option.trim().is_empty()) {
         let (key, value) = option.split_once('=').unwrap_or((option, ""));
-        let duration = || value.parse::<Duration>().map_err(|error| error.to_string());
+        let duration = || value.parse::<Duration>();
         match key.trim() {
             "speed" => options.speed = value.parse()?,
             "late" => options.late = value.parse()?,
             "hard-limit" => options.hard_limit = Some(duration()?),
             "oversleep" => options.oversleep = duration()?,
-            other => return Err(unknown("option", other, ["speed", "late", "hard-limit", "oversleep"])),
+            other => return Err(UnknownName::new("option", other, ["speed", "late", "hard-limit", "oversleep"]).into()),
         }
     }
     Ok(options)
@@ -221,9 +259,9 @@ impl fmt::Display for ClockMode {
 }
 
 impl FromStr for Change {
-    type Err = String;
+    type Err = ChangeError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ChangeError> {
         let strict = |who: Option<&str>, value: &str| {
             let on = if value.trim() == "scenario" { None } else { Some(parse_switch(value)?) };
             Ok(Self::Strict { who: who.map(|who| who.trim().to_owned()), on })
@@ -231,16 +269,16 @@ impl FromStr for Change {
         if let Some((who, value)) = text.trim().strip_prefix("strict:").and_then(|rest| rest.rsplit_once('=')) {
             return strict(Some(who), value);
         }
-        let (key, value) = text.split_once('=').ok_or_else(|| format!("`{text}` is not SETTING=VALUE"))?;
+        let (key, value) = text.split_once('=').ok_or_else(|| ChangeError::not_of_form(text, "SETTING=VALUE"))?;
         match key.trim().to_lowercase().replace('_', "-").as_str() {
             "clock" => value.parse().map(Self::Clock),
             "strict" => strict(None, value),
             "legacy" | "legacy-schedule-now" => parse_switch(value).map(Self::Legacy),
             "speed" | "late" | "hard-limit" if Self::param(text).is_err() => {
-                Err(format!("that is an option of real time; write 'clock=realtime;{}'", text.trim()))
+                Err(ChangeError::OptionOfRealTime(text.trim().to_owned()))
             }
             key if parse_switch(value).is_ok() && Self::param(text).is_err() => {
-                Err(unknown("switch", key, ["strict", "legacy"]))
+                Err(UnknownName::new("switch", key, ["strict", "legacy"]).into())
             }
             _ => Self::param(text),
         }
@@ -260,9 +298,9 @@ impl fmt::Display for Change {
 }
 
 impl TryFrom<String> for Change {
-    type Error = String;
+    type Error = ChangeError;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, ChangeError> {
         text.parse()
     }
 }

@@ -54,6 +54,17 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
+/// A name that is none of the valid ones.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct UnknownName(String);
+
+impl UnknownName {
+    pub fn new<'a>(what: &str, found: &str, valid: impl IntoIterator<Item = &'a str>) -> Self {
+        Self(unknown(what, found, valid))
+    }
+}
+
 /// `unknown event `pres`; did you mean `press`?`
 pub fn unknown<'a>(what: &str, found: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
     let found = excerpt(found);

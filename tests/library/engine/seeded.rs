@@ -201,7 +201,6 @@ pub fn some_records(engine: &mut Engine, dice: &mut Dice) {
     while engine.position() < target && engine.step() {}
 }
 
-#[allow(dead_code)]
 pub fn some_steps(engine: &mut Engine, dice: &mut Dice) {
     take_steps(engine, dice.below(30));
 }

@@ -9,13 +9,14 @@ use super::compile_script::compile_script;
 use super::error::error_at;
 use super::syntax::{self, Ending, Entries, Expect, File, Text};
 use super::{
-    ClockMode, EventName, Expectation, External, Handler, PARAM_OF_PARAM, Place, RealTime, Scenario, ScenarioError,
-    Settings, Source, check_name, param_index,
+    ClockMode, EventName, Expectation, External, Handler, Place, RealTime, Scenario, ScenarioError, Settings, Source,
+    check_name, param_index,
 };
+use crate::Refusal;
 use clockscope_trace::limits;
 use clockscope_trace::time::{Duration, Span, Speed};
 use clockscope_trace::words::{excerpt, grouped, unknown};
-use clockscope_trace::{Lane, Names, Outcome, Word};
+use clockscope_trace::{Lane, LaneName, Names, Outcome, Word};
 
 pub(super) type Result<T> = std::result::Result<T, ScenarioError>;
 
@@ -33,6 +34,9 @@ pub(super) struct Compiler<'a> {
     entries: Vec<usize>,
     /// For each entry, its `on`.
     pub handlers: Vec<FxHashMap<Word, Handler>>,
+    /// The events in any entry's `on`.
+    handled: FxHashSet<Word>,
+    has_remotes: bool,
     /// Streams handed out so far, to the participant being compiled or else to the scenario.
     pub streams: u32,
 }
@@ -47,6 +51,8 @@ pub(super) fn compile(source: &str, file: &File) -> Result<Scenario> {
         must_be_above_zero: vec![false; file.params.0.len()],
         entries: Vec::new(),
         handlers: Vec::new(),
+        handled: FxHashSet::default(),
+        has_remotes: file.participants.iter().any(|participant| participant.remote),
         streams: 0,
     };
     compiler.declare_params()?;
@@ -104,8 +110,8 @@ pub(super) fn key(parent: u64, name: impl AsRef<[u8]>) -> u64 {
 }
 
 impl<'a> Compiler<'a> {
-    pub fn error(&self, text: &Text, message: impl Into<String>) -> ScenarioError {
-        error_at(self.source, text.offset_in(self.source), message)
+    pub fn error(&self, text: &Text, message: impl ToString) -> ScenarioError {
+        error_at(self.source, text.offset_in(self.source), message.to_string())
     }
 
     fn declare_params(&mut self) -> Result<()> {
@@ -113,7 +119,7 @@ impl<'a> Compiler<'a> {
         for (name, text) in &self.file.params.0 {
             let value = self.duration(text)?;
             if matches!(value, Duration::Param(_)) {
-                return Err(self.error(text, PARAM_OF_PARAM));
+                return Err(self.error(text, Refusal::ParamOfParam));
             }
             self.param_numbers.insert(&name.value, self.settings.params.len());
             self.settings.params.push((name.value.clone(), value));
@@ -132,23 +138,28 @@ impl<'a> Compiler<'a> {
             let limit = grouped(limits::PARTICIPANTS as u64);
             return Err(self.error(name, format!("a scenario may have at most {limit} participants, counting copies")));
         }
+        let group: Arc<str> = name.value.as_str().into();
         for copy in 1..=copies {
-            let full_name = participant.copies.map_or_else(|| name.value.clone(), |_| format!("{}-{copy}", name.value));
+            let (full_name, groups) = match participant.copies {
+                Some(_) => (format!("{group}-{copy}"), vec![group.clone()]),
+                None => (name.value.clone(), Vec::new()),
+            };
             if self.names.find_lane(&full_name).is_some() {
                 return Err(self.error(name, format!("there is already a participant called `{full_name}`")));
             }
-            self.names.intern_lane(&full_name, participant.role);
+            self.names.intern_grouped(LaneName { groups, ..LaneName::new(&full_name, participant.role) });
             self.entries.push(entry);
         }
         self.check_keys(&participant.on, "on")?;
         self.check_keys(&participant.every, "every")?;
-        let handlers = participant
+        let handlers: FxHashMap<Word, Handler> = participant
             .on
             .0
             .iter()
             .zip(0..)
             .map(|((event, _), index)| (self.names.intern(&event.value), Handler(index)))
             .collect();
+        self.handled.extend(handlers.keys());
         self.handlers.push(handlers);
         Ok(())
     }
@@ -295,10 +306,9 @@ impl<'a> Compiler<'a> {
     /// Reads `name` or `participant/name`; either may itself hold a slash.
     fn event_name(&mut self, text: &Text) -> Result<EventName> {
         let full = text.value.as_str();
-        let known = |handlers: &[FxHashMap<Word, Handler>], name: &str| {
-            self.names.find_word(name).filter(|word| handlers.iter().any(|on| on.contains_key(word)))
-        };
-        if let Some(name) = known(&self.handlers, full) {
+        if let Some(name) = self.names.find_word(full)
+            && self.handled.contains(&name)
+        {
             return Ok(EventName { lane: None, name });
         }
         let qualified = full
@@ -312,11 +322,12 @@ impl<'a> Compiler<'a> {
             (None, None) => (None, full, 0..self.handlers.len()),
         };
         let participants = &self.file.participants[entries.clone()];
-        let name = match known(&self.handlers[entries], event) {
-            Some(name) => name,
+        let is_own = |word: &Word| lane.is_some() && self.handlers[entries.start].contains_key(word);
+        let name = match self.names.find_word(event) {
+            Some(name) if is_own(&name) => name,
             // A real program's events are not declared anywhere.
-            None if participants.iter().any(|participant| participant.remote) => self.names.intern(event),
-            None => {
+            _ if lane.map_or(self.has_remotes, |lane| self.is_remote(lane)) => self.names.intern(event),
+            _ => {
                 let events =
                     participants.iter().flat_map(|participant| &participant.on.0).map(|(name, _)| name.value.as_str());
                 return Err(self.error(text, unknown("event", event, events)));

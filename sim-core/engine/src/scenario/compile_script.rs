@@ -2,7 +2,7 @@
 
 use super::compile::{CYCLE, Compiler, Result, key};
 use super::syntax::{self, Action, Text};
-use super::{Block, Followups, Handler, Op, Script, Source, Stamp};
+use super::{Block, Followups, Handler, Offset, Op, Script, Source, Stamp};
 use clockscope_trace::limits;
 use clockscope_trace::time::{Duration, Span};
 use clockscope_trace::{Lane, Word};
@@ -32,6 +32,11 @@ pub(super) fn compile_script(
     for (event, period) in &participant.every.0 {
         every.push((shared.handler(entry, event)?, shared.step_or(Some(period), key(key(0, "every"), &event.value))?));
     }
+    let offset = match &participant.offset {
+        Some(syntax::Offset::Join) => Some(Offset::Join),
+        Some(syntax::Offset::By(text)) => Some(Offset::By(shared.place(text, key(0, "offset"))?)),
+        None => None,
+    };
     let mut field = |text: &Option<Text>, default, name| shared.place_or(text.as_ref(), default, key(0, name));
     let script = Script {
         remote: false,
@@ -40,6 +45,7 @@ pub(super) fn compile_script(
         cancels: ops.iter().any(|op| matches!(op, Op::Cancel(_))),
         wake_on_message: participant.wake_on_message,
         joins_at: field(&participant.joins_at, Span::ZERO, "joins_at")?,
+        offset,
         cost: field(&participant.cost, Span::ZERO, "cost")?,
         latency_up: field(&participant.latency, Span::ZERO, "latency up")?,
         latency_down: field(&participant.latency, Span::ZERO, "latency down")?,
@@ -56,7 +62,11 @@ pub(super) fn compile_script(
         streams: shared.streams,
     };
     // The script stays checked, so that `remote: true` can be taken out again.
-    Ok(if participant.remote { Script::remote() } else { script })
+    Ok(if participant.remote {
+        Script { offset: script.offset, streams: script.streams, ..Script::remote() }
+    } else {
+        script
+    })
 }
 
 impl ScriptCompiler<'_, '_> {

@@ -9,13 +9,14 @@ mod syntax;
 
 use std::sync::Arc;
 
-pub use clockscope_trace::settings::{Change, ClockMode, Late, RealTime, Settings, parse_switch};
+pub use clockscope_trace::settings::{Change, ChangeError, ClockMode, Late, RealTime, Settings, parse_switch};
 pub use error::ScenarioError;
-pub(crate) use script::{Block, Followups, Handler, Op, Place, Script, Source, Stamp};
+pub(crate) use script::{Block, Followups, Handler, Offset, Op, Place, Script, Source, Stamp};
 
+use crate::Refusal;
 use clockscope_trace::limits;
 use clockscope_trace::time::Duration;
-use clockscope_trace::words::unknown;
+use clockscope_trace::words::UnknownName;
 use clockscope_trace::{Lane, Names, Outcome, Word};
 
 /// A checked scenario, ready to run any number of times.
@@ -51,7 +52,7 @@ pub(crate) struct External {
 }
 
 /// An event of one participant, or of any.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct EventName {
     pub lane: Option<Lane>,
     pub name: Word,
@@ -122,11 +123,25 @@ impl Scenario {
         self.script(lane).is_some_and(|script| script.can_sync)
     }
 
+    /// The participant of that name, or else all the copies that were made under it.
+    pub fn lanes_called(&self, name: &str) -> Result<Vec<Lane>, Refusal> {
+        if let Some(lane) = self.names.find_lane(name) {
+            return Ok(vec![lane]);
+        }
+        let is_copy = |lane: &Lane| self.names.groups(*lane).iter().any(|group| **group == *name);
+        let copies: Vec<Lane> = self.names.participants().filter(is_copy).collect();
+        if copies.is_empty() {
+            return Err(UnknownName::new("participant", name, self.names.participant_names()).into());
+        }
+        Ok(copies)
+    }
+
     /// Checks a change against this scenario. `guests` are remote participants that it does not name.
-    pub fn check(&self, change: &Change, guests: &[&str]) -> Result<(), String> {
+    pub fn check(&self, change: &Change, guests: &[&str]) -> Result<(), Refusal> {
         let participant = |name: &str| match self.names.find_lane(name) {
             None if !guests.contains(&name) => {
-                Err(unknown("participant", name, self.names.participant_names().chain(guests.iter().copied())))
+                let known = self.names.participant_names().chain(guests.iter().copied());
+                Err(UnknownName::new("participant", name, known).into())
             }
             _ => Ok(()),
         };
@@ -138,29 +153,27 @@ impl Scenario {
                     _ => Ok(()),
                 })
             }
-            Change::Param { value: Duration::Param(_), .. } => Err(PARAM_OF_PARAM.to_owned()),
+            Change::Param { value: Duration::Param(_), .. } => Err(Refusal::ParamOfParam),
             Change::Param { name, value }
                 if self.must_be_above_zero[param_index(&self.settings, name)?] && !value.is_above_zero() =>
             {
-                Err(format!("`{name}` is a period or a step, so it must be above zero"))
+                Err(Refusal::NotAboveZero(name.clone()))
             }
             _ => Ok(()),
         }
     }
 }
 
-const PARAM_OF_PARAM: &str = "a parameter's value cannot be another parameter";
-
-pub(crate) fn param_index(settings: &Settings, name: &str) -> Result<usize, String> {
+pub(crate) fn param_index(settings: &Settings, name: &str) -> Result<usize, Refusal> {
     let names = settings.params.iter().map(|param| param.0.as_str());
-    names.clone().position(|param| param == name).ok_or_else(|| unknown("parameter", name, names))
+    names.clone().position(|param| param == name).ok_or_else(|| UnknownName::new("parameter", name, names).into())
 }
 
 /// Checks the name of a participant, an event or a message.
-pub(crate) fn check_name(name: &str) -> Result<(), String> {
+pub(crate) fn check_name(name: &str) -> Result<(), Refusal> {
     match name.trim().len() {
-        0 => Err("a name cannot be empty".to_owned()),
+        0 => Err(Refusal::EmptyName),
         1..=limits::NAME_BYTES => Ok(()),
-        _ => Err(format!("a name may be at most {} bytes long", limits::NAME_BYTES)),
+        _ => Err(Refusal::LongName),
     }
 }

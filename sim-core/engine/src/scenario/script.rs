@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use clockscope_trace::time::Duration;
 use clockscope_trace::{Lane, Word};
@@ -69,6 +69,14 @@ pub(crate) enum Op {
     Hang,
 }
 
+/// How far a participant's own clock is ahead of the master's.
+#[derive(Debug)]
+pub(crate) enum Offset {
+    /// Its own time is zero when it joins.
+    Join,
+    By(Place),
+}
+
 #[derive(Debug)]
 pub(crate) struct Script {
     pub remote: bool,
@@ -78,6 +86,7 @@ pub(crate) struct Script {
     pub cancels: bool,
     pub wake_on_message: bool,
     pub joins_at: Place,
+    pub offset: Option<Offset>,
     pub cost: Place,
     /// Each direction draws for itself.
     pub latency_up: Place,
@@ -86,7 +95,7 @@ pub(crate) struct Script {
     pub extension: Place,
     pub feature_time: Place,
     pub initiation: Place,
-    pub rejects: Vec<Word>,
+    pub rejects: FxHashSet<Word>,
     pub every: Vec<(Handler, Place)>,
     pub start: Block,
     pub handlers: Vec<(Word, Block)>,
@@ -106,6 +115,7 @@ impl Script {
             cancels: false,
             wake_on_message: false,
             joins_at: free(),
+            offset: None,
             cost: free(),
             latency_up: free(),
             latency_down: free(),
@@ -113,7 +123,7 @@ impl Script {
             extension: free(),
             feature_time: free(),
             initiation: free(),
-            rejects: Vec::new(),
+            rejects: FxHashSet::default(),
             every: Vec::new(),
             start: Block::default(),
             handlers: Vec::new(),

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use ron::value::RawValue;
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
@@ -55,6 +56,7 @@ pub(super) struct Participant {
     pub role: Option<Role>,
     pub copies: Option<u64>,
     pub joins_at: Option<Text>,
+    pub offset: Option<Offset>,
     pub cost: Option<Text>,
     pub latency: Option<Text>,
     pub answer: Option<Text>,
@@ -169,18 +171,42 @@ pub(super) type Speed = clockscope_trace::time::Speed;
 
 pub(super) struct Probability(pub f64);
 
-impl std::str::FromStr for Probability {
-    type Err = String;
+#[derive(Debug, thiserror::Error)]
+#[error("a probability is from 0 to 1, not {0}")]
+pub(super) struct NotAProbability(String);
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let chance = text.parse().ok().filter(|chance| (0.0..=1.0).contains(chance));
-        chance.map(Self).ok_or_else(|| format!("a probability is from 0 to 1, not {text}"))
+impl std::str::FromStr for Probability {
+    type Err = NotAProbability;
+
+    fn from_str(text: &str) -> Result<Self, NotAProbability> {
+        match text.parse() {
+            Ok(chance) if (0.0..=1.0).contains(&chance) => Ok(Self(chance)),
+            _ => Err(NotAProbability(text.to_owned())),
+        }
     }
 }
 
-impl<'de, T: std::str::FromStr<Err = String>> Deserialize<'de> for Checked<T> {
+impl<'de, T: std::str::FromStr<Err: fmt::Display>> Deserialize<'de> for Checked<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         f64::deserialize(deserializer)?.to_string().parse().map(Self).map_err(de::Error::custom)
+    }
+}
+
+pub(super) enum Offset {
+    Join,
+    By(Text),
+}
+
+impl<'de> Deserialize<'de> for Offset {
+    /// ron forgets a bare name unless it is told to expect one, so the value is read as written.
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let written = <&RawValue>::deserialize(deserializer)?.trim().get_ron();
+        if written.trim_matches('"').trim().eq_ignore_ascii_case("join") {
+            return Ok(Self::Join);
+        }
+        ron::from_str(written)
+            .map(Self::By)
+            .map_err(|_| de::Error::custom("an offset is `Join`, or a duration in double quotes, like \"10s\""))
     }
 }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use decimal::{seconds_to_nanos, whole_nanos};
 pub use duration::{Duration, DurationError};
-pub use speed::Speed;
+pub use speed::{Speed, SpeedError};
 
 /// A length of either time, in nanoseconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

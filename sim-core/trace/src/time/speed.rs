@@ -42,14 +42,18 @@ impl Speed {
     }
 }
 
-impl FromStr for Speed {
-    type Err = String;
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("speed must be a number above zero, from 1e-9 to 9e9, not `{0}`")]
+pub struct SpeedError(String);
 
-    fn from_str(text: &str) -> Result<Self, String> {
+impl FromStr for Speed {
+    type Err = SpeedError;
+
+    fn from_str(text: &str) -> Result<Self, SpeedError> {
         let number = text.trim().trim_end_matches(['x', 'X', '×']).trim_end();
         match Decimal::parse(number).and_then(|speed| speed.times(BILLION as u64)) {
             Some(billionths) if billionths > 0 => Ok(Self(billionths)),
-            _ => Err(format!("speed must be a number above zero, from 1e-9 to 9e9, not `{text}`")),
+            _ => Err(SpeedError(text.to_owned())),
         }
     }
 }
