@@ -6,11 +6,10 @@ use serde::Serialize;
 
 use super::flags::RunFlags;
 use super::{Passed, input, run, terminal, text};
-use crate::files::{Location, Outputs, save_session};
+use crate::files::{Location, save_session};
 use crate::hunt::{CAVEAT, Catch, Hunt, RECORDS_A_RUN, SAMPLES, Vary};
 use crate::runs;
 use crate::words::count;
-use crate::worker::{Driver, Pace};
 
 #[derive(clap::Args)]
 #[command(after_help = "With neither --vary nor --seeds, each parameter is varied from 0 to four times its value.
@@ -74,9 +73,8 @@ pub fn hunt(args: &Args) -> Result<Passed> {
         (None, _) => {}
     }
     if args.json {
-        let driver = Driver::new(runs::scripted_engine(&hunt.scenario, &hunt.setup)?, Pace::FlatOut);
         terminal::print_json(&Json {
-            report: run::drive(driver, Outputs::default(), &terminal::progress())?,
+            report: run::drive::report_of(&hunt.scenario, &hunt.setup)?,
             catch: &catch,
             caveat: CAVEAT,
         })?;

@@ -1,26 +1,28 @@
 //! `run` and `serve`: one loop, with or without real programs in it.
 
+#[path = "drive.rs"]
+pub(super) mod drive;
+
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use clockscope_core::Report;
 
+use self::drive::Drive;
 use super::flags::RunFlags;
+use super::report::FailOn;
 use super::terminal::{self, say};
 use super::{Passed, input, report};
-use crate::analysis::Tally;
 use crate::engine::{Engine, Setup};
 use crate::files::{Location, Outputs};
-use crate::progress::Progress;
 use crate::remote::{DEFAULT_ADDRESS, ListenOptions, Server};
 use crate::runs;
 use crate::scenario::Scenario;
 use crate::time::Span;
 use crate::ui::{self, Launch};
-use crate::words::{list, printable};
-use crate::worker::{Driver, Pace, Sleeper, Turn};
+use crate::words::list;
+use crate::worker::{Driver, Pace};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -53,7 +55,7 @@ pub struct ServeArgs {
     #[arg(long, value_name = "DURATION")]
     stall_after: Option<Span>,
     /// Show the run live in the window
-    #[arg(long, conflicts_with = "json")]
+    #[arg(long, conflicts_with_all = ["json", "fail_on"])]
     window: bool,
     #[command(flatten)]
     shared: Shared,
@@ -74,6 +76,8 @@ struct Shared {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    fail_on: FailOn,
+    #[command(flatten)]
     flags: RunFlags,
 }
 
@@ -84,6 +88,14 @@ impl Shared {
         } else {
             self.flags.setup_keeping_nothing(scenario)
         }
+    }
+
+    fn passes(&self, report: &Report) -> Passed {
+        report.passed && !self.fail_on.is_met(report)
+    }
+
+    fn replaces_a_file(&self) -> bool {
+        [&self.save, &self.trace].into_iter().flatten().any(|path| path.metadata().is_ok_and(|file| file.len() > 0))
     }
 
     fn outputs(&self, input: Option<&Location>, scenario: &Scenario, setup: &Setup) -> Result<Outputs> {
@@ -100,12 +112,14 @@ pub fn run(args: &RunArgs) -> Result<Passed> {
         runs::scripted_engine(&scenario, &setup)?,
         if shared.paced { Pace::MACHINE_CLOCK } else { Pace::FlatOut },
     );
-    let outputs = shared.outputs(Some(&args.file), &scenario, &setup)?;
-    let report = terminal::with_progress("Records", |progress| drive(driver, outputs, progress))?;
+    let mut drive = Drive::new(driver, shared.outputs(Some(&args.file), &scenario, &setup)?);
+    terminal::with_progress("Records", |progress| drive.run(progress));
+    drive.close()?;
+    let report = drive.report();
     for (time, change) in setup.at.iter().filter(|(time, _)| time.0 > report.sim_ns) {
         say(&format!("note: the clock never reached {time}, so `{change}` was not applied"));
     }
-    report::print(&scenario.name, &report, None, shared.json).map(|()| report.passed)
+    report::print(&scenario.name, &report, None, shared.json).map(|()| shared.passes(&report))
 }
 
 pub fn serve(args: &ServeArgs) -> Result<Passed> {
@@ -117,8 +131,9 @@ pub fn serve(args: &ServeArgs) -> Result<Passed> {
     if args.window {
         setup = ui::for_window(setup);
     }
-    let engine = Engine::new(scenario.clone(), &setup).map_err(|why| anyhow!(why))?;
+    let engine = Engine::new(scenario.clone(), &setup)?;
     let server = Server::bind(&options, &scenario, &setup)?;
+    let replaces_a_file = args.shared.replaces_a_file();
     let outputs = args.shared.outputs(args.file.as_ref(), &scenario, &setup)?;
     // Whoever reads the next line may send Ctrl+C at once.
     let progress = terminal::progress();
@@ -132,44 +147,20 @@ pub fn serve(args: &ServeArgs) -> Result<Passed> {
         let serving = ui::Serving { location: args.file.clone(), scenario, setup, options, driver, outputs };
         return ui::show(Launch::Serve(Box::new(serving), progress)).map(|()| true);
     }
-    let report = drive(driver, outputs, &progress)?;
-    report::print(&scenario.name, &report, None, args.shared.json).map(|()| report.passed)
+    let mut drive = Drive::new(driver, outputs);
+    drive.run(&progress);
+    if replaces_a_file && drive.came_to_nothing() {
+        drive.abandon_files();
+        say("The run never started, so the earlier files are unchanged");
+    }
+    // The run cannot be made again, so its report is printed whatever became of its files.
+    let (closed, report) = (drive.close(), drive.report());
+    let printed = report::print(&scenario.name, &report, None, args.shared.json);
+    closed.and(printed).map(|()| args.shared.passes(&report))
 }
 
-/// Folds and streams the records, and keeps none. Ctrl+C ends it with the outcome `open`.
-pub(super) fn drive(mut driver: Driver, mut outputs: Outputs, progress: &Progress) -> Result<Report> {
-    /// The longest sleep between two looks at Ctrl+C.
-    const NAP: Duration = Duration::from_millis(50);
-    let (mut tally, mut sleeper) = (Tally::default(), Sleeper::default());
-    let mut lost_output = None;
-    progress.begin(0);
-    loop {
-        let turn = driver.turn(None);
-        let batch = driver.engine.take_batch();
-        tally.fold(&batch.records, driver.engine.names());
-        driver.server.iter_mut().flat_map(Server::take_notices).for_each(|notice| say(&printable(&notice.text)));
-        match outputs.append(&batch, Some(driver.engine.names())) {
-            // Real programs cannot simply be run again, so their run goes on.
-            Err(error) if driver.server.is_some() => say(&format!("warning: {:#}", lost_output.insert(error))),
-            written => written?,
-        }
-        if progress.advance(batch.records.len() as u64).is_err() || turn == Turn::Ended {
-            break;
-        }
-        if let Turn::SleepUntil(deadline) = turn {
-            if deadline > Instant::now() + Outputs::FLUSH_EVERY {
-                outputs.flush()?;
-            }
-            sleeper.until(deadline, |span| {
-                std::thread::sleep(span.min(NAP));
-                progress.advance(0).err()
-            });
-        }
-    }
-    let finished = outputs.finish();
-    if let Some(server) = &mut driver.server {
-        server.close(&driver.engine);
-    }
-    finished.and(lost_output.map_or(Ok(()), Err))?;
-    Ok(tally.report(driver.engine.names()))
+pub(super) fn drive(driver: Driver, outputs: Outputs, progress: &crate::progress::Progress) -> Result<Report> {
+    let mut drive = Drive::new(driver, outputs);
+    drive.run(progress);
+    drive.close().map(|()| drive.report())
 }

@@ -1,9 +1,12 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
+use std::process::Command;
 
 use serde_json::{Value, json};
 
 use super::{Folder, PATIENCE, Running, eventually};
+
+const USUAL: &str = "--listen 127.0.0.1:0 --json --save run.clockscope --trace run.jsonl";
 
 /// `clockscope serve` on a free port, saving its session and its trace.
 pub struct Server {
@@ -24,14 +27,38 @@ impl Server {
     }
 
     pub fn start_in(folder: Folder, arguments: &str) -> Self {
+        let command = folder.command(&format!("serve {arguments} {USUAL}"));
+        Self::launch(folder, command)
+    }
+
+    /// Through a shell, whose `script` gets the command as its arguments.
+    #[cfg(unix)]
+    pub fn start_by(script: &str, arguments: &str) -> Self {
+        let (folder, mut shell) = (Folder::new(), Command::new("sh"));
+        shell.args(["-c", script, "sh", env!("CARGO_BIN_EXE_clockscope")]).current_dir(folder.path("."));
+        shell.args(format!("serve {arguments} {USUAL}").split_whitespace()).stdin(std::process::Stdio::null());
+        Self::launch(folder, shell)
+    }
+
+    fn launch(folder: Folder, mut command: Command) -> Self {
         let file = |name| std::fs::File::create(folder.path(name)).unwrap();
-        let usual = "--listen 127.0.0.1:0 --json --save run.clockscope --trace run.jsonl";
-        let mut command = folder.command(&format!("serve {arguments} {usual}"));
         let process = Running::start(command.stdout(file("report.json")).stderr(file("said.txt")));
         eventually("it listens", || folder.read("said.txt").contains('\n'));
         let said = folder.read("said.txt");
         let address = said.lines().next().unwrap().strip_prefix("listening on ").expect(&said).to_owned();
         Self { process, folder, address }
+    }
+
+    /// Returns once it has printed this on standard error.
+    #[track_caller]
+    pub fn says(&self, text: &str) {
+        eventually(&format!("it says `{text}`"), || self.folder.read("said.txt").contains(text));
+    }
+
+    #[cfg(unix)]
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.process.0.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
 
     pub fn join(&self, name: &str) -> Client {
