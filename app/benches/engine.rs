@@ -3,35 +3,41 @@
 use std::process::Command;
 use std::time::Instant;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use clockscope::worker::{Driver, Pace, Sleeper, Turn};
 use clockscope_engine::scenario::Scenario;
-use clockscope_engine::{Engine, Setup};
-use clockscope_trace::Kind;
+use clockscope_engine::{Checkpoints, Engine, Replay, Setup, origin_of};
+use clockscope_trace::{Kind, Trace};
 
-use crate::measure::{Bench, cpu_millis, median, medians, quantile, usage};
+use crate::measure::{BUSY, Bench, cpu_millis, median, medians, quantile, usage};
 
 pub fn hold(bench: &Bench) -> Result<()> {
     const EVENTS: u64 = 5_000_000;
     let peer = bench.peer("hold_ns3");
-    for pending in [1_000, 100_000] {
+    for (pending, target) in [(1_000, 1.0), (100_000, 1.5)] {
         let (until, again) = (EVENTS / pending, r#"[Schedule("e", "exp(1ms)")]"#);
         let holder = format!(r#"(name: "a", start: [Repeat({pending}, {again})], on: {{"e": {again}}})"#);
-        bench.write("hold.ron", &format!(r#"(until: "{until}ms", participants: [{holder}])"#))?;
+        let text = format!(r#"(until: "{until}ms", participants: [{holder}])"#);
+        bench.write("hold.ron", &text)?;
         let theirs = |scheduler: &str| {
             let Some(peer) = &peer else { return Ok(f64::NAN) };
             let run = usage(Command::new(peer).args([scheduler, &pending.to_string(), &EVENTS.to_string()]))?;
             anyhow::Ok(run.figure("/events") / run.figure("/cpu_s") / 1e6)
         };
-        let [ours, map, fastest] = medians(|| {
+        let [ours, alone, map, fastest] = medians(|| {
             let run = bench.run("run hold.ron")?;
-            Ok([run.figure("/participants/0/events") / run.cpu_seconds / 1e6, theirs("Map")?, theirs("PriorityQueue")?])
+            let millions = run.figure("/participants/0/events") / 1e6;
+            let mut engine = Engine::new(Scenario::parse(&text)?.into(), &Setup::default())?;
+            let alone = cpu_millis(|| {
+                while engine.step_batch() {
+                    std::hint::black_box(engine.take_batch());
+                }
+            });
+            Ok([millions / run.cpu_seconds, millions * 1e3 / alone, theirs("Map")?, theirs("PriorityQueue")?])
         })?;
-        println!(
-            "  {pending} pending: {ours:.2} million events a second; ns-3's default {map:.2} ({:.2}×), its fastest {fastest:.2} ({:.2}×)",
-            ours / map,
-            ours / fastest
-        );
+        println!("  {pending} pending, in million events a second: ns-3's fastest {fastest:.2}, its default {map:.2}");
+        println!("    `run`, with its report: {ours:.2}, {:.2}× the fastest (target {target}×)", ours / fastest);
+        println!("    the engine alone, making every record: {alone:.2}, {:.2}×", alone / fastest);
     }
     Ok(())
 }
@@ -52,17 +58,46 @@ pub fn grants(bench: &Bench) -> Result<()> {
         };
         let [few, many] = medians(|| Ok([nanos_a_grant(10)?, nanos_a_grant(10_000)?]))?;
         println!(
-            "  {pattern}: {few:.0} ns a grant with 10 participants, {many:.0} ns with 10,000 ({:.2}×)",
+            "  {pattern}: {few:.0} ns a grant with 10 participants, {many:.0} ns with 10,000: {:.2}× (target 3× at most)",
             many / few
         );
     }
     Ok(())
 }
 
+/// From a recording to an engine that stands in it and the trace so far, at places near its end.
+pub fn fork(_: &Bench) -> Result<()> {
+    const RECORDS: usize = 10_000_000;
+    let (setup, checkpoints) = (Setup::default(), Checkpoints::default());
+    let mut engine = Engine::new(Scenario::parse(BUSY)?.into(), &setup)?;
+    let mut trace = Trace::new(origin_of(BUSY, &setup));
+    while trace.len() < RECORDS && engine.step_batch() {
+        trace.append(&engine.take_batch());
+        checkpoints.offer(&engine);
+    }
+    let millis_at = |position: usize, checkpoints: Checkpoints| {
+        let began = Instant::now();
+        let mut replay = Replay::resuming(&trace, position, &checkpoints)?;
+        while replay.next_batch()?.is_some() {}
+        std::hint::black_box(trace.prefix(replay.go_on().1));
+        anyhow::Ok(began.elapsed().as_secs_f64() * 1e3)
+    };
+    let places = (0..50).map(|back| trace.len() - back * 7_919);
+    let near = places.map(|position| millis_at(position, checkpoints.before(position))).collect::<Result<Vec<_>>>()?;
+    println!(
+        "  near the end of 10 million records, in wall time: {:.1} ms, at worst {:.1} ms of 50 (target 100 ms)",
+        median(near.clone()),
+        quantile(near, 1.0)
+    );
+    let (from_zero, megabytes) = (millis_at(trace.len(), Checkpoints::default())?, checkpoints.bytes() >> 20);
+    println!("  with no checkpoints: {from_zero:.0} ms; they hold about {megabytes} MB (64 at most)");
+    Ok(())
+}
+
 /// The median and the 99th percentile of lateness in microseconds, and the share of a core in percent.
 fn tick() -> Result<[f64; 3]> {
     let ticker = r#"(clock: RealTime(), until: "2s", participants: [(name: "a", every: {"e": "1ms"}, on: {"e": []})])"#;
-    let engine = Engine::new(Scenario::parse(ticker)?.into(), &Setup::default()).map_err(|why| anyhow!(why))?;
+    let engine = Engine::new(Scenario::parse(ticker)?.into(), &Setup::default())?;
     let (mut driver, mut sleeper, mut lateness) =
         (Driver::new(engine, Pace::MACHINE_CLOCK), Sleeper::default(), Vec::new());
     let began = Instant::now();
@@ -99,5 +134,6 @@ pub fn pacing(bench: &Bench) -> Result<()> {
             own[0], own[1], own[2]
         );
     }
+    println!("  target: a median of {:.1} µs, which is a fifth of ns-3's, at under 15% of a core", figures[3] / 5.0);
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod engine;
 mod frames;
+mod growth;
 mod importing;
 mod measure;
 mod sessions;
@@ -21,20 +22,24 @@ fn main() -> Result<()> {
     let bench = Bench::new()?;
     type Part = fn(&Bench) -> Result<()>;
     // A child's peak memory starts at its parent's, so those that measure it go while this is small.
-    let parts: [(&str, Part); 8] = [
+    let parts: &[(&str, Part)] = &[
         ("memory", sessions::memory),
         ("hold", engine::hold),
         ("grants", engine::grants),
+        ("fork", engine::fork),
         ("pacing", engine::pacing),
         ("wire", wire::grants_a_second),
         ("importing", importing::each_format),
         ("sessions", sessions::save_and_open),
         ("frames", frames::all),
+        ("growth", growth::each_dimension),
     ];
     for (name, part) in parts {
         if arguments.is_empty() || arguments.iter().any(|wanted| wanted == name) {
             println!("\n{name}");
+            let began = std::time::Instant::now();
             part(&bench)?;
+            println!("  ({:.0} s)", began.elapsed().as_secs_f64());
         }
     }
     Ok(())

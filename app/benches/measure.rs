@@ -1,6 +1,7 @@
 use std::io::Read;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use cpu_time::ThreadTime;
@@ -12,7 +13,7 @@ use wait4::Wait4;
 pub const REPEATS: usize = 5;
 
 /// 64 lanes of phases, extensions, messages and work.
-const BUSY: &str = r#"(participants: [
+pub const BUSY: &str = r#"(participants: [
     (name: "model", copies: 48, cost: "1ms..2ms", latency: "100us", start: [Schedule("press", "1ms..50ms")], on: {
         "press": [Move(to: "keyboard", features: ["punch"], execution: "100ms", then: "pressed")],
         "pressed": [Schedule("press", "20ms..80ms")],
@@ -97,6 +98,25 @@ impl Bench {
 
     pub fn run(&self, arguments: &str) -> Result<Usage> {
         usage(&mut self.command(arguments))
+    }
+
+    /// The CPU seconds of any command. `None` if it is refused, and infinity if it outlasts `patience`.
+    pub fn cpu_seconds(&self, arguments: &str, patience: Duration) -> Result<Option<f64>> {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_clockscope"));
+        command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        let (mut child, began) = (command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?, Instant::now());
+        while began.elapsed() < patience {
+            match child.try_wait4()? {
+                Some(ended) if matches!(ended.status.code(), Some(0 | 1)) => {
+                    return Ok(Some((ended.rusage.utime + ended.rusage.stime).as_secs_f64()));
+                }
+                Some(_) => return Ok(None),
+                None => std::thread::sleep(Duration::from_millis(1)),
+            }
+        }
+        child.kill()?;
+        child.wait()?;
+        Ok(Some(f64::INFINITY))
     }
 
     /// The name of a session of the busy scenario, made if it is not there yet.
