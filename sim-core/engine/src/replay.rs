@@ -166,7 +166,11 @@ impl<'a> Replay<'a> {
         while let Some(entry) = self.journal.next_if(|entry| entry.position == position) {
             let journalled = Journalled::of(&entry).ok_or(Stuck::Unreadable)?;
             // The first release went on with a reopened session without the inputs after its last record.
-            if journalled.step.is_some() && journalled.input == Input::Detach {
+            // Then the journal steps back.
+            let is_later = |earlier: &NextInput| {
+                earlier.journalled.step > journalled.step || earlier.journalled.wall > journalled.wall
+            };
+            if journalled.step.is_some() && journalled.input == Input::Detach && self.next_inputs.iter().any(is_later) {
                 self.next_inputs.iter_mut().for_each(|earlier| earlier.was_applied = false);
             }
             self.next_inputs.push_back(NextInput { entry, journalled, was_applied: true });

@@ -45,7 +45,6 @@ const PROGRAMS: &[&str] = &["r0", "r1", "r2"];
 
 pub struct Case {
     pub text: String,
-    pub settings: Vec<String>,
     pub setup: Setup,
     inputs: usize,
     pub dice: Dice,
@@ -144,7 +143,7 @@ impl Case {
         if dice.one_in(8) {
             setup.caps.steps = 10 + dice.below(90) as u64;
         }
-        Self { text, settings, setup, inputs: [0, 6, 150][seed as usize % 3], dice }
+        Self { text, setup, inputs: [0, 6, 150][seed as usize % 3], dice }
     }
 
     fn remote_op(&mut self, engine: &Engine) -> RemoteOp {
