@@ -64,7 +64,7 @@ fn the_exit_status_tells_a_bad_run_from_bad_input() {
         ("run example:key-press --speed 2", &["--clock realtime"]),
         ("report notes.txt", &["HELICS", "ACT-R", "ns-3"]),
         ("report hung.clockscope --strict on", &["already recorded"]),
-        ("export hung.clockscope -o out.png", &[".svg"]),
+        ("export hung.clockscope -o out.gif", &[".svg"]),
         ("run example:key-press --save x --trace x", &["already used"]),
         ("serve --listen 0.0.0.0:0", &["loopback"]),
         ("reprot", &["`report`"]),

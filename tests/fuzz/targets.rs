@@ -8,8 +8,9 @@ use clockscope_engine::scenario::{Scenario, edit};
 use clockscope_engine::{Engine, Input, Replay, Setup};
 use clockscope_formats::export::{JsonLines, write_chrome, write_csv};
 use clockscope_formats::{Opened, open};
-use clockscope_timeline::svg;
+use clockscope_timeline::share::Figure;
 use clockscope_timeline::view::View;
+use clockscope_timeline::{PlotKind, Plotted, Study};
 use clockscope_trace::time::{Duration, WallTime};
 use clockscope_trace::{Axis, Origin};
 
@@ -66,8 +67,9 @@ fn file(bytes: &[u8]) {
         Ok(Opened::Log(run)) => read_all_of(&Run::of(*run)),
         Ok(Opened::Session(session)) => {
             let view = session.view.as_deref().and_then(View::from_ron);
-            view.inspect(|view| drop(svg::figure(&session.run, None, view, 300.0)));
-            read_all_of(&Run::of(session.run));
+            let run = Run::of(session.run);
+            draw(&run, view);
+            read_all_of(&run);
         }
         Ok(Opened::Scenario(_)) | Err(_) => {}
     }
@@ -114,7 +116,15 @@ fn read_all_of(run: &Run) {
     }
     write_csv(trace, std::io::sink()).unwrap();
     write_chrome(trace, Axis::Simulated, std::io::sink()).unwrap();
-    for axis in [Axis::Simulated, Axis::Wall, Axis::Steps] {
-        svg::figure(trace, None, &View { axis, ..View::whole(trace) }, 300.0);
+    let plots = PlotKind::offered_by(trace).chain([PlotKind::Automatic; 3]);
+    let views = plots.zip([Axis::Simulated, Axis::Wall, Axis::Steps].into_iter().cycle());
+    draw(run, views.map(|(plot, axis)| View { axis, plot, critical_path: true, ..View::whole(trace) }));
+}
+
+fn draw(run: &Run, views: impl IntoIterator<Item = View>) {
+    let (report, study) = (run.report(), Study::of(&run.trace, &|| true));
+    let plotted = Plotted { trace: &run.trace, report: &report, study: study.as_ref() };
+    for view in views {
+        Figure { width: 300.0, ..Figure::of(plotted, &view) }.draw().svg();
     }
 }

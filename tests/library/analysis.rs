@@ -39,7 +39,10 @@ fn the_state_at_an_extension() {
     let run = run(&example("key-press"), &[]);
     let (trace, pos) = (&run.trace, of_kind(&run, Kind::Extend)[0].0);
     assert_eq!(holders_at(trace, pos), [Lane(1)]);
-    assert_eq!([1, 2, 3].map(|lane| standing_at(trace, Lane(lane), pos).text), ["working", "idle", "waits for 500 ms"]);
+    assert_eq!(
+        [1, 2, 3].map(|lane| standing_at(trace, Lane(lane), pos).text(trace)),
+        ["working", "idle", "waits until 500 ms"]
+    );
     assert_eq!(in_flight(trace, Lane(1), pos, 9)[0].text, "preparation: the ask is on its way to keyboard");
 }
 

@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::flags::RunFlags;
 use super::{Passed, input, terminal};
-use crate::files::{self, ExportFormat, Location};
+use crate::files::{Export, ExportFormat, Location};
 use crate::trace::Axis;
 use crate::view::View;
 use crate::words::unknown;
@@ -12,12 +12,13 @@ use crate::words::unknown;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   clockscope export example:key-press -o figure.svg
+  clockscope export helics-profile.txt -o report.html
   clockscope export helics-profile.txt -o perfetto.json")]
 pub struct Args {
     /// A session or a log; a scenario is run first
     #[arg(value_hint = clap::ValueHint::FilePath)]
     file: Location,
-    /// Ends in .svg (the timeline), .jsonl, .csv or .json (a Chrome trace, for Perfetto)
+    /// Ends in .svg or .png (the timeline), .html (the report), .ron (a scenario fitted to the run), .jsonl, .csv or .json (a Chrome trace, for Perfetto)
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// For a figure or a Chrome trace
@@ -30,12 +31,12 @@ pub struct Args {
     flags: RunFlags,
 }
 
-fn parse_axis(text: &str) -> Result<Axis, String> {
+fn parse_axis(text: &str) -> Result<Axis> {
     match text.trim().to_lowercase().as_str() {
         "simulated" | "sim" => Ok(Axis::Simulated),
         "wall" => Ok(Axis::Wall),
         "steps" => Ok(Axis::Steps),
-        _ => Err(unknown("axis", text, ["simulated", "wall", "steps"])),
+        _ => bail!(unknown("axis", text, ["simulated", "wall", "steps"])),
     }
 }
 
@@ -46,8 +47,9 @@ pub fn export(args: &Args) -> Result<Passed> {
     input::check_flags_apply(&[&content], &args.flags)?;
     let (run, view) = input::into_run(&args.file, content, &args.flags)?;
     let view = view.unwrap_or_else(|| View::whole(&run.trace));
-    terminal::with_progress("Bytes written", |progress| {
-        files::export(&args.output, &run.trace, &view, args.axis, progress)
-    })
-    .map(|()| true)
+    let (report, short_name) = (run.report(), args.file.short_name());
+    let title = if run.trace.title().is_empty() { &short_name } else { run.trace.title() };
+    let export = Export { title, trace: &run.trace, report: &report, view: &view, axis: args.axis };
+    terminal::with_progress("Bytes written", |progress| export.write(&args.output, progress))?;
+    Ok(true)
 }

@@ -1,29 +1,41 @@
+//! A run as a picture, a report, or records for another tool.
+
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::write_whole;
-use crate::formats::export::{JsonLines, write_chrome, write_csv};
+use crate::analysis::{Report, twin};
+use crate::formats::export::{write_chrome, write_csv, write_json_lines};
 use crate::progress::Progress;
-use crate::timeline::svg;
+use crate::timeline::share::{Drawing, Figure, Raster, html_report};
+use crate::timeline::{Plotted, Study};
 use crate::trace::{Axis, Trace, Traits};
+use crate::ui::fonts;
 use crate::view::View;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExportFormat {
+    Html,
+    Png,
     Svg,
+    /// A scenario fitted to the run.
+    Twin,
     JsonLines,
     Csv,
     Chrome,
 }
 
 impl ExportFormat {
-    pub const ALL: [Self; 4] = [Self::Svg, Self::JsonLines, Self::Csv, Self::Chrome];
+    pub const ALL: [Self; 7] = [Self::Html, Self::Png, Self::Svg, Self::Twin, Self::JsonLines, Self::Csv, Self::Chrome];
 
     pub fn extension(self) -> &'static str {
         match self {
+            Self::Html => "html",
+            Self::Png => "png",
             Self::Svg => "svg",
+            Self::Twin => "ron",
             Self::JsonLines => "jsonl",
             Self::Csv => "csv",
             Self::Chrome => "json",
@@ -33,7 +45,10 @@ impl ExportFormat {
     /// For a menu.
     pub fn label(self) -> &'static str {
         match self {
+            Self::Html => "The report as HTML",
+            Self::Png => "The view as PNG",
             Self::Svg => "The view as SVG",
+            Self::Twin => "A scenario fitted to the run",
             Self::JsonLines => "The records as JSON lines",
             Self::Csv => "The records as CSV",
             Self::Chrome => "A Chrome trace, for Perfetto",
@@ -44,41 +59,77 @@ impl ExportFormat {
         let extension = path.extension().unwrap_or_default();
         match Self::ALL.into_iter().find(|format| extension.eq_ignore_ascii_case(format.extension())) {
             Some(format) => Ok(format),
+            None if extension.eq_ignore_ascii_case("htm") => Ok(Self::Html),
             None => bail!(
-                "cannot tell the format from the name {}; end it in .svg, .jsonl, .csv or .json (for Perfetto)",
+                "cannot tell the format from the name {}; end it in .html, .png, .svg, .ron, .jsonl, .csv or .json (for Perfetto)",
                 path.display()
             ),
         }
     }
+
+    pub fn is_a_picture(self) -> bool {
+        matches!(self, Self::Png | Self::Svg)
+    }
+
+    /// A figure as a file of this format.
+    pub fn picture(self, drawing: &Drawing) -> Result<Vec<u8>> {
+        Ok(if self == Self::Png { Raster::of(drawing, fonts()).png()? } else { drawing.svg().into_bytes() })
+    }
 }
 
-/// A figure shows `view`; a Chrome trace takes `axis`, or else wall time where there is any.
-pub fn export(path: &Path, trace: &Trace, view: &View, axis: Option<Axis>, progress: &Progress) -> Result<()> {
-    let (format, has_wall) = (ExportFormat::of(path)?, trace.traits().contains(Traits::WALL));
-    match axis {
-        Some(Axis::Wall) if !has_wall => bail!("this log has no wall time"),
-        Some(Axis::Steps) if format == ExportFormat::Chrome => {
-            bail!("a Chrome trace runs along simulated or wall time, not steps")
+pub struct Export<'a> {
+    pub title: &'a str,
+    pub trace: &'a Trace,
+    pub report: &'a Report,
+    /// What a picture shows.
+    pub view: &'a View,
+    /// In place of the view's. Without it, a Chrome trace takes wall time where there is any.
+    pub axis: Option<Axis>,
+}
+
+impl Export<'_> {
+    pub fn write(&self, path: &Path, progress: &Progress) -> Result<()> {
+        let (format, trace) = (ExportFormat::of(path)?, self.trace);
+        let has_wall = trace.traits().contains(Traits::WALL);
+        match self.axis {
+            Some(Axis::Wall) if !has_wall => bail!("this log has no wall time"),
+            Some(Axis::Steps) if format == ExportFormat::Chrome => {
+                bail!("a Chrome trace runs along simulated or wall time, not steps")
+            }
+            _ => progress.begin(0),
         }
-        _ => progress.begin(0),
+        write_whole(path, |file| {
+            let mut out = BufWriter::with_capacity(1 << 16, progress.watch(file));
+            match format {
+                ExportFormat::Csv => write_csv(trace, &mut out)?,
+                ExportFormat::Chrome => write_chrome(
+                    trace,
+                    self.axis.unwrap_or(if has_wall { Axis::Wall } else { Axis::Simulated }),
+                    &mut out,
+                )?,
+                ExportFormat::Twin => {
+                    let try_out = |text: &str| Some(clockscope_core::Simulation::new(text).ok()?.run());
+                    out.write_all(twin(trace, &try_out)?.as_bytes())?
+                }
+                ExportFormat::JsonLines => write_json_lines(trace, &mut out)?,
+                ExportFormat::Html | ExportFormat::Png | ExportFormat::Svg => {
+                    out.write_all(&self.drawn(format, progress)?)?
+                }
+            }
+            Ok(out.flush()?)
+        })
     }
-    write_whole(path, |file| {
-        let mut out = BufWriter::with_capacity(1 << 16, progress.watch(file));
+
+    fn drawn(&self, format: ExportFormat, progress: &Progress) -> Result<Vec<u8>> {
+        let study = Study::of(self.trace, &|| !progress.is_cancelled()).context("cancelled")?;
+        let run = Plotted { trace: self.trace, report: self.report, study: Some(&study) };
+        let view = match self.axis {
+            Some(axis) if axis != self.view.axis => &View { axis, viewport: None, ..self.view.clone() },
+            _ => self.view,
+        };
         match format {
-            ExportFormat::Csv => write_csv(trace, &mut out)?,
-            ExportFormat::Chrome => {
-                write_chrome(trace, axis.unwrap_or(if has_wall { Axis::Wall } else { Axis::Simulated }), &mut out)?
-            }
-            ExportFormat::JsonLines => {
-                let mut lines = JsonLines::new(&mut out);
-                trace.iter().try_for_each(|record| lines.write(&record, &trace.names))?;
-            }
-            ExportFormat::Svg => {
-                let turned =
-                    axis.filter(|axis| *axis != view.axis).map(|axis| View { axis, viewport: None, ..view.clone() });
-                out.write_all(svg::figure(trace, None, turned.as_ref().unwrap_or(view), svg::WIDTH).as_bytes())?;
-            }
+            ExportFormat::Html => Ok(html_report(self.title, run, view).into_bytes()),
+            _ => format.picture(&Figure { title: self.title, ..Figure::of(run, view) }.draw()),
         }
-        Ok(out.flush()?)
-    })
+    }
 }

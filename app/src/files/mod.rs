@@ -7,7 +7,7 @@ mod recovery;
 mod save;
 mod watch;
 
-pub use export::{ExportFormat, export};
+pub use export::{Export, ExportFormat};
 pub use load::{Content, Location, load, parse_scenario};
 pub use outputs::Outputs;
 pub use recovery::abandoned_recoveries;

@@ -129,7 +129,8 @@ impl App {
 
     /// Whether nothing is under way: no playing, no step and no background work.
     pub fn is_at_rest(&self) -> bool {
-        self.document.is_at_rest() && !self.jobs.is_busy() && !self.lacks_difference()
+        let is_studying = super::timeline::is_studying(&self.context, &self.document);
+        self.document.is_at_rest() && !self.jobs.is_busy() && !self.lacks_difference() && !is_studying
     }
 
     /// Where a record was drawn in the last frame.

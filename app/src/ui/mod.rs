@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 
+pub(crate) use self::theme::fonts;
 pub use app::{App, Host, Preferences};
 pub use document::Document;
 

@@ -7,9 +7,7 @@ use egui::{
     vec2,
 };
 
-use crate::timeline::Palette;
-
-const BOLD: &str = "bold";
+use crate::timeline::{BOLD, Palette};
 
 pub fn bold(size: f32) -> FontId {
     FontId::new(size, FontFamily::Name(BOLD.into()))
@@ -19,7 +17,8 @@ pub fn palette(ui: &Ui) -> &'static Palette {
     if ui.visuals().dark_mode { &Palette::DARK } else { &Palette::LIGHT }
 }
 
-pub fn install(context: &Context) {
+/// For the window, and for pictures.
+pub fn fonts() -> FontDefinitions {
     let mut fonts = FontDefinitions::default();
     let fallbacks =
         [fonts.families.get(&FontFamily::Proportional).cloned().unwrap_or_default(), vec!["Hack".to_owned()]].concat();
@@ -30,7 +29,11 @@ pub fn install(context: &Context) {
         fonts.font_data.insert(name.to_owned(), Arc::new(FontData::from_static(bytes)));
         fonts.families.insert(family, [vec![name.to_owned()], fallbacks.clone()].concat());
     }
-    context.set_fonts(fonts);
+    fonts
+}
+
+pub fn install(context: &Context) {
+    context.set_fonts(fonts());
     context.style_mut_of(Theme::Dark, |style| dress(style, &Palette::DARK));
     context.style_mut_of(Theme::Light, |style| dress(style, &Palette::LIGHT));
 }

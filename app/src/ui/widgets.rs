@@ -6,9 +6,41 @@ use egui::{Button, Color32, Id, Label, Response, RichText, Sense, TextEdit, Ui, 
 use super::theme::{bold, palette};
 use crate::words::{printable, with_units_joined};
 
+fn heading_text(ui: &Ui, text: &str) -> RichText {
+    // A unit keeps its case, since `MS` is not milliseconds.
+    let word =
+        |word: &str| if ["ns", "µs", "ms", "s"].contains(&word) { word.to_owned() } else { word.to_uppercase() };
+    let text = text.split(' ').map(word).collect::<Vec<_>>().join(" ");
+    RichText::new(text).font(bold(10.5)).color(palette(ui).faint).extra_letter_spacing(0.5)
+}
+
 pub fn heading(ui: &mut Ui, text: &str) {
     ui.add_space(12.0);
-    ui.label(RichText::new(text.to_uppercase()).font(bold(10.5)).color(palette(ui).faint).extra_letter_spacing(0.5));
+    ui.label(heading_text(ui, text));
+}
+
+/// A heading that folds its contents away when clicked.
+pub fn section(ui: &mut Ui, id: &str, title: &str, contents: impl FnOnce(&mut Ui)) {
+    let id = Id::unique(("section", id));
+    let is_folded = ui.data_mut(|data| data.get_persisted(id).unwrap_or(false));
+    ui.add_space(8.0);
+    let text = heading_text(ui, &if is_folded { format!("{title} …") } else { title.to_owned() });
+    if link(ui, text, false).on_hover_text(if is_folded { "Unfold" } else { "Fold away" }).clicked() {
+        ui.data_mut(|data| data.insert_persisted(id, !is_folded));
+    }
+    if !is_folded {
+        ui.push_id(id, contents);
+    }
+}
+
+/// Lines of a program's own, such as a stack, which can be selected and copied.
+pub fn listing(ui: &mut Ui, id: &str, text: &str) {
+    let lines: Vec<String> = text.lines().take(200).map(printable).collect();
+    egui::Frame::new().fill(palette(ui).canvas).corner_radius(4).inner_margin(6).show(ui, |ui| {
+        egui::ScrollArea::vertical().id_salt(id).max_height(150.0).auto_shrink([false, true]).show(ui, |ui| {
+            ui.add(Label::new(RichText::new(lines.join("\n")).monospace().size(10.5)).wrap().selectable(true));
+        });
+    });
 }
 
 /// A sentence about a run, fit to be wrapped.

@@ -1,21 +1,35 @@
 //! The timeline as marks: a trace and a viewport go in, and shapes come out.
 //!
-//! The window's painting, its hit-testing, SVG export and the tests all use the same marks.
+//! The window's painting, its hit-testing, the figures and the tests all use the same marks.
 
+mod figures;
 mod layout;
+mod legend;
+mod paint;
 mod palette;
+mod plot;
 mod rows;
 mod ruler;
 mod scene;
 mod selection;
-pub mod svg;
+mod shape;
+pub mod share;
+mod study;
+mod tree;
 pub mod view;
 mod viewport;
 
-pub use layout::{Flag, Picture, overview};
+pub use figures::{HistogramScale, Share, measure_name, parts_of_wall_time};
+pub use layout::{Column, Flag, Picture, overview, part_name, share_of_shade};
+pub use legend::Sign;
+pub use paint::{BOLD, paint};
 pub use palette::Palette;
-pub use rows::{Density, Row, Rows};
+pub use plot::{Chart, Line, PlotKind, Plotted, Style};
+pub use rows::{Density, Row, Rows, Slot};
 pub use ruler::{grid_values, round_step, ticks};
-pub use scene::{Mark, Scene, Shape, TEXT_SIZE, Target, text_width};
+pub use scene::{Mark, Scene, Target};
 pub use selection::Selection;
+pub use shape::{Shape, TEXT_SIZE, text_width};
+pub use study::Study;
+pub use tree::{Arrangement, Entry, Group, GroupPath, LaneTree, SortBy};
 pub use viewport::{Scale, Viewport};

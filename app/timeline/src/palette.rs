@@ -3,7 +3,10 @@
 
 use egui::Color32;
 
+use clockscope_analysis::{Part, Severity};
 use clockscope_trace::Lane;
+
+const LANE_COLORS: usize = 7;
 
 pub struct Palette {
     pub canvas: Color32,
@@ -20,7 +23,9 @@ pub struct Palette {
     /// Under a hatching's stripes.
     pub amber_ground: Color32,
     pub red: Color32,
-    lanes: [Color32; 7],
+    /// For a gain.
+    pub green: Color32,
+    lanes: [Color32; LANE_COLORS],
 }
 
 const fn rgb(hex: u32) -> Color32 {
@@ -42,6 +47,7 @@ impl Palette {
         amber: rgb(0xf2ab2e),
         amber_ground: rgb(0x4d3810),
         red: rgb(0xf4705a),
+        green: rgb(0x4fd1a5),
         lanes: [
             rgb(0x56b4e9),
             rgb(0x2ec49a),
@@ -49,7 +55,7 @@ impl Palette {
             rgb(0xe0dc7a),
             rgb(0xa796f0),
             rgb(0x9fe0e4),
-            rgb(0xaab4c4),
+            rgb(0xe8b8a0),
         ],
     };
 
@@ -67,6 +73,7 @@ impl Palette {
         amber: rgb(0xa96400),
         amber_ground: rgb(0xffe2a3),
         red: rgb(0xc4321a),
+        green: rgb(0x00734f),
         lanes: [
             rgb(0x0072b2),
             rgb(0x008563),
@@ -74,12 +81,37 @@ impl Palette {
             rgb(0x837a00),
             rgb(0x6a4fc2),
             rgb(0x2a93a0),
-            rgb(0x556070),
+            rgb(0x8a5a44),
         ],
     };
 
+    pub(crate) const CROWDED_PHASES: Color32 = rgb(0x555d7e);
+
     pub fn lane(&self, lane: Lane) -> Color32 {
         lane.index().checked_sub(1).map_or(self.faint, |index| self.lanes[index % self.lanes.len()])
+    }
+
+    /// Lanes that share a colour differ in how many slits run through it.
+    pub fn slits(lane: Lane) -> usize {
+        lane.index().saturating_sub(1) / LANE_COLORS % 4
+    }
+
+    /// What is no participant's work is grey.
+    pub fn part(&self, part: Part) -> Color32 {
+        match part {
+            Part::Work(lane) => self.lane(lane),
+            Part::Coordination => self.canvas.lerp_to_gamma(self.faint, 0.7),
+            Part::Pacing => self.canvas.lerp_to_gamma(self.faint, 0.42),
+            Part::Startup => self.canvas.lerp_to_gamma(self.faint, 0.26),
+        }
+    }
+
+    pub fn severity(&self, severity: Severity) -> Color32 {
+        match severity {
+            Severity::Error => self.red,
+            Severity::Warning => self.amber,
+            _ => self.text,
+        }
     }
 
     /// Dark enough for a white label in either theme.

@@ -1,8 +1,11 @@
 //! Where each lane lies, from top to bottom.
 
+use std::sync::Arc;
+
 use egui::Rangef;
 use serde::{Deserialize, Serialize};
 
+use crate::tree::{Entry, Group, LaneTree};
 use clockscope_trace::{Kind, Kinds, Lane};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +21,8 @@ pub enum Density {
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
     pub lane: Lane,
+    /// How many groups it lies in.
+    pub depth: usize,
     pub extent: Rangef,
     pub is_compact: bool,
     pub events: f32,
@@ -28,29 +33,40 @@ pub struct Row {
     pub ghost_top: Option<f32>,
 }
 
+/// A lane's row, or a group's heading.
+pub enum Slot<'a> {
+    Lane(Row),
+    Group(&'a Group, Rangef),
+}
+
 pub struct Rows {
-    /// Each lane with its kinds and its top; the last top is the total height.
-    lanes: Vec<(Lane, Kinds)>,
+    tree: Arc<LaneTree>,
+    /// For each entry, its kinds and its top; the last top is the total height.
+    kinds: Vec<Kinds>,
     tops: Vec<f32>,
-    /// By lane, its index in `lanes`.
+    /// By lane, its index among the entries.
     indexes: Vec<Option<u32>>,
+    /// How many entries stay put. Pinned lanes scroll after all if they would fill the view.
+    fixed: usize,
     is_compact: bool,
     has_ghosts: bool,
-    /// Where the first lane's top is on screen.
-    pub offset: f32,
+    /// Where the first row's top is on screen, before any scrolling.
+    pub top: f32,
+    pub scroll: f32,
 }
 
 const COMPACT: f32 = 24.0;
+const HEADING: f32 = 24.0;
 const GHOST: f32 = 20.0;
-const EVENTS: f32 = 21.0;
+const EVENTS: f32 = 19.0;
 const BAR: f32 = 24.0;
 /// For an extension's label.
-const UNDER_BAR: f32 = 13.0;
-const LINE: f32 = 18.0;
+const UNDER_BAR: f32 = 12.0;
+const LINE: f32 = 24.0;
 
-const LABELLED: Kinds = Kinds::of(&[Kind::Event, Kind::Require, Kind::Await, Kind::Leave, Kind::Hang, Kind::Other]);
+const LABELLED: Kinds = Kinds::of(&[Kind::Event, Kind::Require, Kind::Await, Kind::Hang, Kind::Other]);
 const PHASED: Kinds = Kinds::of(&[Kind::PhaseStart, Kind::Extend]);
-const LINED: Kinds = Kinds::of(&[Kind::Grant, Kind::Request, Kind::Schedule, Kind::Send, Kind::Recv]);
+const LINED: Kinds = Kinds::of(&[Kind::Grant, Kind::Request, Kind::Call, Kind::Schedule, Kind::Send, Kind::Recv]);
 
 /// The heights of a roomy lane's three parts.
 fn parts(kinds: Kinds) -> [f32; 3] {
@@ -61,59 +77,103 @@ fn parts(kinds: Kinds) -> [f32; 3] {
 
 impl Rows {
     /// Spare height, up to a point, is shared out among the lanes.
-    pub fn new(lanes: Vec<(Lane, Kinds)>, density: Density, has_ghosts: bool, available: f32) -> Self {
+    pub fn new(
+        tree: Arc<LaneTree>,
+        kinds_of: impl Fn(Lane) -> Kinds,
+        density: Density,
+        has_ghosts: bool,
+        available: f32,
+    ) -> Self {
         let ghost = if has_ghosts { GHOST } else { 0.0 };
-        let roomy = |kinds: Kinds| (parts(kinds).iter().sum::<f32>() + 6.0).max(42.0) + ghost;
-        let roomy_total: f32 = lanes.iter().take(64).map(|lane| roomy(lane.1)).sum();
-        let is_compact = density == Density::Compact
-            || density == Density::Automatic && lanes.len() > 6 && roomy_total > 1.4 * available;
-        let least = if is_compact { (COMPACT + ghost) * lanes.len() as f32 } else { roomy_total };
-        let spare = ((available - least) / lanes.len() as f32).clamp(0.0, if is_compact { 6.0 } else { 26.0 }).floor();
-        let heights = lanes.iter().map(|lane| spare + if is_compact { COMPACT + ghost } else { roomy(lane.1) });
-        let tops = std::iter::once(0.0)
-            .chain(heights.scan(0.0, |top, height| Some(*top + height).inspect(|bottom| *top = *bottom)))
-            .collect();
-        let mut indexes = vec![None; lanes.iter().map(|lane| lane.0.index() + 1).max().unwrap_or(0)];
-        lanes.iter().zip(0..).for_each(|(lane, index)| indexes[lane.0.index()] = Some(index));
-        Self { lanes, tops, indexes, is_compact, has_ghosts, offset: 0.0 }
+        let roomy = |kinds: Kinds| (parts(kinds).iter().sum::<f32>() + 4.0).max(40.0) + ghost;
+        let (count, headings) = (tree.lanes().count(), tree.groups().count() as f32 * HEADING);
+        let roomy_total = headings + tree.lanes().take(64).map(|lane| roomy(kinds_of(lane))).sum::<f32>();
+        let is_compact =
+            density == Density::Compact || density == Density::Automatic && count > 6 && roomy_total > 1.4 * available;
+        let least = if is_compact { headings + (COMPACT + ghost) * count as f32 } else { roomy_total };
+        let spare = ((available - least) / count.max(1) as f32).clamp(0.0, if is_compact { 6.0 } else { 26.0 }).floor();
+        let (mut kinds, mut tops) = (Vec::with_capacity(tree.entries.len()), vec![0.0]);
+        let mut indexes = vec![None; tree.lanes().map(|lane| lane.index() + 1).max().unwrap_or(0)];
+        for (index, entry) in tree.entries.iter().enumerate() {
+            let (own_kinds, height) = match *entry {
+                Entry::Group(_) => (Kinds::default(), HEADING),
+                Entry::Lane { lane, .. } => {
+                    indexes[lane.index()] = Some(index as u32);
+                    if is_compact {
+                        (Kinds::default(), spare + COMPACT + ghost)
+                    } else {
+                        (kinds_of(lane), spare + roomy(kinds_of(lane)))
+                    }
+                }
+            };
+            kinds.push(own_kinds);
+            tops.push(tops[index] + height);
+        }
+        let fixed = if tops[tree.pinned] < 0.7 * available { tree.pinned } else { 0 };
+        Self { tree, kinds, tops, indexes, fixed, is_compact, has_ghosts, top: 0.0, scroll: 0.0 }
+    }
+
+    pub fn tree(&self) -> &LaneTree {
+        &self.tree
     }
 
     pub fn height(&self) -> f32 {
-        self.tops[self.lanes.len()]
+        self.tops[self.kinds.len()]
+    }
+
+    /// Where on screen the pinned rows end, and those that scroll begin.
+    pub fn pinned_bottom(&self) -> f32 {
+        self.top + self.tops[self.fixed]
     }
 
     pub fn of(&self, lane: Lane) -> Option<Row> {
-        self.indexes.get(lane.index()).copied().flatten().map(|index| self.row(index as usize))
+        match self.slot((*self.indexes.get(lane.index())?)? as usize) {
+            Slot::Lane(row) => Some(row),
+            Slot::Group(..) => None,
+        }
     }
 
-    /// The rows that show between these two heights on screen.
-    pub fn within(&self, screen: Rangef) -> impl ExactSizeIterator<Item = Row> {
-        let index_at = |y: f32| self.tops.partition_point(|top| self.offset + top <= y);
-        (index_at(screen.min).saturating_sub(1)..index_at(screen.max - 0.5).min(self.lanes.len()))
-            .map(|index| self.row(index))
+    /// What shows between these two heights, which lie both among the pinned rows or both below them.
+    pub fn slots(&self, screen: Rangef) -> impl ExactSizeIterator<Item = Slot<'_>> {
+        let index_at = |y: f32| self.tops.partition_point(|top| self.top - self.scroll + top <= y);
+        let shown = if screen.max <= self.pinned_bottom() {
+            0..self.fixed
+        } else {
+            index_at(screen.min).saturating_sub(1).max(self.fixed)..index_at(screen.max - 0.5).min(self.kinds.len())
+        };
+        shown.map(|index| self.slot(index))
     }
 
-    fn row(&self, index: usize) -> Row {
-        let (lane, kinds) = self.lanes[index];
-        let extent = Rangef::new(self.offset + self.tops[index], self.offset + self.tops[index + 1]);
-        let ghost_top = self.has_ghosts.then_some(extent.max - GHOST);
+    /// The lanes among [`Self::slots`].
+    pub fn within(&self, screen: Rangef) -> impl Iterator<Item = Row> {
+        self.slots(screen).filter_map(|slot| if let Slot::Lane(row) = slot { Some(row) } else { None })
+    }
+
+    fn slot(&self, index: usize) -> Slot<'_> {
+        let offset = if index < self.fixed { self.top } else { self.top - self.scroll };
+        let extent = Rangef::new(offset + self.tops[index], offset + self.tops[index + 1]);
+        let (lane, depth) = match &self.tree.entries[index] {
+            Entry::Group(group) => return Slot::Group(group, extent),
+            Entry::Lane { lane, depth } => (*lane, *depth),
+        };
+        let ghost_top = if self.has_ghosts { Some(extent.max - GHOST) } else { None };
         let middle = extent.min.midpoint(ghost_top.unwrap_or(extent.max)).round();
         if self.is_compact {
-            return Row { ghost_top, extent, ..Row::compact(lane, middle) };
+            return Slot::Lane(Row { ghost_top, extent, depth, ..Row::compact(lane, middle) });
         }
-        let [events, phases, line] = parts(kinds);
+        let [events, phases, line] = parts(self.kinds[index]);
         let top = (middle - (events + phases + line) / 2.0).round();
-        let line = if line > 0.0 { top + events + phases + line / 2.0 } else { middle };
-        let events_y = if events > 0.0 { top + EVENTS / 2.0 } else { line };
-        Row {
+        let line = if line > 0.0 { top + events + phases + line / 2.0 + 1.0 } else { middle };
+        Slot::Lane(Row {
             lane,
+            depth,
             extent,
             is_compact: false,
-            events: events_y,
+            events: if events > 0.0 { top + EVENTS / 2.0 } else { line },
             phases: Rangef::new(top + events, top + events + BAR),
             line,
             ghost_top,
-        }
+        })
     }
 }
 
@@ -121,11 +181,12 @@ impl Row {
     fn compact(lane: Lane, middle: f32) -> Self {
         Self {
             lane,
+            depth: 0,
             extent: Rangef::point(middle),
             is_compact: true,
-            events: middle - 3.0,
-            phases: Rangef::new(middle - 9.0, middle + 3.0),
-            line: middle + 7.5,
+            events: middle - 5.0,
+            phases: Rangef::new(middle - 10.0, middle + 1.0),
+            line: middle + 5.0,
             ghost_top: None,
         }
     }
@@ -141,11 +202,16 @@ impl Row {
         })
     }
 
+    /// Where its work is drawn.
+    pub fn bar(&self) -> Rangef {
+        Rangef::point(self.line).expand(if self.is_compact { 3.0 } else { 8.0 })
+    }
+
     /// The height at which a record of this kind is marked.
     pub fn y_of(&self, kind: Kind) -> f32 {
         match kind {
             Kind::PhaseStart | Kind::Extend | Kind::Phase => self.phases.center(),
-            _ if LABELLED.has(kind) || kind == Kind::Awaited => self.events,
+            _ if LABELLED.has(kind) || matches!(kind, Kind::Awaited | Kind::Leave) => self.events,
             _ => self.line,
         }
     }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Viewport;
+use clockscope_analysis::Scope;
 use clockscope_trace::time::Span;
 use clockscope_trace::words::count;
 use clockscope_trace::{Axis, Place, Trace, Traits};
@@ -33,6 +34,10 @@ impl Selection {
     /// With a margin on each side, so that its ends can be seen.
     pub fn viewport(self) -> Viewport {
         Viewport::placing(self.from, 0.05, self.length() as f64 / 0.9)
+    }
+
+    pub fn scope(self) -> Scope {
+        Scope { axis: self.axis, range: self.from..=self.to }
     }
 
     fn length(self) -> i64 {

@@ -5,7 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Selection, Viewport};
+pub use crate::PlotKind;
+use crate::{Arrangement, Selection, Viewport};
 use clockscope_analysis::{Breakpoint, changes_up_to};
 use clockscope_trace::settings::{Change, ClockMode};
 use clockscope_trace::{Axis, Kind, Lane, Names, Pos, Trace};
@@ -22,6 +23,8 @@ pub struct View {
     pub range: Option<Selection>,
     /// Whether work that the run did not wait for is dimmed.
     pub critical_path: bool,
+    pub lanes: Arrangement,
+    pub table: Table,
     pub notes: Notes,
 }
 
@@ -47,13 +50,12 @@ pub struct Bookmark {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum PlotKind {
-    Extensions,
-    Lag,
-    Lateness,
+pub enum Table {
+    /// Statistics for a real run that has steps, and else the records.
     #[default]
-    SimulatedAgainstWall,
-    Speed,
+    Automatic,
+    Records,
+    Statistics,
 }
 
 impl View {
@@ -61,31 +63,21 @@ impl View {
     pub fn whole(trace: &Trace) -> Self {
         let kinds = trace.kinds();
         let has = |kind| kinds.has(kind);
-        let has_wall = trace.extent(Axis::Wall) > 0;
         let first_mode = changes_up_to(trace, trace.len())
             .find_map(|change| if let Change::Clock(mode) = change { Some(mode) } else { None });
         // Work and waiting have width only in wall time, so that is where a race or a slow step shows.
         let is_a_race =
             has(Kind::Require) || has(Kind::Await) || has(Kind::Work) && !has(Kind::PhaseStart) || !has(Kind::Event);
         let axis = match &first_mode {
-            _ if !has_wall => Axis::Simulated,
+            _ if trace.extent(Axis::Wall) == 0 => Axis::Simulated,
+            _ if trace.origin.source.is_none() => Axis::Wall,
             // With no one to race against, what matters is the order of events.
             Some(ClockMode::RealTime(_)) if trace.names.participants().len() == 1 => Axis::Simulated,
             Some(ClockMode::RealTime(_)) => Axis::Wall,
             _ if is_a_race || trace.extent(Axis::Simulated) == 0 => Axis::Wall,
             _ => Axis::Simulated,
         };
-        let plot = match first_mode {
-            _ if has(Kind::Extend) => PlotKind::Extensions,
-            Some(ClockMode::RealTime(_)) => PlotKind::Lag,
-            Some(ClockMode::Owned(_))
-                if trace.iter().take(100_000).any(|one| one.kind == Kind::Grant && one.value > 0) =>
-            {
-                PlotKind::Lateness
-            }
-            _ => PlotKind::SimulatedAgainstWall,
-        };
-        Self { cursor: trace.len().saturating_sub(1), axis, plot, ..Self::default() }
+        Self { cursor: trace.len().saturating_sub(1), axis, ..Self::default() }
     }
 
     /// The view that the selected range fills.

@@ -1,7 +1,10 @@
+use std::ops::RangeInclusive;
+
 use egui::Rangef;
 use serde::{Deserialize, Serialize};
 
-use clockscope_trace::{Axis, Outcome, Place, Trace};
+use clockscope_analysis::Scope;
+use clockscope_trace::{Axis, Outcome, Place, Trace, Traits};
 
 /// The stretch of an axis that is in view, in nanoseconds or records.
 ///
@@ -25,13 +28,19 @@ impl Viewport {
         Self { start: x, fraction: 0.0, span }.panned(-at)
     }
 
-    /// The whole of these traces.
+    /// The whole of these traces, but for what lies beyond an absurd leap.
     pub fn fitting<'a>(traces: impl IntoIterator<Item = &'a Trace>, axis: Axis) -> Self {
-        // A stalled run needs room for the bar that goes on for ever.
-        let room =
-            |trace: &Trace| trace.extent(axis) as f64 * if trace.outcome() == Outcome::Stalled { 1.25 } else { 1.09 };
-        let span = traces.into_iter().map(room).fold(0.0, f64::max);
-        Self::placing(0, Self::LEAD_IN, if span > 0.0 || axis == Axis::Steps { span } else { 1e8 })
+        let (mut start, mut end) = (i64::MAX, 0.0_f64);
+        for trace in traces {
+            let bulk = bulk_of(trace, axis);
+            // There must be room for the last requests' labels, and for a stalled run's bar that goes on for ever.
+            let room = if trace.outcome() == Outcome::Stalled { 1.25 } else { 1.09 };
+            start = start.min(*bulk.start());
+            end = end.max(*bulk.start() as f64 + (bulk.end() - bulk.start()) as f64 * room);
+        }
+        let start = if end > 0.0 { start } else { 0 };
+        let span = end - start as f64;
+        Self::placing(start, Self::LEAD_IN, if span > 0.0 || axis == Axis::Steps { span } else { 1e8 })
     }
 
     pub fn span(self) -> f64 {
@@ -73,6 +82,34 @@ impl Viewport {
     }
 }
 
+/// Where most of a log's records lie: all of them, unless one leap of simulated time dwarfs the rest.
+fn bulk_of(trace: &Trace, axis: Axis) -> RangeInclusive<i64> {
+    const SAMPLES: usize = 16;
+    const DWARFS: i64 = 200;
+    let extent = trace.extent(axis);
+    if axis != Axis::Simulated || trace.traits().contains(Traits::MASTER_CLOCK) || trace.len() < 4 * SAMPLES {
+        return 0..=extent;
+    }
+    let mut times = [extent; SAMPLES + 2];
+    for (index, time) in times[..=SAMPLES].iter_mut().enumerate() {
+        *time = trace.place((trace.len() - 1) * index / SAMPLES).sim.0;
+    }
+    times.sort_unstable();
+    let leap = (0..=SAMPLES).max_by_key(|index| times[index + 1] - times[*index]).unwrap_or(0);
+    let (before, after) = (times[leap], times[leap + 1]);
+    let rest = before + (extent - after);
+    if (after - before) / DWARFS <= rest {
+        return 0..=extent;
+    }
+    let first_after = trace.first_beyond(axis, before.midpoint(after)).clamp(1, trace.len() - 1);
+    let bulk = if leap >= SAMPLES / 2 {
+        0..=before.max(trace.place(first_after - 1).sim.0)
+    } else {
+        after.min(trace.place(first_after).sim.0)..=extent
+    };
+    if bulk.start() < bulk.end() { bulk } else { 0..=extent }
+}
+
 /// A viewport laid across some pixels.
 #[derive(Clone, Copy, Debug)]
 pub struct Scale {
@@ -107,6 +144,12 @@ impl Scale {
     /// The values at its two edges.
     pub fn ends(&self) -> (i64, i64) {
         (self.viewport.at_share(0.0), self.viewport.at_share(1.0))
+    }
+
+    /// What is in view.
+    pub fn scope(&self) -> Scope {
+        let (from, to) = self.ends();
+        Scope { axis: self.axis, range: from..=to }
     }
 
     /// How much of the axis lies in so many pixels.

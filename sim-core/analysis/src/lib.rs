@@ -12,8 +12,10 @@ mod findings;
 mod histogram;
 mod holding;
 mod report;
+mod requests;
 mod run;
 mod state;
+mod statistics;
 mod steps;
 mod tally;
 mod totals;
@@ -29,7 +31,13 @@ pub use findings::{Finding, FindingKind, Remedy, Severity};
 pub use histogram::Histogram;
 pub use report::{ParticipantTotals, Report, StepFigures, total_drift};
 pub use run::{Run, Snapshot, Tallying};
-pub use state::{InFlight, Standing, changes_up_to, holders_at, in_flight, queue_at, standing_at};
+pub use requests::Requests;
+pub use state::{
+    InFlight, Standing, changes_up_to, holders_at, in_flight, jump_at, own_time_at, queue_at, standing_at,
+};
+pub use statistics::{
+    Block, Caller, Coupling, Habit, Measure, NORMAL_SPEED, OwnWork, Sample, Scope, Series, Spread, Statistics,
+};
 pub use steps::{Step, StepFold, StepSort};
 pub use tally::Tally;
 pub use twin::{NoSteps, twin};

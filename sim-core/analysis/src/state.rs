@@ -1,8 +1,8 @@
 //! How things stand just after any record.
 
-use clockscope_trace::settings::Change;
-use clockscope_trace::time::SimTime;
-use clockscope_trace::{Activity, Flags, Kind, Kinds, Lane, Pending, Pos, Record, Trace, Traits};
+use clockscope_trace::settings::{Change, ClockMode};
+use clockscope_trace::time::{SimTime, Span};
+use clockscope_trace::{Activity, Flags, Kind, Kinds, Lane, Pending, Pos, RecordView, Trace, Traits};
 
 /// What one participant is doing.
 #[derive(Clone, Debug, PartialEq)]
@@ -10,50 +10,92 @@ pub struct Standing {
     pub activity: Activity,
     /// The time of its standing request, if it has asked for one.
     pub requested: Option<SimTime>,
-    /// The record that put it in this state.
+    /// The record that put it in this state. In a log of events alone, its last event.
     pub since: Option<Pos>,
-    /// In a few words: `waits for 1 s`.
-    pub text: String,
+    /// Whose call it works in.
+    pub caller: Option<Lane>,
 }
 
 pub fn standing_at(trace: &Trace, lane: Lane, pos: Pos) -> Standing {
-    use Kind::{Await, Grant, GrantArrived, Hang, Leave, Request, RequestSent};
+    use Kind::{Await, Call, Event, Grant, GrantArrived, Hang, Join, Leave, Request, RequestSent, Return};
     let activity = trace.state_before(lane, pos + 1).activity;
     let latest = |kinds: &[Kind]| trace.find(lane, 0..pos + 1, Kinds::of(kinds)).next_back();
     let since = match activity {
-        Activity::Blocked => trace
-            .pending(lane, pos, Pending::Syncs)
-            .next()
-            .map(|sync| (sync, trace.get(sync)))
-            .or_else(|| latest(&[Await])),
-        _ => latest(&[Grant, GrantArrived, RequestSent, Request, Hang, Leave]),
+        Activity::Blocked => match trace.pending(lane, pos, Pending::Syncs).next() {
+            Some(sync) => Some((sync, trace.get(sync))),
+            None => latest(&[Await]),
+        },
+        Activity::Absent if trace.traits().contains(Traits::GRANTS) => latest(&[Join]),
+        Activity::Absent => latest(&[Event]),
+        _ => latest(&[Grant, GrantArrived, RequestSent, Request, Call, Return, Hang, Leave]),
     };
-    let text = match since.map(|(_, record)| record) {
-        None if trace.traits().contains(Traits::GRANTS) => "not joined".to_owned(),
-        None => latest(&[Kind::Event]).map(|(_, event)| trace.names.word(event.name).to_owned()).unwrap_or_default(),
-        Some(record) => in_words(trace, activity, &record),
+    let (requested, caller) = match since.map(|(_, record)| record.view()) {
+        Some(RecordView::Request { time, .. }) => (time, None),
+        Some(RecordView::Call { caller, .. }) => (None, caller),
+        _ => (None, None),
     };
-    let requested = since.filter(|(_, record)| record.kind == Request).and_then(|(_, request)| request.time());
-    Standing { activity, requested, since: since.map(|(pos, _)| pos), text }
+    Standing { activity, requested, since: since.map(|(pos, _)| pos), caller }
 }
 
-fn in_words(trace: &Trace, activity: Activity, record: &Record) -> String {
-    let (peer, name) = (trace.names.lane(record.peer), trace.names.word(record.name));
-    match (activity, record.kind, record.time()) {
-        (Activity::InTransit, Kind::Grant, _) => "grant on its way".to_owned(),
-        (Activity::InTransit, ..) => "request on its way".to_owned(),
-        (Activity::Blocked, Kind::Sync, _) => format!("syncs with {peer}"),
-        (Activity::Blocked, ..) if record.is(Flags::ANSWER) => format!("awaits {peer}'s answer"),
-        (Activity::Blocked, ..) => format!("awaits {name} from {peer}"),
-        (Activity::Hung, ..) => "hung".to_owned(),
-        (Activity::Gone, ..) if record.is(Flags::FAILED) => "died".to_owned(),
-        (Activity::Gone, ..) => "left".to_owned(),
-        (Activity::Waiting, _, Some(time)) => format!("waits for {time}"),
-        (Activity::Waiting, ..) if record.is(Flags::CHANGE) => "waits for change".to_owned(),
-        (Activity::Waiting, ..) if trace.traits().contains(Traits::REQUESTED_TIMES) => "idle".to_owned(),
-        (Activity::Waiting, ..) => "waiting".to_owned(),
-        (Activity::Working | Activity::Absent, ..) => "working".to_owned(),
+impl Standing {
+    /// In a few words: `waits until 1 s`.
+    pub fn text(&self, trace: &Trace) -> String {
+        let Some(record) = self.since.map(|pos| trace.get(pos)) else {
+            return if trace.traits().contains(Traits::GRANTS) { "not joined" } else { "" }.to_owned();
+        };
+        let (peer, name) = (trace.names.lane(record.peer), trace.names.word(record.name));
+        match (self.activity, record.kind, self.requested) {
+            (Activity::Absent, Kind::Event, _) => name.to_owned(),
+            (Activity::Absent, ..) => "joined".to_owned(),
+            (Activity::InTransit, Kind::Grant, _) => "grant on its way".to_owned(),
+            (Activity::InTransit, ..) => "request on its way".to_owned(),
+            (Activity::Blocked, Kind::Sync, _) => format!("syncs with {peer}"),
+            (Activity::Blocked, ..) if record.is(Flags::ANSWER) => format!("awaits {peer}'s answer"),
+            (Activity::Blocked, ..) => format!("awaits {name} from {peer}"),
+            (Activity::Hung, ..) => "hung".to_owned(),
+            (Activity::Gone, ..) if record.is(Flags::FAILED) => "died".to_owned(),
+            (Activity::Gone, ..) => "left".to_owned(),
+            (Activity::Waiting, Kind::Return, _) => format!("has reached {}", record.stated()),
+            (Activity::Waiting, _, Some(time)) => format!("waits until {time}"),
+            (Activity::Waiting, ..) if record.is(Flags::CHANGE) => "waits for change".to_owned(),
+            (Activity::Waiting, ..) if trace.traits().contains(Traits::REQUESTED_TIMES) => "idle".to_owned(),
+            (Activity::Waiting, ..) => "waiting".to_owned(),
+            (Activity::Working, ..) => "working".to_owned(),
+        }
     }
+}
+
+/// How far a lane's own clock is ahead of the master's, as it joined.
+fn offset_of(trace: &Trace, lane: Lane) -> Span {
+    match trace.find(lane, 0..trace.len(), Kind::Join).next().map(|(_, join)| join.view()) {
+        Some(RecordView::Join { offset }) => offset,
+        _ => Span::ZERO,
+    }
+}
+
+/// A lane's own time just after `pos`, where that is not the master clock's.
+pub fn own_time_at(trace: &Trace, lane: Lane, pos: Pos) -> Option<Span> {
+    let offset = offset_of(trace, lane);
+    let has_joined = trace.find(lane, 0..pos + 1, Kind::Join).next().is_some();
+    if offset == Span::ZERO || !has_joined { None } else { Some(Span(trace.now_at(lane, pos).0) + offset) }
+}
+
+/// Who owns the clock just after `pos`, if anyone who is still there does.
+pub(crate) fn owner_at(trace: &Trace, pos: Pos) -> Option<Lane> {
+    let mut changes = changes_up_to(trace, pos);
+    let Change::Clock(ClockMode::Owned(owner)) = changes.rfind(|change| matches!(change, Change::Clock(_)))? else {
+        return None;
+    };
+    let lane = trace.names.find_lane(&owner)?;
+    if trace.find(lane, 0..pos + 1, Kind::Leave).next().is_none() { Some(lane) } else { None }
+}
+
+/// How far a record flagged as a jump moved its lane's stated time.
+pub fn jump_at(trace: &Trace, pos: Pos) -> Option<Span> {
+    const STATING: Kinds = Kinds::of(&[Kind::Advance, Kind::Grant, Kind::Event, Kind::Call, Kind::Return]);
+    let record = trace.get(pos);
+    let before = trace.find(record.lane, 0..pos, STATING).next_back().map_or(SimTime::ZERO, |(_, last)| last.stated());
+    if record.stated() == before { None } else { Some(record.stated() - before) }
 }
 
 /// Everyone between a grant and the next request.

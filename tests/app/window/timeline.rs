@@ -1,5 +1,4 @@
-use clockscope_timeline::{Density, Palette, Picture, Rows, Scale, Shape, Viewport};
-use clockscope_trace::{Axis, Kind};
+use clockscope_trace::Kind;
 use egui::{Key, Modifiers, vec2};
 
 use crate::support::*;
@@ -74,44 +73,4 @@ fn of_thousands_of_lanes_only_those_in_view_are_made() {
     assert!((10..60).contains(&before.len()), "{before:?}");
     window.press(Key::PageDown);
     assert!(!lanes(&window).contains(&before[0]));
-}
-
-#[test]
-fn no_two_labels_overlap_in_any_example_on_any_axis_at_any_zoom() {
-    let mut labels_seen = 0;
-    for example in std::fs::read_dir(project_file("assets/examples")).unwrap() {
-        let window = Window::finished(example.unwrap().path());
-        let trace = window.document().trace();
-        let lanes = trace.names.participants().map(|lane| (lane, trace.lane_kinds(lane))).collect();
-        let mut rows = Rows::new(lanes, Density::Roomy, false, 0.0);
-        rows.offset = Picture::RULER + Picture::CLOCK;
-        for (axis, zoom) in
-            [Axis::Simulated, Axis::Wall, Axis::Steps].into_iter().flat_map(|axis| (0..8).map(move |zoom| (axis, zoom)))
-        {
-            let viewport = Viewport::fitting([trace], axis).zoomed(1.7_f64.powi(zoom), 0.4);
-            let (scale, palette, cursor) =
-                (Scale { axis, viewport, pixels: (0.0..=800.0).into() }, &Palette::DARK, trace.len() - 1);
-            let picture = Picture {
-                trace,
-                comparison: None,
-                scale,
-                palette,
-                cursor,
-                head: None,
-                selected: None,
-                causes: &[],
-                flags: &[],
-            };
-            let marks = [picture.header(0.0).marks, picture.lanes(&rows, (0.0..=5000.0).into()).marks].concat();
-            let labels: Vec<&Shape> =
-                marks.iter().map(|mark| &mark.shape).filter(|shape| matches!(shape, Shape::Text(..))).collect();
-            for (index, label) in labels.iter().enumerate() {
-                let overlapped =
-                    labels[..index].iter().find(|other| other.bounds().shrink(0.5).intersects(label.bounds()));
-                assert_eq!(overlapped, None, "{label:?} in {}, {axis:?}, zoom {zoom}", trace.title());
-            }
-            labels_seen += labels.len();
-        }
-    }
-    assert!(labels_seen > 2000);
 }

@@ -5,33 +5,49 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::files::{self, ExportFormat};
-use crate::timeline::svg;
-use crate::trace::Trace;
-use crate::ui::App;
+use crate::timeline::share::{Drawing, Figure, Raster};
 use crate::ui::command::Command;
 use crate::ui::jobs::JobKind;
+use crate::ui::timeline::Workings;
+use crate::ui::{App, fonts};
 
 impl App {
+    /// The view as it is on screen.
+    fn figure(&self) -> Drawing {
+        let (document, workings) = (&self.document, Workings::of(&self.context, &self.document));
+        let (title, plain) = (document.title(), Figure::of(workings.run(document), &document.view));
+        let width = self.timeline.width().unwrap_or(plain.width).max(700.0);
+        Figure { title: &title, comparison: workings.comparison(document), selected: document.selected, width, ..plain }
+            .draw()
+    }
+
     pub(super) fn export(&mut self, path: PathBuf) -> Result<()> {
-        let document = &self.document;
-        let comparison = document.comparison().map(|other| other.trace());
-        let figure = (ExportFormat::of(&path)? == ExportFormat::Svg)
-            .then(|| svg::figure(document.trace(), comparison, &document.view, self.timeline.width()));
-        let (recording, view) = ((**document.trace()).clone(), document.view.clone());
+        let (document, format) = (&self.document, ExportFormat::of(&path)?);
+        let figure = if format.is_a_picture() { Some(self.figure()) } else { None };
+        let (trace, report) = (document.trace().clone(), document.report().clone());
+        let (title, view) = (document.title(), document.view.clone());
         self.jobs.start(JobKind::Write, "Exporting", move |progress| {
             if let Some(figure) = figure {
-                files::write_whole(&path, |out| Ok(out.write_all(figure.as_bytes())?))?;
+                let bytes = format.picture(&figure)?;
+                files::write_whole(&path, |out| Ok(out.write_all(&bytes)?))?;
             } else {
-                // The window's indexes stay with the window, so this thread builds its own.
-                let mut trace = Trace::new(recording.origin.clone());
-                progress.begin(recording.len() as u64);
-                for batch in recording.batches() {
-                    trace.append(&batch);
-                    progress.advance(batch.records.len() as u64)?;
-                }
-                files::export(&path, &trace, &view, None, progress)?;
+                files::Export { title: &title, trace: &trace, report: &report, view: &view, axis: None }
+                    .write(&path, progress)?;
             }
             Ok(Command::Tell(format!("Exported {}", path.display())))
+        });
+        Ok(())
+    }
+
+    /// A PNG goes to the clipboard as a picture, and an SVG as text.
+    pub(super) fn copy_picture(&mut self, format: ExportFormat) -> Result<()> {
+        let (figure, context) = (self.figure(), self.context.clone());
+        self.jobs.start(JobKind::Write, "Copying the picture", move |_| {
+            match format {
+                ExportFormat::Png => context.copy_image(Raster::of(&figure, fonts()).0),
+                _ => context.copy_text(figure.svg()),
+            }
+            Ok(Command::Tell("Copied the picture".to_owned()))
         });
         Ok(())
     }

@@ -144,8 +144,7 @@ impl Opened {
             ..Preview::default()
         };
         let has_phases = serving.scenario.names.participants().any(|lane| serving.scenario.can_sync(lane));
-        let view =
-            View { plot: if has_phases { PlotKind::Extensions } else { PlotKind::default() }, ..View::default() };
+        let view = View { plot: if has_phases { PlotKind::Drift } else { PlotKind::default() }, ..View::default() };
         Self {
             location: serving.location,
             scenario: Some(serving.scenario),

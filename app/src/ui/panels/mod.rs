@@ -8,7 +8,6 @@ mod inspector;
 mod menu_bar;
 mod plot;
 mod records;
-mod series;
 mod sidebar;
 mod status_bar;
 mod toolbar;

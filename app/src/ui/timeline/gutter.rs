@@ -1,142 +1,178 @@
-//! A lane's name, its state, its strict switch and its menu.
+//! The column of names: each lane with its state and its strict switch, and each group's heading.
 
-use egui::{Button, FontId, Rect, RichText, Ui, UiBuilder, WidgetInfo, pos2, vec2};
+use egui::accesskit::Role;
+use egui::{
+    Button, Color32, FontId, Pos2, Rangef, Rect, Response, RichText, Sense, Ui, UiBuilder, WidgetInfo, pos2, vec2,
+};
 
-use super::paint::truncated;
-use crate::analysis::{Breakpoint, standing_at};
-use crate::scenario::Change;
-use crate::timeline::Row;
-use crate::trace::{Activity, Lane};
+use super::Workings;
+use super::lane_menu::{flip_strict, lane_menu, move_lane, strictness};
+use super::paint::{swatch, truncated};
+use crate::analysis::own_time_at;
+use crate::timeline::{Group, Row, Rows, Slot};
+use crate::trace::{Activity, Axis, Lane};
 use crate::ui::command::Command;
 use crate::ui::panels::Context;
 use crate::ui::theme::{bold, palette};
-use crate::ui::widgets::{faint, named};
-use crate::words::printable;
+use crate::ui::widgets::named;
+use crate::words::{grouped, printable};
 
-pub(super) fn lane_label(ui: &mut Ui, panel: &mut Context<'_>, row: Row, gutter: Rect) {
-    let (document, trace, palette) = (panel.document, panel.document.trace(), palette(ui));
-    let (name, painter) = (trace.names.lane(row.lane), ui.painter_at(gutter));
-    let rect = Rect::from_x_y_ranges(gutter.x_range(), row.extent);
-    painter.hline(rect.x_range(), rect.bottom() - 0.5, (1.0, palette.rule));
-    painter.rect_filled(
-        Rect::from_x_y_ranges(
-            rect.left() + 8.0..=rect.left() + 12.0,
-            row.extent.shrink(if row.is_compact { 4.0 } else { 7.0 }),
-        ),
-        2.0,
-        palette.lane(row.lane),
+const INDENT: f32 = 8.0;
+const LINE: f32 = 15.0;
+
+pub(super) fn labels(ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings, rows: &Rows, gutter: Rect) {
+    let mut ui =
+        ui.new_child(UiBuilder::new().id_salt(("gutter", gutter.top() < rows.pinned_bottom())).max_rect(gutter));
+    ui.set_clip_rect(gutter);
+    ui.spacing_mut().button_padding = vec2(4.0, 0.0);
+    ui.spacing_mut().interact_size = vec2(16.0, 16.0);
+    for slot in rows.slots(gutter.y_range()) {
+        let bottom = match slot {
+            Slot::Lane(row) => {
+                let response = lane_label(&mut ui, panel, workings, rows, row);
+                drag(&ui, panel, &response, rows, row.lane);
+                row.extent.max
+            }
+            Slot::Group(group, extent) => {
+                heading(&ui, panel, group, extent);
+                extent.max
+            }
+        };
+        ui.painter().hline(gutter.x_range(), bottom - 0.5, (1.0, palette(&ui).rule));
+    }
+}
+
+fn line(ui: &Ui, at: Pos2, right: f32, text: &str, font: FontId, color: Color32) {
+    ui.painter().galley(at, truncated(ui.painter(), &printable(text), font, color, right - at.x), color);
+}
+
+fn heading(ui: &Ui, panel: &mut Context<'_>, group: &Group, extent: Rangef) {
+    let (palette, rect) = (palette(ui), Rect::from_x_y_ranges(ui.clip_rect().x_range(), extent));
+    let response = ui.interact(rect.intersect(ui.clip_rect()), ui.scope_id().with(&group.path), Sense::click());
+    let name = format!("Group {}", group.name());
+    response.widget_info(|| WidgetInfo::selected(Role::Button, true, !group.is_collapsed, &name));
+    ui.painter().rect_filled(
+        rect,
+        0.0,
+        if response.hovered() || response.has_focus() { palette.control } else { palette.grid },
     );
-    let top = if row.is_compact {
-        rect.top() + 4.0
+    let tip = pos2(rect.left() + 4.0 + INDENT * group.path.len() as f32, extent.center());
+    let corners = if group.is_collapsed {
+        [(-2.0, -4.0), (3.0, 0.0), (-2.0, 4.0)]
     } else {
-        (rect.top() + 8.0).min(row.ghost_top.unwrap_or(rect.bottom()) - 36.0)
+        [(-4.0, -2.0), (4.0, -2.0), (0.0, 3.0)]
     };
-    let left = rect.left() + 19.0;
-    painter.galley(
-        pos2(left, top),
-        truncated(&painter, &printable(name), bold(12.0), palette.text, rect.right() - left - 24.0),
-        palette.text,
+    let corners = corners.map(|(x, y)| tip + vec2(x, y)).to_vec();
+    ui.painter().add(egui::Shape::convex_polygon(corners, palette.faint, egui::Stroke::NONE));
+    let count = grouped(group.members.len() as u64);
+    let small = FontId::proportional(11.0);
+    let counted = ui.painter().text(
+        rect.right_center() - vec2(6.0, 0.0),
+        egui::Align2::RIGHT_CENTER,
+        count,
+        small,
+        palette.faint,
     );
-    if !row.is_compact {
-        let standing = standing_at(trace, row.lane, document.cursor());
-        let color = if standing.activity == Activity::Hung { palette.red } else { palette.faint };
-        painter.galley(
-            pos2(left, top + 16.0),
-            truncated(&painter, &standing.text, FontId::proportional(11.0), color, rect.right() - left - 4.0),
-            color,
-        );
+    line(ui, tip + vec2(9.0, -7.5), counted.left() - 4.0, group.name(), bold(12.0), palette.text);
+    if response.clicked() {
+        let path = group.path.clone();
+        panel.send(Command::adjust(|view| match view.lanes.collapsed.iter().position(|known| *known == path) {
+            Some(index) => drop(view.lanes.collapsed.remove(index)),
+            None => view.lanes.collapsed.push(path),
+        }));
     }
-    if let Some(ghost_top) = row.ghost_top {
-        painter.galley(
-            pos2(left, ghost_top + 1.0),
-            truncated(&painter, "ghost", FontId::proportional(10.0), palette.faint.gamma_multiply(0.7), 60.0),
-            palette.faint,
-        );
-    }
-    let hover = ui.interact(rect.intersect(gutter), ui.scope_id().with(("lane", row.lane)), egui::Sense::hover());
-    hover.widget_info(|| WidgetInfo::labeled(egui::accesskit::Role::RowHeader, true, format!("Lane {name}")));
-    hover.on_hover_ui(|ui| {
-        drop(ui.label(format!(
-            "{name}{}",
-            trace.names.role(row.lane).map(|role| format!(" ({role:?})")).unwrap_or_default()
-        )))
-    });
+}
 
-    let mut child = |at: Rect, salt: &str| {
-        let mut child = ui.new_child(UiBuilder::new().id_salt((salt, row.lane)).max_rect(at));
-        child.set_clip_rect(gutter);
-        child.spacing_mut().button_padding = vec2(4.0, 0.0);
-        child.spacing_mut().interact_size = vec2(16.0, 16.0);
-        child
-    };
-    let is_strict = document
-        .scenario()
-        .filter(|scenario| scenario.can_sync(row.lane))
-        .map(|scenario| panel.settings.strict_for(name).unwrap_or(scenario.is_strict(row.lane)));
+fn lane_label(ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings, rows: &Rows, row: Row) -> Response {
+    let (document, trace, palette) = (panel.document, panel.document.trace(), palette(ui));
+    let (name, rect) = (trace.names.lane(row.lane), Rect::from_x_y_ranges(ui.clip_rect().x_range(), row.extent));
+    let response =
+        ui.interact(rect.intersect(ui.clip_rect()), ui.scope_id().with(("lane", row.lane)), Sense::CLICK | Sense::DRAG);
+    response.widget_info(|| WidgetInfo::labeled(Role::RowHeader, true, format!("Lane {name}")));
+    let edge = rect.left() + 8.0 + INDENT * row.depth as f32;
+    let height = row.extent.shrink(if row.is_compact { 4.0 } else { 7.0 });
+    swatch(ui, Rect::from_x_y_ranges(edge..=edge + 4.0, height), row.lane);
+
+    let bottom = row.ghost_top.unwrap_or(rect.bottom());
+    let top = if row.is_compact { rect.top().midpoint(bottom) - 7.5 } else { (rect.top() + 8.0).min(bottom - 35.0) };
+    let (left, small, mut y) = (edge + 11.0, FontId::proportional(11.0), top + LINE + 1.0);
+    line(ui, pos2(left, top), rect.right() - 24.0, name, bold(12.0), palette.text);
+    if !row.is_compact {
+        let is_hung = workings.requests.standing(row.lane).activity == Activity::Hung;
+        let own_time =
+            own_time_at(trace, row.lane, document.cursor()).map(|time| (format!("own time {time}"), palette.faint));
+        let state = (state_of(panel, workings, row.lane), if is_hung { palette.red } else { palette.faint });
+        for (text, color) in [state].into_iter().chain(own_time) {
+            if y + LINE - 2.0 <= bottom {
+                line(ui, pos2(left, y), rect.right() - 3.0, &text, small.clone(), color);
+                y += LINE;
+            }
+        }
+    }
+    if let (Some(ghost_top), Some(other)) = (row.ghost_top, document.comparison()) {
+        let color = palette.faint.gamma_multiply(0.8);
+        line(ui, pos2(left, ghost_top + 2.0), rect.right() - 3.0, other.name(), FontId::proportional(10.0), color);
+    }
+
+    let mut child = |at: Rect, salt: &str| ui.new_child(UiBuilder::new().id_salt((salt, row.lane)).max_rect(at));
     let button = Button::new(RichText::new("…").color(palette.faint)).frame_when_inactive(false);
     let mut corner = child(Rect::from_min_size(pos2(rect.right() - 24.0, top), vec2(22.0, 16.0)), "menu");
-    named(
-        egui::containers::menu::MenuButton::from_button(button)
-            .ui(&mut corner, |ui| menu(ui, panel, row.lane, is_strict))
-            .0,
-        &format!("Menu for {name}"),
-    );
-    if let Some(is_strict) =
-        is_strict.filter(|_| !row.is_compact && row.ghost_top.unwrap_or(rect.bottom()) - top > 54.0)
+    let menu = egui::containers::menu::MenuButton::from_button(button)
+        .ui(&mut corner, |ui| lane_menu(ui, panel, rows.tree(), row.lane));
+    named(menu.0, &format!("Menu for {name}"));
+    if let Some(is_strict) = strictness(panel, row.lane)
+        && !row.is_compact
+        && y + 20.0 < bottom
     {
-        let switch = child(Rect::from_min_size(pos2(left, top + 35.0), vec2(70.0, 16.0)), "strict")
+        let switch = child(Rect::from_min_size(pos2(left, y + 3.0), vec2(70.0, 16.0)), "strict")
             .checkbox(&mut { is_strict }, RichText::new("strict").small().color(palette.faint));
         if named(switch, &format!("Strict timing for {name}")).clicked() {
             panel.send(flip_strict(name, is_strict));
         }
     }
+    response.context_menu(|ui| lane_menu(ui, panel, rows.tree(), row.lane));
+    response.on_hover_ui(|ui| {
+        let role = trace.names.role(row.lane).map(|role| format!(" ({role:?})")).unwrap_or_default();
+        ui.label(printable(&format!("{name}{role}: {}", workings.requests.words_for(trace, row.lane))));
+    })
 }
 
-fn flip_strict(name: &str, is_strict: bool) -> Command {
-    Command::Change(Change::Strict { who: Some(name.to_owned()), on: Some(!is_strict) })
+/// What it is doing; or once it has left, on the wall axis, what its steps cost.
+fn state_of(panel: &Context<'_>, workings: &Workings, lane: Lane) -> String {
+    let (document, trace) = (panel.document, panel.document.trace());
+    let words = workings.requests.words_for(trace, lane);
+    let standing = workings.requests.standing(lane);
+    let has_died = standing.since.is_some_and(|pos| trace.get(pos).is_notable());
+    let is_done = !standing.activity.holds_the_clock()
+        && !has_died
+        && document.cursor() + 1 == trace.len()
+        && !document.can_grow();
+    match workings.study.as_ref().and_then(|study| study.statistics.habit(lane)) {
+        Some(habit) if is_done && document.view.axis == Axis::Wall && habit.median.0 > 0 => {
+            format!("{} a step", habit.median)
+        }
+        _ => words,
+    }
 }
 
-fn menu(ui: &mut Ui, panel: &mut Context<'_>, lane: Lane, is_strict: Option<bool>) {
-    let (document, names) = (panel.document, &panel.document.trace().names);
-    let name = names.lane(lane).to_owned();
-    if let Some(is_strict) = is_strict.filter(|is_strict| ui.checkbox(&mut { *is_strict }, "Strict").clicked()) {
-        panel.send(flip_strict(&name, is_strict));
+/// A line shows where the lane would go.
+fn drag(ui: &Ui, panel: &mut Context<'_>, response: &Response, rows: &Rows, lane: Lane) {
+    let Some(pointer) = response.interact_pointer_pos().filter(|_| response.dragged() || response.drag_stopped())
+    else {
+        return;
+    };
+    ui.ctx().set_cursor_icon(egui::CursorIcon::Grabbing);
+    let distance = |row: &Row| (row.extent.center() - pointer.y).abs();
+    let Some(onto) = rows.within(ui.clip_rect().y_range()).min_by(|a, b| distance(a).total_cmp(&distance(b))) else {
+        return;
+    };
+    let is_upwards = rows.of(lane).is_some_and(|own| own.extent.min > onto.extent.min);
+    if onto.lane == lane {
+        return;
     }
-    let events = document.scenario().map(|scenario| scenario.events_of(lane)).unwrap_or_default();
-    if !events.is_empty() {
-        egui::ScrollArea::vertical().max_height(240.0).show(ui, |ui| {
-            for event in events.into_iter().take(200).filter(|event| {
-                ui.add_enabled(document.takes_inputs(), Button::new(format!("Inject {event}"))).clicked()
-            }) {
-                panel.send(Command::Inject { who: name.clone(), event: event.to_owned() });
-            }
-        });
-        if !document.takes_inputs() {
-            faint(ui, "Move the cursor into the run to inject.");
-        }
-        ui.separator();
-    }
-    let shown = document.view.notes.shown_lanes(names);
-    let index = shown.iter().position(|other| *other == lane).unwrap_or(0);
-    for (label, to) in [("Move to the top", Some(0)), ("Move up", index.checked_sub(1)), ("Move down", Some(index + 1))]
-    {
-        let to = to.filter(|to| *to != index && *to < shown.len());
-        if let (true, Some(to)) = (ui.add_enabled(to.is_some(), Button::new(label)).clicked(), to) {
-            let mut order: Vec<String> = shown
-                [..=index.max(to).max(document.view.notes.lane_order.len().min(shown.len() - 1))]
-                .iter()
-                .map(|lane| names.lane(*lane).to_owned())
-                .collect();
-            let moved = order.remove(index);
-            order.insert(to, moved);
-            panel.send(Command::annotate(|notes| notes.lane_order = order));
-        }
-    }
-    if ui.button("Break on its records").clicked() {
-        let breakpoint = Breakpoint::Participant(name.clone());
-        panel.send(Command::annotate(|notes| notes.breakpoints.push((breakpoint, true))));
-    }
-    if ui.button("Hide").clicked() {
-        panel.send(Command::annotate(|notes| notes.hidden_lanes.push(name)));
+    let y = if is_upwards { onto.extent.min + 1.0 } else { onto.extent.max - 1.0 };
+    ui.painter().hline(ui.clip_rect().x_range(), y, (2.0, palette(ui).link));
+    if response.drag_stopped() {
+        move_lane(panel, rows.tree(), lane, onto.lane);
     }
 }

@@ -1,16 +1,17 @@
-//! The pointer on the timeline and the plots: zooming, panning, scrolling and measuring.
+//! The pointer on the timeline and the plots: zooming, panning, scrolling, selecting and hovering.
 
-use egui::{Align2, FontId, Rect, Response, Sense, Ui, vec2};
+use egui::{Pos2, Rect, Response, Sense, Ui, WidgetInfo, vec2};
 
-use crate::time::Span;
-use crate::timeline::Scale;
-use crate::trace::{Axis, Trace, Traits};
+use crate::analysis::{Part, Stretch, why};
+use crate::time::WallTime;
+use crate::timeline::{Picture, Scale, Selection, Study, Target, part_name};
+use crate::trace::{Pos, Trace};
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
+use crate::ui::document::Document;
 use crate::ui::panels::Context;
 use crate::ui::theme::palette;
-use crate::ui::widgets::named;
-use crate::words::count;
+use crate::ui::widgets::{named, prose, strong};
 
 pub fn navigate(ui: &Ui, panel: &mut Context<'_>, response: &Response, scale: &Scale) {
     let (zoom, scroll, is_measuring) =
@@ -51,24 +52,96 @@ pub fn scrollbar(ui: &mut Ui, name: &str, area: Rect, top: f64, shown: f64, tota
     top
 }
 
-/// A span between two values on the axis in view, in both times.
-pub(super) fn show_measure(ui: &mut Ui, trace: &Trace, scale: &Scale, ends: [i64; 2], area: Rect) {
-    let (from, to) = (ends[0].min(ends[1]).max(0), ends[0].max(ends[1]).max(0));
-    let [first, last] = [from, to].map(|value| trace.place(trace.first_beyond(scale.axis, value).saturating_sub(1)));
-    let along = |axis: Axis| Span(if axis == scale.axis { to - from } else { last.on(axis) - first.on(axis) });
-    let wall =
-        if trace.traits().contains(Traits::WALL) { format!(", {} wall", along(Axis::Wall)) } else { String::new() };
-    let text =
-        format!("{} simulated{wall}, {}", along(Axis::Simulated), count((last.pos - first.pos) as u64, "record"));
+/// What the pointer can find among the lanes.
+pub(super) struct Pointer<'a> {
+    pub area: Rect,
+    pub scale: Scale,
+    pub target_at: &'a dyn Fn(Pos2) -> Target,
+    pub study: Option<&'a Study>,
+}
 
-    let (palette, painter) = (palette(ui), ui.painter_at(area));
-    let band = Rect::from_x_y_ranges(scale.x(from)..=scale.x(to), area.y_range());
-    painter.rect_filled(band, 0.0, palette.link.gamma_multiply(0.15));
-    let galley = painter.layout_no_wrap(text.clone(), FontId::proportional(12.0), palette.text);
-    let centre = area.x_range().shrink((galley.size().x / 2.0 + 6.0).min(area.width() / 2.0)).clamp(band.center().x);
-    let label = Align2::CENTER_TOP.anchor_size(egui::pos2(centre, area.top() + 6.0), galley.size());
-    painter.rect_filled(label.expand2(vec2(6.0, 3.0)), 4.0, palette.selection);
-    painter.galley(label.min, galley, palette.text);
-    ui.interact(label, ui.scope_id().with("measure"), Sense::hover())
-        .widget_info(|| egui::WidgetInfo::labeled(egui::accesskit::Role::Label, true, &text));
+impl Pointer<'_> {
+    pub fn answer(&self, ui: &mut Ui, panel: &mut Context<'_>, scroll: &mut f64) -> Response {
+        let (document, trace, scale) = (panel.document, panel.document.trace(), &self.scale);
+        let area = self.area.with_max_x(self.area.right() - 2.0);
+        let response = named(ui.interact(area, ui.scope_id().with("timeline"), Sense::CLICK | Sense::DRAG), "Timeline");
+        let (origin, is_shifted) = ui.input(|input| (input.pointer.press_origin(), input.modifiers.shift));
+        let record_before = |point: Pos2| trace.first_beyond(scale.axis, scale.value_at(point.x)).saturating_sub(1);
+        match (response.interact_pointer_pos(), origin) {
+            (Some(pointer), Some(origin)) if response.dragged() && is_shifted => {
+                let range = Selection::between(scale.axis, scale.value_at(origin.x), scale.value_at(pointer.x));
+                panel.send(Command::adjust(move |view| view.range = Some(range)));
+            }
+            (Some(pointer), Some(origin)) if response.dragged() && origin.y < area.top() + Picture::RULER => {
+                panel.send(Command::Scrub(record_before(pointer)))
+            }
+            (Some(pointer), _) if response.clicked() && !response.double_clicked() => {
+                panel.send(Command::Scrub(self.record_at(pointer, trace).unwrap_or_else(|| record_before(pointer))))
+            }
+            _ => {
+                *scroll -= f64::from(response.drag_delta().y);
+                navigate(ui, panel, &response, scale);
+            }
+        }
+        if let Some(range) = document.view.range {
+            let label = ui.interact(area.with_max_y(area.top() + 1.0), ui.scope_id().with("range"), Sense::hover());
+            label.widget_info(|| WidgetInfo::labeled(egui::accesskit::Role::Label, true, range.describe(trace)));
+            let is_outside =
+                |pointer: Pos2| !range.along(scale.axis, trace).scope().range.contains(&scale.value_at(pointer.x));
+            let is_clicked_away = response.clicked() && response.interact_pointer_pos().is_some_and(is_outside);
+            if is_clicked_away || ui.input(|input| input.key_pressed(egui::Key::Escape)) {
+                panel.send(Command::adjust(|view| view.range = None));
+            }
+        }
+        if let Some(pointer) = response.hover_pos()
+            && !response.dragged()
+            && (self.target_at)(pointer) != Target::Nothing
+        {
+            let response = response.clone().on_hover_cursor(egui::CursorIcon::PointingHand);
+            response.on_hover_ui_at_pointer(|ui| self.describe(ui, document, pointer));
+        }
+        response
+    }
+
+    fn record_at(&self, point: Pos2, trace: &Trace) -> Option<Pos> {
+        match (self.target_at)(point) {
+            Target::Waited(part) => self.stretch_at(point.x, part).map(|stretch| stretch.record),
+            target => target.record(point.x, trace, &self.scale),
+        }
+    }
+
+    /// The longest of a part's stretches in a pixel; or where it has thousands, of the first few.
+    fn stretch_at(&self, x: f32, part: Part) -> Option<Stretch> {
+        let [from, to] = [x.floor(), x.floor() + 1.0].map(|x| WallTime(self.scale.value_at(x)));
+        let stretches = self.study?.path()?.between(from, to).take(2000);
+        stretches.filter(|stretch| stretch.part == part).max_by_key(|stretch| stretch.to - stretch.from)
+    }
+
+    fn describe(&self, ui: &mut Ui, document: &Document, point: Pos2) {
+        let (trace, target) = (document.trace(), (self.target_at)(point));
+        if let Target::Waited(part) = target {
+            let name = part_name(part, &trace.names);
+            ui.label(strong(prose(&format!("The run waits for {name}"))));
+            ui.label(prose(&match self.stretch_at(point.x, part) {
+                Some(one) if (one.to - one.from).0 as f64 >= self.scale.span_of(1.0) => {
+                    format!("For {}, from {} of wall time.", one.to - one.from, one.from)
+                }
+                _ => "For most of this pixel's time. Zoom in to see each wait.".to_owned(),
+            }));
+            return;
+        }
+        let Some(pos) = self.record_at(point, trace) else { return };
+        let (why, palette) = (why(trace, pos), palette(ui));
+        if matches!(target, Target::Nearest(..)) {
+            ui.colored_label(palette.faint, "Many records lie here. The nearest:");
+        }
+        ui.label(strong(prose(&why.title)));
+        ui.label(prose(&why.text));
+        for finding in document.report().findings.iter().filter(|finding| finding.record == pos).take(3) {
+            ui.colored_label(palette.severity(finding.severity), prose(&finding.title));
+        }
+        for bookmark in document.view.notes.bookmarks.iter().filter(|bookmark| bookmark.record == pos) {
+            ui.colored_label(palette.link, if bookmark.note.is_empty() { "A bookmark" } else { &bookmark.note });
+        }
+    }
 }

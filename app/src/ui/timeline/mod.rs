@@ -1,45 +1,64 @@
 //! The timeline in the window: it has the marks laid out, paints them, and answers the pointer.
 
+mod background;
+mod bar;
 mod gutter;
 mod input;
+mod lane_menu;
 mod paint;
+mod workings;
 
-use clockscope_core::Severity;
-use egui::{Align2, Button, FontId, Pos2, Rect, Sense, Ui, pos2, vec2};
+use std::sync::Arc;
 
+use egui::{Align2, FontId, Pos2, Rect, Sense, Ui, pos2, vec2};
+
+pub use self::background::{Background, Polled};
 pub use self::input::{navigate, scrollbar};
-use self::paint::paint;
-pub use self::paint::{legend, truncated};
-use super::actions::Action;
-use super::command::Command;
+pub use self::paint::{legend, swatch, truncated};
+pub use self::workings::{Workings, is_studying};
 use super::document::Document;
 use super::panels::Context;
 use super::theme::{bold, palette};
-use super::widgets::{choice, faint, named, prose, row, strong};
 use crate::analysis::{Direction, why};
-use crate::timeline::{Density, Flag, Picture, Rows, Scale, Viewport, overview, svg};
-use crate::trace::{Axis, Pos, Traits};
+use crate::timeline::{Arrangement, Density, Flag, LaneTree, Picture, Rows, Scale, SortBy, Target, paint};
+use crate::trace::{Axis, Kind, Lane, Pos, Traits};
+
+const OVERVIEW: f32 = 13.0;
 
 #[derive(Default)]
 pub struct TimelineView {
     scroll: f64,
-    /// The axis, and the two ends of the span being measured.
-    measure: Option<(Axis, [i64; 2])>,
     /// The selection that was last scrolled into view.
     revealed: Option<Pos>,
+    tree: Option<(TreeKey, Arc<LaneTree>)>,
     /// From the last frame.
     drawn: Option<(Scale, Rows, Rect)>,
     pointer_share: Option<f64>,
 }
 
-/// Of the column with the lanes' names. The plots keep the same one free, to line up.
-pub fn gutter_width(whole: f32) -> f32 {
-    (whole * 0.155).clamp(112.0, 180.0).round()
+/// All that the tree of lanes depends on.
+#[derive(PartialEq)]
+struct TreeKey {
+    run_id: u64,
+    lanes: usize,
+    /// How far the report had got, if the lanes are sorted by one of its figures.
+    reported: u64,
+    arrangement: Arrangement,
+    hidden: Vec<String>,
+    order: Vec<String>,
+}
+
+/// The axis across a panel, which leaves a column for the lanes' names. The plots keep the same one free.
+pub fn scale_across(document: &Document, whole: Rect) -> Scale {
+    let gutter = (whole.width() * 0.17).clamp(128.0, 190.0).round();
+    let pixels = ((whole.left() + gutter).round()..=whole.right().round()).into();
+    Scale { axis: document.view.axis, viewport: document.viewport(), pixels }
 }
 
 impl TimelineView {
-    pub fn width(&self) -> f32 {
-        self.drawn.as_ref().map_or(svg::WIDTH, |(scale, ..)| scale.pixels.span())
+    /// Of the part with the lanes in it, once it has been drawn.
+    pub fn width(&self) -> Option<f32> {
+        self.drawn.as_ref().map(|(scale, ..)| scale.pixels.span())
     }
 
     /// How far across the lanes the pointer is, while it is over them.
@@ -53,232 +72,137 @@ impl TimelineView {
     }
 
     pub fn scroll_by_page(&mut self, direction: Direction) {
-        let page = self.drawn.as_ref().map_or(0.0, |(.., body)| f64::from(body.height()) * 0.9);
+        let page =
+            self.drawn.as_ref().map_or(0.0, |(_, rows, body)| f64::from(body.bottom() - rows.pinned_bottom()) * 0.9);
         self.scroll += if direction == Direction::Forward { page } else { -page };
     }
 
     pub fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, density: Density) {
-        let (document, trace, palette) = (panel.document, panel.document.trace(), palette(ui));
-        axis_bar(ui, panel);
+        let (document, palette) = (panel.document, palette(ui));
+        let (workings, tree) = (Workings::of(ui.ctx(), document), self.tree(document));
+        bar::controls(ui, panel, &tree);
         let (whole, _) = ui.allocate_exact_size(ui.available_size().max(vec2(200.0, 120.0)), Sense::hover());
-        let scale = Scale {
-            axis: document.view.axis,
-            viewport: document.viewport(),
-            pixels: (whole.left() + gutter_width(whole.width())..=whole.right()).into(),
-        };
-        let band = |top: f32, bottom: f32| Rect::from_x_y_ranges(scale.pixels, top..=bottom);
-        whole_run(ui, panel, band(whole.top(), whole.top() + 16.0), whole.left(), &scale);
-        let header = band(whole.top() + 19.0, whole.top() + 19.0 + Picture::RULER + Picture::CLOCK);
-        let (body, marked) = (band(header.bottom(), whole.bottom()), band(header.top(), whole.bottom()));
-        let gutter = Rect::from_x_y_ranges(whole.left()..=scale.pixels.min, body.y_range());
-        let rows = self.scrolled_rows(ui, document, density, body, gutter);
+        let scale = scale_across(document, whole);
+        let band = |top: f32, bottom: f32| Rect::from_x_y_ranges(scale.pixels, top.round()..=bottom.round());
+        bar::whole_run(ui, panel, band(whole.top(), whole.top() + OVERVIEW), whole.left(), &scale);
+        let header = band(whole.top() + OVERVIEW + 2.0, whole.top() + OVERVIEW + 2.0 + Picture::RULER + Picture::CLOCK);
+        let body = band(header.bottom(), whole.bottom());
+        let rows = self.scrolled_rows(ui, document, tree, density, body, whole.left());
 
-        let causes = document.selected.map(|pos| why(trace, pos).causes).unwrap_or_default();
-        let comparison = document.comparison().map(|other| other.trace());
+        let causes = document.selected.map(|pos| why(document.trace(), pos).causes).unwrap_or_default();
+        let bookmarks = document.view.notes.bookmarks.iter().map(|bookmark| Flag::Bookmark(bookmark.record));
+        let flags: Vec<Flag> = document.first_difference().map(Flag::Difference).into_iter().chain(bookmarks).collect();
         let picture = Picture {
-            trace,
-            comparison,
-            scale,
-            palette,
+            comparison: document.comparison().map(|other| other.trace()),
             cursor: document.cursor(),
             head: document.head(),
+            shows_cursor: true,
+            requests: Some(&workings.requests),
             selected: document.selected,
             causes: &causes,
-            flags: &flags(document),
+            range: document.view.range,
+            findings: &document.report().findings,
+            flags: &flags,
+            study: workings.study.as_deref(),
+            shows_path: document.view.critical_path,
+            ..Picture::of(document.trace(), scale, palette)
         };
-        let scenes = [(header, picture.header(header.top())), (body, picture.lanes(&rows, body.y_range()))];
-        scenes.iter().for_each(|(area, scene)| paint(&ui.painter_at(*area), scene));
-        ui.painter_at(marked).vline(
-            scale.x(document.cursor_value()),
-            marked.top() + 18.0..=marked.bottom(),
-            (1.2, palette.text.gamma_multiply(0.8)),
-        );
-        ui.painter().text(
-            pos2(whole.left() + 19.0, header.bottom() - Picture::CLOCK / 2.0),
-            Align2::LEFT_CENTER,
-            "clock",
-            bold(12.0),
-            palette.text,
-        );
-        for y in [header.bottom() - Picture::CLOCK, header.bottom()] {
-            ui.painter().hline(gutter.x_range(), y - 0.5, (1.0, palette.rule));
+        let mut scenes = vec![(header, picture.header(header.top()))];
+        for area in [band(body.top(), rows.pinned_bottom()), band(rows.pinned_bottom(), body.bottom())] {
+            if area.height() > 0.0 {
+                scenes.push((area, picture.lanes(&rows, area.y_range())));
+                let gutter = Rect::from_x_y_ranges(whole.left()..=scale.pixels.min, area.y_range());
+                gutter::labels(ui, panel, &workings, &rows, gutter);
+            }
         }
-        rows.within(body.y_range()).for_each(|row| gutter::lane_label(ui, panel, row, gutter));
+        scenes.iter().for_each(|(area, scene)| paint(&ui.painter_at(*area), scene));
+        if rows.pinned_bottom() > body.top() {
+            ui.painter().hline(whole.x_range(), rows.pinned_bottom() - 0.5, (1.0, palette.faint));
+        }
+        let clock =
+            Rect::from_x_y_ranges(whole.left()..=scale.pixels.min, header.bottom() - Picture::CLOCK..=header.bottom());
+        clock_label(ui, document, clock, picture.clock_name());
         if rows.height() == 0.0 {
-            let room = body.shrink2(vec2(40.0, 0.0));
-            ui.place(room, egui::Label::new(egui::RichText::new(why_no_lanes(document)).color(palette.faint)).wrap());
+            let text = egui::RichText::new(why_no_lanes(document, rows.tree())).color(palette.faint);
+            ui.place(body.shrink2(vec2(40.0, 0.0)), egui::Label::new(text).wrap());
         }
 
-        let record_at = |point: Pos2| {
-            scenes
-                .iter()
-                .find(|(area, _)| area.contains(point))
-                .and_then(|(_, scene)| scene.record_at(point, trace, &scale))
+        let target_at = |point: Pos2| match scenes.iter().find(|(area, _)| area.contains(point)) {
+            Some((_, scene)) => scene.target_at(point),
+            None => Target::Nothing,
         };
-        self.answer_pointer(ui, panel, marked, &scale, &record_at);
+        let pointer = input::Pointer { area: header.union(body), scale, target_at: &target_at, study: picture.study };
+        let response = pointer.answer(ui, panel, &mut self.scroll);
+        self.pointer_share = response.hover_pos().map(|pointer| scale.share_at(pointer.x));
         self.drawn = Some((scale, rows, body));
     }
 
-    fn scrolled_rows(&mut self, ui: &mut Ui, document: &Document, density: Density, body: Rect, gutter: Rect) -> Rows {
-        let lanes = document
-            .view
-            .notes
-            .shown_lanes(&document.trace().names)
-            .into_iter()
-            .map(|lane| (lane, document.lane_kinds(lane)));
-        let mut rows = Rows::new(lanes.collect(), density, document.comparison().is_some(), body.height());
-        if ui.rect_contains_pointer(body.union(gutter)) {
+    fn tree(&mut self, document: &Document) -> Arc<LaneTree> {
+        let (view, names) = (&document.view, &document.trace().names);
+        let key = TreeKey {
+            run_id: document.run_id(),
+            lanes: names.lane_count(),
+            reported: if view.lanes.sort == SortBy::OwnOrder { 0 } else { document.report().records },
+            arrangement: view.lanes.clone(),
+            hidden: view.notes.hidden_lanes.clone(),
+            order: view.notes.lane_order.clone(),
+        };
+        self.tree.take_if(|(known, _)| *known != key);
+        self.tree.get_or_insert_with(|| (key, Arc::new(LaneTree::new(names, view, document.report())))).1.clone()
+    }
+
+    fn scrolled_rows(
+        &mut self,
+        ui: &mut Ui,
+        document: &Document,
+        tree: Arc<LaneTree>,
+        density: Density,
+        body: Rect,
+        left: f32,
+    ) -> Rows {
+        let has_ghosts = document.comparison().is_some();
+        let mut rows = Rows::new(tree, |lane| document.lane_kinds(lane), density, has_ghosts, body.height());
+        if ui.rect_contains_pointer(body.with_min_x(left)) {
             self.scroll -= f64::from(ui.input(|input| input.smooth_scroll_delta().y));
         }
         if !document.is_playing()
             && std::mem::replace(&mut self.revealed, document.selected) != document.selected
             && let Some(row) = document.selected.and_then(|pos| rows.of(document.trace().get(pos).lane))
+            && row.extent.min >= rows.pinned_bottom()
         {
-            self.scroll = self.scroll.max(f64::from(row.extent.max - body.height())).min(row.extent.min.into());
+            let (least, most) = (row.extent.max - body.height(), row.extent.min - rows.pinned_bottom());
+            self.scroll = self.scroll.max(least.into()).min(most.into());
         }
         self.scroll = scrollbar(ui, "Scroll the lanes", body, self.scroll, body.height().into(), rows.height().into());
-        rows.offset = body.top() - self.scroll.round() as f32;
+        (rows.top, rows.scroll) = (body.top(), self.scroll.round() as f32);
         rows
     }
+}
 
-    fn answer_pointer(
-        &mut self,
-        ui: &mut Ui,
-        panel: &mut Context<'_>,
-        area: Rect,
-        scale: &Scale,
-        record_at: &dyn Fn(Pos2) -> Option<Pos>,
-    ) {
-        let trace = panel.document.trace();
-        let response = named(
-            ui.interact(
-                area.with_max_x(area.right() - 2.0),
-                ui.scope_id().with("timeline"),
-                Sense::CLICK | Sense::DRAG,
-            ),
-            "Timeline",
-        );
-        let (origin, is_shifted) = ui.input(|input| (input.pointer.press_origin(), input.modifiers.shift));
-        let scrub_to =
-            |point: Pos2| Command::Scrub(trace.first_beyond(scale.axis, scale.value_at(point.x)).saturating_sub(1));
-        self.pointer_share = response.hover_pos().map(|pointer| scale.share_at(pointer.x));
-        match (response.interact_pointer_pos(), origin) {
-            (Some(pointer), Some(origin)) if response.dragged() && is_shifted => {
-                self.measure = Some((scale.axis, [origin, pointer].map(|point| scale.value_at(point.x))))
-            }
-            (Some(pointer), Some(origin)) if response.dragged() && origin.y < area.top() + Picture::RULER => {
-                panel.send(scrub_to(pointer))
-            }
-            (pointer, _) => {
-                if let Some(pointer) = pointer.filter(|_| response.clicked()) {
-                    self.measure = None;
-                    panel.send(record_at(pointer).map_or_else(|| scrub_to(pointer), Command::Scrub));
-                }
-                self.scroll -= f64::from(response.drag_delta().y);
-                navigate(ui, panel, &response, scale);
-            }
-        }
-        self.measure
-            .take_if(|measure| measure.0 != scale.axis || ui.input(|input| input.key_pressed(egui::Key::Escape)));
-        if let Some((_, ends)) = self.measure {
-            input::show_measure(ui, trace, scale, ends, area);
-        }
-        if let Some(pos) = response.hover_pos().filter(|_| !response.dragged()).and_then(record_at) {
-            response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_ui_at_pointer(|ui| {
-                let why = why(trace, pos);
-                ui.label(strong(prose(&why.title)));
-                ui.label(prose(&why.text));
-                let notes = panel
-                    .document
-                    .view
-                    .notes
-                    .bookmarks
-                    .iter()
-                    .filter(|bookmark| bookmark.record == pos && !bookmark.note.is_empty());
-                notes.for_each(|bookmark| drop(ui.colored_label(palette(ui).link, &bookmark.note)));
-            });
-        }
+fn clock_label(ui: &Ui, document: &Document, rect: Rect, name: &str) {
+    let (palette, trace, painter) = (palette(ui), document.trace(), ui.painter());
+    let left = rect.left() + 19.0;
+    let has_one_clock =
+        trace.traits().contains(Traits::MASTER_CLOCK) || trace.lane_kinds(Lane::CLOCK).has(Kind::Advance);
+    if has_one_clock && document.view.axis != Axis::Wall {
+        let now = trace.get(document.cursor()).sim.to_string();
+        painter.text(pos2(left, rect.top() + 7.0), Align2::LEFT_TOP, name, bold(12.0), palette.text);
+        painter.text(pos2(left, rect.top() + 23.0), Align2::LEFT_TOP, now, FontId::proportional(11.0), palette.faint);
+    } else {
+        painter.text(pos2(left, rect.center().y), Align2::LEFT_CENTER, name, bold(12.0), palette.text);
+    }
+    for y in [rect.top(), rect.bottom()] {
+        painter.hline(rect.x_range(), y - 0.5, (1.0, palette.rule));
     }
 }
 
-fn why_no_lanes(document: &Document) -> &'static str {
+fn why_no_lanes(document: &Document, tree: &LaneTree) -> &'static str {
     match document.trace().names.lane_count() {
-        2.. => "Every lane is hidden.",
+        _ if tree.filtered_out > 0 => "No lane's name has the filter's words.",
+        2.. => "Every lane is hidden. The Lanes menu shows them again.",
         _ if document.is_attached() => "A lane appears for each program that joins.",
+        _ if document.scenario().is_none() => "No participant has shown itself.",
         _ if document.view.notes.draft.is_some() => "Mend the scenario, and Apply runs it.",
         _ => "There are no participants. Add some under Edit, or pick one of the Examples.",
-    }
-}
-
-fn flags(document: &Document) -> Vec<(Pos, Flag)> {
-    let faults = document.report().findings.iter().filter(|finding| finding.severity != Severity::Note).rev();
-    let faults = faults
-        .map(|finding| (finding.record, if finding.severity == Severity::Error { Flag::Error } else { Flag::Warning }));
-    let bookmarks = document.view.notes.bookmarks.iter().map(|bookmark| (bookmark.record, Flag::Bookmark));
-    faults.chain(document.first_difference().map(|pos| (pos, Flag::Difference))).chain(bookmarks).collect()
-}
-
-fn axis_bar(ui: &mut Ui, panel: &mut Context<'_>) {
-    let document = panel.document;
-    let mut chosen = None;
-    let axes = |ui: &mut Ui| {
-        ui.add_space(12.0);
-        faint(ui, "Axis");
-        ui.spacing_mut().item_spacing.x = 2.0;
-        for (axis, name, meaning) in [
-            (Axis::Simulated, "Simulated", "The master clock's time: phases have width, and work has none"),
-            (Axis::Wall, "Wall", "How long things really took: this is where a race is seen"),
-            (Axis::Steps, "Steps", "Every record gets room, so that their order shows"),
-        ] {
-            let is_known = axis != Axis::Wall || document.trace().traits().contains(Traits::WALL);
-            let button = ui.add_enabled_ui(is_known, |ui| choice(ui, axis == document.view.axis, name)).inner;
-            chosen = chosen.or(button
-                .on_hover_text(meaning)
-                .on_disabled_hover_text("This log has no wall time")
-                .clicked()
-                .then_some(axis));
-        }
-    };
-    row(ui, axes, |ui| {
-        panel.button(ui, Button::new("Follow").selected(document.follows), Action::Follow);
-        panel.button(ui, Button::new("Fit"), Action::Fit);
-        if let hidden @ 1.. = document.view.notes.hidden_lanes.len() {
-            panel.button(ui, Button::new(format!("Show {hidden} hidden")), Action::ShowAllLanes);
-        }
-    });
-    chosen.filter(|axis| *axis != document.view.axis).into_iter().for_each(|axis| panel.send(Command::SetAxis(axis)));
-}
-
-/// The overview strip: the whole run, with the part in view lit.
-fn whole_run(ui: &mut Ui, panel: &mut Context<'_>, strip: Rect, left: f32, shown: &Scale) {
-    let (document, palette) = (panel.document, palette(ui));
-    let (whole, painter) = (document.whole_run(), ui.painter_at(strip));
-    let is_all_in_view = shown.viewport.span() >= whole.span() && shown.ends().0 <= 0;
-    let scale = Scale { viewport: if is_all_in_view { shown.viewport } else { whole }, ..*shown };
-    ui.painter().text(
-        pos2(left + 12.0, strip.center().y),
-        Align2::LEFT_CENTER,
-        "whole run",
-        FontId::proportional(11.0),
-        palette.faint,
-    );
-    painter.rect_filled(strip, 3.0, palette.grid);
-    let (from, to) = shown.ends();
-    painter.rect_filled(
-        Rect::from_x_y_ranges(scale.x(from)..=scale.x(to).max(scale.x(from) + 3.0), strip.y_range()),
-        3.0,
-        palette.selection.gamma_multiply(0.6),
-    );
-    let ticks = overview(document.trace(), &scale, strip.y_range().shrink(3.0), palette);
-    paint(&painter, &ticks);
-    painter.vline(scale.x(document.cursor_value()), strip.y_range(), (1.0, palette.text));
-    let response =
-        named(ui.interact(strip, ui.scope_id().with("overview"), Sense::CLICK | Sense::DRAG), "The whole run");
-    match response.interact_pointer_pos().map(|pointer| (pointer, ticks.record_at(pointer, document.trace(), &scale))) {
-        Some((_, Some(pos))) if response.clicked() => panel.send(Command::GoTo(pos)),
-        Some((pointer, _)) if response.clicked() || response.dragged() => {
-            panel.send(Command::Pan(Viewport::placing(scale.value_at(pointer.x), 0.5, shown.viewport.span())))
-        }
-        _ => {}
     }
 }

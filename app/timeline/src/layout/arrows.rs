@@ -10,13 +10,14 @@ use clockscope_trace::{Axis, Flags, Kind, Kinds, Pos, Record, Trace, Traits};
 
 pub(super) const FEW: usize = 90;
 
-pub(super) const TRAFFIC: Kinds = Kinds::of(&[Kind::Send, Kind::Recv, Kind::Ask, Kind::Answer, Kind::Schedule]);
+pub(super) const TRAFFIC: Kinds =
+    Kinds::of(&[Kind::Send, Kind::Recv, Kind::Ask, Kind::Answer, Kind::Schedule, Kind::Call]);
 
 /// The record at the tail of the arrow that this one is an end of.
 #[inline]
 pub(super) fn opener(trace: &Trace, pos: Pos, record: &Record) -> Option<Pos> {
     match record.kind {
-        Kind::Send | Kind::Ask | Kind::Answer => Some(pos),
+        Kind::Send | Kind::Ask | Kind::Answer | Kind::Call => Some(pos),
         Kind::Arrive | Kind::Recv | Kind::AskArrived => record.cause,
         // With no grants to show, what scheduled what is the picture.
         Kind::Schedule if !trace.traits().contains(Traits::GRANTS) => Some(pos),
@@ -36,6 +37,8 @@ impl Picture<'_> {
                 (event + 1..self.trace.len()).take(FEW).filter(|pos| self.trace.get(*pos).cause == Some(event));
             lit.extend(scheduled.filter(|pos| self.trace.get(*pos).kind == Kind::Schedule));
         }
+        // Among the joins of the critical path, other arrows would only confuse.
+        let traffic = if self.dims_work() { &lit } else { traffic };
         for pos in traffic.union(&lit) {
             if let Some(shape) = self.arrow(rows, *pos) {
                 let color = if lit.contains(pos) { self.palette.link } else { self.palette.faint.gamma_multiply(0.7) };
@@ -57,10 +60,12 @@ impl Picture<'_> {
             Kind::Send => (pos, arrival(pos, Kind::Arrive), record.peer),
             Kind::Ask => (pos, arrival(pos, Kind::AskArrived), record.peer),
             Kind::Answer => (pos, arrival(record.cause?, Kind::AnswerArrived), record.peer),
+            Kind::Call if self.scale.axis != Axis::Simulated => (pos, Some(pos), record.lane),
             Kind::Schedule => (record.cause?, Some(effect(record.lane, pos, Kind::Event)?), record.lane),
             _ => return None,
         };
-        let (from_row, to_row) = (rows.of(trace.get(tail).lane)?, rows.of(to_lane)?);
+        let from_lane = if record.kind == Kind::Call { record.peer } else { trace.get(tail).lane };
+        let (from_row, to_row) = (rows.of(from_lane)?, rows.of(to_lane)?);
         let (from_y, to_y) =
             if record.kind == Kind::Schedule { (from_row.events, to_row.events) } else { (from_row.line, to_row.line) };
         let from = pos2(self.scale.x_of(trace.place(tail)), from_y);
@@ -82,7 +87,7 @@ impl Picture<'_> {
             // Along its own lane it would run through the names, so it goes beneath them.
             return Some(Shape::Arrow(pos2(from.x, from_row.line), pos2(to.x, from_row.line)));
         }
-        let inset = (to - from).normalized() * 5.0;
+        let inset = (to - from).normalized() * if self.scale.axis == Axis::Simulated { 5.0 } else { 8.0 };
         Some(Shape::Arrow(from + inset, to - inset))
     }
 }

@@ -2,6 +2,7 @@
 
 use egui::{Align, Color32, Rangef, pos2};
 
+use super::alerts::clock_jump;
 use super::pen::{Pen, Strip};
 use crate::{Shape, text_width};
 use clockscope_trace::{Flags, Kind, Kinds, Pos, Record, Summary};
@@ -15,6 +16,16 @@ struct Cluster {
     /// The first few, but with any that is notable ahead of the rest.
     members: Vec<(Pos, Record)>,
     count: usize,
+    /// Whether a group is part of it, so that its members are not all known.
+    is_crowd: bool,
+}
+
+impl Cluster {
+    /// A crowd is one band, but each notable record in it needs a symbol, and the cursor divides it.
+    fn ends_before(&self, pen: &Pen<'_>, pos: Pos, record: &Record, x: f32) -> bool {
+        let is_across_cursor = self.members.first().is_some_and(|first| (first.0 > pen.cursor) != (pos > pen.cursor));
+        x - self.x.min >= 3.0 * DOT_ROOM && (record.is_notable() || is_across_cursor)
+    }
 }
 
 #[derive(Default)]
@@ -27,7 +38,10 @@ pub(super) struct EventLine {
 
 impl EventLine {
     #[inline]
-    pub fn record(&mut self, pos: Pos, record: &Record, x: f32) {
+    pub fn record(&mut self, pen: &mut Pen<'_>, pos: Pos, record: &Record, x: f32) {
+        if record.is(Flags::JUMP) {
+            clock_jump(pen, pos);
+        }
         let is_shown = match record.kind {
             Kind::Event | Kind::Leave | Kind::Hang | Kind::Other => true,
             Kind::Require | Kind::Awaited | Kind::Request | Kind::Schedule | Kind::Skip => record.is_notable(),
@@ -36,7 +50,7 @@ impl EventLine {
         match self
             .clusters
             .last_mut()
-            .filter(|cluster| x - cluster.x.max < DOT_ROOM && x - cluster.x.min < 3.0 * DOT_ROOM)
+            .filter(|cluster| x - cluster.x.max < DOT_ROOM && !cluster.ends_before(pen, pos, record, x))
         {
             _ if !is_shown => {}
             Some(cluster) => {
@@ -47,23 +61,35 @@ impl EventLine {
                     cluster.members[NAMES_A_DOT - 1] = (pos, *record);
                 }
             }
-            None => self.clusters.push(Cluster { x: Rangef::point(x), members: vec![(pos, *record)], count: 1 }),
+            None => self.clusters.push(Cluster {
+                x: Rangef::point(x),
+                members: vec![(pos, *record)],
+                count: 1,
+                is_crowd: false,
+            }),
         }
     }
 
     pub fn group(&mut self, pen: &mut Pen<'_>, group: &Summary, x: Rangef) {
         if group.kinds.has(Kind::Event) {
-            self.band(pen, x, group.first().pos);
-            // No label may run across it.
-            match self.clusters.last_mut().filter(|cluster| cluster.count == 0) {
-                Some(cluster) => cluster.x.max = x.max,
-                None => self.clusters.push(Cluster { x, members: Vec::new(), count: 0 }),
+            let first = group.first().pos;
+            let (stand_in, is_joined) =
+                (Record::new(Kind::Event, pen.row.lane), |last: &Cluster| x.min - last.x.max < DOT_ROOM);
+            match self.clusters.last_mut() {
+                Some(last) if is_joined(last) && !last.ends_before(pen, first, &stand_in, x.min) => {
+                    (last.x.max, last.is_crowd) = (x.max, true)
+                }
+                _ => self.clusters.push(Cluster { x, members: vec![(first, stand_in)], count: 1, is_crowd: true }),
             }
         }
         if group.kinds.meets(Kinds::NOTABLE) {
             self.beacons.push((
                 x,
-                if group.kinds.has(Kind::Extend) { pen.palette.amber } else { pen.palette.red },
+                if group.kinds.meets(Kinds::of(&[Kind::Hang, Kind::Leave])) {
+                    pen.palette.red
+                } else {
+                    pen.palette.amber
+                },
                 group.first().pos,
             ));
         }
@@ -112,9 +138,11 @@ impl EventLine {
             false if record.kind == Kind::Event => pen.palette.text,
             false => pen.palette.faint,
         };
-        if cluster.x.span() >= DOT_ROOM {
-            self.band(pen, cluster.x, pos);
-            record.is_notable().then_some(())?;
+        if cluster.is_crowd || cluster.x.span() >= DOT_ROOM {
+            self.band(pen, cluster.x, cluster.members[0].0);
+            if !record.is_notable() {
+                return None;
+            }
         }
         let shape = match record.kind {
             _ if is_broken => Shape::Cross(at),
@@ -147,10 +175,15 @@ fn label(pen: &mut Pen<'_>, cluster: &Cluster, free: Rangef, color: Color32, pos
     if right.max(left) < 8.0 {
         return None;
     }
-    let names: Vec<String> = cluster.members.iter().map(|(_, record)| name_of(pen, record)).collect();
+    let named = cluster.members.iter().filter(|(_, record)| !cluster.is_crowd || record.is_notable());
+    let names: Vec<String> = named.map(|(_, record)| name_of(pen, record)).collect();
     let with_first = |shown: usize| {
         names[..shown].join(", ")
-            + &if cluster.count > shown { format!(" +{}", cluster.count - shown) } else { String::new() }
+            + &if cluster.count > shown && !cluster.is_crowd {
+                format!(" +{}", cluster.count - shown)
+            } else {
+                String::new()
+            }
     };
     let text = (1..=names.len()).rev().map(with_first).find(|text| text_width(text) <= right.max(left))?;
     let width = text_width(&text);

@@ -2,23 +2,31 @@
 //! from one edge of the view to the other, and opened only where they are wide.
 
 mod activity;
+mod alerts;
 mod arrows;
 mod clock;
 mod events;
+mod modes;
+mod path;
 mod pen;
 mod phases;
+mod requests;
+mod ruler;
+mod shading;
 
 use std::collections::BTreeSet;
 
 use egui::{Color32, Rangef, Rect, pos2};
 
 use self::activity::ActivityLine;
-pub use self::clock::overview;
 use self::events::EventLine;
+pub use self::path::{Column, part_name};
 use self::pen::Pen;
 use self::phases::PhaseLine;
-use super::rows::Row;
-use super::{Palette, Rows, Scale, Scene, Shape, Target};
+pub use self::ruler::overview;
+pub use self::shading::share_of_shade;
+use crate::{Palette, Row, Rows, Scale, Scene, Selection, Shape, Slot, Study, Target};
+use clockscope_analysis::{Finding, Requests};
 use clockscope_trace::{Axis, Item, Kind, Kinds, Lane, Outcome, Place, Pos, Summary, Trace};
 
 /// Everything that decides how the timeline looks.
@@ -31,22 +39,26 @@ pub struct Picture<'a> {
     pub cursor: Pos,
     /// The playhead, which may be past the last record while the run sleeps or works.
     pub head: Option<i64>,
+    pub shows_cursor: bool,
+    /// At the cursor.
+    pub requests: Option<&'a Requests>,
     pub selected: Option<Pos>,
     pub causes: &'a [Pos],
-    pub flags: &'a [(Pos, Flag)],
+    pub range: Option<Selection>,
+    pub findings: &'a [Finding],
+    pub flags: &'a [Flag],
+    pub study: Option<&'a Study>,
+    pub shows_path: bool,
+    /// [`Self::waited_for`], which the header and the lanes both need.
+    pub columns: std::cell::OnceCell<Vec<Column>>,
 }
 
-/// Something marked on the ruler.
+/// Something marked on the ruler, besides the findings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flag {
-    Bookmark,
-    Warning,
-    Error,
-    Difference,
+    Bookmark(Pos),
+    Difference(Pos),
 }
-
-/// A group of records narrower than this is drawn as density.
-const GROUP_PIXELS: f32 = 12.0;
 
 /// Up to this many records in view, over all lanes, every one is looked at.
 const DETAILED_RECORDS: usize = 6000;
@@ -54,58 +66,135 @@ const DETAILED_RECORDS: usize = 6000;
 /// Up to this many notable records in a trace, each is worth placing to the pixel.
 const RARE: usize = 500;
 
-impl Picture<'_> {
-    pub const RULER: f32 = 30.0;
-    pub const CLOCK: f32 = 32.0;
+/// How much each of the lanes in view may cost.
+#[derive(Clone, Copy)]
+struct Detail {
+    records: usize,
+    /// With more records than that, a group narrower than this is drawn as density.
+    group_pixels: f32,
+}
+
+impl Detail {
+    fn among(lanes: usize) -> Self {
+        Self { records: DETAILED_RECORDS / lanes.max(3), group_pixels: (1.5 * lanes as f32).clamp(8.0, 24.0) }
+    }
+}
+
+impl<'a> Picture<'a> {
+    pub const RULER: f32 = 28.0;
+    pub const CLOCK: f32 = 44.0;
+
+    /// A trace alone, with the cursor at its end.
+    pub fn of(trace: &'a Trace, scale: Scale, palette: &'a Palette) -> Self {
+        Self {
+            trace,
+            comparison: None,
+            scale,
+            palette,
+            cursor: trace.len().saturating_sub(1),
+            head: None,
+            shows_cursor: false,
+            requests: None,
+            selected: None,
+            causes: &[],
+            range: None,
+            findings: &[],
+            flags: &[],
+            study: None,
+            shows_path: false,
+            columns: Default::default(),
+        }
+    }
 
     /// The ruler and the clock's lane, from `top` down. They stay put while the lanes scroll.
     pub fn header(&self, top: f32) -> Scene {
         let mut scene = Scene::default();
         let lane = Rangef::new(top + Self::RULER, top + Self::RULER + Self::CLOCK);
-        self.backdrop(&mut scene, lane, true);
+        self.backdrop(&mut scene, lane);
+        self.range_label(&mut scene, lane.min + 10.0);
         self.ruler(&mut scene, lane.min);
-        self.clock_lane(&mut scene, lane);
-        self.highlights(&mut scene, |pos| (self.trace.get(pos).lane == Lane::CLOCK).then_some(lane.center()));
-        scene
+        let has_band = self.modes(&mut scene, Rangef::new(lane.min + 2.0, lane.min + 17.0));
+        let line = if has_band { Rangef::new(lane.min + 21.0, lane.max - 5.0) } else { lane.shrink(12.0) };
+        self.clock_lane(&mut scene, line);
+        self.highlights(
+            &mut scene,
+            |pos| if self.trace.get(pos).lane == Lane::CLOCK { Some(line.center()) } else { None },
+        );
+        self.finish(scene, Rangef::new(top + 17.0, lane.max))
     }
 
     /// The participants' lanes that show between these heights.
     pub fn lanes(&self, rows: &Rows, screen: Rangef) -> Scene {
         let mut scene = Scene::default();
-        self.backdrop(&mut scene, screen, false);
+        self.backdrop(&mut scene, screen);
         let mut traffic = Some(BTreeSet::new());
-        let budget = DETAILED_RECORDS / rows.within(screen).len().max(3);
-        for row in rows.within(screen) {
-            let rule = |y: f32| Shape::Block(Rect::from_x_y_ranges(self.scale.pixels, y - 1.0..=y));
-            scene.add(rule(row.extent.max), self.palette.rule, Target::Nothing);
-            if let Some(top) = row.ghost_top {
-                let band = Rect::from_x_y_ranges(self.scale.pixels, top..=row.extent.max - 1.0);
-                scene.add(Shape::Block(band), self.palette.grid.gamma_multiply(0.6), Target::Nothing);
-            }
-            let color = self.palette.lane(row.lane);
-            self.lane(&mut Pen::new(&mut scene, self, self.trace, row, color, false), budget, &mut traffic);
-            if let Some(other) = self.comparison
-                && let Some(ghost) =
-                    other.names.find_lane(self.trace.names.lane(row.lane)).and_then(|lane| row.ghost(lane))
-            {
-                self.lane(&mut Pen::new(&mut scene, self, other, ghost, color, true), budget / 2, &mut None);
-            }
+        let detail = Detail::among(rows.slots(screen).len() * if self.comparison.is_some() { 2 } else { 1 });
+        for slot in rows.slots(screen) {
+            let bottom = match slot {
+                Slot::Lane(row) => {
+                    self.row(&mut scene, row, detail, &mut traffic);
+                    row.extent.max
+                }
+                Slot::Group(group, extent) => {
+                    self.heading(&mut scene, group, extent);
+                    extent.max
+                }
+            };
+            scene
+                .draw(Shape::Block(Rect::from_x_y_ranges(self.scale.pixels, bottom - 1.0..=bottom)), self.palette.rule);
+        }
+        if self.dims_work() {
+            self.path_on_lanes(&mut scene, rows, screen);
         }
         self.arrows(&mut scene, rows, &traffic.unwrap_or_default());
         self.highlights(&mut scene, |pos| {
             let record = self.trace.get(pos);
-            rows.of(record.lane).map(|row| row.y_of(record.kind))
+            Some(rows.of(record.lane)?.y_of(record.kind))
         });
+        self.finish(scene, screen)
+    }
+
+    fn finish(&self, mut scene: Scene, height: Rangef) -> Scene {
+        if self.shows_cursor {
+            let x = self.cursor_x();
+            scene.draw(
+                Shape::Line(pos2(x, height.min), pos2(x, height.max), 1.2),
+                self.palette.text.gamma_multiply(0.8),
+            );
+        }
+        scene.settle_labels(self.palette.canvas);
         scene
     }
 
+    fn cursor_x(&self) -> f32 {
+        self.scale.x(self.head.unwrap_or_else(|| self.trace.place(self.cursor).on(self.scale.axis)))
+    }
+
+    fn row(&self, scene: &mut Scene, row: Row, detail: Detail, traffic: &mut Option<BTreeSet<Pos>>) {
+        let color = self.palette.lane(row.lane);
+        if let Some(top) = row.ghost_top {
+            let band = Rect::from_x_y_ranges(self.scale.pixels, top..=row.extent.max - 1.0);
+            scene.draw(Shape::Block(band), self.palette.grid.gamma_multiply(0.6));
+        }
+        let mut pen = Pen::new(scene, self, self.trace, row, color, false);
+        self.lane(&mut pen, detail, traffic);
+        self.standing_request(&mut pen);
+        self.alerts(&mut pen);
+        if let Some(other) = self.comparison
+            && let Some(lane) = other.names.find_lane(self.trace.names.lane(row.lane))
+            && let Some(ghost) = row.ghost(lane)
+        {
+            self.lane(&mut Pen::new(scene, self, other, ghost, color, true), detail, &mut None);
+        }
+    }
+
     /// `traffic` gathers the arrows to draw, and becomes `None` once there are too many.
-    fn lane(&self, pen: &mut Pen<'_>, budget: usize, traffic: &mut Option<BTreeSet<Pos>>) {
+    fn lane(&self, pen: &mut Pen<'_>, detail: Detail, traffic: &mut Option<BTreeSet<Pos>>) {
         let (trace, Row { lane, .. }, axis) = (pen.trace, pen.row, self.scale.axis);
         let (from, to) = self.scale.ends();
         let range = trace.lane_range(lane, axis, from, to);
-        let narrow =
-            if trace.lane_len(lane, range.clone()) <= budget { -1 } else { self.scale.span_of(GROUP_PIXELS) as i64 };
+        let is_sparse = trace.lane_len(lane, range.clone()) <= detail.records;
+        let narrow = if is_sparse { -1 } else { self.scale.span_of(detail.group_pixels) as i64 };
         let mut activity = ActivityLine::entering(pen, range.start);
         let mut phases = PhaseLine::entering(pen, range.start);
         let mut events = EventLine::default();
@@ -120,13 +209,13 @@ impl Picture<'_> {
                     let x = self.scale.x_of(Place::of(pos, &record));
                     activity.record(pen, pos, &record, x);
                     phases.record(pen, pos, &record, x);
-                    events.record(pos, &record, x);
+                    events.record(pen, pos, &record, x);
                     if let Some(arrows) = traffic {
                         arrows.extend(arrows::opener(trace, pos, &record));
                         traffic.take_if(|arrows| arrows.len() > arrows::FEW);
                     }
                 }
-                Item::Group(group) => {
+                Item::Group(ref group) => {
                     let x = Rangef::new(self.scale.x_of(group.first()), self.scale.x_of(group.last()));
                     activity.group(pen, &group, x);
                     phases.group(pen, &group, x);
@@ -146,46 +235,27 @@ impl Picture<'_> {
         if trace.outcome() == Outcome::Stalled {
             return self.scale.pixels.max + 8.0;
         }
-        self.scale
-            .x(trace.extent(self.scale.axis).max(self.head.filter(|_| std::ptr::eq(trace, self.trace)).unwrap_or(0)))
+        let head = if std::ptr::eq(trace, self.trace) { self.head.unwrap_or(0) } else { 0 };
+        self.scale.x(trace.extent(self.scale.axis).max(head))
     }
 
     fn dimmed_after_cursor(&self, color: Color32, pos: Pos) -> Color32 {
-        if pos > self.cursor { color.gamma_multiply(0.3) } else { color }
+        if pos > self.cursor { color.gamma_multiply(pen::DIMMED) } else { color }
     }
 
-    /// Grid lines; or on the steps axis, a band behind each simulated instant.
-    fn backdrop(&self, scene: &mut Scene, height: Rangef, with_labels: bool) {
-        let (from, to) = self.scale.ends();
-        if self.scale.axis != Axis::Steps || self.scale.span_of(1.0) > 1.0 {
-            for (x, _) in super::ticks(&self.scale) {
-                scene.add(
-                    Shape::Block(Rect::from_x_y_ranges(x.floor()..=x.floor() + 1.0, height)),
-                    self.palette.grid,
-                    Target::Nothing,
-                );
+    /// Grid lines, or on the steps axis a band behind each simulated instant; and the selected range.
+    fn backdrop(&self, scene: &mut Scene, height: Rangef) {
+        let mut block = |x: Rangef, color| scene.draw(Shape::Block(Rect::from_x_y_ranges(x, height)), color);
+        match self.instants() {
+            Some(instants) => instants.into_iter().for_each(|(band, _)| block(band, self.palette.grid)),
+            None => {
+                for (x, _) in crate::ticks(&self.scale) {
+                    block(Rangef::new(x.floor(), x.floor() + 1.0), self.palette.grid);
+                }
             }
-            return;
         }
-        let places: Vec<Place> = (from.max(1) as Pos - 1..self.trace.len().min(to.max(0) as Pos + 2))
-            .map(|pos| self.trace.place(pos))
-            .collect();
-        let half_step = (0.5 / self.scale.span_of(1.0)) as f32;
-        for instant in places.chunk_by(|a, b| a.sim == b.sim) {
-            let band = Rangef::new(
-                self.scale.x_of(instant[0]) - half_step + 1.5,
-                self.scale.x_of(instant[instant.len() - 1]) + half_step - 1.5,
-            );
-            scene.add(Shape::Block(Rect::from_x_y_ranges(band, height)), self.palette.grid, Target::Nothing);
-            let (label, left) =
-                (instant[0].sim.to_string(), (band.min + half_step + 8.0).max(self.scale.pixels.min + 4.0));
-            if with_labels && left + super::text_width(&label) < band.max.min(self.scale.pixels.max) {
-                scene.add(
-                    Shape::Text(pos2(left, height.center()), egui::Align::Min, label),
-                    self.palette.faint,
-                    Target::Nothing,
-                );
-            }
+        if let Some(x) = self.range_pixels() {
+            block(x, self.palette.link.gamma_multiply(0.13));
         }
     }
 
@@ -193,17 +263,35 @@ impl Picture<'_> {
     fn highlights(&self, scene: &mut Scene, y_of: impl Fn(Pos) -> Option<f32>) {
         let causes = self.causes.iter().map(|pos| (*pos, self.palette.link, 6.0));
         for (pos, color, radius) in causes.chain(self.selected.map(|pos| (pos, self.palette.text, 7.0))) {
-            let is_its_bar = |mark: &&super::Mark| {
+            let is_its_bar = |mark: &&crate::Mark| {
                 mark.target == Target::Record(pos)
                     && matches!(mark.shape, Shape::Bar(rect) | Shape::Hatched(rect, _) if rect.height() > 11.0)
             };
-            let shape = match scene.marks.iter().find(is_its_bar) {
-                Some(bar) => Some(Shape::Outline(bar.shape.bounds().expand(1.0))),
+            match (scene.marks.iter().find(is_its_bar), y_of(pos)) {
+                (Some(bar), _) => scene.draw(Shape::Outline(bar.shape.bounds().expand(1.0)), color),
                 // A phase with no bar has no length, and its extension or its end is marked in its place.
-                None if self.selected != Some(pos) && self.trace.get(pos).kind == Kind::PhaseStart => None,
-                None => y_of(pos).map(|y| Shape::Ring(pos2(self.scale.x_of(self.trace.place(pos)), y), radius)),
-            };
-            shape.into_iter().for_each(|shape| scene.add(shape, color, Target::Nothing));
+                _ if self.selected != Some(pos) && self.trace.get(pos).kind == Kind::PhaseStart => {}
+                (None, Some(y)) => {
+                    scene.draw(Shape::Ring(pos2(self.scale.x_of(self.trace.place(pos)), y), radius), color)
+                }
+                (None, None) => {}
+            }
         }
+    }
+
+    /// On the steps axis, once each record has a pixel: the stretch of each simulated instant, and its first record.
+    fn instants(&self) -> Option<Vec<(Rangef, Place)>> {
+        if self.scale.axis != Axis::Steps || self.scale.span_of(1.0) > 1.0 {
+            return None;
+        }
+        let (from, to) = self.scale.ends();
+        let shown = from.max(1) as Pos - 1..self.trace.len().min((to.max(0) as Pos).saturating_add(2));
+        let places: Vec<Place> = shown.map(|pos| self.trace.place(pos)).collect();
+        let reach = (0.5 / self.scale.span_of(1.0)) as f32 - 1.5;
+        let band = |instant: &[Place]| {
+            let x = Rangef::new(self.scale.x_of(instant[0]), self.scale.x_of(instant[instant.len() - 1]));
+            (x.expand(reach), instant[0])
+        };
+        Some(places.chunk_by(|a, b| a.sim == b.sim).map(band).filter(|(x, _)| x.span() > 0.0).collect())
     }
 }

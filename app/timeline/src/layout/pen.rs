@@ -5,7 +5,14 @@ use egui::{Align, Color32, Rangef, Rect, pos2};
 use super::Picture;
 use crate::rows::Row;
 use crate::{Palette, Scale, Scene, Shape, Target, text_width};
+use clockscope_analysis::Caller;
 use clockscope_trace::{Axis, Kind, Kinds, Pos, Trace};
+
+/// How much is left of the colour of what comes after the cursor.
+pub(super) const DIMMED: f32 = 0.3;
+
+/// A strip runs on across a gap this narrow, which would only look like a stripe.
+const BRIDGED: f32 = 4.0;
 
 pub(super) struct Pen<'a> {
     scene: &'a mut Scene,
@@ -14,6 +21,14 @@ pub(super) struct Pen<'a> {
     pub palette: &'a Palette,
     pub row: Row,
     pub color: Color32,
+    /// Fainter while the critical path is shown.
+    pub work_color: Color32,
+    /// For a lane that makes calls, whose work its own records do not show.
+    pub own_work: Option<&'a Caller>,
+    /// Its request for a time that stands at the cursor.
+    pub standing: Option<Pos>,
+    /// Whether a finding says that it never came back.
+    pub is_stuck: bool,
     pub live_end: f32,
     pub cursor: Pos,
     cursor_x: f32,
@@ -36,25 +51,36 @@ impl<'a> Pen<'a> {
         color: Color32,
         is_ghost: bool,
     ) -> Self {
-        let is_at_end = is_ghost || picture.cursor + 1 >= trace.len();
-        let cursor_x = if is_at_end {
-            f32::INFINITY
-        } else {
-            picture.scale.x(trace.place(picture.cursor).on(picture.scale.axis).max(picture.head.unwrap_or(0)))
-        };
-        let cursor = if is_ghost { Pos::MAX } else { picture.cursor };
-        Self {
+        let mut pen = Self {
             scene,
             trace,
             scale: picture.scale,
             palette: picture.palette,
             row,
             color,
+            work_color: color,
+            own_work: None,
+            standing: None,
+            is_stuck: false,
             live_end: picture.live_end(trace),
-            cursor,
-            cursor_x,
+            cursor: Pos::MAX,
+            cursor_x: f32::INFINITY,
             is_ghost,
+        };
+        if is_ghost {
+            return pen;
         }
+        (pen.cursor, pen.cursor_x, pen.is_stuck) = (picture.cursor, picture.dimmed_from(), picture.is_stuck(row.lane));
+        pen.own_work = picture.study.and_then(|study| study.statistics.caller(row.lane));
+        if picture.dims_work() {
+            pen.work_color = color.gamma_multiply(DIMMED);
+        }
+        if let Some(standing) = picture.requests.map(|requests| requests.standing(row.lane))
+            && standing.requested.is_some()
+        {
+            pen.standing = standing.since;
+        }
+        pen
     }
 
     pub fn is_on(&self, axis: Axis) -> bool {
@@ -76,17 +102,23 @@ impl<'a> Pen<'a> {
     fn tone(&self, color: Color32, pos: Pos) -> Color32 {
         match (self.is_ghost, pos > self.cursor) {
             (true, _) => color.gamma_multiply(0.5),
-            (_, true) => color.gamma_multiply(0.3),
+            (_, true) => color.gamma_multiply(DIMMED),
             _ => color,
         }
     }
 
     pub fn mark(&mut self, shape: Shape, color: Color32, pos: Pos) {
-        let shape = match shape {
-            Shape::Hatched(rect, ground) => Shape::Hatched(rect, self.tone(ground, pos)),
-            other => other,
+        self.mark_as(shape, color, pos, Target::Record(pos));
+    }
+
+    /// `pos` decides whether it is dimmed.
+    pub fn mark_as(&mut self, shape: Shape, color: Color32, pos: Pos, target: Target) {
+        let (shape, color) = match shape {
+            Shape::Hatched(rect, ground) => (Shape::Hatched(rect, self.tone(ground, pos)), self.tone(color, pos)),
+            Shape::Tag(..) => (shape, color),
+            other => (other, self.tone(color, pos)),
         };
-        self.scene.add(shape, self.tone(color, pos), if self.is_ghost { Target::Nothing } else { Target::Record(pos) });
+        self.scene.add(shape, color, if self.is_ghost { Target::Nothing } else { target });
     }
 
     /// A block that is dimmed from the cursor on, if it reaches across it.
@@ -94,7 +126,7 @@ impl<'a> Pen<'a> {
         let split = if pos <= self.cursor { self.cursor_x.clamp(x.min, x.max) } else { x.max };
         self.mark(Shape::Block(Rect::from_x_y_ranges(x.min..=split, y)), color, pos);
         if split < x.max {
-            self.mark(Shape::Block(Rect::from_x_y_ranges(split..=x.max, y)), color.gamma_multiply(0.3), pos);
+            self.mark(Shape::Block(Rect::from_x_y_ranges(split..=x.max, y)), color.gamma_multiply(DIMMED), pos);
         }
     }
 
@@ -104,7 +136,7 @@ impl<'a> Pen<'a> {
         let (color, x) = (self.tone(color, pos), Rangef::new(x.min, x.max.max(x.min + 1.2)));
         if let Some(last) = strip.last_mark.map(|index| &mut self.scene.marks[index])
             && let Shape::Block(rect) = &mut last.shape
-            && x.min <= rect.max.x + 0.5
+            && x.min <= rect.max.x + BRIDGED
             && (last.color == color || x.max < rect.max.x + 1.0)
         {
             rect.max.x = rect.max.x.max(x.max);
@@ -136,10 +168,20 @@ impl<'a> Pen<'a> {
 
     /// Centres a label in the part of `room` that is in view. Returns where it ends, if it fits.
     pub fn label_within(&mut self, room: Rangef, y: f32, text: &str, color: Color32, pos: Pos) -> Option<f32> {
-        let (room, width) = (room.intersection(self.scale.pixels), text_width(text));
-        (!self.is_ghost && width <= room.span()).then(|| {
-            self.mark(Shape::Text(pos2(room.center(), y), Align::Center, text.to_owned()), color, pos);
-            room.center() + width / 2.0
-        })
+        let middle = self.middle_for(room, text)?;
+        self.mark(Shape::Text(pos2(middle, y), Align::Center, text.to_owned()), color, pos);
+        Some(middle + text_width(text) / 2.0)
+    }
+
+    /// The same, on a bar. Returns whether it fits.
+    pub fn caption(&mut self, room: Rangef, y: f32, text: &str, color: Color32, pos: Pos) -> bool {
+        let Some(middle) = self.middle_for(room, text) else { return false };
+        self.mark(Shape::Caption(pos2(middle, y), text.to_owned()), color, pos);
+        true
+    }
+
+    fn middle_for(&self, room: Rangef, text: &str) -> Option<f32> {
+        let room = room.intersection(self.scale.pixels);
+        if self.is_ghost || text_width(text) > room.span() { None } else { Some(room.center()) }
     }
 }

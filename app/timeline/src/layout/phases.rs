@@ -95,14 +95,7 @@ impl PhaseLine {
 
     fn close_unseen(&mut self, pen: &mut Pen<'_>, x: f32) {
         if let Some((from, pos)) = self.unseen_since.take() {
-            pen.dense(
-                &mut self.strip,
-                Rangef::new(from, x),
-                pen.row.phases,
-                Palette::phase("initiation"),
-                pos,
-                PHASE_KINDS,
-            );
+            pen.dense(&mut self.strip, Rangef::new(from, x), pen.row.phases, Palette::CROWDED_PHASES, pos, PHASE_KINDS);
         }
     }
 
@@ -151,7 +144,8 @@ impl PhaseLine {
                 let color = if is_extension { pen.palette.amber } else { pen.palette.red };
                 pen.beacon_over(&mut self.last_beacon, Rangef::new(from, to), height, color, pos);
             } else {
-                pen.dense(&mut self.strip, Rangef::new(from, to), height, Palette::phase(name), pos, PHASE_KINDS);
+                // In one colour, since several this narrow would only make stripes.
+                pen.dense(&mut self.strip, Rangef::new(from, to), height, Palette::CROWDED_PHASES, pos, PHASE_KINDS);
             }
             return;
         }
@@ -164,7 +158,7 @@ impl PhaseLine {
                     .expand(text_width(&label) / 2.0 + 0.5);
                 if room.min > self.last_label + 3.0 {
                     self.last_label = pen
-                        .label_within(room, pen.row.phases.max + 8.0, &label, pen.palette.amber, pos)
+                        .label_within(room, pen.row.phases.max + 7.0, &label, pen.palette.amber, pos)
                         .unwrap_or(self.last_label);
                 }
             }
@@ -181,9 +175,13 @@ impl PhaseLine {
                 .map(|(end, _)| &name[..end])
                 .filter(|_| name.chars().all(char::is_lowercase));
             let short = stem.map(|stem| format!("{stem}."));
-            [Some(name), short.as_deref(), stem].into_iter().flatten().find_map(|label| {
-                pen.label_within(rect.x_range().shrink(1.5), height.center(), label, Color32::WHITE, pos)
-            });
+            // White is lost on a dimmed bar in the light theme.
+            let ink = if pos > pen.cursor { pen.palette.text } else { Color32::WHITE };
+            for label in [Some(name), short.as_deref(), stem].into_iter().flatten() {
+                if pen.caption(rect.x_range().shrink(1.5), height.center(), label, ink, pos) {
+                    break;
+                }
+            }
         }
     }
 }

@@ -1,19 +1,26 @@
 //! Advances, grants and requests.
 
 use super::Subject;
-use crate::changes_up_to;
-use clockscope_trace::settings::{Change, ClockMode};
+use crate::state::owner_at;
 use clockscope_trace::time::Span;
-use clockscope_trace::{Flags, Kind, Kinds, Lane, Traits};
+use clockscope_trace::words::list;
+use clockscope_trace::{Flags, Kind, Kinds, Lane, Record, Traits};
 
 impl Subject<'_> {
-    fn owner(&self) -> Option<String> {
-        let mode = changes_up_to(self.trace, self.pos)
-            .rev()
-            .find_map(|change| if let Change::Clock(mode) = change { Some(mode) } else { None });
-        let ClockMode::Owned(owner) = mode? else { return None };
-        let lane = self.trace.names.find_lane(&owner)?;
-        self.trace.find(lane, 0..self.pos, Kind::Leave).next().is_none().then_some(owner)
+    fn owner(&self) -> Option<&str> {
+        owner_at(self.trace, self.pos).map(|lane| self.lane_name(lane))
+    }
+
+    /// Everyone who is granted the new time because they asked for it.
+    fn tied_at_advance(&self) -> Vec<&str> {
+        let after = (self.pos + 1..self.trace.len()).take(20_000).map(|pos| self.trace.get(pos));
+        let grants = after.take_while(|record| !matches!(record.kind, Kind::Advance | Kind::Request));
+        let asked_for_it = |grant: &Record| {
+            let request = self.cause_of(grant, Kind::Request);
+            grant.kind == Kind::Grant
+                && request.is_some_and(|(at, asked)| at < self.pos && asked.time() == Some(grant.sim))
+        };
+        grants.filter(asked_for_it).map(|grant| self.lane_name(grant.lane)).collect()
     }
 
     pub(super) fn advance(&mut self) -> (String, String) {
@@ -29,7 +36,10 @@ impl Subject<'_> {
             Some(_) if record.is(Flags::CHANGE) => {
                 format!("{setter} waits for a change and no one asked for a time, so the clock moved by its idle step.")
             }
-            Some(_) => format!("{setter}'s request for {to} was the earliest."),
+            Some(_) => match self.tied_at_advance() {
+                tied if tied.len() > 1 => format!("{} tied for the earliest request, {to}.", list(&tied)),
+                _ => format!("{setter}'s request for {to} was the earliest."),
+            },
         };
         let previous = self.trace.find(Lane::CLOCK, 0..self.pos, Kind::Advance).next_back().map_or(0, |(pos, _)| pos);
         let last_to_ask = (previous..self.pos)
@@ -56,15 +66,20 @@ impl Subject<'_> {
     }
 
     pub(super) fn grant(&mut self) -> (String, String) {
-        let (record, who, time) = (self.record, self.who, self.record.sim);
+        let (record, who, time) = (self.record, self.who, self.record.stated());
         let request = self.cause_of(&record, Kind::Request);
         let mut text = match request.map(|(_, request)| (request, request.time())) {
+            _ if record.is(Flags::INITIAL) => format!("{who} may now initialize, before simulated time begins."),
+            Some((_, Some(asked))) if asked != time && !self.has(Traits::MASTER_CLOCK) => {
+                format!("{who} had asked for {asked}.")
+            }
+            None if !self.has(Traits::MASTER_CLOCK) => format!("The log has no request of {who}'s that this answers."),
             None => format!("On joining, {who} gets the clock's present time."),
             Some(_) if record.is(Flags::WAKE) => {
                 format!("A message came, and {who} was idle or wakes on messages, so it got the present time at once.")
             }
             Some((_, Some(asked))) if record.value > 0 => {
-                let owner = self.owner().unwrap_or_else(|| "the owner".to_owned());
+                let owner = self.owner().unwrap_or("the owner");
                 format!(
                     "{who} asked for {asked}, but {owner} sets the clock without waiting, and its first value from there on was {time}: {} late.",
                     record.span()

@@ -1,10 +1,12 @@
 //! Why a record happened: a sentence in the user's names and numbers, and its chain of causes.
 
+mod calls;
 mod clock;
 mod events;
 mod phases;
 
 use super::describe;
+use clockscope_trace::time::Span;
 use clockscope_trace::{Flags, Kind, Lane, Pos, Record, Trace, Traits, Word, outcome_of};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,7 +43,7 @@ pub fn why(trace: &Trace, pos: Pos) -> Why {
         name: names.word(record.name),
         cited: Vec::new(),
     };
-    let (title, text) = match record.kind {
+    let (mut title, mut text) = match record.kind {
         Kind::Advance => subject.advance(),
         Kind::Grant => subject.grant(),
         Kind::Request | Kind::RequestSent => subject.request(),
@@ -53,8 +55,17 @@ pub fn why(trace: &Trace, pos: Pos) -> Why {
         Kind::PhaseStart | Kind::Phase => subject.phase(),
         Kind::Ask | Kind::AskArrived | Kind::Answer | Kind::AnswerArrived => subject.ask(),
         Kind::Sync | Kind::Synced => subject.sync(),
+        Kind::Call | Kind::Return => subject.call(),
         _ => subject.plain(),
     };
+    if record.is(Flags::JUMP) {
+        (title, text) = subject.jump();
+    } else if record.is(Flags::DISPLACED) {
+        text += &format!(" Its stated time is out of line with its lane, so it is drawn at {}.", record.sim);
+    }
+    if record.is(Flags::INFERRED) {
+        text += " The log does not state this: it is inferred.";
+    }
     let mut causes = subject.cited;
     // Bookkeeping is passed over, unless it is the direct cause.
     let is_telling = |(index, pos): &(usize, Pos)| {
@@ -119,6 +130,22 @@ impl<'a> Subject<'a> {
                 } else {
                     format!("It ended at {at} because {name}.")
                 },
+            ),
+            Kind::Join if span != Span::ZERO => (
+                format!("{who} joins"),
+                format!("{who} joined at {at}, which on its own clock was {}.", Span(at.0) + span),
+            ),
+            Kind::Depends => (
+                format!("{who} depends on {}", self.peer),
+                format!("{who} cannot be granted a time until {} has asked for it.", self.peer),
+            ),
+            Kind::Pace => {
+                let whose = if record.lane == Lane::CLOCK { "the run" } else { who };
+                (format!("Pacing for {whose}"), format!("From {at} on, {whose} is meant to keep to {what}."))
+            }
+            Kind::Stack => (
+                format!("Where {who} was"),
+                format!("This is {who}'s stack, taken {} of wall time into the run.", Span(record.wall.0)),
             ),
             Kind::Join => {
                 (format!("{who} joins"), format!("{who} joined at {at}. From here on the clock counts it in."))

@@ -1,0 +1,131 @@
+//! What is wrong, each finding a link to its record, with its remedies.
+
+use egui::{Button, Frame, RichText, Ui};
+
+use crate::analysis::{Finding, FindingKind, Remedy, Severity};
+use crate::scenario::Change;
+use crate::timeline::{PlotKind, Viewport};
+use crate::trace::{Axis, Pos};
+use crate::ui::actions::Action;
+use crate::ui::command::Command;
+use crate::ui::document::Document;
+use crate::ui::panels::Context;
+use crate::ui::theme::palette;
+use crate::ui::widgets::{faint, link, listing, prose, strong};
+use crate::words::{count, list};
+
+const AT_A_TIME: usize = 20;
+
+#[derive(Default)]
+pub struct Findings {
+    /// How many more than the first few have been asked for.
+    more: usize,
+}
+
+impl Findings {
+    /// Whether a finding's card already explains this record.
+    pub fn is_about(&self, document: &Document, pos: Pos) -> bool {
+        document.report().findings.iter().take(AT_A_TIME + self.more).any(|finding| finding.record == pos)
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>) {
+        let (document, report) = (panel.document, panel.document.report());
+        if report.findings.iter().all(|finding| finding.severity == Severity::Note) {
+            let verdict = faint(ui, if document.can_grow() { "No fault found so far." } else { "No fault found." });
+            if !report.checked.is_empty() {
+                verdict.on_hover_text(format!("Checked for: {}.", report.checked.join("; ")));
+            }
+        }
+        let is_any_chosen = document.selected.is_some_and(|pos| self.is_about(document, pos));
+        for (index, finding) in report.findings.iter().take(AT_A_TIME + self.more).enumerate() {
+            // One card is open, so that the other titles stay in sight.
+            let is_open = if is_any_chosen { document.selected == Some(finding.record) } else { index == 0 };
+            ui.push_id(index, |ui| card(ui, panel, finding, is_open));
+        }
+        if let Some(left @ 1..) = report.findings.len().checked_sub(AT_A_TIME + self.more)
+            && link(ui, RichText::new(count(left as u64, "more finding")).color(palette(ui).link), false).clicked()
+        {
+            self.more += AT_A_TIME;
+        }
+        if !report.cannot_tell.is_empty() && document.scenario().is_none() {
+            let title = RichText::new("What this run cannot tell").color(palette(ui).faint);
+            egui::CollapsingHeader::new(title).show_unindented(ui, |ui| {
+                report.cannot_tell.iter().for_each(|limit| drop(faint(ui, format!("• {}", prose(limit)))));
+            });
+        }
+    }
+}
+
+fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding, is_open: bool) {
+    let palette = palette(ui);
+    let symbol = match finding.severity {
+        Severity::Error => "✗",
+        Severity::Warning => "⚠",
+        _ => "○",
+    };
+    Frame::new()
+        .fill(palette.control.gamma_multiply(0.7))
+        .corner_radius(6)
+        .inner_margin(egui::Margin::symmetric(9, 7))
+        .show(ui, |ui| {
+            ui.set_width(ui.available_width());
+            let title =
+                strong(format!("{symbol}\u{a0}{}", prose(&finding.title))).color(palette.severity(finding.severity));
+            if link(ui, title, true).clicked() {
+                show_finding(panel, finding);
+            }
+            if !is_open {
+                return;
+            }
+            ui.label(prose(finding.cause()));
+            if let Some(stack) = &finding.stack {
+                listing(ui, "stack", stack);
+            }
+            finding.remedies.iter().for_each(|one| remedy(ui, panel, one));
+            if matches!(finding.kind, FindingKind::Expectation | FindingKind::Reordered)
+                && panel.enabled.contains(&Action::Hunt)
+            {
+                panel.button(ui, Button::new("Hunt for the threshold").fill(palette.selection), Action::Hunt);
+            }
+            if finding.who.len() > 4 {
+                faint(ui, prose(&list(&finding.who)));
+            }
+        });
+}
+
+fn show_finding(panel: &mut Context<'_>, finding: &Finding) {
+    panel.send(Command::GoTo(finding.record));
+    if let Some(plot) = PlotKind::about(finding.kind) {
+        panel.send(Command::SetPlot(plot));
+    }
+    let (document, trace) = (panel.document, panel.document.trace());
+    let culprit = finding.who.first().and_then(|name| trace.names.find_lane(name));
+    if finding.kind == FindingKind::SlowStep
+        && let Some(steps) =
+            culprit.and_then(|lane| document.report().participants.get(lane.index() - 1)?.steps.as_ref())
+    {
+        show_step(panel, finding.record, steps.max_ns);
+    }
+}
+
+/// On the wall axis, with room around it.
+pub fn show_step(panel: &mut Context<'_>, record: Pos, length: i64) {
+    let trace = panel.document.trace();
+    let span = (4.0 * length as f64).min(1.1 * trace.extent(Axis::Wall) as f64);
+    if panel.document.view.axis != Axis::Wall {
+        panel.send(Command::SetAxis(Axis::Wall));
+    }
+    panel.send(Command::Zoom(Viewport::placing(trace.place(record).wall.0, 0.35, span)));
+}
+
+fn remedy(ui: &mut Ui, panel: &mut Context<'_>, remedy: &Remedy) {
+    ui.label(prose(&remedy.text));
+    let Some(change) = remedy.change.as_ref().and_then(|text| text.parse::<Change>().ok()) else { return };
+    if panel.document.scenario().is_some()
+        && panel.document.comparison().is_none()
+        && !panel.document.is_strict()
+        && matches!(change, Change::Strict { .. })
+    {
+        panel.button(ui, Button::new("Try it with strict timing").fill(palette(ui).selection), Action::CompareStrict);
+    }
+}

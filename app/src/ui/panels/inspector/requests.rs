@@ -1,0 +1,174 @@
+//! Everyone's standing request at the cursor, who has yet to ask, and what the clock will do next.
+
+use egui::accesskit::Role;
+use egui::{Align2, FontId, Rangef, Rect, RichText, ScrollArea, Sense, Ui, WidgetInfo, pos2, vec2};
+
+use crate::analysis::{Requests, describe, in_flight, own_time_at, queue_at};
+use crate::time::SimTime;
+use crate::trace::{Activity, Lane, Pos, Trace, Traits};
+use crate::ui::command::Command;
+use crate::ui::panels::Context;
+use crate::ui::theme::{bold, palette};
+use crate::ui::timeline::{swatch, truncated};
+use crate::ui::widgets::{link, prose};
+use crate::words::{grouped, printable};
+
+const ROW: f32 = 21.0;
+const QUEUED_SHOWN: usize = 3;
+
+#[derive(Default)]
+pub struct RequestsPanel {
+    /// The lane whose row is open, by name.
+    opened: Option<String>,
+}
+
+impl RequestsPanel {
+    pub fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, requests: &Requests) {
+        let (trace, cursor, room) = (panel.document.trace(), panel.document.cursor(), ui.available_height());
+        let is_over = requests.ranked.iter().all(|lane| requests.standing(*lane).activity == Activity::Gone);
+        let has_rows = trace.traits().contains(Traits::GRANTS) && !is_over;
+        ui.scope(|ui| {
+            // So that the rows do not jump as the sentence changes.
+            ui.set_min_height(if has_rows { 31.0 } else { 0.0 });
+            ui.label(prose(&requests.outlook(trace)));
+        });
+        let shown = few_that_matter(requests, if room < 620.0 { 4 } else { 6 });
+        let latest = shown.iter().filter_map(|lane| requests.standing(*lane).requested).max();
+        let now = trace.get(cursor).sim;
+        let reach = requests.earliest.unwrap_or(now).min(now)..latest.unwrap_or(now);
+        if is_over {
+            return;
+        }
+        ScrollArea::vertical().id_salt("requests").max_height(room * 0.35).auto_shrink([false, true]).show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 1.0;
+            for &lane in &shown {
+                let name = trace.names.lane(lane);
+                let is_open = self.opened.as_deref() == Some(name);
+                if row(ui, trace, cursor, requests, lane, &reach) {
+                    self.opened = if is_open { None } else { Some(name.to_owned()) };
+                }
+                if is_open {
+                    outstanding(ui, panel, lane);
+                }
+            }
+            if shown.len() < requests.ranked.len() {
+                ui.label(RichText::new(the_rest(requests, &shown)).small().color(palette(ui).faint));
+            }
+        });
+    }
+}
+
+/// In their rank, but with room kept for who holds the clock.
+fn few_that_matter(requests: &Requests, most: usize) -> Vec<Lane> {
+    let holders = &requests.holders[..requests.holders.len().min(most / 2)];
+    let others = requests.ranked.iter().filter(|lane| !holders.contains(lane)).take(most - holders.len());
+    let (mut shown, rest): (Vec<Lane>, Vec<Lane>) =
+        others.partition(|lane| requests.standing(**lane).requested.is_some());
+    shown.extend(holders.iter().chain(&rest));
+    shown
+}
+
+fn the_rest(requests: &Requests, shown: &[Lane]) -> String {
+    let (mut asked, mut holding, mut others) = (0, 0, 0);
+    for standing in requests.ranked.iter().filter(|lane| !shown.contains(lane)).map(|lane| requests.standing(*lane)) {
+        match standing.requested {
+            Some(_) => asked += 1,
+            None if standing.activity.holds_the_clock() => holding += 1,
+            None => others += 1,
+        }
+    }
+    let counts = [(asked, "asked"), (holding, "yet to ask"), (others, "with no request")];
+    let parts: Vec<String> = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!("{} {what}", grouped(*count)))
+        .collect();
+    format!("Not listed: {}", parts.join(", "))
+}
+
+/// Returns whether it was clicked.
+fn row(
+    ui: &mut Ui,
+    trace: &Trace,
+    cursor: Pos,
+    requests: &Requests,
+    lane: Lane,
+    reach: &std::ops::Range<SimTime>,
+) -> bool {
+    let (palette, standing, name) = (palette(ui), requests.standing(lane), printable(trace.names.lane(lane)));
+    let is_earliest = standing.requested.is_some() && standing.requested == requests.earliest;
+    let is_holder = requests.holders.contains(&lane);
+    let mut words = match standing.requested {
+        Some(time) => format!("until {time}"),
+        None => printable(&requests.words_for(trace, lane)),
+    };
+    if let Some(since) = standing.since
+        && is_holder
+        && trace.get(cursor).wall > trace.get(since).wall
+    {
+        words += &format!(" for {}", trace.get(cursor).wall - trace.get(since).wall);
+    }
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::click());
+    let rank = if is_earliest { ", the earliest" } else { "" };
+    response.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("{name}: {words}{rank}")));
+    if is_earliest || response.hovered() || response.has_focus() {
+        ui.painter().rect_filled(
+            rect,
+            4.0,
+            if is_earliest { palette.control } else { palette.control.gamma_multiply(0.5) },
+        );
+    }
+    swatch(ui, Rect::from_center_size(rect.left_center() + vec2(9.0, 0.0), vec2(9.0, 9.0)), lane);
+    let font = if is_earliest { bold(12.0) } else { FontId::proportional(12.0) };
+    let color = match standing.activity {
+        Activity::Hung => palette.red,
+        _ if is_holder || standing.requested.is_some() => palette.text,
+        _ => palette.faint,
+    };
+    let words = truncated(ui.painter(), &words, font.clone(), color, rect.width() * 0.62);
+    let words_at = Align2::RIGHT_CENTER.anchor_size(rect.right_center() - vec2(5.0, 0.0), words.size());
+    let name = truncated(ui.painter(), &name, font, palette.text, words_at.left() - rect.left() - 26.0);
+    let name_at = Align2::LEFT_CENTER.anchor_size(rect.left_center() + vec2(20.0, 0.0), name.size());
+    ui.painter().galley(words_at.min, words, color);
+    ui.painter().galley(name_at.min, name, palette.text);
+
+    let track = Rangef::new(rect.left() + rect.width() * 0.38, rect.right() - 104.0);
+    if let Some(time) = standing.requested
+        && track.span() > 24.0
+        && name_at.right() + 4.0 < track.min
+        && track.max + 4.0 < words_at.left()
+    {
+        let share = (time - reach.start).0 as f32 / (reach.end - reach.start).0.max(1) as f32;
+        let (end, color) =
+            (pos2(track.min + 4.0 + (track.span() - 8.0) * share.clamp(0.0, 1.0), rect.center().y), palette.lane(lane));
+        ui.painter().vline(track.min, rect.y_range(), (1.0, palette.faint));
+        ui.painter().hline(track.min..=end.x - 3.5, end.y, (2.0, color));
+        ui.painter().circle_stroke(end, 3.5, (1.3, color));
+    }
+    response.on_hover_text("Click for its queue, and what is in flight").clicked()
+}
+
+/// A lane's own time, its queue, and what is on its way to it.
+fn outstanding(ui: &mut Ui, panel: &mut Context<'_>, lane: Lane) {
+    let (trace, cursor, palette) = (panel.document.trace(), panel.document.cursor(), palette(ui));
+    let queue = queue_at(trace, lane, cursor, QUEUED_SHOWN);
+    let queued = queue
+        .into_iter()
+        .map(|pos| (pos, format!("queued: {}", describe(&trace.get(pos), &trace.names, trace.traits()))));
+    let flying = in_flight(trace, lane, cursor, QUEUED_SHOWN).into_iter().map(|item| (item.record, item.text));
+    let items: Vec<(Pos, String)> = queued.chain(flying).collect();
+    let mut notes = Vec::from_iter(own_time_at(trace, lane, cursor).map(|time| format!("its own time is {time}")));
+    match trace.state_before(lane, cursor + 1).queued as usize {
+        _ if items.is_empty() => notes.push("nothing queued or in flight".to_owned()),
+        queued if queued > QUEUED_SHOWN => notes.push(format!("{} queued in all", grouped(queued as u64))),
+        _ => {}
+    }
+    egui::Frame::new().inner_margin(egui::Margin { left: 20, right: 0, top: 1, bottom: 4 }).show(ui, |ui| {
+        for (pos, text) in items {
+            if link(ui, RichText::new(printable(&text)).small().color(palette.link), false).clicked() {
+                panel.send(Command::GoTo(pos));
+            }
+        }
+        notes.into_iter().for_each(|note| drop(ui.label(RichText::new(note).small().color(palette.faint))));
+    });
+}

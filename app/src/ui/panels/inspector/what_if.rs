@@ -1,0 +1,140 @@
+//! A slider for each participant, and the wall time that the run would then take.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use egui::{RichText, Slider, Ui, vec2};
+
+use crate::analysis::{Basis, Prediction};
+use crate::timeline::Study;
+use crate::trace::{Lane, Names, Recording};
+use crate::ui::panels::Context;
+use crate::ui::theme::{bold, palette};
+use crate::ui::timeline::{Background, Polled, Workings};
+use crate::ui::widgets::{clipped, faint, link, named, prose};
+use crate::words::{count, printable};
+
+/// A slider's stops. The last makes the work free.
+const FACTORS: [f64; 12] = [1.0, 1.1, 1.25, 1.5, 1.75, 2.0, 2.5, 3.0, 4.0, 5.0, 10.0, f64::INFINITY];
+const AT_A_TIME: usize = 4;
+
+#[derive(Clone, Default, PartialEq)]
+struct Question {
+    /// How many records the study covers.
+    records: usize,
+    faster: Vec<(Lane, f64)>,
+}
+
+#[derive(Default)]
+pub struct WhatIf {
+    run_id: u64,
+    faster: Vec<(Lane, f64)>,
+    more: usize,
+    /// The last that was put. A newer one waits until it is answered, so that a drag is answered as it goes.
+    asked: Question,
+    job: Option<Background<Prediction>>,
+    answer: Option<Prediction>,
+}
+
+impl WhatIf {
+    /// Takes in an answer, even while the panel is folded away.
+    pub fn keep_up(&mut self) {
+        if let Some(Polled::Done(answer)) = self.job.as_ref().map(Background::poll) {
+            (self.answer, self.job) = (answer, None);
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, panel: &Context<'_>, workings: &Workings) {
+        let (document, trace, report) = (panel.document, panel.document.trace(), panel.document.report());
+        if self.run_id != document.run_id() {
+            *self = Self { run_id: document.run_id(), ..Self::default() };
+        }
+        let working = report
+            .participants
+            .iter()
+            .zip(trace.names.participants())
+            .filter(|(one, _)| one.steps.as_ref().is_some_and(|steps| steps.max_ns > 0));
+        let mut ranked: Vec<_> = working.map(|(one, lane)| (Reverse((one.gain_ns, one.critical_ns)), lane)).collect();
+        let (all, shown) = (ranked.len(), AT_A_TIME + self.more);
+        if all > shown + 1 {
+            ranked.select_nth_unstable(shown);
+            ranked.truncate(shown);
+        }
+        ranked.sort_unstable();
+        if ranked.is_empty() {
+            faint(ui, "No one's work takes any wall time.");
+            return;
+        }
+        ranked.iter().for_each(|(_, lane)| self.slider(ui, &trace.names, *lane));
+        if all > ranked.len() {
+            let more = RichText::new(count((all - ranked.len()) as u64, "more participant")).small();
+            if link(ui, more.color(palette(ui).link), false).clicked() {
+                self.more += 4 * AT_A_TIME;
+            }
+        }
+        self.keep_up();
+        if let Some(study) = &workings.study {
+            self.ask(ui, study, trace);
+        }
+        match (self.answer, report.participants[ranked[0].1.index() - 1].gain_ns) {
+            (Some(prediction), _) if !self.faster.is_empty() => answer(ui, &prediction, &trace.names),
+            _ if !self.faster.is_empty() => drop(faint(ui, "Working it out…")),
+            (_, Some(gain @ 1..)) => {
+                let (name, gain) = (trace.names.lane(ranked[0].1), crate::time::Span(gain));
+                faint(ui, prose(&format!("Start with {name}: twice as fast, it saves {gain}.")));
+            }
+            _ => drop(faint(ui, "No one alone would save any time. Try several together.")),
+        }
+    }
+
+    fn slider(&mut self, ui: &mut Ui, names: &Names, lane: Lane) {
+        let name = printable(names.lane(lane));
+        let factor = self.faster.iter().find(|(known, _)| *known == lane).map_or(1.0, |(_, factor)| *factor);
+        let mut stop = FACTORS.iter().position(|one| *one == factor).unwrap_or(0);
+        ui.horizontal(|ui| {
+            let (width, height) = (ui.available_width(), ui.spacing().interact_size.y);
+            ui.allocate_ui(vec2(width * 0.32, height), |ui| {
+                ui.set_width(width * 0.32);
+                clipped(ui, &name)
+            });
+            ui.spacing_mut().slider_width = width * 0.68 - 50.0;
+            let slider = ui.add(Slider::new(&mut stop, 0..=FACTORS.len() - 1).show_value(false).trailing_fill(true));
+            if named(slider, &format!("Speed of {name}")).changed() {
+                self.faster.retain(|(known, _)| *known != lane);
+                if stop > 0 {
+                    self.faster.push((lane, FACTORS[stop]));
+                }
+            }
+            let text = if FACTORS[stop].is_finite() { format!("{}×", FACTORS[stop]) } else { "free".to_owned() };
+            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| ui.label(text));
+        });
+    }
+
+    fn ask(&mut self, ui: &Ui, study: &Arc<Study>, recording: &Recording) {
+        let question = Question { records: study.records, faster: self.faster.clone() };
+        if question.faster.is_empty() {
+            (self.asked, self.job, self.answer) = (question, None, None);
+        } else if self.job.is_none() && question != self.asked {
+            let (study, recording, faster) = (study.clone(), recording.clone(), question.faster.clone());
+            let job = Background::start(ui.ctx(), move |_| Some(study.blame.as_ref()?.what_if(&recording, &faster)));
+            (self.asked, self.job) = (question, Some(job));
+        }
+    }
+}
+
+fn answer(ui: &mut Ui, prediction: &Prediction, names: &Names) {
+    let Prediction { wall, predicted, basis, next } = *prediction;
+    let (verdict, color) = match (wall - predicted).percent_of(wall) {
+        saved @ 1.. => (format!("{saved}% sooner"), palette(ui).green),
+        0 => ("no sooner".to_owned(), palette(ui).text),
+        lost => (format!("{}% later", -lost), palette(ui).amber),
+    };
+    ui.label(RichText::new(format!("{predicted}, {verdict}")).font(bold(14.0)).color(color));
+    let mut notes = Vec::from_iter(next.map(|lane| format!("It would then wait most for {}.", names.lane(lane))));
+    notes.push(match basis {
+        Basis::Engine => "The scenario was run again.".to_owned(),
+        Basis::Inferred => format!("Predicted from {wall}, with inferred dependencies."),
+        _ => format!("Predicted from {wall}."),
+    });
+    faint(ui, prose(&notes.join(" ")));
+}

@@ -1,0 +1,123 @@
+//! The controls above the lanes, and the strip that shows the whole run.
+
+use egui::{Align2, Button, FontId, Rect, Sense, Ui, pos2};
+
+use crate::timeline::{LaneTree, Scale, SortBy, Viewport, overview, paint};
+use crate::trace::{Axis, Traits};
+use crate::ui::actions::Action;
+use crate::ui::command::Command;
+use crate::ui::panels::Context;
+use crate::ui::theme::palette;
+use crate::ui::widgets::{choice, faint, named, text_field};
+
+pub(super) fn controls(ui: &mut Ui, panel: &mut Context<'_>, tree: &LaneTree) {
+    let document = panel.document;
+    let (view, traits, is_wide) = (&document.view, document.trace().traits(), ui.available_width() > 700.0);
+    ui.horizontal_wrapped(|ui| {
+        ui.add_space(12.0);
+        if is_wide {
+            faint(ui, "Axis");
+        }
+        ui.spacing_mut().item_spacing.x = 2.0;
+        axes(ui, panel);
+        ui.add_space(8.0);
+        if traits.contains(Traits::WALL | Traits::GRANTS) {
+            let is_on = view.critical_path && view.axis == Axis::Wall;
+            let switch =
+                choice(ui, is_on, "Critical path").on_hover_text("Dim the work that the run did not wait for   C");
+            if switch.clicked() {
+                panel.send(Command::adjust(move |view| view.critical_path = !is_on));
+                if view.axis != Axis::Wall {
+                    panel.send(Command::SetAxis(Axis::Wall));
+                }
+            }
+        }
+        panel.button(ui, Button::new("Fit"), Action::Fit);
+        if let Some(viewport) = view.range_viewport(document.trace())
+            && ui.button("Fit the range").on_hover_text("Zoom to the selected range   Z").clicked()
+        {
+            panel.send(Command::Zoom(viewport));
+        }
+        panel.button(ui, Button::new("Follow").selected(document.follows), Action::Follow);
+        ui.add_space(8.0);
+        let is_arranged = view.lanes.sort != SortBy::OwnOrder || !view.notes.hidden_lanes.is_empty();
+        let button = Button::new("Lanes ▼").selected(is_arranged);
+        egui::containers::menu::MenuButton::from_button(button).ui(ui, |ui| lanes_menu(ui, panel, tree));
+        let (mut filter, width) =
+            (view.lanes.filter.clone(), (ui.available_size_before_wrap().x - 12.0).clamp(72.0, 150.0));
+        if text_field(ui, "Filter the lanes", &mut filter, "Filter lanes…", width).changed() {
+            panel.send(Command::adjust(|view| view.lanes.filter = filter));
+        }
+    });
+}
+
+fn axes(ui: &mut Ui, panel: &mut Context<'_>) {
+    let document = panel.document;
+    for (axis, name, meaning) in [
+        (Axis::Simulated, "Simulated", "The master clock's time: phases have width, and work has none"),
+        (Axis::Wall, "Wall", "How long things really took: this is where a race is seen"),
+        (Axis::Steps, "Steps", "Every record gets room, so that their order shows"),
+    ] {
+        let is_known = axis != Axis::Wall || document.trace().traits().contains(Traits::WALL);
+        let button = ui.add_enabled(is_known, Button::new(name).selected(axis == document.view.axis));
+        if button.on_hover_text(meaning).on_disabled_hover_text("This log has no wall time").clicked()
+            && axis != document.view.axis
+        {
+            panel.send(Command::SetAxis(axis));
+        }
+    }
+}
+
+fn lanes_menu(ui: &mut Ui, panel: &mut Context<'_>, tree: &LaneTree) {
+    let (view, report) = (&panel.document.view, panel.document.report());
+    faint(ui, "Sort by");
+    for sort in SortBy::ALL {
+        let has_figure = report.participants.iter().any(|totals| sort.figure(totals).is_some_and(|figure| figure > 0));
+        if (has_figure || matches!(sort, SortBy::OwnOrder | SortBy::Name))
+            && ui.radio(view.lanes.sort == sort, sort.label()).clicked()
+        {
+            panel.send(Command::adjust(move |view| view.lanes.sort = sort));
+        }
+    }
+    if tree.groups().next().is_some() {
+        ui.separator();
+        if ui.button("Collapse all groups").clicked() {
+            let all = tree.groups().map(|group| group.path.clone()).collect();
+            panel.send(Command::adjust(|view| view.lanes.collapsed = all));
+        }
+        if ui.button("Expand all groups").clicked() {
+            panel.send(Command::adjust(|view| view.lanes.collapsed.clear()));
+        }
+    }
+    if let hidden @ 1.. = view.notes.hidden_lanes.len() {
+        ui.separator();
+        panel.button(ui, Button::new(format!("Show {hidden} hidden")), Action::ShowAllLanes);
+    }
+}
+
+/// The whole run, with the part in view lit.
+pub(super) fn whole_run(ui: &mut Ui, panel: &mut Context<'_>, strip: Rect, left: f32, shown: &Scale) {
+    let (document, palette) = (panel.document, palette(ui));
+    let (whole, painter) = (document.whole_run(), ui.painter_at(strip));
+    let is_all_in_view = shown.viewport.span() >= whole.span() && shown.ends().0 <= 0;
+    let scale = Scale { viewport: if is_all_in_view { shown.viewport } else { whole }, ..*shown };
+    let font = FontId::proportional(11.0);
+    ui.painter().text(pos2(left + 12.0, strip.center().y), Align2::LEFT_CENTER, "whole run", font, palette.faint);
+    painter.rect_filled(strip, 3.0, palette.grid);
+    let (from, to) = shown.ends();
+    let lit = Rect::from_x_y_ranges(scale.x(from)..=scale.x(to).max(scale.x(from) + 3.0), strip.y_range());
+    painter.rect_filled(lit, 3.0, palette.selection.gamma_multiply(0.6));
+    let ticks = overview(document.trace(), &document.report().findings, &scale, strip.y_range().shrink(2.0), palette);
+    paint(&painter, &ticks);
+    painter.vline(scale.x(document.cursor_value()), strip.y_range(), (1.0, palette.text));
+    let response =
+        named(ui.interact(strip, ui.scope_id().with("overview"), Sense::CLICK | Sense::DRAG), "The whole run");
+    let Some(pointer) = response.interact_pointer_pos() else { return };
+    match ticks.target_at(pointer).record(pointer.x, document.trace(), &scale) {
+        Some(pos) if response.clicked() => panel.send(Command::GoTo(pos)),
+        _ if response.clicked() || response.dragged() => {
+            panel.send(Command::Pan(Viewport::placing(scale.value_at(pointer.x), 0.5, shown.viewport.span())))
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,104 @@
+//! Where the time went, and histograms, as the window and the report both show them.
+
+use std::cmp::Reverse;
+
+use egui::{Rect, pos2};
+
+use crate::{Palette, Scene, Shape};
+use clockscope_analysis::{Histogram, Measure, Part, Report};
+use clockscope_trace::time::Span;
+use clockscope_trace::{Lane, Names};
+
+/// One part of a run's wall time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Share {
+    pub part: Part,
+    pub time: Span,
+    /// What halving a participant's work would save.
+    pub gain: Option<Span>,
+}
+
+/// The report's figures, the largest first. They add up to its wall time.
+pub fn parts_of_wall_time(report: &Report) -> Vec<Share> {
+    let work =
+        report.participants.iter().zip(1..).map(|(one, lane)| (Part::Work(Lane(lane)), one.critical_ns, one.gain_ns));
+    let rest = [
+        (Part::Coordination, report.coordination_ns, None),
+        (Part::Pacing, report.pacing_ns, None),
+        (Part::Startup, report.startup_ns, None),
+    ];
+    let known =
+        work.chain(rest).filter_map(|(part, time, gain)| Some(Share { part, time: Span(time?), gain: gain.map(Span) }));
+    let mut shares: Vec<Share> = known.filter(|share| share.time > Span::ZERO).collect();
+    shares.sort_by_key(|share| Reverse(share.time));
+    shares
+}
+
+pub fn measure_name(measure: Measure, names: &Names, says_what: bool) -> String {
+    match measure {
+        Measure::Steps(lane) if says_what => format!("steps of {}", names.lane(lane)),
+        Measure::Steps(lane) => names.lane(lane).to_owned(),
+        Measure::Phase(name) => format!("phase {}", names.word(name)),
+        Measure::MessageAge(name) if names.word(name).is_empty() => "age of messages".to_owned(),
+        Measure::MessageAge(name) => format!("age of {}", names.word(name)),
+    }
+}
+
+/// A logarithmic axis that several histograms share.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct HistogramScale {
+    /// Powers of ten of nanoseconds.
+    low: u32,
+    high: u32,
+}
+
+impl HistogramScale {
+    /// Lengths so much shorter than the longest all go in the first bar.
+    const MOST_DECADES: u32 = 6;
+
+    pub fn over<'a>(histograms: impl Iterator<Item = &'a Histogram>) -> Self {
+        let (mut low, mut high) = (u32::MAX, 1);
+        for histogram in histograms {
+            if let Some((least, ..)) = histogram.buckets().find(|(least, ..)| *least > Span::ZERO) {
+                low = low.min(least.0.ilog10());
+                high = high.max(histogram.max().0.max(1).ilog10() + 1).min(18);
+            }
+        }
+        Self { low: low.clamp(high.saturating_sub(Self::MOST_DECADES), high - 1), high }
+    }
+
+    pub fn label(self) -> String {
+        format!("{}, logarithmic", self.ends())
+    }
+
+    pub fn ends(self) -> String {
+        format!("{} to {}", Span(10_i64.pow(self.low)), Span(10_i64.pow(self.high)))
+    }
+
+    /// Even a bar of one among millions has some height.
+    pub fn scene(self, histogram: &Histogram, area: Rect, measure: Measure, palette: &Palette) -> Scene {
+        const BAR: f32 = 6.0;
+        let mut counts = vec![0_u64; (area.width() / BAR).max(1.0) as usize];
+        let decades = f64::from(self.high - self.low);
+        let bar_of = |length: f64, bars: usize| {
+            (((length.max(1.0).log10() - f64::from(self.low)) / decades * bars as f64) as usize).min(bars - 1)
+        };
+        for (least, beyond, count) in histogram.buckets() {
+            let bar = bar_of((least.0 as f64).midpoint(beyond.0 as f64), counts.len());
+            counts[bar] += count;
+        }
+        let mut scene = Scene::default();
+        for decade in 0..=self.high - self.low {
+            let x = (area.left() + decade as f32 / decades as f32 * BAR * counts.len() as f32).round();
+            scene.draw(Shape::Block(Rect::from_x_y_ranges(x - 1.0..=x, area.y_range())), palette.rule);
+        }
+        let color = if let Measure::Steps(lane) = measure { palette.lane(lane) } else { palette.faint };
+        let tallest = counts.iter().copied().max().unwrap_or(0).max(1) as f32;
+        for (index, count) in counts.into_iter().enumerate().filter(|(_, count)| *count > 0) {
+            let (left, height) = (area.left() + index as f32 * BAR, (count as f32 / tallest * area.height()).max(2.0));
+            let bar = Rect::from_min_max(pos2(left, area.bottom() - height), pos2(left + BAR - 1.0, area.bottom()));
+            scene.draw(Shape::Block(bar), color);
+        }
+        scene
+    }
+}

@@ -1,0 +1,123 @@
+//! What must be seen on a lane at any zoom: slow steps, jumps of its clock, and its findings.
+
+use egui::{Align, Color32, Pos2, Rangef, Rect, pos2};
+
+use super::Picture;
+use super::pen::Pen;
+use crate::{Group, Scene, Shape, Target, text_width};
+use clockscope_analysis::{Finding, FindingKind, Habit, Sample, Severity, jump_at};
+use clockscope_trace::time::Span;
+use clockscope_trace::{Axis, Lane, Pos};
+
+impl Picture<'_> {
+    /// The gravest last, so that they are drawn on top.
+    pub(super) fn faults(&self) -> impl Iterator<Item = &Finding> {
+        let is_fault = |finding: &&Finding| finding.severity != Severity::Note && finding.record < self.trace.len();
+        self.findings.iter().take(200).filter(is_fault).rev()
+    }
+
+    fn culprit(&self, finding: &Finding) -> Option<Lane> {
+        self.trace.names.find_lane(finding.who.first()?)
+    }
+
+    /// Whether a finding says that the run stalled with this lane in it.
+    pub(super) fn is_stuck(&self, lane: Lane) -> bool {
+        self.faults().any(|finding| finding.kind == FindingKind::Stall && self.culprit(finding) == Some(lane))
+    }
+
+    pub(super) fn alerts(&self, pen: &mut Pen<'_>) {
+        for finding in self.faults().filter(|finding| finding.kind == FindingKind::ClockJump) {
+            if self.trace.get(finding.record).lane == pen.row.lane {
+                clock_jump(pen, finding.record);
+            }
+        }
+        if let Some(habit) = self.study.and_then(|study| study.statistics.habit(pen.row.lane)) {
+            // The slowest has the first claim to a label.
+            let mut steps = habit.slow_steps.clone();
+            steps.sort_by_key(|step| std::cmp::Reverse(step.value));
+            steps.into_iter().for_each(|step| slow_step(pen, step, habit));
+        }
+    }
+
+    /// A group's row. Once collapsed, it has its members' findings, and when the run waited for them.
+    pub(super) fn heading(&self, scene: &mut Scene, group: &Group, extent: Rangef) {
+        scene.draw(
+            Shape::Block(Rect::from_x_y_ranges(self.scale.pixels, extent)),
+            self.palette.grid.gamma_multiply(0.7),
+        );
+        if !group.is_collapsed {
+            return;
+        }
+        self.columns_of(scene, extent.shrink(8.0), |lane| group.has(lane));
+        let is_about = |finding: &&Finding| {
+            finding.who.iter().take(64).filter_map(|name| self.trace.names.find_lane(name)).any(|lane| group.has(lane))
+        };
+        let faults: Vec<&Finding> = self.faults().filter(is_about).collect();
+        for finding in faults.into_iter().rev() {
+            // One that is out of view waits at the edge.
+            let x = self.scale.pixels.shrink(6.0).clamp(self.scale.x_of(self.trace.place(finding.record)));
+            let (color, target) = (self.palette.severity(finding.severity), Target::Record(finding.record));
+            scene.add(fault_symbol(finding, pos2(x, extent.center() + 5.0)), color, target);
+            let tag = beside(Rangef::point(x).expand(4.0), extent.center(), self.scale.pixels, &finding.title, color);
+            scene.add(tag, self.palette.canvas, target);
+        }
+    }
+}
+
+/// It stands on `foot`.
+pub(super) fn fault_symbol(finding: &Finding, foot: Pos2) -> Shape {
+    if finding.severity == Severity::Error { Shape::Cross(foot - egui::Vec2::Y * 5.0) } else { Shape::Pin(foot) }
+}
+
+/// A tag to the right of a mark, or to its left where there is no room.
+fn beside(mark: Rangef, y: f32, pixels: Rangef, text: &str, ink: Color32) -> Shape {
+    let fits = mark.max + text_width(text) + 12.0 < pixels.max;
+    let (x, align) = if fits { (mark.max + 3.0, Align::Min) } else { (mark.min - 3.0, Align::Max) };
+    Shape::tag(pos2(x, y), align, text.to_owned(), ink)
+}
+
+pub(super) fn clock_jump(pen: &mut Pen<'_>, pos: Pos) {
+    let by = jump_at(pen.trace, pos).unwrap_or_default();
+    // A leap may end far out of view, or begin there.
+    let (end, pixels) = (pen.x_of(pos), pen.scale.pixels);
+    let is_leap = pen.is_on(Axis::Simulated) && pen.trace.get(pos).stated() == pen.trace.get(pos).sim;
+    let start = if is_leap { pen.scale.x((pen.trace.get(pos).sim.0).saturating_sub(by.0)) } else { end };
+    let x = if pixels.contains(end) { end } else { start + 8.0 };
+    if !pixels.contains(x) {
+        return;
+    }
+    pen.mark(Shape::Break(pos2(x, pen.row.line)), pen.palette.amber, pos);
+    if pen.has_labels() {
+        let size = Span(by.0.saturating_abs());
+        let size = if size.0 >= 3600 * Span::SECOND.0 { crate::ruler::roughly(size) } else { size.to_string() };
+        let text = format!("jumps {} {size}", if by < Span::ZERO { "back" } else { "ahead" });
+        let tag = beside(Rangef::point(x).expand(3.0), pen.row.line, pixels, &text, pen.palette.amber);
+        pen.mark(tag, pen.palette.canvas, pos);
+    }
+}
+
+fn slow_step(pen: &mut Pen<'_>, step: Sample, habit: &Habit) {
+    let (place, length) = (pen.trace.place(step.record), Span(step.value));
+    let from = pen.scale.x_of(place);
+    let to = if pen.is_on(Axis::Wall) { pen.scale.x(place.wall.0.saturating_add(step.value)) } else { from };
+    if to < pen.scale.pixels.min || from > pen.scale.pixels.max {
+        return;
+    }
+    let (x, bar, amber) = (pen.clipped(Rangef::new(from, to), 3.0), pen.row.bar(), pen.palette.amber);
+    let times = step.value as f64 / habit.median.0.max(1) as f64;
+    let usual = format!("{times:.*} times its usual", usize::from(times < 10.0));
+    let texts = [format!("{length} at {}, {usual}", place.sim), format!("{length}, {usual}"), length.to_string()];
+    if x.span() < 8.0 {
+        pen.mark(Shape::Beacon(Rect::from_x_y_ranges(x, bar.expand(3.0))), amber, step.record);
+    } else {
+        pen.mark(Shape::Outline(Rect::from_x_y_ranges(x, bar)), amber, step.record);
+    }
+    if !pen.has_labels() {
+        return;
+    }
+    let ink = if step.record > pen.cursor { pen.palette.text } else { pen.palette.canvas };
+    if !texts.iter().any(|text| pen.caption(x.shrink(3.0), pen.row.line, text, ink, step.record)) {
+        let tag = beside(x, pen.row.line, pen.scale.pixels, &format!("{length} step"), amber);
+        pen.mark(tag, pen.palette.canvas, step.record);
+    }
+}

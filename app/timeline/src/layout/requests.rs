@@ -1,0 +1,51 @@
+//! The request that stands at the cursor: a firm line to a hollow marker, with its time.
+
+use egui::{Align, pos2};
+
+use super::Picture;
+use super::pen::Pen;
+use crate::{Shape, text_width};
+use clockscope_trace::Axis;
+
+/// From a marker to its label.
+const GAP: f32 = 8.0;
+
+impl Picture<'_> {
+    pub(super) fn standing_request(&self, pen: &mut Pen<'_>) {
+        let (Some(requests), Some(pos)) = (self.requests, pen.standing) else { return };
+        let Some(time) = requests.standing(pen.row.lane).requested else { return };
+        let (pixels, y, is_simulated) = (self.scale.pixels, pen.row.line, pen.is_on(Axis::Simulated));
+        let is_earliest = requests.earliest == Some(time);
+        let rank = match requests.earliest_lanes.len() {
+            _ if !is_earliest => "",
+            1 => ", earliest",
+            _ => ", tied earliest",
+        };
+        // Where the time asked for has no place on the axis, the marker stays by the cursor.
+        let from = pen.x_of(pos);
+        let to = if is_simulated { self.scale.x(time.0).max(from) } else { self.cursor_x() + GAP };
+        if from > pixels.max || to < pixels.min || !is_simulated && to > pixels.max {
+            return;
+        }
+        let (radius, is_beyond) = (if pen.row.is_compact { 3.0 } else { 4.5 }, to > pixels.max - 5.0);
+        if to - radius > from {
+            let width = if is_simulated { 2.2 } else { 1.0 };
+            let line = Shape::Line(pos2(from.max(pixels.min), y), pos2((to - radius).min(pixels.max), y), width);
+            pen.mark(line, pen.color, pos);
+        }
+        if !is_beyond {
+            pen.mark(Shape::Dot(pos2(to, y), radius), self.palette.canvas, pos);
+            pen.mark(Shape::Ring(pos2(to, y), radius), pen.color, pos);
+        }
+        let text =
+            format!("{}{time}{rank}{}", if is_simulated { "" } else { "until " }, if is_beyond { " →" } else { "" });
+        let (x, align) = match to + GAP + text_width(&text) + 8.0 {
+            _ if is_beyond => (pixels.max - 1.0, Align::Max),
+            end if end > pixels.max => (to - GAP, Align::Max),
+            _ => (to + GAP, Align::Min),
+        };
+        let (plate, ink) =
+            if is_earliest { (pen.color, self.palette.canvas) } else { (self.palette.canvas, pen.color) };
+        pen.mark(Shape::tag(pos2(x, y), align, text, ink), plate, pos);
+    }
+}

@@ -1,0 +1,89 @@
+//! The ruler with its flags, the selected range, and the strip that shows the whole run.
+
+use egui::{Align, Rangef, Rect, Vec2, pos2};
+
+use super::alerts::fault_symbol;
+use super::{Flag, Picture};
+use crate::{Palette, Scale, Scene, Shape, Target, text_width, ticks};
+use clockscope_analysis::{Finding, Severity};
+use clockscope_trace::{Flags, Kind, Place, Pos, Trace};
+
+impl Picture<'_> {
+    pub(super) fn ruler(&self, scene: &mut Scene, bottom: f32) {
+        let (palette, pixels, top) = (self.palette, self.scale.pixels, bottom - Self::RULER);
+        for (x, label) in ticks(&self.scale) {
+            let line = Rect::from_x_y_ranges(x.floor()..=x.floor() + 1.0, top + 3.0..=bottom);
+            scene.draw(Shape::Block(line), palette.rule);
+            if x + 5.0 + text_width(&label) < pixels.max {
+                scene.draw(Shape::Text(pos2(x + 5.0, top + 9.0), Align::Min, label), palette.faint);
+            }
+        }
+        for y in [bottom, bottom + Self::CLOCK] {
+            scene.draw(Shape::Block(Rect::from_x_y_ranges(pixels, y - 1.0..=y)), palette.rule);
+        }
+        let foot = |pos: Pos| pos2(self.scale.x_of(self.trace.place(pos)), bottom - 1.0);
+        for finding in self.faults() {
+            let symbol = fault_symbol(finding, foot(finding.record));
+            scene.add(symbol, palette.severity(finding.severity), Target::Record(finding.record));
+        }
+        for flag in self.flags {
+            match *flag {
+                Flag::Bookmark(pos) | Flag::Difference(pos) if pos >= self.trace.len() => {}
+                Flag::Bookmark(pos) => scene.add(Shape::Flag(foot(pos)), palette.link, Target::Record(pos)),
+                Flag::Difference(pos) => {
+                    scene.add(Shape::Diamond(foot(pos) - Vec2::Y * 6.0), palette.link, Target::Record(pos))
+                }
+            }
+        }
+    }
+
+    pub(super) fn range_pixels(&self) -> Option<Rangef> {
+        let range = self.range?.along(self.scale.axis, self.trace);
+        let left = self.scale.x(range.from);
+        Some(Rangef::new(left, self.scale.x(range.to).max(left + 1.0)))
+    }
+
+    pub(super) fn range_label(&self, scene: &mut Scene, y: f32) {
+        let (Some(range), Some(x)) = (self.range, self.range_pixels()) else { return };
+        let (text, pixels) = (range.describe(self.trace), self.scale.pixels);
+        if x.intersects(pixels) {
+            let room = pixels.shrink((text_width(&text) / 2.0 + 6.0).min(pixels.span() / 2.0));
+            let at = pos2(room.clamp(x.intersection(pixels).center()), y);
+            scene.draw(Shape::tag(at, Align::Center, text, self.palette.text), self.palette.selection);
+        }
+    }
+}
+
+/// A tick for everything notable in the whole run, which `scale` spans, and for each finding.
+pub fn overview(trace: &Trace, findings: &[Finding], scale: &Scale, height: Rangef, palette: &Palette) -> Scene {
+    let mut scene = Scene::default();
+    let tick = |x: f32| Shape::Block(Rect::from_x_y_ranges(x.round() - 1.0..=x.round() + 2.0, height));
+    let mut rest = trace.notables();
+    while let [pos, later @ ..] = rest
+        && scene.marks.len() < 2000
+    {
+        let (pos, record) = (*pos as Pos, trace.get(*pos as Pos));
+        let x = scale.x_of(Place::of(pos, &record));
+        let color = match record.kind {
+            Kind::Setting => palette.text,
+            _ if record.kind == Kind::Hang || record.is(Flags::FAILED) => palette.red,
+            _ => palette.amber,
+        };
+        scene.add(tick(x), color, Target::Record(pos));
+        let covered = scale.value_at(x.round() + 2.5);
+        let is_covered = |pos: &u32| trace.place(*pos as Pos).on(scale.axis) < covered;
+        // Searching the whole list makes every search begin with the same probes, which are then in the cache.
+        let all = trace.notables();
+        rest = match later.first() {
+            Some(next) if is_covered(next) => &all[all.partition_point(is_covered).max(all.len() - later.len() + 1)..],
+            _ => later,
+        };
+    }
+    for finding in findings.iter().take(200).rev() {
+        if finding.severity != Severity::Note && finding.record < trace.len() {
+            let x = scale.x_of(trace.place(finding.record));
+            scene.add(tick(x), palette.severity(finding.severity), Target::Record(finding.record));
+        }
+    }
+    scene
+}

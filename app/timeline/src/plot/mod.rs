@@ -1,0 +1,204 @@
+//! The plots under the lanes, on the same axis.
+
+mod kind;
+mod lines;
+
+use egui::{Align, Color32, Rangef, Rect, pos2};
+
+pub use self::kind::PlotKind;
+use self::lines::Plotter;
+use crate::ruler::{calendar_step, grid_values, in_calendar_units, round_step};
+use crate::{Palette, Scale, Scene, Shape, Study};
+use clockscope_analysis::Report;
+use clockscope_trace::Trace;
+use clockscope_trace::time::Span;
+
+/// A run, with what has been worked out about it.
+#[derive(Clone, Copy)]
+pub struct Plotted<'a> {
+    pub trace: &'a Trace,
+    pub report: &'a Report,
+    pub study: Option<&'a Study>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    Curve,
+    /// The comparison's curve.
+    Dashed,
+    /// Pairs of points, each the lowest and the highest value at one place.
+    Ranges,
+}
+
+impl Style {
+    /// What stands for it in a legend.
+    pub fn sample(self) -> &'static str {
+        match self {
+            Self::Curve => "—",
+            Self::Dashed => "- -",
+            Self::Ranges => "•",
+        }
+    }
+}
+
+pub struct Line {
+    pub name: String,
+    pub color: Color32,
+    pub style: Style,
+    /// Pixels across, and nanoseconds or a ratio up.
+    pub points: Vec<[f64; 2]>,
+}
+
+pub struct Chart {
+    pub kind: PlotKind,
+    pub lines: Vec<Line>,
+    /// The values at the bottom and the top of the grid.
+    low: f64,
+    high: f64,
+    is_logarithmic: bool,
+}
+
+impl Chart {
+    /// `other` is the comparison, with its name.
+    pub fn new(
+        kind: PlotKind,
+        run: Plotted<'_>,
+        other: Option<(Plotted<'_>, &str)>,
+        scale: &Scale,
+        palette: &Palette,
+    ) -> Self {
+        let mut lines = Plotter { run, scale, palette }.lines(kind);
+        if let Some((run, name)) = other {
+            for mut line in (Plotter { run, scale, palette }).lines(kind) {
+                if line.style == Style::Ranges && kind == PlotKind::Speed {
+                    continue;
+                }
+                line.points.dedup();
+                lines.push(Line { name: name.to_owned(), color: palette.faint, style: Style::Dashed, ..line });
+            }
+        }
+        let heights = || lines.iter().flat_map(|line| heights_within(line, scale.pixels));
+        let (least, most) = heights().fold((f64::MAX, f64::MIN), |(least, most), y| (least.min(y), most.max(y)));
+        let is_logarithmic = kind == PlotKind::Speed && least > 0.0 && most > 50.0 * least;
+        // Deep into a run, a sum would be a flat line at the top of a plot that began at zero.
+        let keeps_floor =
+            is_logarithmic || kind == PlotKind::SimulatedAgainstWall || kind == PlotKind::Drift && least > 0.8 * most;
+        let low = if keeps_floor && least <= most { least } else { least.min(0.0) };
+        let high = match kind {
+            _ if most > low => most,
+            PlotKind::Speed => low + 1.0,
+            _ => low + 5e7,
+        };
+        Self { kind, lines, low, high, is_logarithmic }
+    }
+
+    /// Where a value lies in `area`.
+    pub fn y_of(&self, value: f64, area: Rect) -> f32 {
+        let share = if self.is_logarithmic {
+            (value / self.low).ln() / (self.high / self.low).ln()
+        } else {
+            (value - self.low) / (self.high - self.low)
+        };
+        egui::lerp(area.bottom() - 7.0..=area.top() + 8.0, share.clamp(-20.0, 20.0) as f32)
+    }
+
+    pub fn value_text(&self, value: f64) -> String {
+        match self.kind {
+            PlotKind::Speed => format!("{}×", format!("{value:.2e}").parse().unwrap_or(value)),
+            _ => Span(value as i64).to_string(),
+        }
+    }
+
+    /// Each name once, with its colour and style.
+    pub fn legend(&self) -> impl Iterator<Item = &Line> {
+        let first_dashed = self.lines.iter().position(|line| line.style == Style::Dashed);
+        self.lines.iter().take(first_dashed.map_or(usize::MAX, |index| index + 1))
+    }
+
+    /// What each line reads at `x`, a line of text each.
+    pub fn readings(&self, x: f32) -> Vec<String> {
+        let reading = |line: &Line| {
+            let x = f64::from(x);
+            let value = match line.style {
+                Style::Ranges => {
+                    line.points.iter().filter(|point| (point[0] - x).abs() < 5.0).map(|point| point[1]).reduce(f64::max)
+                }
+                _ => line.points.iter().take_while(|point| point[0] <= x).last().map(|point| point[1]),
+            };
+            Some(format!("{}: {}", line.name, self.value_text(value?)))
+        };
+        self.lines.iter().filter_map(reading).collect()
+    }
+
+    fn grid(&self, area: Rect) -> Vec<(f64, String)> {
+        let lines = f64::from((area.height() / 26.0).max(2.0));
+        if self.is_logarithmic {
+            let (low, high) = (self.low.log10(), self.high.log10());
+            let powers = grid_values(((high - low) / lines).ceil().max(1.0), low, high);
+            return powers.map(|power| 10_f64.powf(power)).map(|value| (value, self.value_text(value))).collect();
+        }
+        let (least, is_long) = ((self.high - self.low) / lines, self.high.abs().max(self.low.abs()) >= 6e11);
+        let step = match self.kind {
+            PlotKind::Speed => round_step(least),
+            _ if is_long => calendar_step(least).max(1) as f64,
+            _ => round_step(least).max(1.0),
+        };
+        let label = |value: f64| match self.kind {
+            PlotKind::Speed => self.value_text(value),
+            _ if is_long => in_calendar_units(Span(value as i64)),
+            _ => Span(value as i64).exact(),
+        };
+        grid_values(step, self.low, self.high).map(|value| (value, label(value))).collect()
+    }
+
+    /// All but the curves: the grid, its labels to the left of `area`, and the ranges.
+    pub fn scene(&self, area: Rect, palette: &Palette) -> Scene {
+        let mut scene = Scene::default();
+        if self.lines.is_empty() {
+            scene.draw(Shape::Text(area.center(), Align::Center, self.kind.when_empty().to_owned()), palette.faint);
+            return scene;
+        }
+        for (value, label) in self.grid(area) {
+            let y = self.y_of(value, area).round();
+            scene.draw(Shape::Block(Rect::from_x_y_ranges(area.x_range(), y..=y + 1.0)), palette.grid);
+            scene.draw(Shape::Text(pos2(area.left() - 8.0, y), Align::Max, label), palette.faint);
+        }
+        for line in self.lines.iter().filter(|line| line.style == Style::Ranges) {
+            let is_sparse = line.points.len() < area.width() as usize / 4;
+            for [[x, least], [_, most]] in line.points.as_chunks().0 {
+                let (x, top, bottom) = (*x as f32, self.y_of(*most, area), self.y_of(*least, area));
+                if is_sparse && bottom - top < 1.0 {
+                    scene.draw(Shape::Dot(pos2(x, top), 2.5), line.color);
+                    continue;
+                }
+                let x = Rangef::point(x.round()).expand(2.0).intersection(area.x_range());
+                if bottom - top > 2.0 {
+                    scene.draw(Shape::Block(Rect::from_x_y_ranges(x, top..=bottom)), line.color.gamma_multiply(0.3));
+                }
+                scene.draw(Shape::Beacon(Rect::from_x_y_ranges(x, top - 1.5..=top + 1.5)), line.color);
+            }
+        }
+        scene
+    }
+
+    /// The lines that are joined up, each with its points in `area`.
+    pub fn curves(&self, area: Rect) -> impl Iterator<Item = (&Line, Vec<egui::Pos2>)> {
+        let joined = self.lines.iter().rev().filter(|line| line.style != Style::Ranges);
+        joined.map(move |line| (line, line.points.iter().map(|[x, y]| pos2(*x as f32, self.y_of(*y, area))).collect()))
+    }
+}
+
+/// The values that a line takes between two edges, where it crosses them too.
+fn heights_within(line: &Line, pixels: Rangef) -> impl Iterator<Item = f64> {
+    let edges = [pixels.min, pixels.max].map(f64::from);
+    let inside = line.points.iter().filter(move |[x, _]| (edges[0]..=edges[1]).contains(x)).map(|[_, y]| *y);
+    let joined = if line.style == Style::Ranges { &[] } else { &line.points[..] };
+    let crossings = joined.windows(2).flat_map(move |pair| {
+        let ([x0, y0], [x1, y1]) = (pair[0], pair[1]);
+        edges
+            .into_iter()
+            .filter(move |edge| x0 < *edge && *edge < x1)
+            .map(move |edge| y0 + (y1 - y0) * (edge - x0) / (x1 - x0))
+    });
+    inside.chain(crossings)
+}

@@ -1,0 +1,243 @@
+//! The report as one HTML file, which needs no network and has no script.
+
+use egui::{Rect, Vec2};
+
+use super::svg::{escaped, hex};
+use super::{Drawing, Figure, Layer};
+use crate::view::View;
+use crate::{HistogramScale, Palette, PlotKind, Plotted, Viewport, measure_name, part_name, parts_of_wall_time};
+use clockscope_analysis::{Finding, FindingKind, Measure, Scope, Severity, why};
+use clockscope_trace::time::Span;
+use clockscope_trace::words::{count, grouped};
+use clockscope_trace::{Axis, Lane, Outcome, Pos, Traits};
+
+const PALETTE: &Palette = &Palette::LIGHT;
+
+/// Past these, the report counts what it leaves out.
+const MOST_FINDINGS: usize = 100;
+const MOST_PICTURES: usize = 50;
+const MOST_ROWS: usize = 200;
+
+/// A close-up shows about this many of its lane's records on either side.
+const CONTEXT_RECORDS: usize = 30;
+
+struct Page<'a> {
+    html: String,
+    run: Plotted<'a>,
+    view: &'a View,
+}
+
+pub fn html_report(title: &str, run: Plotted<'_>, view: &View) -> String {
+    let (title, style) = (escaped(title), include_str!("report.css"));
+    let html = format!(
+        r#"<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title}</title>
+<style>
+{style}</style>
+</head>
+<body>
+<h1>{title}</h1>
+"#
+    );
+    let mut page = Page { html, run, view };
+    page.summary();
+    page.findings();
+    page.time();
+    page.statistics();
+    page.bookmarks();
+    page.html + "</body>\n</html>\n"
+}
+
+impl Page<'_> {
+    /// `opening` is a tag's name and attributes, which are ours; `text` may be anyone's.
+    fn element(&mut self, opening: &str, text: &str) {
+        let name = opening.split(' ').next().unwrap_or(opening);
+        self.html += &format!("<{opening}>{}</{name}>\n", text.lines().map(escaped).collect::<Vec<_>>().join("\n"));
+    }
+
+    fn list<'t>(&mut self, items: impl IntoIterator<Item = &'t str>) {
+        self.html += "<ul>\n";
+        items.into_iter().for_each(|item| self.element("li", item));
+        self.html += "</ul>\n";
+    }
+
+    fn left_out(&mut self, all: usize, shown: usize, noun: &str) {
+        if all > shown {
+            self.element(r#"p class="faint""#, &format!("Not shown: {}.", count((all - shown) as u64, noun)));
+        }
+    }
+
+    fn figure(&mut self, view: &View, selected: Option<Pos>) {
+        let figure = Figure { title: "", selected, width: 1000.0, most_rows: 24, ..Figure::of(self.run, view) };
+        self.html += &format!("<figure>{}</figure>\n", figure.draw().svg());
+    }
+
+    fn summary(&mut self) {
+        let Plotted { trace, report, .. } = self.run;
+        let mut parts = vec![format!("{} simulated", Span(report.sim_ns))];
+        parts.extend(report.wall_ns.map(|wall| format!("{} of wall time", Span(wall))));
+        parts.extend([count(report.participants.len() as u64, "participant"), count(report.records, "record")]);
+        if report.outcome != Outcome::Open {
+            parts.push(report.outcome.to_string());
+        }
+        self.element(r#"p class="faint""#, &parts.join(" · "));
+        trace.origin.notices.iter().for_each(|notice| self.element("p", notice));
+        self.figure(&View { cursor: trace.len(), viewport: None, range: None, ..self.view.clone() }, None);
+    }
+
+    fn findings(&mut self) {
+        let report = self.run.report;
+        self.element("h2", "Findings");
+        if report.findings.iter().all(|finding| finding.severity == Severity::Note) {
+            self.element("p", "No fault was found.");
+            if !report.checked.is_empty() {
+                self.element("p", "It was checked for:");
+                self.list(report.checked.iter().map(String::as_str));
+            }
+        }
+        for (index, finding) in report.findings.iter().take(MOST_FINDINGS).enumerate() {
+            let severity = match finding.severity {
+                Severity::Error => "error",
+                Severity::Warning => "warning",
+                _ => "note",
+            };
+            self.html += &format!("<article class=\"{severity}\">\n");
+            self.element("h3", &format!("{severity}: {}", finding.title));
+            self.element("p", finding.cause());
+            if !finding.remedies.is_empty() {
+                self.list(finding.remedies.iter().map(|remedy| remedy.text.as_str()));
+            }
+            finding.stack.iter().for_each(|stack| self.element("pre", stack));
+            if index < MOST_PICTURES && finding.record < self.run.trace.len() {
+                self.figure(&self.view_of(finding), Some(finding.record));
+            }
+            self.html += "</article>\n";
+        }
+        self.left_out(report.findings.len(), MOST_FINDINGS, "more finding");
+        if !report.cannot_tell.is_empty() {
+            self.element("p", "What this run cannot tell:");
+            self.list(report.cannot_tell.iter().map(String::as_str));
+        }
+    }
+
+    fn view_of(&self, finding: &Finding) -> View {
+        use FindingKind::{Bottleneck, ClockJump, Died, Lag, Livelock, Missing, SlowStep, Stall};
+        let has_wall = self.run.trace.traits().contains(Traits::WALL) && self.run.trace.extent(Axis::Wall) > 0;
+        let is_of_wall =
+            matches!(finding.kind, Bottleneck | ClockJump | Died | Lag | Livelock | Missing | SlowStep | Stall);
+        let mut view = self.close_up(finding.record, if is_of_wall && has_wall { Axis::Wall } else { Axis::Simulated });
+        // It is a slow parting that shows only over the whole run.
+        if finding.kind == FindingKind::ClocksDiverge {
+            view.viewport = None;
+        }
+        view.lanes.pinned.extend(finding.who.iter().take(8).cloned());
+        View {
+            plot: PlotKind::about(finding.kind).unwrap_or_default(),
+            critical_path: finding.kind == Bottleneck,
+            ..view
+        }
+    }
+
+    fn close_up(&self, pos: Pos, axis: Axis) -> View {
+        let (trace, lane) = (self.run.trace, self.run.trace.get(pos).lane);
+        let kinds = trace.lane_kinds(lane);
+        let first = trace.find(lane, 0..pos, kinds).rev().take(CONTEXT_RECORDS).last().map_or(pos, |(at, _)| at);
+        let last = trace.find(lane, pos..trace.len(), kinds).take(CONTEXT_RECORDS).last().map_or(pos, |(at, _)| at);
+        let [from, to] = [first, last].map(|pos| trace.place(pos).on(axis));
+        let viewport = if to > from { Some(Viewport::placing(from, 0.02, (to - from) as f64 * 1.15)) } else { None };
+        let mut view = View { cursor: trace.len(), axis, viewport, range: None, ..self.view.clone() };
+        if lane != Lane::CLOCK && trace.names.lane_count() > 20 {
+            view.lanes.pinned.push(trace.names.lane(lane).to_owned());
+        }
+        view
+    }
+
+    fn time(&mut self) {
+        let Plotted { trace, report, .. } = self.run;
+        let (parts, wall) = (parts_of_wall_time(report), Span(report.wall_ns.unwrap_or(0)));
+        if parts.is_empty() {
+            return;
+        }
+        self.element("h2", &format!("Where the {wall} went"));
+        self.html += "<div class=\"bar\">";
+        for share in parts.iter().take(MOST_ROWS) {
+            self.html += &format!(
+                r#"<span style="flex: {}; background: {}"></span>"#,
+                share.time.0,
+                hex(PALETTE.part(share.part))
+            );
+        }
+        self.html +=
+            "</div>\n<table>\n<tr><th>waited for</th><th>time</th><th>share</th><th>twice as fast saves</th></tr>\n";
+        for share in parts.iter().take(MOST_ROWS) {
+            self.html += &format!(
+                "<tr><td><span class=\"swatch\" style=\"background: {}\"></span>{}</td><td>{}</td><td>{}%</td><td>{}</td></tr>\n",
+                hex(PALETTE.part(share.part)),
+                escaped(part_name(share.part, &trace.names)),
+                share.time,
+                share.time.percent_of(wall),
+                share.gain.map(|gain| gain.to_string()).unwrap_or_default(),
+            );
+        }
+        self.html += "</table>\n";
+        self.left_out(parts.len(), MOST_ROWS, "more participant");
+    }
+
+    fn statistics(&mut self) {
+        let (trace, Some(study)) = (self.run.trace, self.run.study) else { return };
+        let measures: Vec<Measure> = study.statistics.measures().collect();
+        if measures.is_empty() {
+            return;
+        }
+        let spread_of = |measure: &Measure| (*measure, study.statistics.spread(trace, *measure, &Scope::WHOLE, 1));
+        let spreads: Vec<_> = measures.iter().take(MOST_ROWS).map(spread_of).collect();
+        let scale = HistogramScale::over(spreads.iter().map(|(_, spread)| &spread.histogram));
+        self.element("h2", "Statistics");
+        self.html += "<table>\n<tr><th>of</th><th>count</th><th>median</th><th>99%</th><th>longest</th>";
+        self.element("th", &scale.label());
+        self.html += "</tr>\n";
+        for (measure, spread) in &spreads {
+            let (histogram, size) = (&spread.histogram, Vec2::new(320.0, 22.0));
+            let scene = scale.scene(histogram, Rect::from_min_size(Default::default(), size), *measure, PALETTE);
+            let bars = Drawing { title: "histogram".to_owned(), size, layers: vec![Layer { clip: None, scene }] };
+            let longest =
+                spread.longest.first().map(|one| format!("{} at {}", Span(one.value), trace.place(one.record).sim));
+            self.html += "<tr>";
+            self.element("td", &measure_name(*measure, &trace.names, true));
+            self.element("td", &grouped(histogram.count()));
+            for share in [0.5, 0.99] {
+                self.element("td", &histogram.quantile(share).to_string());
+            }
+            self.element("td", &longest.unwrap_or_default());
+            self.html += &format!("<td>{}</td></tr>\n", bars.svg());
+        }
+        self.html += "</table>\n";
+        self.left_out(measures.len(), MOST_ROWS, "more row");
+    }
+
+    fn bookmarks(&mut self) {
+        let (trace, view) = (self.run.trace, self.view);
+        if !view.notes.bookmarks.is_empty() {
+            self.element("h2", "Bookmarks");
+        }
+        for (index, bookmark) in view.notes.bookmarks.iter().filter(|one| one.record < trace.len()).enumerate() {
+            let why = why(trace, bookmark.record);
+            self.html += "<article>\n";
+            let note = if bookmark.note.is_empty() { &why.title } else { &bookmark.note };
+            self.element("h3", &format!("{}: {note}", trace.place(bookmark.record).sim));
+            self.element("p", &why.text);
+            if index < MOST_PICTURES {
+                self.figure(
+                    &View { cursor: bookmark.record, ..self.close_up(bookmark.record, view.axis) },
+                    Some(bookmark.record),
+                );
+            }
+            self.html += "</article>\n";
+        }
+    }
+}

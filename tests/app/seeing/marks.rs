@@ -1,0 +1,177 @@
+//! Each thing has the mark that the manual promises.
+
+use clockscope_analysis::{Requests, why};
+use clockscope_timeline::view::View;
+use clockscope_timeline::{Chart, Palette, PlotKind, Shape, Target, Viewport};
+use clockscope_trace::{Axis, Kind, Lane};
+
+use super::drawn::{Drawn, calling, words};
+use crate::support::{MS, project_file};
+
+const THREE: &str = r#"(until: "3s", participants: [
+    (name: "a", cost: "1ms", every: {"e": "500ms"}, on: {"e": []}),
+    (name: "b", cost: "2ms", every: {"e": "1s"}, on: {"e": []}),
+    (name: "c", start: [Schedule("e", "1h")], on: {"e": []}),
+])"#;
+
+/// Just before the clock advances to this time.
+fn before_advance(run: &Drawn, millis: i64) -> View {
+    let advance = run.positions_of(Kind::Advance).into_iter().find(|pos| run.trace.get(*pos).sim.0 == millis * MS);
+    View { cursor: advance.unwrap() - 1, ..View::default() }
+}
+
+#[test]
+fn standing_requests_are_labelled_and_the_earliest_says_so() {
+    let run = Drawn::scenario(THREE);
+    let labels = |millis, axis| {
+        let marks = run.marks_of(run.scale(axis, 1.0, 0.0), &before_advance(&run, millis)).lanes;
+        let tags: Vec<_> = marks.into_iter().filter(|mark| matches!(mark.shape, Shape::Tag(..))).collect();
+        words(&tags).join(" | ")
+    };
+    assert_eq!(labels(1500, Axis::Simulated), "1.5 s, earliest | 2 s | 3600 s →");
+    assert_eq!(labels(2000, Axis::Simulated), "2 s, tied earliest | 2 s, tied earliest | 3600 s →");
+    assert_eq!(labels(1500, Axis::Wall), "until 1.5 s, earliest | until 2 s | until 3600 s");
+}
+
+#[test]
+fn each_granted_request_is_a_hop_of_its_own() {
+    let run = Drawn::scenario(THREE);
+    let scale = run.scale(Axis::Simulated, 1.0, 0.0);
+    let marks = run.marks(scale);
+    let hops_of_b = marks.lanes.iter().filter_map(|mark| match (&mark.shape, mark.target) {
+        (Shape::Hop(arch), Target::Record(pos)) if run.trace.get(pos).lane == run.lane("b") => {
+            Some([arch.left(), arch.right()])
+        }
+        _ => None,
+    });
+    let expected = [0, 1000, 2000].map(|from| [scale.x(from * MS), scale.x((from + 1000) * MS)]);
+    assert_eq!(hops_of_b.collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn the_outlook_names_whom_the_clock_waits_for_and_ties_as_ties() {
+    let run = Drawn::scenario(THREE);
+    let outlook = |pos| Requests::at(&run.trace, pos).outlook(&run.trace);
+    let (alone, tied) = (before_advance(&run, 1500).cursor, before_advance(&run, 2000).cursor);
+    assert_eq!(outlook(alone), "All have asked, so the clock goes to the earliest: 1.5 s, for a.");
+    assert_eq!(outlook(alone - 1), "The clock waits for b, who has yet to ask.");
+    assert_eq!(outlook(tied), "All have asked. a and b tie for the earliest, 2 s.");
+    assert!(why(&run.trace, tied + 1).text.starts_with("a and b tied for the earliest request, 2 s."));
+}
+
+#[test]
+fn requests_that_are_moved_to_a_record_are_those_found_there_afresh() {
+    let run = Drawn::file("assets/examples/crowd.ron");
+    let (mut moved, len) = (Requests::at(&run.trace, 0), run.trace.len().min(4000));
+    for pos in (0..300).map(|hop| (hop * 7 + hop % 3 * 11 + hop / 50 * 600) % len) {
+        moved.move_to(&run.trace, pos);
+        assert_eq!(format!("{moved:?}"), format!("{:?}", Requests::at(&run.trace, pos)), "{pos}");
+    }
+}
+
+#[test]
+fn a_caller_waits_for_its_call_and_works_between() {
+    let run = Drawn::log(&calling([[1000, 9000]; 5]));
+    let (call, back) = (run.positions_of(Kind::Call)[2], run.positions_of(Kind::Return)[2]);
+    let doing = |pos| ["a", "b"].map(|name| Requests::at(&run.trace, pos).words_for(&run.trace, run.lane(name)));
+    assert_eq!(
+        (doing(call), doing(back)),
+        (["calls b", "working"].map(String::from), ["working", "has reached 3 ms"].map(String::from))
+    );
+    assert_eq!(
+        why(&run.trace, call).text,
+        "b was to go from 2 ms to 3 ms. It worked for 9 µs of wall time while its caller waited."
+    );
+}
+
+#[test]
+fn the_band_names_the_clocks_mode() {
+    for (example, mode) in [("key-press", "fast"), ("dropped-frame", "real time at 1×"), ("owned-clock", "owned by ")]
+    {
+        let run = Drawn::file(&format!("assets/examples/{example}.ron"));
+        let header = run.marks(run.scale(Axis::Simulated, 1.0, 0.0)).header;
+        assert!(words(&header).iter().any(|label| label.starts_with(mode)), "{example}: {:?}", words(&header));
+    }
+}
+
+#[test]
+fn a_jump_is_a_labelled_break_and_an_absurd_one_does_not_squash_the_run() {
+    let run = Drawn::file("tests/samples/faults/clock-relayed-twice.jsonl");
+    let marks = run.marks(run.scale(Axis::Wall, 1.0, 0.0)).lanes;
+    assert!(marks.iter().filter(|mark| matches!(mark.shape, Shape::Break(_))).count() >= 6);
+    assert!(words(&marks).iter().any(|label| label.starts_with("jumps back ")), "{:?}", words(&marks));
+
+    let time = |step: i64| if step < 190 { step * MS } else { 500_000_000 * MS + step * MS };
+    let lines = (0..200).map(|step| format!(r#"{{"ev":"grant","who":"a","wall":{step}000,"t":{}}}"#, time(step)));
+    let leaping = Drawn::log(&lines.collect::<Vec<_>>().join("\n"));
+    let span = Viewport::fitting([&leaping.trace], Axis::Simulated).span();
+    assert!((189e6..220e6).contains(&span), "{span}");
+}
+
+#[test]
+fn past_the_palette_lanes_of_one_colour_differ_in_their_slits() {
+    let looks: std::collections::HashSet<_> =
+        (1..=28).map(Lane).map(|lane| (Palette::DARK.lane(lane), Palette::slits(lane))).collect();
+    assert_eq!(looks.len(), 28);
+}
+
+#[test]
+fn the_first_plot_is_the_gravest_findings_and_progress_never_runs_backwards() {
+    for (file, plot) in [
+        ("assets/examples/key-press.ron", PlotKind::Drift),
+        ("assets/examples/dropped-frame.ron", PlotKind::Lag),
+        ("tests/samples/faults/rounded-step.jsonl", PlotKind::ClocksApart),
+        ("tests/samples/faults/rare-slow-step.jsonl", PlotKind::StepCost),
+        ("tests/samples/faults/clock-relayed-twice.jsonl", PlotKind::SimulatedAgainstWall),
+        ("tests/samples/helics/slow-sink.txt", PlotKind::StepCost),
+    ] {
+        let run = Drawn::file(file);
+        assert_eq!(PlotKind::Automatic.settled(&run.trace, &run.report), Some(plot), "{file}");
+        for axis in [Axis::Simulated, Axis::Wall, Axis::Steps] {
+            let chart = Chart::new(
+                PlotKind::SimulatedAgainstWall,
+                run.plotted(),
+                None,
+                &run.scale(axis, 1.0, 0.0),
+                &Palette::DARK,
+            );
+            assert!(
+                chart.lines[0].points.windows(2).all(|pair| pair[0][0] <= pair[1][0] && pair[0][1] <= pair[1][1]),
+                "{file}"
+            );
+        }
+    }
+}
+
+#[test]
+fn no_two_labels_overlap_in_any_example_or_fault_on_any_axis_at_any_zoom() {
+    let files = ["assets/examples", "tests/samples/faults"].into_iter().flat_map(|folder| {
+        std::fs::read_dir(project_file(folder))
+            .unwrap()
+            .map(move |file| format!("{folder}/{}", file.unwrap().file_name().display()))
+    });
+    let mut labels_seen = 0;
+    for file in files.filter(|file| !file.ends_with(".json") && !file.contains("-ok")) {
+        let run = Drawn::file(&file);
+        for (axis, zoom) in
+            [Axis::Simulated, Axis::Wall, Axis::Steps].into_iter().flat_map(|axis| (0..8).map(move |zoom| (axis, zoom)))
+        {
+            let view = View { cursor: run.trace.len() * (4 + zoom % 2 * 6) / 10 - 1, ..View::default() };
+            let marks = run.marks_of(run.scale(axis, 1.7_f64.powi(zoom as i32), 0.4), &view);
+            let labels: Vec<&Shape> = marks
+                .header
+                .iter()
+                .chain(&marks.lanes)
+                .map(|mark| &mark.shape)
+                .filter(|shape| shape.words().is_some())
+                .collect();
+            for (index, label) in labels.iter().enumerate() {
+                let overlapped =
+                    labels[..index].iter().find(|other| other.bounds().shrink(0.5).intersects(label.bounds()));
+                assert_eq!(overlapped, None, "{label:?} in {file}, {axis:?}, zoom {zoom}");
+            }
+            labels_seen += labels.len();
+        }
+    }
+    assert!(labels_seen > 2000);
+}

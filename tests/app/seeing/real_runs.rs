@@ -1,0 +1,107 @@
+//! A real run in the window: where the time went, what if, statistics, and the tree of lanes.
+
+use clockscope_trace::{Axis, Kind};
+use egui::{Key, Modifiers, OutputCommand, vec2};
+
+use super::drawn::taking_turns;
+use crate::support::*;
+
+/// `a` takes 10 ms a step and `b` 30 ms, but for one step of 900 ms at 70 ms.
+fn window_on_turns(folder: &Folder) -> Window {
+    let costs = (0..100).map(|round| [10 * MS, if round == 70 { 900 * MS } else { 30 * MS }]);
+    let mut window = Window::open(folder.write("turns.jsonl", taking_turns(costs)));
+    window.settle();
+    window
+}
+
+fn lanes(window: &Window) -> String {
+    window.text().lines().filter_map(|line| line.strip_prefix("Lane ")).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn it_opens_on_where_the_time_went_and_the_slow_step_is_one_click_away() {
+    let folder = Folder::new();
+    let mut window = window_on_turns(&folder);
+    window.assert_shows(&["WHERE THE 4.87 s WENT", "b: 100, median 30 ms", "Start with b"]);
+    window.click("900 ms at 70 ms");
+    let (at, document) = (window.at_cursor(), window.document());
+    assert_eq!((at.kind, at.sim.0, document.view.axis), (Kind::Grant, 70 * MS, Axis::Wall));
+    assert!(document.viewport().span() < 4e9);
+}
+
+#[test]
+fn a_slider_predicts_the_wall_time() {
+    let mut window = Window::open(project_file("tests/samples/multirate.txt"));
+    window.settle();
+    let report = window.document().report().clone();
+    let gain = report.participants.iter().find(|one| one.name == "physics").unwrap().gain_ns.unwrap();
+    window.control("Speed of physics").focus();
+    window.0.run_steps(2);
+    (0..5).for_each(|_| window.press(Key::ArrowRight));
+    let percent = (100.0 * gain as f64 / report.wall_ns.unwrap() as f64).round();
+    window.wait_for(&format!("{percent}% sooner"));
+    window.assert_shows(&["2×"]);
+}
+
+#[test]
+fn a_range_has_statistics_of_its_own() {
+    let folder = Folder::new();
+    let mut window = window_on_turns(&folder);
+    window.click("Fit");
+    let grants = window.positions_of(Kind::Grant);
+    let [from, to] = [20, 60].map(|index| window.0.state().point_of(grants[index]).unwrap() - vec2(2.0, 0.0));
+    window.point(Modifiers::SHIFT, &[from, from.lerp(to, 0.5), to]);
+    window.assert_shows(&["20 ms simulated", "a: 20, median 10 ms"]);
+    assert!(!window.text().contains("900 ms at 70 ms"));
+    window.click("Fit the range");
+    assert!(window.document().viewport().span() < 1e9);
+    window.click("the whole run");
+    window.assert_shows(&["a: 100, median"]);
+}
+
+#[test]
+fn records_are_found_by_length_and_copied() {
+    let folder = Folder::new();
+    let mut window = window_on_turns(&folder);
+    window.click("Records");
+    window.type_into("Find", "> 20 ms");
+    window.wait_for("100 found");
+    window.type_into("Find", ">50ms");
+    window.wait_for("[900 ms]");
+    window.click("Copy ▼");
+    window.control("The whole table: 1 row").click();
+    let mut copied = None;
+    while copied.is_none() {
+        window.0.step();
+        copied = window.0.output().platform_output.commands.iter().find_map(|command| match command {
+            OutputCommand::CopyText(text) => Some(text.clone()),
+            _ => None,
+        });
+        assert!(copied.is_some() || window.text().contains("The whole table"));
+    }
+    assert!(copied.as_ref().unwrap().ends_with("\t70 ms\t2.81 s\tb\tgrant\t[900 ms]  70 ms\n"), "{copied:?}");
+}
+
+#[test]
+fn lanes_are_filtered_pinned_sorted_dragged_and_collapsed() {
+    let folder = Folder::new();
+    let scenario = r#"(until: "5ms", participants: [
+        (name: "quick", cost: "1ms", every: {"e": "1ms"}, on: {"e": []}),
+        (name: "n", copies: 2, cost: "2ms", every: {"e": "1ms"}, on: {"e": []}),
+        (name: "slow", cost: "9ms", every: {"e": "1ms"}, on: {"e": []}),
+    ])"#;
+    let mut window = Window::finished(folder.write("tree.ron", scenario));
+    let copies = lanes(&window).strip_prefix("quick ").unwrap().strip_suffix(" slow").unwrap().to_owned();
+    window.click("Group n");
+    assert_eq!(lanes(&window), "quick slow");
+    window.choose(&["Group n", "Lanes ▼", "Slowest step"]);
+    assert_eq!(lanes(&window), format!("slow {copies} quick"));
+
+    let [from, to] = ["Lane quick", "Lane slow"].map(|name| window.control(name).rect().center());
+    window.point(Modifiers::NONE, &[from, from.lerp(to, 0.5), to]);
+    assert_eq!(lanes(&window), format!("quick slow {copies}"));
+
+    window.choose(&["Menu for slow", "Pin"]);
+    window.type_into("Filter the lanes", "QUI");
+    assert_eq!(lanes(&window), "slow quick");
+}
