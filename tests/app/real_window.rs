@@ -21,38 +21,32 @@ fn start(folder: &Folder, arguments: &str, title: &str) -> (Running, String) {
     (running, window)
 }
 
-fn recovery_file(folder: &Folder) -> Option<String> {
-    let entry = std::fs::read_dir(folder.path("data/clockscope/recovery")).ok()?.next()?.ok()?;
-    Some(format!("data/clockscope/recovery/{}", entry.file_name().to_str()?))
+fn abandoned(folder: &Folder) -> usize {
+    clockscope::files::abandoned_recoveries(&folder.path("data/clockscope/recovery")).len()
 }
 
 #[test]
 #[ignore = "needs an X display and xdotool"]
-fn it_runs_survives_a_kill_saves_and_quits() {
+fn it_runs_survives_a_signal_saves_and_quits() {
     let folder = Folder::new();
-    let (mut first, _) = start(&folder, "", "key-press");
-    let whole = folder.json("run example:key-press", 0);
-    eventually("it has played to the end", || {
-        recovery_file(&folder)
-            .and_then(|file| folder.report_so_far(&file))
-            .is_some_and(|so_far| so_far["outcome"] == "finished")
+    let (mut first, window) = start(&folder, "", "key-press");
+    xdotool("key Home n");
+    eventually("it is bookmarked", || {
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        xdotool("key b");
+        xdotool(&format!("getwindowname {window}")) == "key-press * - Clockscope"
     });
-    first.kill();
+    assert!(Command::new("kill").arg(first.0.id().to_string()).status().unwrap().success());
+    assert_eq!((first.exit_code(), abandoned(&folder)), (Some(0), 1));
 
-    let recovery = recovery_file(&folder).unwrap();
-    let (mut second, window) = start(&folder, &format!("{}", folder.path(&recovery).display()), "A.key.press");
-    xdotool("key Home n b ctrl+s");
+    let (mut second, window) = start(&folder, "example:two-models", "two-models");
+    xdotool("key b ctrl+s");
     eventually("it is saved", || {
         xdotool("key Return");
         std::thread::sleep(std::time::Duration::from_millis(200));
-        xdotool(&format!("getwindowname {window}")) == "untitled.clockscope - Clockscope"
+        xdotool(&format!("getwindowname {window}")) == "two-models.clockscope - Clockscope"
     });
     xdotool("key ctrl+q");
-    assert_eq!(second.exit_code(), Some(0));
-    assert_eq!(folder.json("report untitled.clockscope", 0), whole);
-    assert_eq!(recovery_file(&folder), None);
-
-    let reopened = Window::open(folder.path("untitled.clockscope"));
-    let bookmark = reopened.document().view.notes.bookmarks[0].record;
-    assert_eq!(bookmark, reopened.positions_of(clockscope_trace::Kind::Extend)[0]);
+    assert_eq!((second.exit_code(), abandoned(&folder)), (Some(0), 1));
+    assert_eq!(Window::open(folder.path("two-models.clockscope")).document().view.notes.bookmarks.len(), 1);
 }

@@ -1,15 +1,19 @@
 //! The disk: opening whatever a person names, and writing without ever spoiling what was there.
 
 mod export;
+mod known;
 mod load;
 mod outputs;
 mod recovery;
 mod save;
+mod sessions;
 mod watch;
 
 pub use export::{Export, ExportFormat};
+pub use known::{KnownFile, is_same_file};
 pub use load::{Content, Location, load, parse_scenario};
 pub use outputs::Outputs;
-pub use recovery::abandoned_recoveries;
+pub use recovery::{Abandoned, Keeper, abandoned_recoveries, load_recovery, remove_recovery};
 pub use save::{save_session, write_whole};
-pub use watch::Watcher;
+pub use sessions::{LoadedRun, LoadedRuns, SavedRun, SavedRuns, is_session, load_beginning, load_runs, save_runs};
+pub use watch::{Follower, Polled, Watcher};

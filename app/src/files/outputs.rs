@@ -6,35 +6,25 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use tempfile::TempPath;
 
-use super::recovery::create_recovery;
 use super::save::GrowingFile;
 use crate::formats::export::JsonLines;
 use crate::formats::session::SessionWriter;
 use crate::trace::{Batch, Names, Origin};
-use crate::view::View;
 
 type Session = SessionWriter<BufWriter<File>>;
-
-const NO_RECOVERY: &str = "This run has no recovery file, since it cannot be written";
 
 /// One that fails is reported once and then left out; the others go on.
 #[derive(Default)]
 pub struct Outputs {
     session: Option<(Session, GrowingFile)>,
     trace: Option<(JsonLines<BufWriter<File>>, GrowingFile)>,
-    recovery: Option<(Session, TempPath)>,
     flushed: Option<Instant>,
 }
 
-fn attempt<W, F>(
-    output: &mut Option<(W, F)>,
-    failure: impl Fn(&F) -> String,
-    write: impl FnOnce(&mut W) -> io::Result<()>,
-) -> Result<()> {
+fn attempt<W>(output: &mut Option<(W, GrowingFile)>, write: impl FnOnce(&mut W) -> io::Result<()>) -> Result<()> {
     let Some((writer, file)) = output else { return Ok(()) };
-    let written = write(writer).with_context(|| failure(file));
+    let written = write(writer).with_context(|| file.failure());
     output.take_if(|_| written.is_err());
     written
 }
@@ -69,26 +59,12 @@ impl Outputs {
         files.into_iter().flatten().for_each(GrowingFile::abandon);
     }
 
-    pub fn keep_recovery(&mut self, folder: &Path, origin: &Origin) -> Result<()> {
-        let (file, path) = create_recovery(folder).context(NO_RECOVERY)?;
-        self.recovery = Some((SessionWriter::new(BufWriter::new(file), origin).context(NO_RECOVERY)?, path));
-        Ok(())
-    }
-
-    fn sessions(&mut self, write: impl Fn(&mut Session) -> io::Result<()>) -> Result<()> {
-        attempt(&mut self.session, GrowingFile::failure, &write).and(attempt(
-            &mut self.recovery,
-            |_| NO_RECOVERY.to_owned(),
-            &write,
-        ))
-    }
-
     /// `names` are needed only where there is a JSON-lines trace.
     pub fn append(&mut self, batch: &Batch, names: Option<&Names>) -> Result<()> {
-        let lines = attempt(&mut self.trace, GrowingFile::failure, |lines| {
+        let lines = attempt(&mut self.trace, |lines| {
             names.map_or(Ok(()), |names| batch.records.iter().try_for_each(|record| lines.write(record, names)))
         });
-        let appended = self.sessions(|session| session.append(batch)).and(lines);
+        let appended = attempt(&mut self.session, |session| session.append(batch)).and(lines);
         if self.flushed.is_none_or(|flushed| flushed.elapsed() >= Self::FLUSH_EVERY) {
             appended.and(self.flush())
         } else {
@@ -96,17 +72,17 @@ impl Outputs {
         }
     }
 
-    pub fn remember(&mut self, view: &View) -> Result<()> {
-        let ron = view.to_ron();
-        self.sessions(|session| session.view(&ron)).and(self.flush())
+    /// For what is known about a run only at its end.
+    pub fn origin(&mut self, origin: &Origin) -> Result<()> {
+        attempt(&mut self.session, |session| session.origin(origin))
     }
 
     pub fn flush(&mut self) -> Result<()> {
         self.flushed = Some(Instant::now());
-        self.sessions(Session::flush).and(attempt(&mut self.trace, GrowingFile::failure, JsonLines::flush))
+        attempt(&mut self.session, Session::flush).and(attempt(&mut self.trace, JsonLines::flush))
     }
 
-    /// Closes the session and the trace, and puts them in place. The recovery file goes on.
+    /// Closes the session and the trace, and puts them in place.
     pub fn finish(&mut self) -> Result<()> {
         let place = |buffered: io::Result<BufWriter<File>>, growing: &GrowingFile| {
             buffered.and_then(|buffered| growing.finish(&buffered.into_inner()?)).with_context(|| growing.failure())

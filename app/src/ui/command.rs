@@ -3,34 +3,36 @@
 use std::path::PathBuf;
 
 use super::actions::Action;
-use super::dialogs::PathPurpose;
-use super::document::{Comparison, Opened, Revision};
-use crate::analysis::Difference;
+use super::document::{Arrival, Contrast, NewRun, Opened, Revision, RunId};
+use super::paths::PathPurpose;
 use crate::engine::Setup;
-use crate::files::Location;
+use crate::files::{KnownFile, Location};
 use crate::hunt::{Catch, Hunt};
+use crate::record::Request;
 use crate::remote::ListenOptions;
 use crate::scenario::Change;
 use crate::timeline::Viewport;
 use crate::trace::{Axis, Pos};
 use crate::view::{Notes, PlotKind, View};
+use crate::worker::Update;
 
 pub enum Command {
     /// One that has a place in the menus, and perhaps a key.
     Do(Action),
 
     Open(Location),
-    /// Another of the runs in the open log.
+    /// Another of the runs in the shown run's log, counted from 1.
     OpenRun(usize),
     Recover(PathBuf),
     DiscardRecovery(PathBuf),
     NewFrom(&'static str),
     Listen(ListenOptions),
-    /// A command that discards the document, once the person has agreed to that.
+    Record(Box<Request>),
+    /// A command that loses work or ends programs, once the person has agreed to that.
     Agreed(Box<Command>),
     /// Saves, and then goes on with the command.
     SaveThen(Box<Command>),
-    TypePath(PathPurpose),
+    TypePath(PathPurpose, Option<PathBuf>),
     UsePath(PathPurpose, PathBuf),
 
     GoTo(Pos),
@@ -44,13 +46,21 @@ pub enum Command {
     Search(String),
     /// Any other change to how the run is looked at.
     Adjust(Box<dyn FnOnce(&mut View) + Send>),
+    /// It can be undone.
     Annotate(Box<dyn FnOnce(&mut Notes) + Send>),
+
+    ShowRun(RunId),
+    CompareWith(RunId),
+    RenameRun(RunId, String),
+    RemoveRun(RunId),
 
     Change(Change),
     Inject {
         who: String,
         event: String,
     },
+    /// Makes the shown run again with only this different, and compares the two.
+    Try(Change),
     RunScenario(String),
     StartHunt(Box<Hunt>),
     /// The first is shown, and compared with the second.
@@ -58,21 +68,26 @@ pub enum Command {
     CancelCatchingUp,
 
     Opened(Box<Opened>),
-    Reloaded(Box<Opened>),
-    SessionSaved(PathBuf, Revision),
-    Compare(Box<Comparison>),
-    Differs {
-        run_id: u64,
-        records: usize,
-        difference: Option<Difference>,
+    /// Runs that were made or read in the background.
+    Add(Vec<(NewRun, Arrival)>),
+    /// The same, for a variation of that run, which is then made to its end too.
+    Tried(RunId, Box<NewRun>, Arrival),
+    Reread(RunId, Box<Update>),
+    ScenarioReread(KnownFile, String),
+    SessionSaved {
+        file: KnownFile,
+        revision: Revision,
+        /// Where the file that it replaced has been kept.
+        kept: Option<PathBuf>,
     },
+    Contrasted(Box<Contrast>),
     Caught(Box<(Hunt, Catch)>),
-    /// A run made in the background takes the place of the one shown.
-    Show(Box<Comparison>, Box<Comparison>),
     Tell(String),
     Complain(String),
     /// A dialog was closed with no answer.
     Cancelled,
+    /// A job found nothing to do.
+    Nothing,
 }
 
 impl Command {

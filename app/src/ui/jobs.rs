@@ -1,6 +1,5 @@
 //! Slow work, off the window's thread. Each job ends in a command.
 
-use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -8,16 +7,19 @@ use crossbeam_channel::{Receiver, TryRecvError, bounded};
 
 use super::command::Command;
 use crate::progress::{PATIENCE, Progress};
+use crate::worker::Wake;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JobKind {
     Open,
-    /// Of a file that is being followed; it shows no progress.
+    /// Of the beginning of the file that is being opened; it shows no progress.
+    Glimpse,
     Reload,
     Write,
     Dialog,
-    Compare,
-    Difference,
+    /// Of a run that will join the list.
+    Make,
+    Contrast,
     Verify,
     Hunt,
 }
@@ -32,22 +34,22 @@ pub struct Job {
 
 pub struct Jobs {
     running: Vec<Job>,
-    wake: Arc<dyn Fn() + Send + Sync>,
+    wake: Wake,
 }
 
 impl Jobs {
-    pub fn new(wake: Arc<dyn Fn() + Send + Sync>) -> Self {
+    pub fn new(wake: Wake) -> Self {
         Self { running: Vec::new(), wake }
     }
 
-    /// It takes the place of any job of its kind, unless that is writing a file.
+    /// It takes the place of any job of its kind, unless that is writing a file or making a run.
     pub fn start(
         &mut self,
         kind: JobKind,
         label: impl Into<String>,
         work: impl FnOnce(&Progress) -> Result<Command> + Send + 'static,
     ) {
-        self.cancel(|other| other == kind && kind != JobKind::Write);
+        self.cancel(|other| other == kind && !matches!(kind, JobKind::Write | JobKind::Make));
         let ((done, result), progress) = (bounded(1), Progress::default());
         let (wake, watched) = (self.wake.clone(), progress.clone());
         std::thread::spawn(move || {
@@ -66,6 +68,10 @@ impl Jobs {
         self.running.iter().find(|job| job.kind == kind)
     }
 
+    pub fn is_writing(&self) -> bool {
+        self.find(JobKind::Write).is_some()
+    }
+
     /// Whether any is at work, as opposed to waiting for a person.
     pub fn is_busy(&self) -> bool {
         self.running.iter().any(|job| job.kind != JobKind::Dialog)
@@ -75,7 +81,7 @@ impl Jobs {
     pub fn slow(&self) -> impl Iterator<Item = &Job> {
         self.running
             .iter()
-            .filter(|job| job.started.elapsed() > PATIENCE && !matches!(job.kind, JobKind::Dialog | JobKind::Reload))
+            .filter(|job| job.started.elapsed() > PATIENCE && !matches!(job.kind, JobKind::Dialog | JobKind::Glimpse))
     }
 
     pub fn finished(&mut self) -> Vec<Command> {
@@ -83,7 +89,7 @@ impl Jobs {
         self.running.retain(|job| {
             commands.extend(match job.result.try_recv() {
                 Err(TryRecvError::Empty) => return true,
-                Ok(Err(_)) if job.progress.is_cancelled() => None,
+                Ok(Err(_)) if job.progress.is_cancelled() => Some(Command::Cancelled),
                 Ok(result) => Some(result.unwrap_or_else(|error| Command::Complain(format!("{error:#}")))),
                 Err(TryRecvError::Disconnected) => {
                     Some(Command::Complain(format!("{} failed unexpectedly", job.label)))

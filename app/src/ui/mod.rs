@@ -4,74 +4,32 @@ mod actions;
 mod app;
 mod apply;
 mod command;
+mod context;
 mod dialogs;
 mod document;
 mod jobs;
+mod launch;
+mod layout;
 mod panels;
+mod paths;
+mod preferences;
 mod theme;
 mod timeline;
 mod widgets;
 
-use std::sync::Arc;
-
 use anyhow::{Result, anyhow};
 
+pub use self::actions::Action;
+use self::app::NAME;
+pub use self::app::{App, Host};
+pub use self::command::Command;
+pub use self::document::{Document, KeptRun, Stride};
+pub(crate) use self::launch::for_window;
+pub use self::launch::{Flags, Launch, Serving};
+pub use self::paths::PathPurpose;
+pub use self::preferences::Preferences;
 pub(crate) use self::theme::fonts;
-pub use app::{App, Host, Preferences};
-pub use document::Document;
-
-use crate::engine::Setup;
-use crate::files::{Location, Outputs};
-use crate::limits;
-use crate::progress::Progress;
-use crate::remote::ListenOptions;
-use crate::scenario::Scenario;
-use crate::worker::Driver;
-
-/// Turns the command line's flags into a setup, once the scenario is known.
-pub type Flags = Box<dyn FnOnce(&Scenario) -> Result<Setup> + Send>;
-
-/// What the window starts with.
-pub enum Launch {
-    Open {
-        location: Location,
-        flags: Flags,
-        run: Option<usize>,
-        follow: bool,
-    },
-    /// A server that is already listening, and the terminal's Ctrl+C.
-    Serve(Box<Serving>, Progress),
-}
-
-impl Launch {
-    pub fn open(location: impl Into<std::path::PathBuf>) -> Self {
-        Self::Open {
-            location: location.into().into(),
-            flags: Box::new(|_| Ok(Setup::default())),
-            run: None,
-            follow: false,
-        }
-    }
-}
-
-pub struct Serving {
-    pub(crate) location: Option<Location>,
-    pub(crate) scenario: Arc<Scenario>,
-    pub(crate) setup: Setup,
-    pub(crate) options: ListenOptions,
-    pub(crate) driver: Driver,
-    pub(crate) outputs: Outputs,
-}
-
-/// In the window the record cap pauses the run instead of ending it.
-pub(crate) fn for_window(mut setup: Setup) -> Setup {
-    let cap = std::mem::replace(&mut setup.caps.records, limits::RECORDS_AT_MOST);
-    setup.caps.pause_at.get_or_insert(cap);
-    setup.caps.records_are_kept = true;
-    setup
-}
-
-const NAME: &str = "Clockscope";
+use crate::system::on_stop_request;
 
 /// Opens the window, and returns when it is closed.
 pub fn show(launch: Launch) -> Result<()> {
@@ -81,13 +39,19 @@ pub fn show(launch: Launch) -> Result<()> {
         .with_app_id("clockscope")
         .with_icon(icon)
         .with_inner_size([1440.0, 860.0])
-        .with_min_inner_size([900.0, 560.0]);
+        .with_min_inner_size([700.0, 420.0]);
     let options = eframe::NativeOptions { viewport, ..Default::default() };
     let host = Host {
         recovery_folder: eframe::storage_dir("clockscope").map(|folder| folder.join("recovery")),
         has_file_dialogs: true,
     };
-    let shown = eframe::run_native(NAME, options, Box::new(|context| Ok(Box::new(App::new(context, launch, host)?))));
+    let create: eframe::AppCreator<'_> = Box::new(|context| {
+        let app = App::new(context, launch, host)?;
+        let stop = app.stopper();
+        on_stop_request(move |_| stop())?;
+        Ok(Box::new(app))
+    });
+    let shown = eframe::run_native(NAME, options, create);
     shown.map_err(|error| {
         // winit begins its message with a path in its own source.
         let error = error.to_string();

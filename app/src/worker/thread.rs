@@ -1,18 +1,19 @@
-//! The worker's own side: its loop.
+//! The loop of a worker that turns an engine.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, TryRecvError, select};
+use anyhow::{Context, Result};
+use crossbeam_channel::{RecvTimeoutError, TryRecvError, select};
 
-use super::{Driver, Order, Pace, Sleeper, Start, Surroundings, Turn, Update};
+use super::driver::{Driver, Turn};
+use super::link::{Link, Order, Update};
+use super::pacer::{Pace, Sleeper};
 use crate::analysis::Run;
-use crate::engine::Input;
+use crate::engine::{Checkpoints, Input, Replay, Setup};
 use crate::files::Outputs;
-use crate::progress::Progress;
 use crate::remote::Attendance;
-use crate::runs;
-use crate::trace::{Kinds, Lane, Origin};
+use crate::trace::{Batch, Kinds, Lane, Pos};
 
 /// Small batches wait this long for company, which is less than a frame.
 const GATHER_FOR: Duration = Duration::from_millis(8);
@@ -25,16 +26,14 @@ enum Mode {
     Seeking(Kinds, Option<Lane>),
 }
 
-/// The window has dropped its end of the channels.
+/// The window has hung up.
 struct Dismissed;
 
 struct Loop<'a> {
     driver: Driver,
     mode: Mode,
     outputs: Outputs,
-    orders: &'a Receiver<Order>,
-    updates: &'a Sender<Update>,
-    wake: &'a (dyn Fn() + Send + Sync),
+    link: &'a Link,
     unsent: VecDeque<Update>,
     published: Instant,
     attendance: Option<Attendance>,
@@ -42,74 +41,59 @@ struct Loop<'a> {
     sleeper: Sleeper,
 }
 
-pub(super) fn work(
-    start: Start,
-    mut outputs: Outputs,
-    orders: &Receiver<Order>,
-    updates: &Sender<Update>,
-    progress: &Progress,
-    surroundings: &Surroundings,
-) -> Result<(), String> {
-    let mut unsent = VecDeque::new();
-    let mut keep_recovery = |origin: &Origin, outputs: &mut Outputs| {
-        let kept = surroundings.recovery_folder.as_ref().map_or(Ok(()), |folder| outputs.keep_recovery(folder, origin));
-        unsent.extend(kept.err().map(|error| Update::Notice(format!("{error:#}"))));
-    };
-    let (recording, fork_at) = match start {
-        Start::Fresh(driver, origin, first) => {
-            keep_recovery(&origin, &mut outputs);
-            unsent.extend(
-                outputs
-                    .append(&first, Some(driver.engine.names()))
-                    .err()
-                    .map(|error| Update::Notice(format!("{error:#}"))),
-            );
-            Loop::new(*driver, outputs, orders, updates, surroundings, unsent).run();
+pub(crate) enum Start {
+    /// With the batch that was taken from it to begin the window's trace, and further files to write the run to.
+    Fresh(Box<Driver>, Batch, Box<Outputs>),
+    /// Goes on from the end of a run, having run its last stretch again.
+    Resume(Box<Run>),
+    /// The same, but from after this many of its records.
+    Fork(Box<Run>, Pos),
+}
+
+/// Turns an engine until the window hangs up. It starts paused, and begins from and adds to `checkpoints`.
+pub(crate) fn drive(start: Start, checkpoints: Checkpoints, link: &Link) -> Result<()> {
+    let (run, fork_at) = match start {
+        Start::Fresh(mut driver, first, mut outputs) => {
+            let failure = outputs.append(&first, Some(driver.engine.names())).err();
+            driver.checkpoints = Some(checkpoints);
+            let mut turning = Loop::new(*driver, *outputs, link);
+            turning.report(failure);
+            turning.run();
             return Ok(());
         }
-        Start::Resume(recording) => (recording, None),
-        Start::Fork(recording, at) => (recording, Some(at)),
+        Start::Resume(run) => (run, None),
+        Start::Fork(run, at) => (run, Some(at)),
     };
-    let origin = recording.origin.for_new_file();
-    keep_recovery(&origin, &mut outputs);
-    let mut forked = fork_at.map(|_| Run::new(origin));
-    let replayed = runs::replay(&recording, fork_at.unwrap_or(recording.len()), progress, |batch| {
-        unsent.extend(outputs.append(batch, None).err().map(|error| Update::Notice(format!("{error:#}"))));
-        forked.iter_mut().for_each(|run| run.append(batch));
-    });
-    let Ok(replayed) = replayed else { return Ok(()) };
-    let mut engine = replayed.map_err(|mismatch| {
-        format!("it cannot go on from here, since running it again gives other records: {mismatch}")
-    })?;
-    // A session that was cut short may lack the rest of its last step, or have names from beyond it.
-    let is_ragged = engine.position() != recording.len()
-        || engine.names().word_count() != recording.names.word_count()
-        || engine.names().lane_count() != recording.names.lane_count();
-    if forked.is_none() && is_ragged {
-        drop(outputs);
-        let end = recording.len();
-        return work(Start::Fork(recording, end), Outputs::default(), orders, updates, progress, surroundings);
+    const DIFFERS: &str = "running it again gives other records";
+    let target = fork_at.unwrap_or(run.trace.len());
+    let mut replay = Replay::resuming(&run.trace, target, &checkpoints).context(DIFFERS)?;
+    link.progress.begin(target.saturating_sub(replay.checked()) as u64);
+    while let Some(batch) = replay.next_batch().context(DIFFERS)? {
+        if link.progress.advance(batch.records.len() as u64).is_err() {
+            return Ok(());
+        }
     }
-    if crate::engine::Setup::of(&recording.origin).is_some_and(|setup| setup.listening) {
+    let (mut engine, cut) = replay.go_on();
+    if Setup::of(&run.trace.origin).is_some_and(|setup| setup.listening) {
         // An ended run refuses this, and has no need of it.
         let _ = engine.apply(engine.wall(), Input::Detach);
     }
-    drop(recording);
-    unsent.extend(forked.map(|run| Update::Forked(Box::new(run))));
-    progress.begin(0);
-    Loop::new(Driver::new(engine, Pace::FlatOut), outputs, orders, updates, surroundings, unsent).run();
+    // A session that was cut short may have names from beyond its last record.
+    if fork_at.is_some() || cut != run.trace.cut() {
+        let mut shared = run.prefix(cut);
+        *shared.trace.origin_mut() = run.trace.origin.for_new_file();
+        link.send(Update::Begins(Box::new(shared)));
+    }
+    drop(run);
+    link.progress.begin(0);
+    let mut driver = Driver::new(engine, Pace::FlatOut);
+    driver.checkpoints = Some(checkpoints);
+    Loop::new(driver, Outputs::default(), link).run();
     Ok(())
 }
 
 impl<'a> Loop<'a> {
-    fn new(
-        driver: Driver,
-        outputs: Outputs,
-        orders: &'a Receiver<Order>,
-        updates: &'a Sender<Update>,
-        surroundings: &'a Surroundings,
-        unsent: VecDeque<Update>,
-    ) -> Self {
+    fn new(driver: Driver, outputs: Outputs, link: &'a Link) -> Self {
         Self {
             record_cap: driver
                 .engine
@@ -119,10 +103,8 @@ impl<'a> Loop<'a> {
             driver,
             mode: Mode::Paused,
             outputs,
-            orders,
-            updates,
-            wake: &*surroundings.wake,
-            unsent,
+            link,
+            unsent: VecDeque::new(),
             published: Instant::now(),
             attendance: None,
             sleeper: Sleeper::default(),
@@ -136,7 +118,12 @@ impl<'a> Loop<'a> {
         }
         self.publish();
         if let Err(error) = self.outputs.finish() {
+            // The window may be closing, so the terminal is told too.
             eprintln!("error: {error:#}");
+            self.report(Some(error));
+        }
+        for update in self.unsent {
+            self.link.send(update);
         }
     }
 
@@ -147,11 +134,11 @@ impl<'a> Loop<'a> {
             self.publish_and_flush();
             self.send_updates()?;
             if self.mode == Mode::Paused {
-                self.obey(self.orders.recv().map_err(|_| Dismissed)?);
+                self.obey(self.link.orders.recv().map_err(|_| Dismissed)?);
             }
             return Ok(());
         }
-        match self.orders.try_recv() {
+        match self.link.orders.try_recv() {
             Ok(order) => self.obey(order),
             Err(TryRecvError::Disconnected) => return Err(Dismissed),
             Err(TryRecvError::Empty) => self.take_turn()?,
@@ -193,7 +180,7 @@ impl<'a> Loop<'a> {
                 return Ok(());
             }
         }
-        let orders = self.orders;
+        let orders = &self.link.orders;
         let heard = self.sleeper.until(deadline, |span| {
             Some(orders.recv_timeout(span)).filter(|heard| !matches!(heard, Err(RecvTimeoutError::Timeout)))
         });
@@ -216,10 +203,6 @@ impl<'a> Loop<'a> {
                 self.unsent.extend(refused.map(|why| Update::Notice(format!("That could not be done: {why}."))));
                 self.publish();
                 self.unsent.push_back(Update::Applied);
-            }
-            Order::Remember(view) => {
-                let failure = self.outputs.remember(&view).err();
-                self.report(failure);
             }
         }
     }
@@ -274,11 +257,11 @@ impl<'a> Loop<'a> {
     fn send_updates(&mut self) -> Result<(), Dismissed> {
         while !self.unsent.is_empty() {
             select! {
-                send(self.updates, self.unsent.pop_front().unwrap_or(Update::Batch(Default::default()))) -> sent => {
+                send(self.link.updates, self.unsent.pop_front().unwrap_or(Update::Batch(Default::default()))) -> sent => {
                     sent.map_err(|_| Dismissed)?;
-                    (self.wake)();
+                    (self.link.wake)();
                 }
-                recv(self.orders) -> order => self.obey(order.map_err(|_| Dismissed)?),
+                recv(self.link.orders) -> order => self.obey(order.map_err(|_| Dismissed)?),
             }
         }
         Ok(())

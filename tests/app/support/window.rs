@@ -19,8 +19,9 @@ impl Window {
     pub fn launch(launch: Launch, host: Host, size: [f32; 2]) -> Self {
         let builder = Harness::builder().with_size(size).with_step_dt(0.02);
         let mut window = Self(builder.build_eframe(|creation| App::new(creation, launch, host).unwrap()));
-        window
-            .until("the file is open", |window| window.document().location.is_some() || window.0.state().is_at_rest());
+        window.until("the file is open", |window| {
+            window.document().files.location.is_some() || window.0.state().is_at_rest()
+        });
         window
     }
 

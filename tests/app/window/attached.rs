@@ -9,7 +9,7 @@ fn listening(wait_for: &str) -> (Window, String) {
     window.choose(&["File", "Listen for programs…"]);
     window.type_into("Address", "127.0.0.1:0");
     window.enter("Wait for", wait_for);
-    let address = window.document().listening.as_ref().unwrap().1.address.unwrap().to_string();
+    let address = window.document().shown().listening().unwrap().attendance.address.unwrap().to_string();
     window.assert_shows(&[&address, "Waiting for"]);
     (window, address)
 }
@@ -19,7 +19,7 @@ fn pause_withholds_grants_and_a_step_lets_one_through() {
     let (mut window, address) = listening("arm");
     let mut arm = Client::join(&address, "arm");
     assert_eq!(arm.granted(), 0);
-    window.wait_for("arm holds the clock.");
+    window.until("it is granted", |window| window.positions_of(Kind::Grant).len() == 1);
     window.click("Pause");
     window.settle();
     arm.ask_for(MS);
@@ -45,7 +45,7 @@ fn a_program_that_dies_is_named_and_one_that_owns_the_clock_is_not_paused() {
     assert_eq!([stage.granted(), eye.granted()], [0, 0]);
     drop(eye);
     window.wait_for("eye died");
-    assert!(window.document().report.findings.iter().any(|finding| finding.kind == FindingKind::Died));
+    assert!(window.document().report().findings.iter().any(|finding| finding.kind == FindingKind::Died));
 
     window.choose(&["Owned by", "Owned by stage"]);
     window.until("the stage owns it", |window| window.document().settings().clock.to_string() == "owned:stage");
@@ -61,15 +61,17 @@ fn a_program_that_dies_is_named_and_one_that_owns_the_clock_is_not_paused() {
 }
 
 #[test]
-fn a_restart_offers_to_save_what_real_programs_did() {
+fn a_restart_asks_before_it_ends_real_programs_and_keeps_what_they_did() {
     let folder = Folder::new();
     let (mut window, address) = listening("arm");
     let mut arm = Client::join(&address, "arm");
     arm.granted();
     arm.ask_for(MS);
-    window.until("the clock moves", |window| window.document().report.sim_ns == MS);
-    window.choose(&["Restart", "Save"]);
-    window.enter("Path", folder.path("live").to_str().unwrap());
+    window.until("the clock moves", |window| window.document().report().sim_ns == MS);
+    window.choose(&["Restart", "End it"]);
     window.wait_for("No program has joined yet.");
+    window.choose(&["Show run 1", "Examples", "Two models, one clock", "Save"]);
+    window.enter("Path", folder.path("live").to_str().unwrap());
+    window.until("the other opens", |window| window.document().scenario().is_some() && window.document().is_scripted());
     assert_eq!(folder.json("replay live.clockscope", 0)["sim_ns"], MS);
 }

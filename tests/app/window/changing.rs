@@ -49,26 +49,26 @@ fn the_clock_the_legacy_switch_a_parameter_and_an_event_all_go_into_the_run() {
         &["realtime", "4", "owned:screen", "clock=fast", "legacy", "answer=9"],
     );
     assert!(window.extensions() > 7);
-    assert_eq!(window.document().report.participants[2].events, 8 + 1);
+    assert_eq!(window.document().report().participants[2].events, 8 + 1);
 }
 
 #[test]
 fn a_change_in_the_past_forks_and_keeps_the_old_run() {
     let mut window = Window::finished("example:key-press");
-    let (old, second) = (window.document().report.clone(), window.positions_of(Kind::Extend)[1]);
+    let (old, second) = (window.document().report().clone(), window.positions_of(Kind::Extend)[1]);
     window.press(Key::Home);
     (0..2).for_each(|_| window.press(Key::N));
     assert_eq!(window.document().cursor(), second);
     window.click("Strict timing");
     window.settle();
     window.run_to_end();
-    assert_eq!((window.extensions(), &window.document().comparison.as_ref().unwrap().report), (2, &old));
-    window.assert_shows(&["the run before the fork", "removes 250 ms of drift"]);
+    assert_eq!((window.extensions(), window.document().comparison().unwrap().report()), (2, &old));
+    window.assert_shows(&["Strict from 650 ms", "removes 250 ms of drift"]);
     window.click_part("First difference");
     assert!(window.document().cursor() > second && window.at_cursor().sim.0 < 1200 * MS);
     window.click("Swap");
-    assert_eq!(window.document().report, old);
-    window.assert_shows(&["Ghosts: the fork"]);
+    assert_eq!(*window.document().report(), old);
+    window.assert_shows(&["RUN 2 AS GHOSTS"]);
 }
 
 #[test]
@@ -76,17 +76,17 @@ fn a_change_after_the_end_offers_a_restart() {
     let mut window = Window::finished("example:key-press");
     window.choose(&["Strict timing", "Restart now"]);
     window.settle();
-    assert_eq!((window.extensions(), window.document().report.wall_ns), (0, Some(107_400_000)));
-    window.assert_shows(&["the previous run", "removes 350 ms of drift"]);
+    assert_eq!((window.extensions(), window.document().report().wall_ns), (0, Some(107_400_000)));
+    window.assert_shows(&["drift 350 ms, wall 86.4 ms", "Strict from 0", "no drift, wall 107.4 ms"]);
 }
 
 #[test]
 fn one_click_states_what_strict_timing_costs() {
     let mut window = drifting();
-    window.click("Try it with strict timing");
+    window.click("With strict");
     window.wait_for("removes 350 ms of drift; takes 24% more wall time");
     window.click("Stop comparing");
-    assert!(window.document().comparison.is_none());
+    assert!(window.document().comparison().is_none());
 }
 
 #[test]
@@ -100,10 +100,8 @@ fn the_hunt_finds_bug_376_and_opens_both_sides() {
     window.click_part("Compare work = 100 ms with");
     window.settle();
     let document = window.document();
-    assert_eq!((document.report.passed, document.comparison.as_ref().unwrap().report.passed), (false, true));
+    assert_eq!((document.report().passed, document.comparison().unwrap().report().passed), (false, true));
     window.assert_shows(&["First difference"]);
-    window.press(Key::B);
-    assert_eq!(window.document().view.notes.bookmarks[0].record, window.document().selected.unwrap());
 }
 
 #[test]
@@ -121,28 +119,14 @@ fn a_long_hunt_shows_progress_and_can_be_cancelled() {
 }
 
 #[test]
-fn a_restart_asks_about_bookmarks_and_the_same_run_keeps_them() {
-    let mut window = Window::open("example:crowd");
-    window.press(Key::Home);
-    for _ in 0..5 {
-        window.press_with(Modifiers::SHIFT, Key::ArrowRight);
-        window.settle();
-    }
-    window.choose(&["+ Bookmark", "Playback speed", "0.000001×", "Restart", "Discard"]);
-    window.assert_shows(&["not reached yet"]);
-    window.run_to_end();
-    window.click_part(" advance ");
-    assert_eq!(window.document().view.notes.bookmarks.len(), 1);
-}
-
-#[test]
 fn a_run_that_is_only_paused_does_not_differ_whichever_is_shown() {
     let mut window = Window::finished("example:key-press");
     window.choose(&["Playback speed", "0.000001×", "Legacy ScheduleNow", "Restart now"]);
     window.pause();
+    window.choose(&["Menu for run 1", "Compare with this"]);
     window.settle();
     window.assert_shows(&["No difference so far."]);
     window.click("Swap");
     window.settle();
-    window.assert_shows(&["No difference so far.", "the later run"]);
+    window.assert_shows(&["No difference so far."]);
 }

@@ -16,7 +16,7 @@ fn a_mistake_is_shown_at_its_line_and_apply_runs_the_mended_text() {
     window.type_into("Scenario text", COMMENTED);
     window.choose(&["Apply", "Save the text"]);
     window.run_to_end();
-    assert_eq!(window.document().report.participants[0].events, 10);
+    assert_eq!(window.document().report().participants[0].events, 10);
     assert_eq!(folder.read("mine.ron"), COMMENTED);
     assert!(!window.document().has_unsaved_work());
 }
@@ -33,7 +33,7 @@ fn the_form_adds_and_changes_a_participant_and_keeps_the_comments() {
     }
     window.choose(&["Apply", "Save the text"]);
     window.run_to_end();
-    let camera = &window.document().report.participants[1];
+    let camera = &window.document().report().participants[1];
     assert_eq!((camera.events, camera.busy_ns), (4, Some(5 * 9 * MS)));
     assert_says(&folder.read("mine.ron"), &["// Kept by the form.", "// So is this.", "4Hz"]);
 }
@@ -54,9 +54,9 @@ fn a_file_changed_on_disk_offers_a_reload() {
     folder.write("mine.ron", COMMENTED.replace("100ms", "50ms"));
     window.wait_for("on disk");
     window.click_part("Reload");
-    window.until("it has reloaded", |window| window.document().comparison.is_some());
+    window.until("it has reloaded", |window| window.document().runs().len() == 2);
     window.run_to_end();
-    assert_eq!(window.document().report.participants[0].events, 20);
+    assert_eq!(window.document().report().participants[0].events, 20);
 }
 
 #[test]

@@ -23,10 +23,10 @@ fn a_session_reopens_as_it_was_left_and_can_be_continued() {
 
     let mut reopened = Window::start(folder.path("mine.clockscope"), Host::default(), [1600.0, 1200.0]);
     assert_eq!(reopened.document().view, window.document().view);
-    assert_eq!(reopened.document().report, window.document().report);
+    assert_eq!(reopened.document().report(), window.document().report());
     [&mut window, &mut reopened].into_iter().for_each(Window::run_to_end);
-    assert_eq!(reopened.document().report.sim_ns, 2000 * MS);
-    assert_eq!(reopened.document().report, window.document().report);
+    assert_eq!(reopened.document().report().sim_ns, 2000 * MS);
+    assert_eq!(reopened.document().report(), window.document().report());
 }
 
 #[test]
@@ -79,11 +79,12 @@ fn a_dropped_profile_names_its_bottleneck_and_is_compared_and_exported() {
     let mut window = Window::open("example:two-models");
     window.0.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(folder.fetch("tests/samples/multirate.txt"))));
     window.wait_for("HELICS profile");
-    assert_says(&window.document().report.findings[0].title, &["physics"]);
+    assert_says(&window.document().report().findings[0].title, &["physics"]);
     window.click("A file…");
     window.give_path(&folder.fetch("tests/samples/multirate-physics-halved.txt"));
     window.wait_for("Their simulated behaviour is the same.");
-    for (item, file, part) in [("The timeline as SVG…", "f.svg", ">physics<"), ("CSV…", "f.csv", ",physics,grant,")]
+    for (item, file, part) in
+        [("The view as SVG…", "f.svg", ">physics<"), ("The records as CSV…", "f.csv", ",physics,grant,")]
     {
         window.choose(&["File", "Export", item]);
         window.give_path(&folder.path(file));
@@ -102,7 +103,7 @@ fn a_log_without_wall_time_says_so_and_offers_its_runs() {
     window.click("1 line not understood");
     window.assert_shows(&["Hello!"]);
     window.choose(&["Close", "Run 2"]);
-    window.until("run 2 shows", |window| window.document().report.sim_ns == 85 * MS);
+    window.until("run 2 shows", |window| window.document().report().sim_ns == 85 * MS);
 }
 
 #[test]
@@ -116,25 +117,4 @@ fn a_growing_log_is_followed() {
         std::fs::File::options().append(true).open(&path).unwrap().write_all(step(time).as_bytes()).unwrap();
         window.until("the cursor is at the new end", |window| window.at_cursor().sim.0 == time);
     }
-}
-
-#[test]
-fn the_run_of_a_killed_window_is_offered_at_the_next_start() {
-    let folder = Folder::new();
-    let host = Host { recovery_folder: Some(folder.path("recovery")), has_file_dialogs: false };
-    let mut first = Window::start("example:key-press", host.clone(), [1600.0, 1200.0]);
-    first.press(Key::B);
-    first.run_to_end();
-    let beside_it = Window::start(project_file("tests/samples/multirate.txt"), host.clone(), [1600.0, 1200.0]);
-    assert!(!beside_it.text().contains("Recover"), "a live window's file is not abandoned");
-
-    // A kill leaves the file as it is now, and unlocked.
-    let live = std::fs::read_dir(folder.path("recovery")).unwrap().next().unwrap().unwrap().path();
-    std::fs::copy(live, folder.path("recovery/killed.clockscope")).unwrap();
-    drop(first);
-    let mut next = Window::start("example:two-models", host, [1600.0, 1200.0]);
-    next.click("Recover");
-    next.wait_for("This is the recovered run");
-    assert_eq!((next.extensions(), next.document().view.notes.bookmarks.len()), (7, 1));
-    assert!(next.document().has_unsaved_work());
 }

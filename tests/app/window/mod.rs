@@ -6,4 +6,6 @@ mod editing;
 mod files;
 mod panels;
 mod playing;
+mod runs;
+mod shell;
 mod timeline;

@@ -71,7 +71,7 @@ fn stepping_pausing_and_pacing_change_no_record() {
     }
     window.run_to_end();
     assert_eq!(
-        window.document().report,
+        *window.document().report(),
         Simulation::new(include_str!("../../../assets/examples/crowd.ron")).unwrap().run()
     );
 }
@@ -96,12 +96,12 @@ fn every_example_opens_from_the_menu_and_draws_on_each_axis_in_a_small_window() 
 #[test]
 fn the_first_six_examples_say_what_is_wrong_unasked() {
     for (name, parts) in [
-        ("key-press", &["350 ms", "keyboard", "Try it with strict timing"][..]),
+        ("key-press", &["350 ms", "keyboard"][..]),
         ("two-models", &["Nothing looks wrong."]),
-        ("startup-race", &["letter", "screen", "Try it with strict timing"]),
+        ("startup-race", &["letter", "screen"]),
         ("schedule-now", &["Legacy ScheduleNow"]),
         ("owned-clock", &["70 ms", "stage"]),
-        ("hung-sensor", &["camera holds the clock.", "stalled"]),
+        ("hung-sensor", &["camera", "stalled"]),
     ] {
         Window::finished(format!("example:{name}")).assert_shows(parts);
     }
@@ -114,7 +114,7 @@ fn a_command_interrupts_a_real_time_sleep() {
         r#"(clock: RealTime(), participants: [(name: "a", start: [Schedule("e", "86400s")], on: {"e": []})])"#;
     let mut window = Window::open(folder.write("sleeper.ron", sleeper));
     window.choose(&["Playback speed", "1×", "Play"]);
-    window.wait_for("waits for 86400 s");
+    window.until("it sleeps", |window| window.positions_of(Kind::Request).len() == 1);
     window.click("Fast");
     window.press(Key::Period);
     assert_eq!(window.document().speed(), 2.0);

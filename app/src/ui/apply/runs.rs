@@ -2,85 +2,129 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
+use clockscope_core::Simulation;
 
+use crate::analysis::twin;
 use crate::engine::{Engine, Setup};
-use crate::files::{Content, Location, Outputs, load, parse_scenario};
+use crate::files::{Content, KnownFile, Location, Outputs, is_session, load, parse_scenario};
 use crate::hunt::RECORDS_A_RUN;
-use crate::progress::Cancelled;
+use crate::progress::{Cancelled, Progress};
+use crate::record::{self, Recorder, Request};
 use crate::remote::{ListenOptions, Server};
 use crate::runs;
-use crate::scenario::Scenario;
+use crate::scenario::{Change, Scenario};
 use crate::ui::actions::Action;
+use crate::ui::app::App;
 use crate::ui::command::Command;
-use crate::ui::document::{Comparison, Opened};
+use crate::ui::document::{Arrival, NewRun, Opened, RunId};
 use crate::ui::jobs::JobKind;
+use crate::ui::launch::{Serving, for_window, no_flags};
 use crate::ui::panels::Banner;
-use crate::ui::{App, Serving, for_window};
 use crate::words::count;
 use crate::worker::Driver;
 
 impl App {
     pub(super) fn restart(&mut self) -> Result<()> {
-        self.jobs.cancel(|kind| matches!(kind, JobKind::Compare | JobKind::Difference));
         self.banners.retain(|banner| !matches!(banner, Banner::Notice(_)));
-        match (self.document.listening.clone(), self.document.scenario.clone()) {
-            (Some((options, _)), _) => self.listen(options),
-            (None, Some(scenario)) => self.document.restart(scenario),
+        match (self.document.shown().listening(), self.document.scenario()) {
+            (Some(listening), _) => self.listen(listening.options.clone()),
+            (None, Some(scenario)) => self.document.restart(scenario.clone()),
             (None, None) => Ok(()),
         }
     }
 
-    /// A text with a mistake in it goes to the editor, and the run stays as it is.
+    /// A text with a mistake in it goes to the editor, and the runs stay as they are.
     pub(super) fn run_scenario(&mut self, text: &str) -> Result<()> {
         match Scenario::parse(text) {
             Ok(scenario) => self.document.restart(Arc::new(scenario))?,
-            Err(_) => (self.document.view.notes.draft, self.editor.is_open) = (Some(text.to_owned()), true),
+            Err(_) => {
+                self.document.annotate(|notes| notes.draft = Some(text.to_owned()));
+                self.editor.is_open = true;
+            }
         }
-        let on_disk = self.document.scenario_path.as_ref().and_then(|path| std::fs::read_to_string(path).ok());
+        let on_disk = self.document.files.scenario.as_ref().and_then(|file| std::fs::read_to_string(&file.path).ok());
         if on_disk.is_some_and(|on_disk| on_disk.trim_start_matches('\u{feff}') == text) {
             self.document.mark_scenario_saved(text);
         }
         Ok(())
     }
 
+    pub(super) fn take_reread_scenario(&mut self, file: KnownFile, text: &str) -> Result<()> {
+        self.document.files.scenario = Some(file);
+        self.run_scenario(text)
+    }
+
     pub(super) fn new_from(&mut self, text: &str) -> Result<()> {
-        self.take_opened(Opened::of_scenario(Arc::new(Scenario::parse(text)?), Setup::default())?);
+        self.take_opened(NewRun::of_scenario(Arc::new(Scenario::parse(text)?), Setup::default())?.into());
         self.editor.is_open = true;
         Ok(())
     }
 
-    /// With the open scenario if it has remote participants, else with real programs alone.
+    /// Whether listening adds a run of the shown scenario, rather than beginning a document for real programs alone.
+    pub(super) fn adds_listening(&self) -> bool {
+        self.document.scenario().is_some() && !self.document.is_scripted()
+    }
+
     pub(super) fn listen(&mut self, options: ListenOptions) -> Result<()> {
-        let own = self
-            .document
-            .scenario
-            .clone()
-            .filter(|scenario| !scenario.remotes().is_empty() || self.document.listening.is_some());
-        let (location, scenario, setup) = match own {
-            Some(scenario) => {
-                (self.document.location.clone(), scenario.clone(), self.document.present_setup(&scenario))
-            }
-            None => (None, Arc::new(Scenario::parse(Scenario::EMPTY)?), Setup::default()),
+        let adds = self.adds_listening();
+        let (scenario, setup) = match self.document.scenario() {
+            Some(scenario) if adds => (scenario.clone(), self.document.present_setup(scenario)),
+            _ => (Arc::new(Scenario::parse(Scenario::EMPTY)?), Setup::default()),
         };
         let setup = for_window(options.admit(&scenario, &setup)?);
-        let engine = Engine::new(scenario.clone(), &setup).map_err(|why| anyhow!(why))?;
-        // The last run may still have the port.
-        if self.document.is_attached() {
-            self.document.dismiss_worker();
-        }
+        let engine = Engine::new(scenario.clone(), &setup)?;
+        // An earlier run may still have the port.
+        self.document.stop_listening_now();
         let driver = Driver::serving(engine, Server::bind(&options, &scenario, &setup)?);
-        let serving = Serving { location, scenario, setup, options, driver, outputs: Outputs::default() };
-        if serving.location.is_some() || self.document.listening.is_some() || self.document.has_unsaved_work() {
-            self.document.start_over(Opened::serving(serving));
+        let serving = Serving { location: None, scenario, setup, options, driver, outputs: Outputs::default() };
+        if adds {
+            self.document.add(NewRun::serving(serving), Arrival::Shown);
         } else {
             self.serve(serving);
         }
         Ok(())
     }
 
-    pub(in crate::ui) fn serve(&mut self, serving: Serving) {
-        self.take_opened(Opened::serving(serving));
+    pub(in crate::ui) fn serve(&mut self, mut serving: Serving) {
+        let location = serving.location.take();
+        let mut opened = Opened::from(NewRun::serving(serving));
+        opened.files.scenario = location.as_ref().and_then(Location::path).map(KnownFile::as_it_is);
+        opened.files.location = location;
+        self.take_opened(opened);
+    }
+
+    /// Whether a recording joins the open runs, which it does where they are recordings.
+    pub(super) fn adds_recordings(&self) -> bool {
+        self.document.recorded_request().is_some()
+    }
+
+    pub(super) fn record(&mut self, request: Request) -> Result<()> {
+        let recorder = record::start(&request)?;
+        self.show_recording(request, recorder);
+        Ok(())
+    }
+
+    pub(in crate::ui) fn show_recording(&mut self, request: Request, recorder: Recorder) {
+        const LABEL: &str = "Starting the program";
+        let first_records = |progress: &Progress| NewRun::recording(request, recorder, progress);
+        if self.adds_recordings() {
+            self.jobs.start(JobKind::Make, LABEL, |progress| {
+                Ok(Command::Add(vec![(first_records(progress)?.named("Recorded again"), Arrival::Shown)]))
+            });
+        } else {
+            self.open_with(LABEL.to_owned(), |progress| Ok(first_records(progress)?.into()));
+        }
+    }
+
+    /// Fits a scenario to the shown run, to try on it what cannot be tried on the real one.
+    pub(super) fn make_scenario(&mut self) {
+        let recording = (**self.document.trace()).clone();
+        self.jobs.start(JobKind::Make, "Fitting a scenario", move |_| {
+            let text = twin(&recording, &|text| Some(Simulation::new(text).ok()?.run()))?;
+            let run = NewRun::of_scenario(Arc::new(Scenario::parse(&text)?), Setup::default())?;
+            Ok(Command::Add(vec![(run.named("Fitted scenario"), Arrival::Shown)]))
+        });
     }
 
     pub(super) fn verify_replay(&mut self) {
@@ -96,72 +140,64 @@ impl App {
         });
     }
 
-    pub(super) fn compare_strict(&mut self) {
+    pub(super) fn try_change(&mut self, change: Change, arrival: Arrival) {
         self.preferences.hides_sidebar = false;
-        if let Some(flip) = self.document.flip_strict() {
-            self.jobs.start(JobKind::Compare, "Running the comparison", |progress| {
-                Ok(Command::Compare(Box::new(flip(progress)?)))
+        let parent = self.document.shown().id();
+        if let Some(trial) = self.document.trial(change) {
+            self.jobs.start(JobKind::Make, "Running it again", move |progress| {
+                Ok(Command::Tried(parent, Box::new(trial(progress)?), arrival))
             });
         }
     }
 
+    pub(super) fn take_trial(&mut self, parent: RunId, trial: NewRun, arrival: Arrival) {
+        let has_an_end = trial.has_ended_by_itself();
+        self.document.add(trial, arrival);
+        if has_an_end {
+            self.document.finish_run(parent);
+        }
+    }
+
     pub(super) fn compare_file(&mut self, location: Location) {
-        self.jobs.start(JobKind::Compare, format!("Opening {}", location.short_name()), move |progress| {
-            let run = match load(&location, None, progress)? {
-                Content::Session(run, _) | Content::Log(run) => *run,
-                Content::Scenario(text) => {
-                    let mut setup = Setup::default();
-                    setup.caps.records = RECORDS_A_RUN;
-                    runs::run_to_end(&parse_scenario(&location, &text)?, &setup, progress)?
+        self.jobs.start(JobKind::Make, format!("Opening {}", location.short_name()), move |progress| {
+            let name = location.short_name();
+            let run = if location.path().is_some_and(is_session) {
+                Opened::load(location, no_flags(), None, progress)?.into_run()
+            } else {
+                match load(&location, None, progress)? {
+                    Content::Session(run, _) | Content::Log(run) => NewRun::of_log(*run, location.path()),
+                    Content::Scenario(text) => {
+                        let mut setup = Setup::default();
+                        setup.caps.records = RECORDS_A_RUN;
+                        NewRun::of_run(runs::run_to_end(&parse_scenario(&location, &text)?, &setup, progress)?)
+                    }
                 }
             };
-            Ok(Command::Compare(Box::new(Comparison::new(location.short_name(), run, Vec::new()))))
+            Ok(Command::Add(vec![(run.named(name), Arrival::Compared)]))
         });
     }
 
-    pub(super) fn open_pair(&mut self, pair: [(String, Setup); 2]) {
+    pub(super) fn open_pair(&mut self, [shown, other]: [(String, Setup); 2]) {
         let Some(scenario) = self.hunt.caught.as_ref().map(|(hunt, _)| hunt.scenario.clone()) else { return };
-        self.jobs.start(JobKind::Compare, "Running both sides", move |progress| {
-            let [shown, other] = pair.map(|(label, setup)| {
-                runs::run_to_end(&scenario, &setup, progress)
-                    .map(|run| Box::new(Comparison::new(format!("the run with {label}"), run, Vec::new())))
+        self.hunt.is_open = false;
+        self.jobs.start(JobKind::Make, "Running both sides", move |progress| {
+            let run =
+                |(name, setup)| anyhow::Ok(NewRun::of_run(runs::run_to_end(&scenario, &setup, progress)?).named(name));
+            Ok(Command::Add(vec![(run(shown)?, Arrival::Shown), (run(other)?, Arrival::Compared)]))
+        });
+    }
+
+    /// Once a frame.
+    pub(in crate::ui) fn compare_runs(&mut self) {
+        if self.jobs.find(JobKind::Contrast).is_none()
+            && let Some(contrast) = self.document.contrasting()
+        {
+            self.jobs.start(JobKind::Contrast, "Comparing", |progress| {
+                Ok(match contrast(progress) {
+                    Ok(contrast) => Command::Contrasted(Box::new(contrast)),
+                    Err(Cancelled) => Action::StopComparing.into(),
+                })
             });
-            Ok(Command::Show(shown?, other?))
-        });
-    }
-
-    pub(super) fn show_pair(&mut self, shown: Comparison, other: Comparison) {
-        let other = other.against(&shown.label);
-        self.document.comparison = Some(shown);
-        self.document.swap_runs();
-        self.document.view.viewport = None;
-        (self.document.comparison, self.hunt.is_open) = (Some(other), false);
-    }
-
-    pub(in crate::ui) fn lacks_difference(&self) -> bool {
-        let document = &self.document;
-        document.comparison.as_ref().is_some_and(|other| {
-            other.difference.as_ref().is_none_or(|(records, _)| *records != document.trace().len())
-        })
-    }
-
-    /// While a long run grows, this waits for a pause.
-    pub(in crate::ui) fn look_for_difference(&mut self) {
-        const QUICK: usize = 50_000;
-        let document = &self.document;
-        let is_due = self.lacks_difference() && self.jobs.find(JobKind::Difference).is_none();
-        let Some(other) = document.comparison.as_ref().filter(|other| {
-            is_due && (document.is_at_rest() || other.run.trace.len().max(document.trace().len()) < QUICK)
-        }) else {
-            return;
-        };
-        let (shown, other) = ((**document.trace()).clone(), (*other.run.trace).clone());
-        let run_id = document.run_id;
-        self.jobs.start(JobKind::Difference, "Comparing", move |progress| {
-            Ok(match runs::first_difference([&shown, &other], ["this run", "the other"], true, progress) {
-                Ok(difference) => Command::Differs { run_id, records: shown.len(), difference },
-                Err(Cancelled) => Action::StopComparing.into(),
-            })
-        });
+        }
     }
 }

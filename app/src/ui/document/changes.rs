@@ -4,18 +4,34 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Comparison, Document, Opened, next_run_id};
+use super::kept_run::{KeptRun, Records, RunId};
+use super::list::Arrival;
+use super::opened::NewRun;
+use super::{Document, naming};
 use crate::analysis::Run;
-use crate::engine::{Input, Setup};
-use crate::files::Outputs;
+use crate::engine::{Checkpoints, Input, Setup};
+use crate::hunt::RECORDS_A_RUN;
+use crate::progress::Progress;
+use crate::runs;
 use crate::scenario::{Change, Scenario};
-use crate::trace::{Axis, Outcome};
-use crate::view::Notes;
-use crate::worker::{Order, Start, Worker};
+use crate::time::SimTime;
+use crate::trace::Kind;
+use crate::worker::{Order, Start, Update, Worker, drive};
+
+/// A run whose past is being run again.
+pub(super) struct Fork {
+    parent: RunId,
+    name: String,
+    scenario: Option<Arc<Scenario>>,
+    checkpoints: Checkpoints,
+    pub worker: Worker,
+    inputs: u32,
+}
 
 impl Document {
     pub(in crate::ui) fn change(&mut self, change: Change) {
         if !self.takes_inputs() || !self.offered.is_empty() {
+            self.offered.retain(|earlier| !earlier.is_same_setting(&change));
             self.offered.push(change);
         } else {
             self.apply(Input::Change(change));
@@ -24,58 +40,95 @@ impl Document {
 
     /// Whether an input at the cursor would have any run to go into.
     pub fn takes_inputs(&self) -> bool {
-        self.scenario.is_some()
+        self.scenario().is_some()
             && !self.awaits_listening()
-            && (self.can_grow() || self.cursor() + 1 < self.trace().len())
+            && (self.shown.can_run_on() || self.cursor() + 1 < self.trace().len())
+    }
+
+    pub(super) fn is_forking(&self) -> bool {
+        self.forks.iter().any(|fork| fork.parent == self.shown.id)
     }
 
     /// A fork would cut the real programs off, so with them a change is always from now on.
     pub fn would_fork(&self) -> bool {
-        let goes_on = self.is_forking || self.can_grow() && (self.is_at_live_end() || self.is_attached());
+        let goes_on = self.is_forking() || self.shown.can_run_on() && (self.is_at_live_end() || self.is_attached());
         !goes_on && self.takes_inputs()
     }
 
     pub(in crate::ui) fn apply(&mut self, input: Input) {
         if self.would_fork() {
             let was_playing = self.is_playing();
-            self.dismiss_worker();
-            let start = Start::Fork(Box::new((**self.trace()).clone()), self.cursor() + 1);
-            (self.worker, self.is_forking) =
-                (Some(Worker::spawn(start, Outputs::default(), self.surroundings.clone())), true);
-            if was_playing {
-                self.play();
+            self.pause();
+            self.shown.player.is_playing = was_playing;
+            let start = Start::Fork(Box::new(self.run().clone()), self.cursor() + 1);
+            let checkpoints = self.shown.live.checkpoints.before(self.cursor() + 1);
+            self.forks.push(Fork {
+                parent: self.shown.id,
+                name: naming::of_fork(&input, self.trace().place(self.cursor()).sim),
+                scenario: self.scenario().cloned(),
+                checkpoints: checkpoints.clone(),
+                worker: Worker::spawn(&self.wake, |link| drive(start, checkpoints, link)),
+                inputs: 0,
+            });
+        }
+        let is_taken = if let Some(fork) = self.forks.iter_mut().find(|fork| fork.parent == self.shown.id) {
+            let is_taken = fork.worker.order(Order::Apply(input));
+            fork.inputs += u32::from(is_taken);
+            is_taken
+        } else {
+            self.shown.player.keeps_to_end = true;
+            self.takes_inputs() && self.shown.give(input, &self.wake)
+        };
+        if !is_taken {
+            self.notices.push("That could not be done, since the run is not taking changes now.".to_owned());
+        }
+    }
+
+    pub(super) fn take_forks(&mut self) {
+        for fork in std::mem::take(&mut self.forks) {
+            match fork.worker.next_update() {
+                None => self.forks.push(fork),
+                Some(Update::Begins(run)) => self.take_fork(fork, *run),
+                Some(update) => {
+                    if let Update::Failed(error) = update {
+                        self.notices.push(format!("This run cannot be forked: {error:#}."));
+                    }
+                    if let Some(parent) = self.run_mut(fork.parent) {
+                        parent.pause();
+                    }
+                }
             }
         }
-        self.worker().order(Order::Apply(input));
-        self.inputs_awaited += 1;
-        self.keep_to_end();
     }
 
-    pub(super) fn take_fork(&mut self, run: Run) {
-        let (kept, was_whole) = (run.trace.len(), run.trace.len() >= self.trace().len() && !self.is_forking);
-        let old = self.replace_run(run);
-        let bookmarks = self.view.notes.bookmarks.clone();
-        self.view.notes.bookmarks.retain(|bookmark| bookmark.record < kept);
-        if !was_whole {
-            self.comparison = Some(Comparison::new("the run before the fork", old, bookmarks).against("the fork"));
+    fn take_fork(&mut self, Fork { parent, name, scenario, checkpoints, worker, inputs }: Fork, run: Run) {
+        let mut fork = KeptRun::new(name, Records::new(run, scenario), None, self.shown.preview.clone());
+        (fork.live.worker, fork.live.inputs_awaited, fork.player.keeps_to_end) = (Some(worker), inputs, true);
+        fork.live.checkpoints = checkpoints;
+        if self.shown.id != parent {
+            self.join(fork, Arrival::Listed);
+            return;
         }
-        (self.view.cursor, self.is_forking, self.failure) = (kept - 1, false, None);
+        let player = &self.shown.player;
+        (fork.player.is_playing, fork.player.goal, fork.player.speeds) =
+            (player.is_playing, player.goal, player.speeds);
+        let shared = self.view.notes.bookmarks.iter().filter(|bookmark| bookmark.record < fork.trace().len());
+        fork.parked.bookmarks = shared.cloned().collect();
+        let (selected, viewport) = (self.selected.filter(|pos| *pos < fork.trace().len()), self.view.viewport);
+        self.join(fork, Arrival::ForkOf(parent));
+        (self.selected, self.view.viewport, self.shown.player.awaits_verdict) = (selected, viewport, false);
     }
 
-    /// Returns the run that was there.
-    pub(super) fn replace_run(&mut self, run: Run) -> Run {
-        let old = std::mem::replace(&mut self.run, run);
-        self.view.cursor = self.cursor().min(self.trace().len() - 1);
-        self.selected = self.selected.filter(|pos| *pos < self.trace().len());
-        self.run_id = next_run_id();
-        self.forget_head();
-        self.refresh_report();
-        old
+    pub(in crate::ui) fn cancel_catching_up(&mut self) {
+        if let Some(progress) = self.catching_up() {
+            progress.cancel();
+        }
     }
 
     /// The setup for a run from zero with the settings at the cursor, as far as `scenario` has them.
     pub fn present_setup(&self, scenario: &Scenario) -> Setup {
-        let (old, setup) = (self.scenario.as_deref().unwrap_or(scenario), self.setup().unwrap_or_default());
+        let old = self.scenario().map_or(scenario, |old| old);
+        let setup = self.setup().cloned().unwrap_or_default();
         let is_attaching = setup.listening || !scenario.remotes().is_empty();
         let guests: Vec<&str> = setup.guests.iter().filter(|_| is_attaching).map(String::as_str).collect();
         // Where an edit to the file changes a setting, the file wins.
@@ -94,49 +147,50 @@ impl Document {
         Setup { changes, at, listening: false, guests: Vec::new(), ..setup.clone() }
     }
 
-    /// Runs `scenario` from zero, with the present settings.
+    /// Adds a run of `scenario` from zero, with the present settings.
     pub(in crate::ui) fn restart(&mut self, scenario: Arc<Scenario>) -> Result<()> {
         let mut setup = self.present_setup(&scenario);
         setup.changes.retain(|change| scenario.check(change, &[]).is_ok());
-        self.start_over(Opened::of_scenario(scenario, setup)?);
+        let is_edited = self.scenario().is_some_and(|old| old.text != scenario.text && old.text != NewRun::BLANK);
+        self.view.notes.draft.take_if(|draft| *draft == scenario.text);
+        let mut new = NewRun::of_scenario(scenario, setup)?;
+        if is_edited {
+            new.name = "Edited".to_owned();
+        } else if self.every_run().any(|run| run.name == new.name) && self.trace().names.lane_count() > 1 {
+            new.name.push_str(", again");
+        }
+        self.add(new, Arrival::Shown);
         Ok(())
     }
 
-    /// Puts a new run in this one's place, and keeps this one to compare with if it differs.
-    pub(in crate::ui) fn start_over(&mut self, opened: Opened) {
-        self.dismiss_worker();
-        let is_same_text = |other: &Self| {
-            self.scenario.as_ref().map(|scenario| &scenario.text)
-                == other.scenario.as_ref().map(|scenario| &scenario.text)
-        };
-        let mut new = Self::new(opened, self.surroundings.clone());
-        let (is_same_text, is_rerun) =
-            (is_same_text(&new), is_same_text(&new) && self.setup() == new.setup() && !self.trace().has_inputs());
-        let notes = std::mem::take(&mut self.view.notes);
-        let draft = notes.draft.filter(|draft| new.scenario.as_ref().is_none_or(|scenario| scenario.text != *draft));
-        let (kept_bookmarks, old_bookmarks) =
-            if is_rerun { (notes.bookmarks, Vec::new()) } else { (Vec::new(), notes.bookmarks) };
-        new.view.notes = Notes { bookmarks: kept_bookmarks, draft, ..notes };
-        if is_same_text {
-            new.view.plot = self.view.plot;
-            new.set_axis(self.view.axis);
-            new.frame_from_start();
-            if self.speed().is_infinite() || self.settings().clock == new.settings().clock {
-                new.set_speed(self.speed());
-            }
+    /// Whether the shown run can be made again with that setting throughout.
+    pub fn can_try(&self, change: &Change) -> bool {
+        self.is_scripted() && self.scenario().is_some_and(|scenario| scenario.check(change, &[]).is_ok())
+    }
+
+    /// The work of making the shown run again, with only that setting different.
+    pub(in crate::ui) fn trial(
+        &self,
+        change: Change,
+    ) -> Option<impl FnOnce(&Progress) -> Result<NewRun> + Send + use<>> {
+        let (scenario, mut setup) = (self.scenario()?.clone(), self.setup()?.clone());
+        let recording = (**self.trace()).clone();
+        setup.caps.records = setup.caps.records.min(RECORDS_A_RUN.max(2 * recording.len() as u64));
+        Some(move |progress: &Progress| {
+            let run = runs::rerun_with(&change, &recording, &scenario, setup, progress)?;
+            Ok(NewRun::of_run(run).named(naming::of_change(&change, SimTime::ZERO)))
+        })
+    }
+
+    /// Has a paused run made to its end, so that all of it can be compared.
+    pub(in crate::ui) fn finish_run(&mut self, id: RunId) {
+        let wake = self.wake.clone();
+        if let Some(run) = self.run_mut(id)
+            && run.can_run_on()
+        {
+            run.pause();
+            run.player.keeps_to_end = false;
+            run.player.is_worker_told = run.order(Order::Seek(Kind::End.into(), None), &wake);
         }
-        std::mem::swap(self, &mut new);
-        let old = new;
-        (self.location, self.session_path, self.scenario_path) = (old.location, old.session_path, old.scenario_path);
-        (self.edits, self.saved) =
-            (old.edits + u64::from(!is_same_text || !is_rerun && self.session_path.is_some()), old.saved);
-        let is_worth_keeping = !is_rerun
-            && old.run.trace.names.lane_count() > 1
-            && (old.run.trace.outcome() != Outcome::Open || old.run.trace.extent(Axis::Wall) > 0);
-        self.comparison = if is_worth_keeping {
-            Some(Comparison::new("the previous run", old.run, old_bookmarks).against("the later run"))
-        } else {
-            old.comparison.map(Comparison::unmatched)
-        };
     }
 }

@@ -1,152 +1,137 @@
-//! The second run, drawn as ghosts.
-
-use std::sync::Arc;
-
-use anyhow::Result;
-use clockscope_core::Report;
+//! The second run, drawn as ghosts, and how it differs over the span that both cover.
 
 use super::Document;
-use crate::analysis::{Difference, Run, changes_up_to, trade};
-use crate::engine::Setup;
-use crate::hunt::RECORDS_A_RUN;
-use crate::progress::Progress;
+use super::kept_run::{KeptRun, RunId};
+use crate::analysis::{Difference, Report, Run, side_by_side, trade};
+use crate::progress::{Cancelled, Progress};
 use crate::runs;
-use crate::scenario::{Change, Scenario};
-use crate::trace::{Axis, Flags, Kind, Lane, Outcome, Traits};
-use crate::view::Bookmark;
+use crate::time::SimTime;
+use crate::trace::{Axis, Cut, Outcome, Pos};
 
-pub struct Comparison {
-    pub label: String,
-    /// What to call the shown run, if the two are swapped.
-    counterpart: String,
-    pub run: Run,
-    pub report: Report,
-    /// The first difference, and how long the shown run was when that was looked for.
-    pub difference: Option<(usize, Option<Difference>)>,
-    /// The shown run played to its end, where the trade must not wait for that.
-    foreseen: Option<Report>,
-    /// Whether it is an alternative to the shown run, rather than what that came from.
-    is_alternative: bool,
-    bookmarks: Vec<Bookmark>,
+/// What the shown run and the comparison come to, side by side.
+pub struct Contrast {
+    pair: [Extent; 2],
+    pub difference: Option<Difference>,
+    /// Where the shorter run ends, if the other goes further.
+    pub until: Option<SimTime>,
+    /// What the later run gains and costs against the earlier.
+    pub trade: Option<String>,
+    /// Each a label, the shown run's figure and the other's.
+    pub rows: Vec<[String; 3]>,
 }
 
-impl Comparison {
-    pub fn new(label: impl Into<String>, run: Run, bookmarks: Vec<Bookmark>) -> Self {
-        Self {
-            label: label.into(),
-            counterpart: "the other run".to_owned(),
-            report: run.report(),
-            run,
-            difference: None,
-            foreseen: None,
-            is_alternative: false,
-            bookmarks,
+/// Which records were compared.
+#[derive(Clone, Copy, PartialEq)]
+struct Extent {
+    edition: u64,
+    records: usize,
+}
+
+/// One run, as the thread that compares needs it.
+struct Side {
+    label: String,
+    run: Run,
+    whole: Report,
+    /// How many of its records lie in the common span.
+    common: Pos,
+}
+
+impl Side {
+    fn report_of_common_span(&self) -> Report {
+        if self.common == self.run.trace.len() {
+            return self.run.report();
         }
-    }
-
-    pub fn trace(&self) -> &crate::trace::Trace {
-        &self.run.trace
-    }
-
-    pub fn report(&self) -> &Report {
-        &self.report
-    }
-
-    pub fn name(&self) -> &str {
-        &self.label
-    }
-
-    pub fn against(self, counterpart: impl Into<String>) -> Self {
-        Self { counterpart: counterpart.into(), ..self }
-    }
-
-    /// For when the shown run has been replaced.
-    pub(super) fn unmatched(self) -> Self {
-        Self { difference: None, foreseen: None, ..self }.against("the later run")
-    }
-
-    /// What one run gains and costs against the other, once both are whole.
-    pub fn trade(&self, shown: &Report) -> Option<String> {
-        let shown = self.foreseen.as_ref().filter(|_| shown.outcome == Outcome::Open).unwrap_or(shown);
-        let is_whole = |report: &Report| report.outcome != Outcome::Open || self.run.trace.origin.source.is_none();
-        (is_whole(shown) && is_whole(&self.report)).then(|| match self.is_alternative {
-            true => format!("{} {}.", self.label.replacen("the", "The", 1), trade(shown, &self.report)),
-            false => format!("Against {}, this run {}.", self.label, trade(&self.report, shown)),
-        })
+        self.run.prefix(Cut { records: self.common, inputs: 0, ..self.run.trace.cut() }).report()
     }
 }
 
 impl Document {
+    pub fn comparison(&self) -> Option<&KeptRun> {
+        self.others.iter().find(|run| Some(run.id) == self.compared)
+    }
+
+    pub(in crate::ui) fn compare_with(&mut self, other: Option<RunId>) {
+        self.compared = other.filter(|other| self.others.iter().any(|run| run.id == *other));
+    }
+
+    fn pair(&self) -> Option<[Extent; 2]> {
+        let extent = |run: &KeptRun| Extent { edition: run.records.edition, records: run.trace().len() };
+        Some([&self.shown, self.comparison()?].map(extent))
+    }
+
+    /// A little behind runs that grow.
+    pub fn contrast(&self) -> Option<&Contrast> {
+        let editions = |pair: [Extent; 2]| pair.map(|extent| extent.edition);
+        self.contrast.as_ref().filter(|contrast| Some(editions(contrast.pair)) == self.pair().map(editions))
+    }
+
+    pub(in crate::ui) fn take_contrast(&mut self, contrast: Contrast) {
+        self.contrast = Some(contrast);
+    }
+
+    pub(in crate::ui) fn lacks_contrast(&self) -> bool {
+        self.pair().is_some_and(|pair| self.contrast.as_ref().is_none_or(|contrast| contrast.pair != pair))
+    }
+
     /// The shown run's record at which the two part.
     pub fn first_difference(&self) -> Option<usize> {
-        let difference = self.comparison.as_ref()?.difference.as_ref()?.1.as_ref()?;
-        Some(
-            difference
-                .record_a
-                .unwrap_or_else(|| self.trace().first_beyond(Axis::Simulated, difference.sim_ns - 1))
-                .min(self.trace().len() - 1),
-        )
+        let difference = self.contrast()?.difference.as_ref()?;
+        let at_its_time = || self.trace().first_beyond(Axis::Simulated, difference.sim_ns - 1);
+        Some(difference.record_a.unwrap_or_else(at_its_time).min(self.trace().len() - 1))
     }
 
-    /// Whether everyone that strict timing matters to has it, at the cursor.
-    pub fn is_strict(&self) -> bool {
-        let (settings, Some(scenario)) = (self.settings(), &self.scenario) else { return false };
-        let mut syncers = scenario.names.participants().filter(|lane| scenario.can_sync(*lane)).peekable();
-        if syncers.peek().is_none() {
-            return settings.strict == Some(true);
+    /// The work of comparing, if that is due. While a long run grows, it waits for a pause.
+    pub(in crate::ui) fn contrasting(
+        &self,
+    ) -> Option<impl FnOnce(&Progress) -> Result<Contrast, Cancelled> + Send + use<>> {
+        const QUICK: usize = 50_000;
+        let (both, pair) = ([&self.shown, self.comparison()?], self.pair()?);
+        let is_quick = both.iter().all(|run| run.trace().len() < QUICK);
+        if !self.lacks_contrast() || !is_quick && !self.is_at_rest() {
+            return None;
         }
-        syncers.all(|lane| settings.strict_for(scenario.names.lane(lane)).unwrap_or(scenario.is_strict(lane)))
-    }
-
-    /// The work of running this again with strict timing flipped. Changes made in mid-run are
-    /// made again at the same simulated times.
-    pub(in crate::ui) fn flip_strict(&self) -> Option<impl FnOnce(&Progress) -> Result<Comparison> + Send + use<>> {
-        let (scenario, trace, on) = (self.scenario.clone()?, self.trace(), !self.is_strict());
-        let mut setup = self.setup().filter(|setup| !setup.listening)?.clone();
-        let settings = trace.find(Lane::CLOCK, 0..trace.len(), Kind::Setting).map(|(_, record)| record);
-        let made = settings.zip(changes_up_to(trace, trace.len())).filter(|(record, _)| !record.is(Flags::INITIAL));
-        setup.at.retain(|(time, _)| time.0 > self.report.sim_ns);
-        setup.at.extend(made.map(|(record, change)| (record.sim, change)));
-        setup.caps.records = setup.caps.records.min(RECORDS_A_RUN.max(2 * trace.len() as u64));
-        let label = |on| if on { "the run with strict timing" } else { "the run without strict timing" };
-        let is_unfinished = self.report.outcome == Outcome::Open;
+        let is_open = |run: &KeptRun| run.trace().is_unfinished() || run.is_fed();
+        let reach = |run: &KeptRun| run.trace().extent(Axis::Simulated);
+        let common = reach(both[0]).min(reach(both[1]));
+        // A run that is paused may be part of the way through its last instant.
+        let is_mid_instant = both.iter().any(|run| is_open(run) && reach(run) == common);
+        let is_cut = is_mid_instant || reach(both[0]) != reach(both[1]);
+        let are_over = !both.into_iter().any(is_open);
+        let is_later = both[0].id > both[1].id;
+        let sides = both.map(|run| Side {
+            label: format!("run {}", self.number_of(run)),
+            run: run.records.run.clone(),
+            whole: run.report().clone(),
+            common: run.trace().first_beyond(Axis::Simulated, common - i64::from(is_mid_instant)),
+        });
+        let are_reported = both.iter().all(|run| run.analyst.is_up_to_date());
+        if are_over && !are_reported {
+            return None;
+        }
         Some(move |progress: &Progress| {
-            let foreseen = is_unfinished
-                .then(|| runs::run_to_end(&scenario, &setup, progress))
-                .transpose()?
-                .map(|run| run.report());
-            let run = runs::run_to_end(&scenario, &with_strict(setup, on), progress)?;
-            Ok(Comparison {
-                foreseen,
-                is_alternative: true,
-                ..Comparison::new(label(on), run, Vec::new()).against(label(!on))
-            })
+            let [shown, other] = &sides;
+            let recordings = [&*shown.run.trace, &*other.run.trace];
+            let difference = runs::first_difference(recordings, [&shown.label, &other.label], true, progress)?;
+            let mut reports = [shown.report_of_common_span(), other.report_of_common_span()];
+            for (report, side) in reports.iter_mut().zip(&sides) {
+                // How each ended is no total, and can be compared only once both have.
+                if are_over {
+                    (report.outcome, report.findings) = (side.whole.outcome, side.whole.findings.clone());
+                } else {
+                    report.outcome = Outcome::Open;
+                }
+            }
+            let [earlier, later] = if is_later { [1, 0] } else { [0, 1] };
+            let mut contrast = Contrast { pair, difference, until: None, trade: None, rows: Vec::new() };
+            if is_cut {
+                contrast.until = Some(SimTime(common));
+            }
+            if shown.common > 0 && other.common > 0 {
+                let trade = trade(&reports[earlier], &reports[later]);
+                contrast.trade = Some(format!("Against {}, {} {trade}.", sides[earlier].label, sides[later].label));
+                contrast.rows = side_by_side(&reports[0], &reports[1], 2);
+            }
+            Ok(contrast)
         })
     }
-
-    /// The comparison becomes the shown run, which can then be stepped through and saved.
-    pub(in crate::ui) fn swap_runs(&mut self) {
-        let Some(other) = self.comparison.take() else { return };
-        self.dismiss_worker();
-        let text = other.run.trace.origin.source.as_ref().map(|source| &source.scenario);
-        self.scenario = text.and_then(|text| Scenario::parse(text).ok()).map(Arc::new);
-        self.preview.lane_kinds.clear();
-        let old = self.replace_run(other.run);
-        let bookmarks = std::mem::replace(&mut self.view.notes.bookmarks, other.bookmarks);
-        (self.comparison, self.failure, self.listening) =
-            (Some(Comparison::new(other.counterpart, old, bookmarks).against(other.label)), None, None);
-        if !self.trace().traits().contains(Traits::WALL) && self.view.axis == Axis::Wall {
-            self.set_axis(Axis::Simulated);
-        }
-        self.go_to(usize::MAX);
-        self.selected = None;
-        self.select_verdict();
-        self.edits += u64::from(self.session_path.is_some());
-    }
-}
-
-fn with_strict(mut setup: Setup, on: bool) -> Setup {
-    setup.at.retain(|(_, change)| !matches!(change, Change::Strict { .. }));
-    setup.changes.push(Change::Strict { who: None, on: Some(on) });
-    setup
 }

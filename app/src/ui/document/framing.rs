@@ -10,7 +10,7 @@ const FOLLOW_AT: f64 = 0.85;
 impl Document {
     pub fn whole_run(&self) -> Viewport {
         Viewport::fitting(
-            [self.trace()].into_iter().chain(self.comparison.as_ref().map(|other| &other.run.trace)),
+            [self.trace()].into_iter().chain(self.comparison().map(|other| other.trace())),
             self.view.axis,
         )
     }
@@ -25,7 +25,7 @@ impl Document {
     }
 
     pub(in crate::ui) fn set_viewport(&mut self, viewport: Viewport) {
-        let other = self.comparison.as_ref().map_or(0, |other| other.run.trace.extent(self.view.axis));
+        let other = self.comparison().map_or(0, |other| other.trace().extent(self.view.axis));
         self.view.viewport =
             Some(viewport.kept_near(self.trace().extent(self.view.axis).max(other).max(self.cursor_value())));
     }
@@ -33,16 +33,16 @@ impl Document {
     /// The cursor stays where it is on screen, and each axis keeps its own zoom.
     pub(in crate::ui) fn set_axis(&mut self, axis: Axis) {
         let across = self.viewport().share_of(self.cursor_value()).clamp(0.0, 0.98);
-        self.preview.spans[self.view.axis as usize] = self.view.viewport.map(Viewport::span);
+        self.shown.preview.spans[self.view.axis as usize] = self.view.viewport.map(Viewport::span);
         (self.view.axis, self.view.viewport) = (axis, None);
-        if let Some(span) = self.preview.spans[axis as usize] {
+        if let Some(span) = self.shown.preview.spans[axis as usize] {
             self.set_viewport(Viewport::placing(self.cursor_value(), across, span));
         }
     }
 
     pub(super) fn frame_from_start(&mut self) {
         self.view.viewport = None;
-        if let Some(span) = self.preview.spans[self.view.axis as usize] {
+        if let Some(span) = self.shown.preview.spans[self.view.axis as usize] {
             self.set_viewport(Viewport::placing(0, 1.0, span));
         }
     }
@@ -58,7 +58,7 @@ impl Document {
     }
 
     pub(super) fn follow_head(&mut self) {
-        let (value, extent) = (self.cursor_value(), self.preview.watchable[self.view.axis as usize]);
+        let (value, extent) = (self.cursor_value(), self.shown.preview.watchable[self.view.axis as usize]);
         // A run that fits in the view has no need to scroll.
         let edge = |viewport: &Viewport| if viewport.span() >= extent { 0.98 } else { FOLLOW_AT };
         if let Some(viewport) = self

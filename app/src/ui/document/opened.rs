@@ -1,107 +1,70 @@
-//! A document made from a file, a scenario's text or a listening server.
+//! Runs and documents in the making: all that is slow about opening, fit to be done on another thread.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 
-use super::playback::Playback;
-use super::{Document, Revision, next_run_id};
-use crate::analysis::{Run, changes_up_to};
-use crate::engine::{Engine, Setup};
-use crate::files::{Content, Location, Outputs, load};
+use super::keeping::Files;
+use super::kept_run::{Feed, KeptRun, Listening, Records};
+use super::naming;
+use super::preview::Preview;
+use crate::analysis::{Report, Run};
+use crate::engine::{Checkpoints, Engine, Setup, origin_of};
+use crate::files::{self, Content, KnownFile, LoadedRun, LoadedRuns, Location, Outputs};
 use crate::progress::Progress;
-use crate::remote::{Attendance, ListenOptions};
-use crate::scenario::{Change, ClockMode, Scenario};
-use crate::timeline::Viewport;
-use crate::trace::{Axis, Kinds, Origin, Outcome, Trace};
-use crate::ui::{Flags, Serving, for_window};
-use crate::view::{Notes, PlotKind, View};
-use crate::worker::{Driver, Pace, Start, Surroundings, Worker};
+use crate::record::{Recorder, Request};
+use crate::scenario::Scenario;
+use crate::trace::{Axis, Origin, Outcome};
+use crate::ui::launch::{Flags, Serving, for_window};
+use crate::view::View;
+use crate::worker::{Driver, Link, Pace, Start, Wake, Worker, drive, first_recorded, relay};
 
-/// All that is slow about opening, done away from the window's thread.
-pub struct Opened {
-    pub location: Option<Location>,
-    scenario: Option<Arc<Scenario>>,
-    pub run: Run,
-    view: View,
+type Work = Box<dyn FnOnce(Checkpoints, &Link) -> Result<()> + Send>;
+
+/// A run that is ready to join a document.
+pub struct NewRun {
+    pub(super) name: String,
+    pub(super) run: Run,
+    pub(super) scenario: Option<Arc<Scenario>>,
+    /// How it is best seen, or how it was left.
+    pub(super) view: View,
+    /// Whether a file of its own holds it, so that it needs no saving.
+    pub(super) is_in_a_file: bool,
+    report: Option<Report>,
     preview: Preview,
-    /// For a run that is yet to be made.
-    start: Option<(Start, Outputs)>,
-    is_session: bool,
-    listening: Option<(ListenOptions, Attendance)>,
+    /// What makes its further records.
+    work: Option<(Feed, Work)>,
+    listening: Option<Listening>,
+    log: Option<PathBuf>,
 }
 
-/// What a look ahead says about a run, so that it opens at a speed and a zoom that suit it.
-#[derive(Clone, Default)]
-pub(super) struct Preview {
-    pub lane_kinds: Vec<Kinds>,
-    /// For each axis: how much of it is worth watching, and how much to have in view (`None` fits all).
-    pub watchable: [f64; 3],
-    pub spans: [Option<f64>; 3],
-    pub is_real_time: bool,
-}
+impl NewRun {
+    /// What stands in for a scenario while there is none that runs.
+    pub(super) const BLANK: &str = "(participants: [])";
 
-const AXES: [Axis; 3] = [Axis::Simulated, Axis::Wall, Axis::Steps];
-
-impl Preview {
-    /// So many records of the busiest lane fill the view legibly.
-    const RECORDS_IN_VIEW: f64 = 135.0;
-    const STEPS_IN_VIEW: f64 = 64.0;
-
-    fn of(trace: &Trace) -> Self {
-        let busiest = trace.all_lanes().map(|lane| trace.lane_len(lane, 0..trace.len())).max().unwrap_or(1);
-        let share = (Self::RECORDS_IN_VIEW / busiest as f64).min(1.0);
-        let whole = |axis| Viewport::fitting([trace], axis).span();
-        let spans = AXES.map(|axis| {
-            Some(if axis == Axis::Steps { whole(axis).min(Self::STEPS_IN_VIEW) } else { whole(axis) * share })
-        });
+    fn begun(run: Run, scenario: Option<Arc<Scenario>>, view: View, preview: Preview) -> Self {
+        let name = naming::of_origin(&run.trace.origin);
         Self {
-            lane_kinds: trace.all_lanes().map(|lane| trace.lane_kinds(lane)).collect(),
-            watchable: AXES.map(|axis| whole(axis) * (3.0 * share).min(1.0)),
-            spans,
-            is_real_time: changes_up_to(trace, trace.len())
-                .any(|change| matches!(change, Change::Clock(ClockMode::RealTime(_)))),
+            name,
+            run,
+            scenario,
+            view,
+            is_in_a_file: false,
+            report: None,
+            preview,
+            work: None,
+            listening: None,
+            log: None,
         }
     }
-}
 
-/// The beginning of a run, with the batch taken from its engine.
-pub(super) fn begin(mut driver: Driver, scenario: &Scenario, setup: &Setup) -> (Run, Start) {
-    let origin = crate::engine::origin_of(&scenario.text, setup);
-    let (mut run, first) = (Run::new(origin.clone()), driver.engine.take_batch());
-    run.append(&first);
-    (run, Start::Fresh(Box::new(driver), Box::new(origin), first))
-}
-
-impl Opened {
-    pub fn load(location: Location, flags: Flags, run: Option<usize>, progress: &Progress) -> Result<Self> {
-        let content = load(&location, run, progress)?;
-        Self::of_content(location, content, flags)
-    }
-
-    pub fn of_content(location: Location, content: Content, flags: Flags) -> Result<Self> {
-        let opened = match content {
-            Content::Scenario(text) => match Scenario::parse(&text) {
-                Ok(scenario) => {
-                    let setup = flags(&scenario)?;
-                    Self::of_scenario(Arc::new(scenario), setup)?
-                }
-                // It opens in the editor, where the mistake is shown at its line.
-                Err(_) => {
-                    let mut opened = Self::blank()?;
-                    opened.view.notes.draft = Some(text);
-                    opened
-                }
-            },
-            Content::Session(run, view) => Self { is_session: true, ..Self::of_run(*run, view.map(|view| *view)) },
-            Content::Log(run) => Self::of_run(*run, None),
-        };
-        Ok(Self { location: Some(location), ..opened })
-    }
-
-    pub fn blank() -> Result<Self> {
-        Self::of_scenario(Arc::new(Scenario::parse("(participants: [])")?), Setup::default())
+    fn driven(mut driver: Driver, scenario: Arc<Scenario>, setup: &Setup, outputs: Outputs) -> Self {
+        let (mut run, first) = (Run::new(origin_of(&scenario.text, setup)), driver.engine.take_batch());
+        run.append(&first);
+        let start = Start::Fresh(Box::new(driver), first, Box::new(outputs));
+        let work: Work = Box::new(|checkpoints, link| drive(start, checkpoints, link));
+        Self { work: Some((Feed::Engine, work)), ..Self::begun(run, Some(scenario), View::default(), Preview::blind()) }
     }
 
     pub fn of_scenario(scenario: Arc<Scenario>, setup: Setup) -> Result<Self> {
@@ -112,103 +75,176 @@ impl Opened {
             scout.step_batch();
         }
         ahead.append(&scout.take_batch());
-        let (run, start) = begin(Driver::new(engine()?, Pace::FlatOut), &scenario, &setup);
-        Ok(Self {
-            location: None,
-            start: scenario.remotes().is_empty().then(|| (start, Outputs::default())),
-            scenario: Some(scenario),
-            run,
-            view: View { cursor: 0, ..View::whole(&ahead.trace) },
-            preview: Preview::of(&ahead.trace),
-            is_session: false,
-            listening: None,
-        })
+        let mut new = Self::driven(Driver::new(engine()?, Pace::FlatOut), scenario.clone(), &setup, Outputs::default());
+        (new.view, new.preview) = (View { cursor: 0, ..View::whole(&ahead.trace) }, Preview::ahead(&ahead.trace));
+        if !scenario.remotes().is_empty() {
+            new.work = None;
+        }
+        Ok(new)
     }
 
-    pub fn of_run(run: Run, view: Option<View>) -> Self {
+    pub fn serving(Serving { scenario, setup, options, driver, outputs, .. }: Serving) -> Self {
+        let listening = driver.server.as_ref().map(|server| Listening { options, attendance: server.attendance() });
+        Self { listening, ..Self::driven(driver, scenario, &setup, outputs) }
+    }
+
+    pub fn recording(request: Request, recorder: Recorder, progress: &Progress) -> Result<Self> {
+        let run = first_recorded(&recorder, progress)?;
+        let view = View { cursor: run.trace.len() - 1, axis: Axis::Wall, ..View::default() };
+        let feed = Feed::Program { request: Box::new(request), is_in_a_file: true };
+        let work: Work = Box::new(move |_, link| relay(&recorder, link));
+        Ok(Self { work: Some((feed, work)), is_in_a_file: true, ..Self::begun(run, None, view, Preview::blind()) })
+    }
+
+    /// For one that has been made.
+    pub fn of_run(run: Run) -> Self {
         let scenario =
             run.trace.origin.source.as_ref().and_then(|source| Scenario::parse(&source.scenario).ok()).map(Arc::new);
-        let mut view = view.unwrap_or_else(|| View::whole(&run.trace));
-        view.cursor = view.cursor.min(run.trace.len() - 1);
-        let mut preview = Preview::of(&run.trace);
-        preview.spans[..2].fill(None);
-        Self { location: None, scenario, run, view, preview, start: None, is_session: false, listening: None }
+        let (view, preview) = (View::whole(&run.trace), Preview::behind(&run.trace));
+        Self { report: Some(run.report()), ..Self::begun(run, scenario, view, preview) }
     }
 
-    pub fn serving(serving: Serving) -> Self {
-        let listening = serving.driver.server.as_ref().map(|server| (serving.options, server.attendance()));
-        let (run, start) = begin(serving.driver, &serving.scenario, &serving.setup);
-        let preview = Preview {
-            watchable: [1e10, 1e10, 400.0],
-            spans: [None, None, Some(Preview::STEPS_IN_VIEW)],
-            ..Preview::default()
-        };
-        let has_phases = serving.scenario.names.participants().any(|lane| serving.scenario.can_sync(lane));
-        let view = View { plot: if has_phases { PlotKind::Drift } else { PlotKind::default() }, ..View::default() };
+    pub fn of_log(run: Run, path: Option<&Path>) -> Self {
+        Self { is_in_a_file: true, log: path.map(Path::to_owned), ..Self::of_run(run) }
+    }
+
+    /// Nothing slow is done, and its report comes later.
+    pub(super) fn of_growing_log(run: Run, log: Option<PathBuf>) -> Self {
+        let view = View::whole(&run.trace);
+        Self { is_in_a_file: true, log, ..Self::begun(run, None, view, Preview::blind()) }
+    }
+
+    fn of_loaded(LoadedRun { name, run, view }: LoadedRun) -> Self {
+        let new = Self::of_run(run);
+        Self { name: name.unwrap_or(new.name), view: view.unwrap_or(new.view), is_in_a_file: true, ..new }
+    }
+
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    pub fn has_ended_by_itself(&self) -> bool {
+        !matches!(self.run.trace.outcome(), Outcome::Open | Outcome::Limit)
+    }
+
+    pub(super) fn is_yet_to_be_made(&self) -> bool {
+        matches!(self.work, Some((Feed::Engine, _))) && self.run.trace.outcome() == Outcome::Open
+    }
+
+    pub(super) fn start(self, wake: &Wake) -> KeptRun {
+        let mut run = KeptRun::new(self.name, Records::new(self.run, self.scenario), self.report, self.preview);
+        (run.parked.cursor, run.parked.bookmarks) = (self.view.cursor, self.view.notes.bookmarks);
+        (run.live.listening, run.live.log) = (self.listening, self.log);
+        if let Some((feed, work)) = self.work {
+            let checkpoints = run.live.checkpoints.clone();
+            (run.live.feed, run.live.worker) = (feed, Some(Worker::spawn(wake, |link| work(checkpoints, link))));
+        }
+        run
+    }
+}
+
+/// What a document is made from.
+pub struct Opened {
+    pub files: Files,
+    pub(super) earlier: Vec<NewRun>,
+    pub(super) shown: NewRun,
+    pub(super) later: Vec<NewRun>,
+    /// Counted among them all, from 0.
+    pub(super) compared: Option<usize>,
+    pub(super) view: View,
+    /// The recovery copy that it came from.
+    pub recovered: Option<PathBuf>,
+    /// Whether to follow it, if it is a log.
+    pub is_followed: bool,
+}
+
+impl From<NewRun> for Opened {
+    fn from(shown: NewRun) -> Self {
+        let (earlier, later, view) = (Vec::new(), Vec::new(), shown.view.clone());
         Self {
-            location: serving.location,
-            scenario: Some(serving.scenario),
-            run,
+            files: Files::default(),
+            earlier,
+            shown,
+            later,
+            compared: None,
             view,
-            preview,
-            start: Some((start, serving.outputs)),
-            is_session: false,
-            listening,
+            recovered: None,
+            is_followed: false,
         }
     }
 }
 
-impl Document {
-    pub(in crate::ui) fn new(opened: Opened, surroundings: Surroundings) -> Self {
-        let Opened { location, scenario, run, view, preview, start, is_session, listening } = opened;
-        let path = location.as_ref().and_then(Location::path).map(Into::into);
-        let is_fresh = run.trace.outcome() == Outcome::Open && start.is_some();
-        let mut document = Self {
-            session_path: path.clone().filter(|_| is_session),
-            scenario_path: path.filter(|_| !is_session && scenario.is_some()),
-            location,
-            report: run.report(),
-            selected: None,
-            comparison: None,
-            failure: None,
-            offered: Vec::new(),
-            listening,
-            follows: true,
-            run_id: next_run_id(),
-            playback: Playback::suiting(&preview, &run.trace),
-            worker: start.map(|(start, outputs)| Worker::spawn(start, outputs, surroundings.clone())),
-            is_forking: false,
-            inputs_awaited: 0,
-            reported: (Instant::now(), Duration::ZERO),
-            edits: 0,
-            saved: Revision { document: next_run_id(), edits: 0, notes: view.notes.clone() },
-            remembered: Notes::default(),
-            notices: run.trace.origin.notices.clone(),
-            surroundings,
-            scenario,
-            run,
-            view,
-            preview,
-        };
-        if is_fresh {
-            document.view.cursor = document.trace().len() - 1;
-            document.frame_from_start();
-            document.play();
-        } else if document.cursor() + 1 == document.trace().len() {
-            document.select_verdict();
-        } else {
-            document.selected = Some(document.cursor());
-        }
-        document
+impl Opened {
+    pub fn blank() -> Result<Self> {
+        Ok(NewRun::of_scenario(Arc::new(Scenario::parse(NewRun::BLANK)?), Setup::default())?.into())
     }
 
-    /// A log has grown. The cursor keeps to its end if that is where it was.
-    pub(in crate::ui) fn take_reloaded(&mut self, opened: Opened) {
-        let was_at_end = self.cursor() + 1 == self.trace().len();
-        self.replace_run(opened.run);
-        self.comparison = self.comparison.take().map(super::Comparison::unmatched);
-        let last = self.trace().len() - 1;
-        self.view.cursor = if was_at_end { last } else { self.cursor().min(last) };
-        self.keep_cursor_in_view();
+    /// `run` picks the one to show, counted from 1.
+    pub fn load(location: Location, flags: Flags, run: Option<usize>, progress: &Progress) -> Result<Self> {
+        let known = location.path().map(KnownFile::as_it_is);
+        let mut opened = if let Some(path) = location.path()
+            && files::is_session(path)
+        {
+            let loaded = files::load_runs(path, run, progress).with_context(|| format!("cannot open {location}"))?;
+            let session = known.map(|known| known.damaged(loaded.is_damaged));
+            let may_be_growing = loaded.is_damaged && loaded.runs.len() == 1;
+            let mut opened = Self::of_runs(loaded)?;
+            if may_be_growing && opened.shown.scenario.is_none() {
+                opened.shown.log = Some(path.to_owned());
+            }
+            opened.files.session = session;
+            opened
+        } else {
+            match files::load(&location, run, progress)? {
+                Content::Scenario(text) => {
+                    let mut opened = Self::of_text(text, flags)?;
+                    opened.files.scenario = known;
+                    opened
+                }
+                Content::Session(run, _) | Content::Log(run) => NewRun::of_log(*run, location.path()).into(),
+            }
+        };
+        opened.files.location = Some(location);
+        Ok(opened)
+    }
+
+    /// The first records of a large session, to look at while the rest is read.
+    pub fn beginning_of(path: &Path) -> Option<Self> {
+        let mut opened = Self::of_runs(files::load_beginning(path)?).ok()?;
+        opened.files = Files { location: Some(path.to_owned().into()), is_partial: true, ..Files::default() };
+        (opened.shown.scenario, opened.view.notes) = (None, Default::default());
+        opened.shown.run.trace.origin_mut().notices.clear();
+        Some(opened)
+    }
+
+    pub fn recover(path: PathBuf, progress: &Progress) -> Result<Self> {
+        let loaded = files::load_recovery(&path, progress).context("cannot recover that")?;
+        let mut opened = Self { recovered: Some(path), ..Self::of_runs(loaded)? };
+        opened.shown.run.trace.origin_mut().notices =
+            vec!["This is the recovered work. Save it to keep it.".to_owned()];
+        Ok(opened)
+    }
+
+    fn of_text(text: String, flags: Flags) -> Result<Self> {
+        if let Ok(scenario) = Scenario::parse(&text) {
+            let setup = flags(&scenario)?;
+            return Ok(NewRun::of_scenario(Arc::new(scenario), setup)?.into());
+        }
+        // It opens in the editor, where the mistake is shown at its line.
+        let mut opened = Self::blank()?;
+        opened.view.notes.draft = Some(text);
+        Ok(opened)
+    }
+
+    fn of_runs(LoadedRuns { runs, shown, compared, .. }: LoadedRuns) -> Result<Self> {
+        let mut runs = runs.into_iter().map(NewRun::of_loaded);
+        let earlier = runs.by_ref().take(shown).collect();
+        let shown = runs.next().context("it has no such run")?;
+        Ok(Self { earlier, later: runs.collect(), compared, ..shown.into() })
+    }
+
+    /// The run that it would show.
+    pub fn into_run(self) -> NewRun {
+        self.shown
     }
 }

@@ -5,23 +5,25 @@ use std::ops::Range;
 use clockscope_core::Severity;
 
 use super::Document;
+use super::player::{Goal, Stride};
 use crate::analysis::Direction;
 use crate::trace::{Kind, Kinds, Lane, Pos};
-use crate::ui::actions::Stride;
 use crate::worker::{Order, Pace};
 
 impl Document {
     pub(in crate::ui) fn step(&mut self, stride: Stride, direction: Direction) {
         // A key held down must not cancel the step that is on its way.
-        if self.playback.goal.is_some() && direction == Direction::Forward {
+        if self.shown.player.goal.is_some() && direction == Direction::Forward {
             return;
         }
         let cursor = self.cursor();
         self.pause();
-        self.playback.keeps_to_end = false;
+        self.shown.player.keeps_to_end = false;
         match direction {
-            Direction::Forward if self.is_forking => self.playback.goal = Some((stride, cursor + 1)),
-            Direction::Forward => self.pursue(stride, cursor + 1),
+            Direction::Forward if self.is_forking() => {
+                self.shown.player.goal = Some(Goal { stride, searched: cursor + 1 })
+            }
+            Direction::Forward => self.pursue(Goal { stride, searched: cursor + 1 }),
             Direction::Back => {
                 self.go_to(self.find(stride, 0..cursor, direction).unwrap_or(if stride == Stride::Advance {
                     0
@@ -39,7 +41,9 @@ impl Document {
             Stride::InLane => (Kinds::ALL, Some(self.trace().get(self.selected.unwrap_or(self.cursor())).lane)),
             Stride::Finding => (Kinds::NOTABLE, None),
             // A log with no clock of its own still has grants.
-            Stride::Advance if self.scenario.is_none() && !self.trace().lane_kinds(Lane::CLOCK).has(Kind::Advance) => {
+            Stride::Advance
+                if self.scenario().is_none() && !self.trace().lane_kinds(Lane::CLOCK).has(Kind::Advance) =>
+            {
                 (Kind::Grant.into(), None)
             }
             Stride::Advance => (Kind::Advance.into(), Some(Lane::CLOCK)),
@@ -62,7 +66,7 @@ impl Document {
                     .first(trace.notables()[index(range.start)..index(range.end.max(range.start))].iter())
                     .map(|pos| *pos as Pos);
                 // A note is no place to stop on the way to a fault, but may be all that there is.
-                let findings = &self.report.findings;
+                let findings = &self.report().findings;
                 let has_only_notes =
                     !self.can_grow() && findings.first().is_some_and(|first| first.severity == Severity::Note);
                 let worth_a_stop =
@@ -76,29 +80,27 @@ impl Document {
         }
     }
 
-    pub(super) fn pursue(&mut self, stride: Stride, searched: Pos) {
+    pub(super) fn pursue(&mut self, Goal { stride, searched }: Goal) {
         let len = self.trace().len();
         if let Some(hit) = self.find(stride, searched..len, Direction::Forward) {
             return self.go_to(hit);
         }
-        if !self.can_grow() {
-            self.notices.extend(
-                (stride == Stride::Breakpoint).then(|| "The run ended without meeting a breakpoint.".to_owned()),
-            );
+        if !self.shown.can_run_on() {
+            if stride == Stride::Breakpoint {
+                self.notices.push("No later record meets a breakpoint.".to_owned());
+            }
             return self.go_to(if matches!(stride, Stride::Breakpoint | Stride::Advance) {
                 len
             } else {
                 self.cursor()
             });
         }
-        self.playback.goal = Some((stride, len));
-        if !std::mem::replace(&mut self.playback.is_worker_told, true) {
+        self.shown.player.goal = Some(Goal { stride, searched: len });
+        if !std::mem::replace(&mut self.shown.player.is_worker_told, true) {
             let (kinds, lane) = self.sought(stride);
-            self.worker().order(if stride == Stride::Breakpoint {
-                Order::Play(Pace::FlatOut, 0)
-            } else {
-                Order::Seek(kinds, lane)
-            });
+            let order =
+                if stride == Stride::Breakpoint { Order::Play(Pace::FlatOut, 0) } else { Order::Seek(kinds, lane) };
+            self.shown.order(order, &self.wake);
         }
     }
 }

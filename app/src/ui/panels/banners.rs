@@ -1,117 +1,168 @@
-//! One-line news above the timeline, each with what can be done about it.
+//! News above the timeline, each with what can be done about it.
 
-use std::path::PathBuf;
-
-use egui::{Button, Color32, Frame, Margin, Panel, Ui};
+use egui::{Button, Color32, Frame, Margin, Panel, ScrollArea, Sides, Ui};
 
 use super::Context;
 use crate::examples::EXAMPLES;
-use crate::files::Location;
+use crate::files::{Abandoned, Location};
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
-use crate::ui::document::Document;
 use crate::ui::theme::palette;
-use crate::ui::widgets::{named, remove_button};
-use crate::words::{list, printable};
+use crate::ui::widgets::{named, remove_button, row, strong};
+use crate::words::{count, list, printable};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Banner {
-    Welcome,
-    Recovery(PathBuf),
+    /// How to get from the example to one's own system.
+    WaysIn,
+    /// For a first start.
+    Hint,
+    Recoveries(Vec<Abandoned>),
     ChangedOnDisk,
+    /// A run of this name.
+    Removed(String),
     Done(String),
     Notice(String),
     Problem(String),
 }
 
-type Offer = (&'static str, Command);
+type Offer = (&'static str, Action);
 
-impl Banner {
-    fn text(&self, document: &Document) -> &str {
-        match self {
-            Self::Welcome if document.location == Some(Location::Example(EXAMPLES[0].0.to_owned())) => {
-                "Click any mark to ask why it happened. Then switch on Strict timing, and see what that cures and costs."
-            }
-            Self::Welcome => "Click any mark to ask why it happened. Help lists the keys, and what the marks mean.",
-            Self::Recovery(_) => "Clockscope did not close properly last time. That run can be recovered.",
-            Self::ChangedOnDisk => "The file has changed on disk.",
-            Self::Done(text) | Self::Notice(text) | Self::Problem(text) => text,
-        }
-    }
-
-    fn offers(&self, document: &Document) -> Vec<Offer> {
-        match self {
-            Self::Recovery(path) => {
-                vec![("Recover", Command::Recover(path.clone())), ("Delete it", Command::DiscardRecovery(path.clone()))]
-            }
-            Self::ChangedOnDisk if document.scenario.is_some() => vec![("Reload", Action::Reload.into())],
-            Self::ChangedOnDisk => vec![("Reload", Action::Reload.into()), ("Follow it", Action::FollowFile.into())],
-            Self::Notice(text) if text.ends_with("not understood.") => vec![("Show them", Action::ShowUnread.into())],
-            _ => Vec::new(),
-        }
-    }
-}
+const HINT: &str = "Click any mark to ask why it happened.";
 
 pub fn banners(ui: &mut Ui, panel: &mut Context<'_>, banners: &mut Vec<Banner>) {
     let (document, palette) = (panel.document, palette(ui));
-    let mut number = 0;
-    let mut show = |text: &str, tint: Color32, offers: Vec<Offer>, can_close: bool| {
-        number += 1;
-        strip(ui, panel, number, text, tint, offers, can_close)
-    };
-    if let Some(failure) = &document.failure {
-        show(failure, palette.red, vec![("Start again", Action::Restart.into())], false);
+    let mut strips = Strips { ui, panel, count: 0 };
+    if let Some(failure) = document.shown().failure() {
+        strips.standing(failure, palette.red, &[("Start again", Action::Restart)]);
     }
     if !document.offered.is_empty() {
         let changes: Vec<String> = document.offered.iter().map(|change| change.describe()).collect();
-        show(
-            &format!("This run is over. The next will have {}.", list(&changes)),
-            palette.link,
-            vec![("Restart now", Action::Restart.into())],
-            false,
-        );
+        let text = format!("This run is over. The next will have {}.", list(&changes));
+        strips.standing(&text, palette.link, &[("Restart now", Action::Restart)]);
     } else if document.awaits_listening() {
-        show(
-            "This scenario has participants that real programs must play.",
-            palette.link,
-            vec![("Listen…", Action::Listen.into())],
-            false,
-        );
+        let text = "This scenario has participants that real programs must play.";
+        strips.standing(text, palette.link, &[("Listen…", Action::Listen)]);
     }
+    let is_first_example = matches!(&document.files.location, Some(Location::Example(name)) if name == EXAMPLES[0].0);
     banners.retain(|banner| {
-        let tint = match banner {
-            Banner::Welcome | Banner::ChangedOnDisk | Banner::Done(_) => palette.link,
-            Banner::Recovery(_) | Banner::Notice(_) => palette.amber,
-            Banner::Problem(_) => palette.red,
+        let is_dealt_with = match banner {
+            Banner::WaysIn => strips.strip(palette.link, ways_in),
+            Banner::Hint if is_first_example => strips.news(
+                &format!("{HINT} Then try strict timing, and see what that cures and costs."),
+                palette.link,
+                &[],
+            ),
+            Banner::Hint => strips.news(HINT, palette.link, &[("What the marks mean", Action::Legend)]),
+            Banner::Recoveries(abandoned) => strips.strip(palette.amber, |ui, panel| recoveries(ui, panel, abandoned)),
+            Banner::ChangedOnDisk => {
+                let offers = [("Reload", Action::Reload), ("Follow it", Action::FollowFile)];
+                strips.news("The file has changed on disk.", palette.link, &offers)
+            }
+            Banner::Removed(name) => {
+                strips.news(&format!("Removed “{name}”."), palette.link, &[("Undo", Action::Undo)])
+            }
+            Banner::Done(text) => strips.news(text, palette.link, &[]),
+            Banner::Notice(text) => strips.news(text, palette.amber, &[]),
+            Banner::Problem(text) => strips.news(text, palette.red, &[]),
         };
-        !show(banner.text(document), tint, banner.offers(document), true)
+        !is_dealt_with
     });
 }
 
-/// Returns whether it has been dealt with.
-fn strip(
-    ui: &mut Ui,
-    panel: &mut Context<'_>,
-    number: usize,
-    text: &str,
-    tint: Color32,
-    offers: Vec<Offer>,
-    can_close: bool,
-) -> bool {
-    let frame = Frame::new().fill(palette(ui).canvas.lerp_to_gamma(tint, 0.16)).inner_margin(Margin::symmetric(12, 5));
+/// Each method that returns anything returns whether the strip has been dealt with.
+struct Strips<'a, 'b> {
+    ui: &'a mut Ui,
+    panel: &'a mut Context<'b>,
+    count: usize,
+}
+
+impl Strips<'_, '_> {
+    fn strip(&mut self, tint: Color32, contents: impl FnOnce(&mut Ui, &mut Context<'_>) -> bool) -> bool {
+        let fill = palette(self.ui).canvas.lerp_to_gamma(tint, 0.16);
+        let frame = Frame::new().fill(fill).inner_margin(Margin::symmetric(12, 5));
+        self.count += 1;
+        Panel::top(("banner", self.count)).frame(frame).show(self.ui, |ui| contents(ui, self.panel)).inner
+    }
+
+    /// It stays for as long as it is true.
+    fn standing(&mut self, text: &str, tint: Color32, offers: &[Offer]) {
+        self.strip(tint, |ui, panel| line(ui, text, |ui| offer(ui, panel, offers)));
+    }
+
+    fn news(&mut self, text: &str, tint: Color32, offers: &[Offer]) -> bool {
+        self.strip(tint, |ui, panel| line(ui, text, |ui| remove_button(ui, "Dismiss") | offer(ui, panel, offers)))
+    }
+}
+
+fn line(ui: &mut Ui, text: &str, buttons: impl FnOnce(&mut Ui) -> bool) -> bool {
     let text = text.lines().map(printable).collect::<Vec<_>>().join("\n");
-    let shown = Panel::top(("banner", number)).frame(frame).show(ui, |ui| {
-        let buttons = |ui: &mut Ui| {
-            let mut is_done = can_close && remove_button(ui, "Dismiss");
-            for (label, command) in offers.into_iter().rev() {
-                if named(ui.add(Button::new(label).fill(palette(ui).selection)), label).clicked() {
-                    panel.send(command);
-                    is_done = true;
+    Sides::new().shrink_left().wrap().show(ui, |ui| ui.label(text), buttons).1
+}
+
+/// Laid out from the right. Returns whether one was taken.
+fn offer(ui: &mut Ui, panel: &mut Context<'_>, offers: &[Offer]) -> bool {
+    let mut is_taken = false;
+    for (label, action) in offers.iter().rev() {
+        if panel.enabled.contains(action) {
+            is_taken |= panel.button(ui, Button::new(*label).fill(palette(ui).selection), *action).clicked();
+        }
+    }
+    is_taken
+}
+
+fn ways_in(ui: &mut Ui, panel: &mut Context<'_>) -> bool {
+    let ways = |ui: &mut Ui| {
+        ui.horizontal_wrapped(|ui| {
+            ui.label(strong("This is an example. For your own system:"));
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+            for (label, action, meaning) in [
+                ("Record a command…", Action::Record, "Run your program unchanged, and watch it live"),
+                (
+                    "Open a log…",
+                    Action::Open,
+                    "From HELICS, ns-3, ROS 2, OMNeT++, ACT-R and others, or a saved session",
+                ),
+                ("Write a scenario", Action::NewScenario, "Describe a system, and try clock modes on it"),
+            ] {
+                if ui.add(Button::new(label).fill(palette(ui).selection)).on_hover_text(meaning).clicked() {
+                    panel.send(action);
                 }
             }
-            is_done
-        };
-        egui::Sides::new().shrink_left().wrap().show(ui, |ui| ui.label(text), buttons).1
+        });
+    };
+    Sides::new().shrink_left().wrap().show(ui, ways, |ui| remove_button(ui, "Dismiss")).1
+}
+
+fn recoveries(ui: &mut Ui, panel: &mut Context<'_>, abandoned: &[Abandoned]) -> bool {
+    let text = "Work that was never saved can be recovered. It is kept until you delete it.";
+    let is_put_off = line(ui, text, |ui| remove_button(ui, "Not now"));
+    ScrollArea::vertical().max_height(84.0).min_scrolled_height(84.0).show(ui, |ui| {
+        for copy in abandoned {
+            let title = printable(&copy.title);
+            let label = |ui: &mut Ui| {
+                ui.label(strong(format!("{title}: {}, {}", count(copy.runs as u64, "run"), age(copy))));
+            };
+            row(ui, label, |ui| {
+                if named(ui.button("Delete"), &format!("Delete {title}")).clicked() {
+                    panel.send(Command::DiscardRecovery(copy.path.clone()));
+                }
+                if named(ui.add(Button::new("Recover").fill(palette(ui).selection)), &format!("Recover {title}"))
+                    .clicked()
+                {
+                    panel.send(Command::Recover(copy.path.clone()));
+                }
+            });
+        }
     });
-    shown.inner
+    is_put_off
+}
+
+fn age(copy: &Abandoned) -> String {
+    match copy.written.elapsed().unwrap_or_default().as_secs() / 60 {
+        0 => "just now".to_owned(),
+        minutes @ ..120 => format!("{} ago", count(minutes, "minute")),
+        minutes @ ..2880 => format!("{} ago", count(minutes / 60, "hour")),
+        minutes => format!("{} ago", count(minutes / 1440, "day")),
+    }
 }

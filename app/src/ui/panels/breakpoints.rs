@@ -1,22 +1,20 @@
 //! Break on: the list, and the form that adds to it.
 
+use anyhow::{Context as _, Result, bail};
 use egui::{Button, Id, Ui};
 
 use super::Context;
 use crate::analysis::{Breakpoint, Direction};
-use crate::time::{DurationError, SimTime, Span};
+use crate::time::{SimTime, Span};
 use crate::trace::{Kind, Names, Word};
-use crate::ui::actions::{Action, Stride};
+use crate::ui::actions::Action;
 use crate::ui::command::Command;
+use crate::ui::document::Stride;
 use crate::ui::theme::palette;
 use crate::ui::widgets::{form_menu, heading, remove_button, row, text_field, was_entered};
 use crate::words::unknown;
 
-type Parse = fn(&str, &Names) -> Result<Breakpoint, String>;
-
-fn span(text: &str) -> Result<Span, String> {
-    text.parse().map_err(|error: DurationError| error.to_string())
-}
+type Parse = fn(&str, &Names) -> Result<Breakpoint>;
 
 fn words(names: &Names) -> impl Iterator<Item = &str> {
     (1..names.word_count().min(10_000) as u32).map(|word| names.word(Word(word)))
@@ -25,23 +23,23 @@ fn words(names: &Names) -> impl Iterator<Item = &str> {
 /// Each sort's label, an example of its value, and how that is read.
 const SORTS: [(&str, &str, Parse); 6] = [
     ("An event", "pressed", |text, names| match words(names).find(|word| word.eq_ignore_ascii_case(text)) {
-        None if text.is_empty() => Err("give the event's name".to_owned()),
+        None if text.is_empty() => bail!("give the event's name"),
         found => Ok(Breakpoint::Event(found.filter(|_| names.find_word(text).is_none()).unwrap_or(text).to_owned())),
     }),
     ("A participant", "model", |text, names| {
         names
             .find_lane(text)
             .map(|_| Breakpoint::Participant(text.to_owned()))
-            .ok_or_else(|| unknown("participant", text, names.participant_names()))
+            .with_context(|| unknown("participant", text, names.participant_names()))
     }),
     ("A kind of record", "extend", |text, _| {
         Kind::from_name(&text.to_lowercase())
             .map(|kind| Breakpoint::Kind(kind.name().to_owned()))
-            .ok_or_else(|| unknown("kind", text, Kind::ALL.iter().map(|kind| kind.name())))
+            .with_context(|| unknown("kind", text, Kind::ALL.iter().map(|kind| kind.name())))
     }),
-    ("A simulated time", "1.5 s", |text, _| span(text).map(|time| Breakpoint::Time(SimTime(time.0)))),
-    ("Drift above", "100 ms", |text, _| span(text).map(Breakpoint::Drift)),
-    ("Lag above", "10 ms", |text, _| span(text).map(Breakpoint::Lag)),
+    ("A simulated time", "1.5 s", |text, _| Ok(Breakpoint::Time(SimTime(text.parse::<Span>()?.0)))),
+    ("Drift above", "100 ms", |text, _| Ok(Breakpoint::Drift(text.parse()?))),
+    ("Lag above", "10 ms", |text, _| Ok(Breakpoint::Lag(text.parse()?))),
 ];
 
 pub(super) fn show(ui: &mut Ui, panel: &mut Context<'_>) {
@@ -87,7 +85,7 @@ fn form(ui: &mut Ui, names: &Names) -> Option<Breakpoint> {
     let is_entered = was_entered(&text_field(ui, "Breakpoint value", &mut text, SORTS[sort].1, f32::INFINITY));
     let parsed = SORTS[sort].2(text.trim(), names);
     if let Some(why) = parsed.as_ref().err().filter(|_| !text.is_empty()) {
-        ui.colored_label(palette(ui).red, why);
+        ui.colored_label(palette(ui).red, why.to_string());
     }
     // Only a warning, since a real program may yet bring a name that is not known now.
     if matches!(&parsed, Ok(Breakpoint::Event(name)) if names.find_word(name).is_none()) {

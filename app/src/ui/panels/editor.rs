@@ -47,7 +47,7 @@ impl Editor {
             let is_keyed = ui.input_mut(|input| input.consume_key(egui::Modifiers::COMMAND, egui::Key::Enter));
             if ui
                 .add_enabled(can_apply, Button::new("Apply").fill(palette(ui).selection))
-                .on_hover_text("Run it from zero   Ctrl+Enter")
+                .on_hover_text("Run it from zero, as a new run   Ctrl+Enter")
                 .clicked()
                 || is_keyed && can_apply
             {
@@ -71,8 +71,8 @@ impl Editor {
         self.shows_form &= !goes_to_mistake;
         let edited = if self.shows_form { self.form(ui, text) } else { self.text(ui, text, goes_to_mistake) };
         if let Some(edited) = edited {
-            let draft = Some(edited)
-                .filter(|edited| document.scenario.as_ref().is_none_or(|scenario| scenario.text != *edited));
+            let draft =
+                Some(edited).filter(|edited| document.scenario().is_none_or(|scenario| scenario.text != *edited));
             panel.send(Command::annotate(|notes| notes.draft = draft));
         }
     }
@@ -178,9 +178,7 @@ impl Editor {
                             field.name().to_owned()
                         };
                         ui.label(if label.chars().count() > 18 { "period" } else { &label }).on_hover_text(&label);
-                        let parse = |typed: &str| {
-                            typed.parse::<Duration>().map(|_| typed.to_owned()).map_err(|error| error.to_string())
-                        };
+                        let parse = |typed: &str| typed.parse::<Duration>().map(|_| typed.to_owned());
                         if let Some(typed) = value_field(
                             ui,
                             &format!("{}: {label}", participant.name),

@@ -29,7 +29,7 @@ pub struct HuntPanel {
 
 impl HuntPanel {
     pub fn open(&mut self, document: &Document) {
-        let Some(scenario) = &document.scenario else { return };
+        let Some(scenario) = document.scenario() else { return };
         let params = document.settings().params;
         if !self.ranges.iter().map(|range| &range.1).eq(params.iter().map(|param| &param.0)) {
             let range = |vary: Vary| (true, vary.param, Duration::Uniform(vary.low, vary.high).to_string());
@@ -68,14 +68,14 @@ impl HuntPanel {
             ui.label("Seeds");
             named(ui.add(DragValue::new(&mut self.seeds).range(1..=100_000)), "Seeds to try");
         });
-        let vary: Result<Vec<Vary>, String> = self
+        let vary: Result<Vec<Vary>, _> = self
             .ranges
             .iter()
             .take(12)
             .filter(|range| range.0)
             .map(|(_, name, range)| format!("{name}={range}").parse())
             .collect();
-        ui.horizontal(|ui| match (jobs.find(JobKind::Hunt), vary, &panel.document.scenario) {
+        ui.horizontal(|ui| match (jobs.find(JobKind::Hunt), vary, panel.document.scenario()) {
             (Some(job), ..) => {
                 if ui.button("Cancel").clicked() {
                     job.progress.cancel();
@@ -101,7 +101,8 @@ impl HuntPanel {
                     })));
                 }
             }
-            (None, vary, _) => drop(ui.colored_label(palette(ui).red, vary.err().unwrap_or_default())),
+            (None, Err(mistake), _) => drop(ui.colored_label(palette(ui).red, mistake.to_string())),
+            (None, Ok(_), None) => drop(faint(ui, "The run that is shown has no scenario.")),
         });
     }
 }

@@ -1,50 +1,51 @@
 use std::sync::LazyLock;
 
-use egui::{Button, MenuBar, ThemePreference, Ui};
+use egui::{Button, MenuBar, ScrollArea, ThemePreference, Ui};
 
 use super::Context;
 use crate::examples::{self, EXAMPLES};
 use crate::files::Location;
 use crate::timeline::Density;
-use crate::ui::Preferences;
 use crate::ui::actions::{ACTIONS, Action, Menu};
 use crate::ui::command::Command;
+use crate::ui::preferences::Preferences;
 use crate::ui::theme::{bold, palette};
 use crate::ui::widgets::named;
+use crate::words::printable;
 
 static TITLES: LazyLock<Vec<(&str, String)>> = LazyLock::new(examples::titles);
 
-pub fn menu_bar(ui: &mut Ui, panel: &mut Context<'_>, preferences: &mut Preferences, is_following_file: bool) {
-    let items = |ui: &mut Ui, panel: &mut Context<'_>, menu: Menu| {
-        for entry in ACTIONS.iter().filter(|entry| entry.menu == menu) {
-            if matches!(
-                entry.action,
-                Action::Save
-                    | Action::EditScenario
-                    | Action::Listen
-                    | Action::Quit
-                    | Action::VerifyReplay
-                    | Action::GoToDifference
-                    | Action::Find
-            ) {
-                ui.separator();
-            }
-            let is_on = entry.action == Action::Follow && panel.document.follows
-                || entry.action == Action::FollowFile && is_following_file;
-            let button = Button::new(entry.label).shortcut_text(if is_on {
-                "✓".to_owned()
-            } else {
-                entry.action.key_text(ui.ctx())
-            });
-            if named(ui.add_enabled(panel.enabled.contains(&entry.action), button), entry.label).clicked() {
-                panel.send(entry.action);
-            }
+fn items(ui: &mut Ui, panel: &mut Context<'_>, menu: Menu) {
+    let document = panel.document;
+    for entry in ACTIONS.iter().filter(|entry| entry.menu == menu) {
+        if entry.begins_group {
+            ui.separator();
         }
-    };
+        let is_on = match entry.action {
+            Action::Follow => document.follows,
+            Action::FollowFile => document.shown().is_following(),
+            Action::CriticalPath => document.view.critical_path,
+            _ => false,
+        };
+        let label = if is_on { format!("{} ✓", entry.label) } else { entry.label.clone() };
+        let button = Button::new(label).shortcut_text(panel.key_text(ui, entry.action));
+        if named(ui.add_enabled(panel.enabled.contains(&entry.action), button), &entry.label).clicked() {
+            panel.send(entry.action);
+        }
+    }
+}
+
+/// A menu that scrolls where the window is too low for it.
+fn menu(ui: &mut Ui, name: &str, contents: impl FnOnce(&mut Ui)) {
+    let tall = ui.ctx().content_rect().height() - 48.0;
+    ui.menu_button(name, |ui| ScrollArea::vertical().max_height(tall).min_scrolled_height(tall).show(ui, contents));
+}
+
+pub fn menu_bar(ui: &mut Ui, panel: &mut Context<'_>, preferences: &mut Preferences) {
     MenuBar::new().ui(ui, |ui| {
         ui.spacing_mut().button_padding.x = 7.0;
         ui.spacing_mut().item_spacing.x = 2.0;
-        ui.menu_button("File", |ui| {
+        menu(ui, "File", |ui| {
             ui.menu_button("New from an example", |ui| {
                 examples_list(ui).into_iter().for_each(|index| panel.send(Command::NewFrom(EXAMPLES[index].1)))
             });
@@ -55,28 +56,32 @@ pub fn menu_bar(ui: &mut Ui, panel: &mut Context<'_>, preferences: &mut Preferen
                 });
             });
             ui.menu_button("Export", |ui| items(ui, panel, Menu::Export));
+            ui.separator();
             items(ui, panel, Menu::File);
         });
-        ui.menu_button("Examples", |ui| {
+        menu(ui, "Edit", |ui| items(ui, panel, Menu::Edit));
+        menu(ui, "Examples", |ui| {
             examples_list(ui)
                 .into_iter()
                 .for_each(|index| panel.send(Command::Open(Location::Example(EXAMPLES[index].0.to_owned()))))
         });
-        ui.menu_button("Run", |ui| {
+        menu(ui, "Run", |ui| {
             items(ui, panel, Menu::Run);
             ui.separator();
             items(ui, panel, Menu::Step);
         });
-        ui.menu_button("Compare", |ui| items(ui, panel, Menu::Compare));
-        ui.menu_button("View", |ui| {
+        menu(ui, "Clock", |ui| items(ui, panel, Menu::Clock));
+        menu(ui, "Compare", |ui| items(ui, panel, Menu::Compare));
+        menu(ui, "View", |ui| {
             appearance(ui, preferences);
             ui.separator();
             items(ui, panel, Menu::View);
         });
-        ui.menu_button("Help", |ui| items(ui, panel, Menu::Help));
+        menu(ui, "Help", |ui| items(ui, panel, Menu::Help));
 
         let (left, bar) = (ui.cursor().left() + 16.0, ui.max_rect());
-        let mut title = egui::text::LayoutJob::simple_singleline(panel.document.title(), bold(12.5), palette(ui).text);
+        let mut title =
+            egui::text::LayoutJob::simple_singleline(printable(&panel.document.title()), bold(12.5), palette(ui).text);
         title.wrap = egui::text::TextWrapping::truncate_at_width(bar.right() - left);
         let title = ui.painter().layout_job(title);
         let at = egui::pos2((bar.center().x - title.size().x / 2.0).max(left), bar.center().y - title.size().y / 2.0);
@@ -112,7 +117,7 @@ fn appearance(ui: &mut Ui, preferences: &mut Preferences) {
     ui.menu_button("Panels", |ui| {
         let Preferences { hides_sidebar, hides_inspector, hides_plot, hides_records, .. } = preferences;
         for (is_hidden, name) in [
-            (hides_sidebar, "Scenario and settings"),
+            (hides_sidebar, "Runs and settings"),
             (hides_inspector, "Why and findings"),
             (hides_plot, "Plots"),
             (hides_records, "Records table"),

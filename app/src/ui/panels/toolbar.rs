@@ -1,49 +1,89 @@
-//! Playback, the clock's mode and strict timing.
+//! Playback, and what fits the run: a scenario's clock mode and strict timing, or a recording's buttons.
 
-use egui::{Button, Grid, RichText, Ui, vec2};
+use egui::{Align, Button, Grid, Layout, Rect, ScrollArea, TextWrapMode, Ui, UiBuilder, vec2};
 
 use super::Context;
+use super::readout::Readout;
 use crate::analysis::Direction::{Back, Forward};
 use crate::scenario::{Change, ClockMode, Late, RealTime};
-use crate::time::{Duration, Span};
-use crate::timeline::text_width;
-use crate::trace::{Axis, Traits};
-use crate::ui::actions::{Action, Stride};
+use crate::time::Duration;
+use crate::trace::Axis;
+use crate::ui::actions::Action;
 use crate::ui::command::Command;
+use crate::ui::document::Stride;
 use crate::ui::theme::palette;
 use crate::ui::widgets::{Commit, choice, faint, form_menu, named, strong, switch, value_field};
 
-pub fn toolbar(ui: &mut Ui, panel: &mut Context<'_>) {
-    let is_wide = ui.available_width() > 1300.0;
-    ui.horizontal(|ui| {
+/// Returns whether the readout found room.
+pub fn toolbar(ui: &mut Ui, panel: &mut Context<'_>) -> bool {
+    let (document, whole) = (panel.document, ui.max_rect());
+    let is_wide = whole.width() > if document.scenario().is_some() { 1380.0 } else { 1000.0 };
+    let row = ui.horizontal_wrapped(|ui| {
+        ui.style_mut().wrap_mode = Some(TextWrapMode::Extend);
         ui.spacing_mut().item_spacing.x = 4.0;
         ui.spacing_mut().interact_size.y = 26.0;
         transport(ui, panel, is_wide);
+        ui.add_space(6.0);
+        speed(ui, panel);
         ui.add_space(10.0);
-        speed(ui, panel, is_wide);
-        ui.add_space(10.0);
-        let controls = ui.add_enabled_ui(panel.document.scenario.is_some(), |ui| {
-            faint(ui, "Clock");
-            clock_mode(ui, panel);
-            ui.add_space(10.0);
-            let is_strict = panel.document.is_strict();
-            if switch(ui, is_strict, "Strict timing")
-                .on_hover_text("Everyone waits for its peers' answers before going on: no drift, but more wall time")
-                .clicked()
-            {
-                panel.send(Command::Change(Change::Strict { who: None, on: Some(!is_strict) }));
-            }
-        });
-        controls.response.on_disabled_hover_text("A log has already happened, so its clock cannot be changed");
-        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| readout(ui, panel));
+        if document.scenario().is_some() {
+            settings(ui, panel, is_wide);
+        } else {
+            real_run(ui, panel);
+        }
+        ui.cursor()
     });
+    let left = Rect::from_x_y_ranges(row.inner.left() + 8.0..=whole.right(), row.inner.y_range());
+    let readout = Readout::of(document);
+    let has_room = readout.width() < left.width();
+    if has_room {
+        readout.show(&mut ui.new_child(UiBuilder::new().max_rect(left).layout(Layout::right_to_left(Align::Center))));
+    }
     ui.add_space(2.0);
+    has_room
+}
+
+fn settings(ui: &mut Ui, panel: &mut Context<'_>, is_wide: bool) {
+    if is_wide {
+        faint(ui, "Clock");
+    }
+    clock_mode(ui, panel);
+    ui.add_space(10.0);
+    let hint = "Everyone waits for its peers' answers before going on: no drift, but more wall time";
+    let switch = switch(ui, panel.document.is_strict(), "Strict timing");
+    if switch.on_hover_text(format!("{hint}   {}", panel.key_text(ui, Action::FlipStrict))).clicked() {
+        panel.send(Action::FlipStrict);
+    }
+}
+
+/// A recording or a log has already happened, so it has no clock to change.
+fn real_run(ui: &mut Ui, panel: &mut Context<'_>) {
+    let shown = panel.document.shown();
+    if shown.is_recording() {
+        panel.button(
+            ui,
+            Button::new(if shown.is_ending() { "Stopping…" } else { "Stop recording" }),
+            Action::StopPrograms,
+        );
+    } else if panel.enabled.contains(&Action::RecordAgain) {
+        panel.button(ui, Button::new("Record again"), Action::RecordAgain);
+    } else if panel.enabled.contains(&Action::FollowFile) {
+        panel.button(ui, Button::new("Follow the file").selected(shown.is_following()), Action::FollowFile);
+    }
+    if panel.enabled.contains(&Action::MakeScenario) {
+        panel.button(ui, Button::new("Make a scenario of it"), Action::MakeScenario);
+    }
 }
 
 fn transport(ui: &mut Ui, panel: &mut Context<'_>, is_wide: bool) {
     named(panel.button(ui, Button::new("|◀"), Action::GoToStart), "Go to the start");
     named(panel.button(ui, Button::new("◀"), Action::Step(Stride::Record, Back)), "Step back");
-    let (label, name) = if panel.document.is_playing() { ("■ Pause", "Pause") } else { ("▶ Run", "Play") };
+    let has_scenario = panel.document.scenario().is_some();
+    let (label, name) = match (panel.document.is_playing(), has_scenario) {
+        (true, _) => ("■ Pause", "Pause"),
+        (false, true) => ("▶ Run", "Play"),
+        (false, false) => ("▶ Play", "Play"),
+    };
     named(
         panel.button(
             ui,
@@ -69,49 +109,47 @@ fn transport(ui: &mut Ui, panel: &mut Context<'_>, is_wide: bool) {
         ),
         "Next finding",
     );
-    panel.button(ui, Button::new("Restart"), Action::Restart);
+    if has_scenario {
+        panel.button(ui, Button::new("Restart"), Action::Restart);
+    }
 }
 
-fn speed(ui: &mut Ui, panel: &mut Context<'_>, is_wide: bool) {
+fn speed(ui: &mut Ui, panel: &mut Context<'_>) {
     let in_records = panel.document.view.axis == Axis::Steps;
     let label = |speed: f64| match in_records {
         _ if speed.is_infinite() => "Flat out".to_owned(),
         true => format!("{speed} a second"),
         false => format!("{speed}×"),
     };
-    if is_wide {
-        faint(ui, "Playback");
+    if panel.document.is_attached() {
+        faint(ui, "Live");
+        return;
     }
-    ui.add_enabled_ui(!panel.document.is_attached(), |ui| {
-        let current = if panel.document.is_attached() { "Live".to_owned() } else { label(panel.document.speed()) };
-        let menu = ui.menu_button(format!("{current} ▼"), |ui| {
+    let menu = ui.menu_button(format!("{} ▼", label(panel.document.speed())), |ui| {
+        ScrollArea::vertical().max_height(ui.ctx().content_rect().height() - 80.0).show(ui, |ui| {
             for speed in panel.document.speeds().iter().rev() {
                 if choice(ui, *speed == panel.document.speed(), &label(*speed)).clicked() {
                     panel.send(Command::SetSpeed(*speed));
                 }
             }
         });
-        named(menu.response, "Playback speed");
     });
+    named(menu.response, "Playback speed").on_hover_text("Playback speed, along the axis in view");
 }
 
 fn clock_mode(ui: &mut Ui, panel: &mut Context<'_>) {
     let (mode, document) = (panel.settings.clock.clone(), panel.document);
-    let written = document.scenario.as_ref().map(|scenario| &scenario.settings.clock);
-    let options = [Some(&mode), written]
-        .into_iter()
-        .find_map(|mode| if let Some(ClockMode::RealTime(options)) = mode { Some(options.clone()) } else { None })
-        .unwrap_or_default();
+    let options = document.real_time_options();
     let mut chosen = None;
     ui.spacing_mut().item_spacing.x = 2.0;
-    if choice(ui, mode == ClockMode::Fast && document.scenario.is_some(), "Fast")
-        .on_hover_text("Go to the earliest request as soon as everyone has asked")
+    if choice(ui, mode == ClockMode::Fast, "Fast")
+        .on_hover_text("Go to the earliest request as soon as everyone has asked   1")
         .clicked()
     {
         chosen = Some(ClockMode::Fast);
     }
     if choice(ui, matches!(mode, ClockMode::RealTime(_)), "Real time")
-        .on_hover_text("The same, but never ahead of the real clock")
+        .on_hover_text("The same, but never ahead of the real clock   2")
         .clicked()
     {
         chosen = Some(ClockMode::RealTime(options.clone()));
@@ -129,7 +167,7 @@ fn clock_mode(ui: &mut Ui, panel: &mut Context<'_>) {
     };
     let menu = form_menu(ui, Button::new(format!("Owned by {owner}▼")).selected(!owner.is_empty()), |ui| {
         let names = &document.trace().names;
-        egui::ScrollArea::vertical().max_height(320.0).show_rows(ui, 20.0, names.lane_count() - 1, |ui, rows| {
+        ScrollArea::vertical().max_height(320.0).show_rows(ui, 20.0, names.lane_count() - 1, |ui, rows| {
             for name in names.participant_names().skip(rows.start).take(rows.len()) {
                 if named(ui.button(name), &format!("Owned by {name}")).clicked() {
                     chosen = Some(ClockMode::Owned(name.to_owned()));
@@ -139,13 +177,16 @@ fn clock_mode(ui: &mut Ui, panel: &mut Context<'_>) {
         });
     });
     named(menu, "Owned by");
-    let change = chosen.filter(|chosen| *chosen != mode).map(Change::Clock);
-    change.into_iter().for_each(|change| panel.send(Command::Change(change)));
+    if let Some(chosen) = chosen
+        && chosen != mode
+    {
+        panel.send(Command::Change(Change::Clock(chosen)));
+    }
 }
 
 fn real_time_options(ui: &mut Ui, old: &RealTime) -> Option<RealTime> {
     let mut new = old.clone();
-    let duration = |text: &str| text.parse::<Duration>().map_err(|error| error.to_string());
+    let duration = |text: &str| text.parse::<Duration>();
     Grid::new("real time").show(ui, |ui| {
         ui.label("Speed");
         new.speed = value_field(ui, "Real-time speed", &old.speed.to_string(), 120.0, Commit::OnLeaving, str::parse)
@@ -154,7 +195,7 @@ fn real_time_options(ui: &mut Ui, old: &RealTime) -> Option<RealTime> {
         ui.label("Hard limit").on_hover_text("Abort if an event is further behind than this; empty for none");
         let limit = old.hard_limit.as_ref().map(Duration::to_string).unwrap_or_default();
         new.hard_limit = value_field(ui, "Hard limit", &limit, 120.0, Commit::OnLeaving, |text| {
-            (!text.trim().is_empty()).then(|| duration(text)).transpose()
+            if text.trim().is_empty() { Ok(None) } else { duration(text).map(Some) }
         })
         .unwrap_or(old.hard_limit.clone());
         ui.end_row();
@@ -168,33 +209,5 @@ fn real_time_options(ui: &mut Ui, old: &RealTime) -> Option<RealTime> {
                 .map(|(late, name)| ui.radio_value(&mut new.late, late, name))
         });
     });
-    (new != *old).then_some(new)
-}
-
-/// The two times and the drift at the cursor, as far as there is room; laid out from the right.
-fn readout(ui: &mut Ui, panel: &Context<'_>) {
-    let (document, trace) = (panel.document, panel.document.trace());
-    let record = trace.get(document.cursor());
-    let drifters =
-        document.report.participants.iter().zip(trace.names.participants()).filter(|(totals, _)| totals.extensions > 0);
-    let drift = drifters.take(500).map(|(_, lane)| trace.state_before(lane, document.cursor() + 1).drift).max();
-    let wall = trace.traits().contains(Traits::WALL).then(|| format!("wall {}", record.wall));
-    let parts = [
-        Some(format!("simulated {}", record.sim)),
-        wall,
-        drift.filter(|drift| *drift > Span::ZERO).map(|drift| format!("drift +{drift}")),
-    ];
-    let mut room = ui.available_width();
-    let fits = |part: &String| {
-        room -= text_width(part) * 1.15 + 12.0;
-        room > 0.0
-    };
-    for part in parts.into_iter().flatten().take_while(fits).collect::<Vec<_>>().into_iter().rev() {
-        ui.label(RichText::new(&part).color(if part.starts_with("drift") {
-            palette(ui).amber
-        } else {
-            palette(ui).text
-        }));
-        ui.add_space(8.0);
-    }
+    if new == *old { None } else { Some(new) }
 }

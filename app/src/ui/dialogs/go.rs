@@ -1,0 +1,123 @@
+//! Go to a time, a record, a lane or a run, or do any action by its name.
+
+use egui::{Button, Key, Modifiers, Ui};
+
+use super::form::Answer;
+use crate::time::Span;
+use crate::trace::{Axis, Pos, Trace, Traits};
+use crate::ui::actions::{ACTIONS, Action};
+use crate::ui::command::Command;
+use crate::ui::context::Context;
+use crate::ui::widgets::{faint, named, text_field};
+use crate::words::printable;
+
+const OFFERED: usize = 9;
+
+#[derive(Default)]
+pub struct Go {
+    text: String,
+    chosen: usize,
+}
+
+struct Offer {
+    label: String,
+    key: String,
+    command: Command,
+}
+
+impl Offer {
+    fn go(label: String, pos: Pos) -> Self {
+        Self { label, key: String::new(), command: Command::GoTo(pos) }
+    }
+}
+
+impl Go {
+    pub(super) fn show(&mut self, ui: &mut Ui, panel: &Context<'_>) -> Answer {
+        let [up, down, is_entered] = [Key::ArrowUp, Key::ArrowDown, Key::Enter]
+            .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
+        let field =
+            text_field(ui, "Go to or do", &mut self.text, "12.5s, wall 3s, #162, a lane or a command", f32::INFINITY);
+        if !field.has_focus() {
+            field.request_focus();
+        }
+        let offers = offers(ui, panel, &self.text.trim().to_lowercase());
+        let moved = (self.chosen + usize::from(down)).saturating_sub(usize::from(up));
+        self.chosen = if field.changed() { 0 } else { moved.min(offers.len().saturating_sub(1)) };
+        if offers.is_empty() {
+            faint(ui, "Nothing here has that name. A time needs its unit, as in 250ms.");
+        }
+        ui.spacing_mut().item_spacing.y = 2.0;
+        let mut answer = Answer::Open;
+        for (index, Offer { label, key, command }) in offers.into_iter().enumerate() {
+            let is_chosen = index == self.chosen;
+            let button = Button::selectable(is_chosen, &label).shortcut_text(key).truncate();
+            let row = named(ui.add(button.min_size([ui.available_width(), 24.0].into())), &label);
+            if row.clicked() || is_chosen && is_entered {
+                answer = Answer::Command(command);
+            }
+        }
+        answer
+    }
+}
+
+fn offers(ui: &Ui, panel: &Context<'_>, typed: &str) -> Vec<Offer> {
+    let (document, trace) = (panel.document, panel.document.trace());
+    let matches = |name: &str| {
+        let name = name.to_lowercase();
+        typed.split_whitespace().all(|word| name.contains(word))
+    };
+    let mut offers: Vec<Offer> = place(trace, typed).into_iter().collect();
+    if !typed.is_empty() {
+        let mut lanes: Vec<_> = trace.names.participants().filter(|lane| matches(trace.names.lane(*lane))).collect();
+        lanes.sort_by_key(|lane| trace.names.lane(*lane).len());
+        for lane in lanes.into_iter().take(OFFERED / 2) {
+            // Its latest record at the cursor, or else its first.
+            let records = |range| trace.find(lane, range, trace.lane_kinds(lane));
+            if let Some((pos, _)) = records(0..document.cursor() + 1).next_back().or(records(0..trace.len()).next()) {
+                offers.push(Offer::go(format!("Go to lane {}", printable(trace.names.lane(lane))), pos));
+            }
+        }
+        for run in document.runs() {
+            let label = format!("Show run {}: {}", document.number_of(run), printable(run.name()));
+            if run.id() != document.shown().id() && matches(&label) {
+                offers.push(Offer { label, key: String::new(), command: Command::ShowRun(run.id()) });
+            }
+        }
+    }
+    let mut entries: Vec<_> = ACTIONS.iter().filter(|entry| matches(&entry.label)).collect();
+    entries.retain(|entry| entry.action != Action::GoAnywhere && panel.enabled.contains(&entry.action));
+    // A name that begins as typed comes first; with nothing typed, those that have keys do.
+    entries.sort_by_key(|entry| (!entry.label.to_lowercase().starts_with(typed), entry.key.is_none()));
+    for entry in entries {
+        offers.push(Offer {
+            label: entry.label.clone(),
+            key: panel.key_text(ui, entry.action),
+            command: entry.action.into(),
+        });
+    }
+    offers.truncate(OFFERED);
+    offers
+}
+
+/// `#162`, `12.5s` or `wall 3s`.
+fn place(trace: &Trace, typed: &str) -> Option<Offer> {
+    if let Ok(record) = typed.trim_start_matches('#').trim().replace(',', "").parse::<Pos>() {
+        let pos = record.min(trace.len() - 1);
+        let label =
+            if pos < record { format!("Go to the last record, #{pos}") } else { format!("Go to record #{pos}") };
+        return Some(Offer::go(label, pos));
+    }
+    let (axis, name, time) = match typed.strip_prefix("wall") {
+        Some(_) if !trace.traits().contains(Traits::WALL) => return None,
+        Some(time) => (Axis::Wall, "wall", time),
+        None => (Axis::Simulated, "simulated", typed.trim_start_matches("simulated").trim_start_matches("sim")),
+    };
+    let (time, end) = (time.trim().parse::<Span>().ok()?, Span(trace.extent(axis)));
+    if time > end {
+        return Some(Offer::go(format!("Go to the end, at {name} time {end}"), trace.len() - 1));
+    }
+    // The first record at that very time, or else the last before it.
+    let first = trace.first_beyond(axis, time.0 - 1).min(trace.len() - 1);
+    let pos = if trace.place(first).on(axis) > time.0 { first.saturating_sub(1) } else { first };
+    Some(Offer::go(format!("Go to {name} time {time}"), pos))
+}

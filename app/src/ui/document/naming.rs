@@ -1,0 +1,77 @@
+//! A run's name, which says what differs, and its result in a few words.
+
+use super::kept_run::KeptRun;
+use crate::analysis::{Severity, total_drift};
+use crate::engine::{Input, Setup};
+use crate::scenario::{Change, ClockMode};
+use crate::time::{SimTime, Span};
+use crate::trace::{Kind, Origin, Outcome};
+
+fn setting(change: &Change) -> String {
+    match change {
+        Change::Clock(ClockMode::Fast) => "Fast".to_owned(),
+        Change::Clock(ClockMode::RealTime(_)) => "Real time".to_owned(),
+        Change::Clock(ClockMode::Owned(owner)) => format!("Owned by {owner}"),
+        Change::Strict { who: None, on: Some(true) } => "Strict".to_owned(),
+        Change::Strict { who: None, on: Some(false) } => "Not strict".to_owned(),
+        Change::Strict { who: Some(who), on: Some(true) } => format!("{who} strict"),
+        Change::Strict { who: Some(who), on: Some(false) } => format!("{who} not strict"),
+        Change::Legacy(true) => "Legacy".to_owned(),
+        Change::Legacy(false) => "Not legacy".to_owned(),
+        Change::Strict { on: None, .. } | Change::Param { .. } => change.describe(),
+    }
+}
+
+pub(super) fn of_change(change: &Change, from: SimTime) -> String {
+    if from == SimTime::ZERO {
+        format!("{} from 0", setting(change))
+    } else {
+        format!("{} from {from}", setting(change))
+    }
+}
+
+pub(super) fn of_fork(input: &Input, at: SimTime) -> String {
+    match input {
+        Input::Change(change) => of_change(change, at),
+        Input::Inject { event, .. } => format!("{event} injected at {at}"),
+        _ => format!("Fork at {at}"),
+    }
+}
+
+pub(super) fn of_setup(setup: &Setup) -> String {
+    let settings: Vec<String> = setup.changes.iter().map(setting).collect();
+    match settings.is_empty() {
+        true if setup.listening => "With real programs".to_owned(),
+        true => "As written".to_owned(),
+        false => format!("{} from 0", settings.join(", ")),
+    }
+}
+
+/// For a run that came with no name.
+pub(super) fn of_origin(origin: &Origin) -> String {
+    match (Setup::of(origin), origin.run) {
+        (Some(setup), _) => of_setup(&setup),
+        (None, Some((run, _))) => format!("Run {run} of the log"),
+        (None, None) => "As recorded".to_owned(),
+    }
+}
+
+impl KeptRun {
+    pub fn result(&self) -> String {
+        let report = self.report();
+        let (sim, drift) = (SimTime(report.sim_ns), Span(total_drift(report)));
+        let wall = report.wall_ns.map_or_else(|| format!("simulated {sim}"), |wall| format!("wall {}", Span(wall)));
+        let error = report.findings.first().filter(|finding| finding.severity == Severity::Error);
+        match (report.outcome, error) {
+            _ if self.is_recording() => format!("recording, at {sim}"),
+            _ if self.is_following() => format!("following, at {sim}"),
+            (_, Some(error)) => error.title.clone(),
+            (Outcome::Open, _) if self.scenario().is_none() => wall,
+            (Outcome::Open, _) if drift > Span::ZERO => format!("drift {drift} by {sim}"),
+            (Outcome::Open, _) => format!("as far as {sim}"),
+            _ if drift > Span::ZERO => format!("drift {drift}, {wall}"),
+            _ if self.trace().kinds().has(Kind::PhaseStart) => format!("no drift, {wall}"),
+            (outcome, _) => format!("{outcome}, {wall}"),
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The state of a run's playback: its speeds, its playhead, and what its worker has been told.
+
+use std::time::Instant;
+
+use super::preview::Preview;
+use crate::trace::{Axis, Pos, Trace};
+use crate::worker::Pace;
+
+/// Seconds of the axis for each real second; infinity is flat out.
+pub(super) const TIME_SPEEDS: &[f64] = &[
+    1e-6,
+    1e-5,
+    1e-4,
+    0.001,
+    0.002,
+    0.005,
+    0.01,
+    0.02,
+    0.05,
+    0.1,
+    0.25,
+    0.5,
+    1.0,
+    2.0,
+    5.0,
+    10.0,
+    100.0,
+    1000.0,
+    f64::INFINITY,
+];
+/// Records for each real second.
+pub(super) const RECORD_SPEEDS: &[f64] = &[1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 1000.0, 10_000.0, f64::INFINITY];
+
+/// How far one step goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stride {
+    Record,
+    Advance,
+    InLane,
+    Finding,
+    Breakpoint,
+}
+
+/// A step that is waiting for the worker.
+#[derive(Clone, Copy)]
+pub(super) struct Goal {
+    pub stride: Stride,
+    pub searched: Pos,
+}
+
+/// The playhead, which moves between records.
+#[derive(Clone, Copy)]
+pub(super) struct Head {
+    axis: Axis,
+    from: i64,
+    /// `None` while it stands still.
+    since: Option<Instant>,
+}
+
+pub(super) struct Player {
+    pub is_playing: bool,
+    /// By axis.
+    pub speeds: [f64; 3],
+    pub head: Option<Head>,
+    /// Whether the cursor moves along as records come.
+    pub keeps_to_end: bool,
+    pub goal: Option<Goal>,
+    /// The pace at which the head is moving.
+    pub pace: Option<Pace>,
+    /// Whether the worker has been told to play at that pace, or to look for the goal.
+    pub is_worker_told: bool,
+    /// Pauses that the worker has not confirmed yet.
+    pub pauses_awaited: u32,
+    /// Whether Why is to turn to the gravest finding, once the report is there.
+    pub awaits_verdict: bool,
+    /// From here on, the records came from the engine's last step.
+    pub live_from: Pos,
+}
+
+impl Player {
+    pub fn suiting(preview: &Preview, trace: &Trace) -> Self {
+        // A handful of records needs less watching.
+        let seconds = (preview.watchable[Axis::Steps as usize] / 7.0).clamp(3.0, 7.0);
+        let nearest = |ladder: &[f64], wanted: f64| {
+            ladder
+                .iter()
+                .copied()
+                .min_by(|a, b| (a / wanted).ln().abs().total_cmp(&(b / wanted).ln().abs()))
+                .unwrap_or(1.0)
+        };
+        let [sim, wall, _] = preview.watchable.map(|amount| nearest(TIME_SPEEDS, amount.max(1.0) / 1e9 / seconds));
+        Self {
+            is_playing: false,
+            speeds: [if preview.is_real_time { sim.max(wall) } else { sim }, wall, 10.0],
+            head: None,
+            keeps_to_end: false,
+            goal: None,
+            pace: None,
+            is_worker_told: false,
+            pauses_awaited: 0,
+            awaits_verdict: false,
+            live_from: trace.len() - 1,
+        }
+    }
+
+    /// Returns whether the worker must be told.
+    pub fn pause(&mut self) -> bool {
+        if let Some(Head { axis, .. }) = self.head {
+            self.head = self.head_on(axis).map(|from| Head { axis, from, since: None });
+        }
+        (self.is_playing, self.goal, self.pace) = (false, None, None);
+        std::mem::take(&mut self.is_worker_told)
+    }
+
+    pub fn lose_worker(&mut self) {
+        self.pause();
+        self.pauses_awaited = 0;
+    }
+
+    pub fn worker_stopped(&mut self, last_step_began: Pos, was_asked_to: bool) {
+        self.live_from = last_step_began;
+        if was_asked_to {
+            self.pauses_awaited = self.pauses_awaited.saturating_sub(1);
+        } else if self.pauses_awaited == 0 {
+            self.is_worker_told = false;
+        }
+    }
+
+    pub fn head_on(&self, axis: Axis) -> Option<i64> {
+        let head = self.head.filter(|head| head.axis == axis)?;
+        match (self.pace, head.since) {
+            (Some(Pace::Along { per_second, .. }), Some(since)) => {
+                Some(head.from.saturating_add((since.elapsed().as_secs_f64() * per_second) as i64))
+            }
+            _ => Some(head.from),
+        }
+    }
+
+    /// Sets the playhead going at this pace from no earlier than `least`, if it is not already, and says where it is.
+    pub fn run_head(&mut self, pace: Pace, axis: Axis, least: i64) -> i64 {
+        let from = self.head_on(axis).unwrap_or(0).max(least);
+        if self.pace != Some(pace) {
+            (self.pace, self.head) = (Some(pace), Some(Head { axis, from, since: Some(Instant::now()) }));
+        }
+        from
+    }
+}

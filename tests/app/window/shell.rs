@@ -1,0 +1,129 @@
+//! Keys, Ctrl+K, the first screen, the layout, and recording from the window.
+
+use clockscope::ui::Host;
+use clockscope_trace::Kind;
+use egui::{Key, Modifiers};
+
+use crate::support::*;
+
+fn go(window: &mut Window, text: &str) {
+    window.press_with(Modifiers::COMMAND, Key::K);
+    window.enter("Go to or do", text);
+    window.settle();
+}
+
+#[test]
+fn one_field_goes_to_a_time_a_record_or_a_lane_and_runs_a_command() {
+    let mut window = Window::finished("example:key-press");
+    go(&mut window, "#162");
+    assert_eq!(window.document().cursor(), 162);
+    window.assert_shows(&[&format!("#162, of {} records", window.document().report().records)]);
+    go(&mut window, "0.4 s");
+    assert_eq!((window.at_cursor().kind, window.at_cursor().sim.0), (Kind::Advance, 400 * MS));
+    go(&mut window, "wall 30ms");
+    let (trace, cursor) = (window.document().trace(), window.document().cursor());
+    assert!(trace.get(cursor).wall.0 <= 30 * MS && trace.get(cursor + 1).wall.0 >= 30 * MS);
+    go(&mut window, "Keyboard");
+    assert_eq!(window.document().trace().names.lane(window.at_cursor().lane), "keyboard");
+    go(&mut window, "bookmark");
+    assert_eq!(window.document().view.notes.bookmarks[0].record, window.document().cursor());
+}
+
+#[test]
+fn b_bookmarks_the_cursor_and_not_the_finding_that_was_selected_for_it() {
+    let mut window = Window::finished("example:key-press");
+    assert_ne!(window.document().selected, Some(window.document().cursor()));
+    window.press(Key::B);
+    assert_eq!(window.document().view.notes.bookmarks[0].record, window.document().cursor());
+    window.assert_shows(&["drift +350 ms", "drift 350 ms, wall 86.4 ms"]);
+}
+
+#[test]
+fn each_clock_mode_has_a_key() {
+    let mut window = Window::open("example:key-press");
+    [Key::Home, Key::N].into_iter().for_each(|key| window.press(key));
+    for (key, mode) in [(Key::Num3, "owned:model"), (Key::Num2, "realtime"), (Key::Num1, "fast")] {
+        window.settle();
+        window.press(key);
+        window.until(mode, |window| window.document().settings().clock.to_string() == mode);
+    }
+}
+
+#[test]
+fn the_first_screen_offers_the_three_ways_in() {
+    let mut window = Window::open("example:key-press");
+    for (way, then) in [("Record a command…", "Step function"), ("Open a log…", "Open a file")] {
+        window.click(way);
+        window.assert_shows(&[then]);
+        window.click("Cancel");
+    }
+    window.click("Write a scenario");
+    window.assert_shows(&["This is what runs.", "Lane physics"]);
+}
+
+#[test]
+fn a_panel_regains_its_size_when_the_window_does() {
+    let mut window = Window::start("example:key-press", Host::default(), [1600.0, 1000.0]);
+    let width = |window: &Window| window.control("Show run 1").rect().width();
+    let usual = width(&window);
+    let edge = egui::pos2(window.control("Show run 1").rect().right() + 12.0, 800.0);
+    window.point(Modifiers::NONE, &[edge, edge + egui::vec2(30.0, 0.0), edge + egui::vec2(60.0, 0.0)]);
+    let dragged = width(&window);
+    assert!(dragged > usual + 50.0, "{usual} became {dragged}");
+    for (size, is_squeezed) in [([900.0, 560.0], true), ([1600.0, 1000.0], false)] {
+        window.0.set_size(size.into());
+        window.0.run_steps(3);
+        assert_eq!(width(&window) < dragged - 1.0, is_squeezed);
+    }
+}
+
+#[test]
+fn the_toolbar_stays_inside_a_small_window() {
+    for size in [[1024.0, 640.0], [720.0, 430.0]] {
+        let window = Window::start("example:key-press", Host::default(), size);
+        for control in ["Restart", "Real time", "Owned by", "Strict timing"] {
+            assert!(window.control(control).rect().right() <= size[0], "{control} at {size:?}");
+        }
+    }
+}
+
+#[test]
+fn a_large_session_shows_its_beginning_and_then_all_of_it() {
+    let folder = Folder::new();
+    let noisy = r#"(until: "1s", participants: [(name: "a", copies: 50, cost: "1us..9s", every: {"e": "100us..200us"}, on: {"e": []})])"#;
+    folder.write("large.ron", noisy);
+    let records = folder.json("run large.ron --save large.clockscope", 0)["records"].as_u64().unwrap() as usize;
+    let beginning = clockscope::files::load_beginning(&folder.path("large.clockscope")).unwrap();
+    assert!((1..records / 2).contains(&beginning.runs[0].run.trace.len()));
+    let mut window = Window::start(folder.path("large.clockscope"), Host::default(), [1600.0, 1200.0]);
+    window.until("it is whole", |window| window.document().trace().len() == records);
+    assert!(!window.document().files.is_partial && !window.document().has_unsaved_work());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_command_is_recorded_live_and_again_and_is_not_ended_unasked() {
+    let folder = Folder::new();
+    let script = r#"for t in 1 2 3; do
+  echo "{\"ev\":\"request\",\"who\":\"arm\",\"t\":$t}" >> "$CLOCKSCOPE_TRACE"
+  echo "{\"ev\":\"grant\",\"who\":\"arm\",\"t\":$t}" >> "$CLOCKSCOPE_TRACE"
+done
+until [ -e go ]; do sleep 0.05; done"#;
+    folder.write("arm.sh", script);
+    let mut window = Window::open("example:two-models");
+    window.choose(&["File", "Record a command…"]);
+    window.type_into("In folder", folder.path("").to_str().unwrap());
+    window.enter("Command", "sh arm.sh");
+    window.until("its steps show", |window| {
+        window.document().shown().is_recording() && window.positions_of(Kind::Grant).len() == 3
+    });
+    window.press_with(Modifiers::COMMAND, Key::Q);
+    window.assert_shows(&["End the program?"]);
+    window.choose(&["Cancel", "Stop recording", "Record again"]);
+    folder.write("go", "");
+    window.until("the second is over", |window| {
+        window.document().runs().len() == 2 && !window.document().shown().is_recording()
+    });
+    assert_eq!(window.positions_of(Kind::Grant).len(), 3);
+    assert!(window.document().file_name().ends_with(".clockscope") && !window.document().has_unsaved_work());
+}
