@@ -1,15 +1,22 @@
-//! `clockscope report` on each foreign format, at two sizes.
+//! `clockscope report` on each foreign format at two sizes, the memory that opening takes, and the cost of following.
 
+use std::fs::File;
 use std::io::{BufWriter, Write};
+use std::process::{Command, Stdio};
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use clockscope_formats::session::SessionWriter;
+use clockscope_formats::{Follower, LogFile, Polled};
+use cpu_time::ProcessTime;
+use wait4::Wait4;
 
-use crate::measure::{Bench, medians};
+use crate::measure::{Bench, median, medians};
 
 /// The lines for one step of a made-up run.
 type Step = fn(u64) -> String;
 
-const FORMATS: [(&str, Step); 4] = [
+const FORMATS: [(&str, Step); 6] = [
     ("JSON lines", |step| {
         let (who, time, wall) = (step % 8, (step / 8 + 1) * 1_000_000, step * 20_000);
         let line = |ev, wall| format!("{{\"ev\":\"{ev}\",\"who\":\"federate-{who}\",\"t\":{time},\"wall\":{wall}}}\n");
@@ -42,27 +49,95 @@ const FORMATS: [(&str, Step); 4] = [
             (step + 1) % 8
         )
     }),
+    ("OMNeT++", |step| {
+        let (number, time, module) = (step + 1, step as f64 / 1e3, step % 8 + 2);
+        format!(
+            "E # {number} t {time} m {module} ce {step} msg 0
+BS id 0 tid 0 eid 0 etid 0 c omnetpp::cMessage n token m {module} pe {number}
+SH sm {module} sg 1
+ES id 0 tid 0 eid 0 etid 0 c omnetpp::cMessage n token sm {module} sg 1 st {time} am {} ag 0 at {} pe {number}\n\n",
+            number % 8 + 2,
+            number as f64 / 1e3
+        )
+    }),
+    ("pyactr", |step| {
+        let line = |lane: &str, what: &str| format!("({:.2}, '{lane}', '{what}')\n", step as f64 * 0.05);
+        line("PROCEDURAL", &format!("RULE FIRED: rule {}", step % 40))
+            + &line("g", "MODIFIED")
+            + &line("PROCEDURAL", "CONFLICT RESOLUTION")
+            + &line("PROCEDURAL", &format!("RULE SELECTED: rule {}", (step + 1) % 40))
+    }),
 ];
 
+const JSON_LINES: Step = FORMATS[0].1;
+
+/// Writes whole steps until `is_enough` says so of their number and bytes. Returns both.
+fn write_log(bench: &Bench, step: Step, is_enough: impl Fn(u64, usize) -> bool) -> Result<(u64, usize)> {
+    let (mut file, mut steps, mut bytes) = (BufWriter::new(File::create(bench.path("log"))?), 0, 0);
+    while !is_enough(steps, bytes) {
+        let lines = step(steps);
+        file.write_all(lines.as_bytes())?;
+        (steps, bytes) = (steps + 1, bytes + lines.len());
+    }
+    file.flush()?;
+    Ok((steps, bytes))
+}
+
 pub fn each_format(bench: &Bench) -> Result<()> {
+    memory(bench)?;
     for (name, step) in FORMATS {
         for megabytes in [20, 200] {
-            let (mut file, mut bytes) = (BufWriter::new(std::fs::File::create(bench.path("log"))?), 0);
-            for lines in (0..).map(step) {
-                file.write_all(lines.as_bytes())?;
-                bytes += lines.len();
-                if bytes >= megabytes * 1_000_000 {
-                    break;
-                }
-            }
-            file.flush()?;
-            let [rate] = medians(|| {
+            let (_, bytes) = write_log(bench, step, |_, bytes| bytes >= megabytes * 1_000_000)?;
+            let [rate, cpu_rate] = medians(|| {
+                let began = Instant::now();
                 let run = bench.run("report log")?;
                 ensure!(run.json["unread_lines"].is_null(), "the {name} log was not understood");
-                Ok([bytes as f64 / 1e6 / run.cpu_seconds])
+                Ok([began.elapsed().as_secs_f64(), run.cpu_seconds].map(|seconds| bytes as f64 / 1e6 / seconds))
             })?;
-            println!("  {name}, {megabytes} MB: {rate:.0} MB/s");
+            let target = if name == FORMATS[0].0 { " (target: 300)" } else { "" };
+            println!("  {name}, {megabytes} MB: {rate:.0} MB/s{target}; {cpu_rate:.0} MB a second of CPU");
         }
     }
+    following(bench)
+}
+
+/// Drawing a picture needs the whole trace, so a log's peak is compared with that of a session of the same records.
+fn memory(bench: &Bench) -> Result<()> {
+    write_log(bench, JSON_LINES, |steps, _| steps >= 5_000_000)?;
+    let mut log = LogFile::new(File::open(bench.path("log"))?, None);
+    let mut session = SessionWriter::new(BufWriter::new(File::create(bench.path("log.clockscope"))?), &log.origin())?;
+    while let Some(batch) = log.next_batch()? {
+        session.append(&batch)?;
+    }
+    session.origin(&log.origin())?;
+    session.finish()?.flush()?;
+    let peak = |name: &str| {
+        let mut export = Command::new(env!("CARGO_BIN_EXE_clockscope"));
+        export.arg("export").arg(bench.path(name)).arg("-o").arg(bench.path("log.svg")).stdout(Stdio::null());
+        let ended = export.stderr(Stdio::null()).spawn()?.wait4()?;
+        ensure!(ended.status.success(), "{export:?} failed");
+        Ok(ended.rusage.maxrss as f64 / 1e6)
+    };
+    let (as_log, as_session) = (peak("log")?, peak("log.clockscope")?);
+    let ratio = as_log / as_session;
+    println!("  10 million JSON lines open in {as_log:.0} MB, their session in {as_session:.0} MB: {ratio:.2}× (target: 1.5)");
+    Ok(())
+}
+
+/// An appended second is 20,000 lines, as from ten participants at 1 kHz.
+fn following(bench: &Bench) -> Result<()> {
+    const STEPS_A_SECOND: u64 = 10_000;
+    let (steps, _) = write_log(bench, JSON_LINES, |_, bytes| bytes >= 200_000_000)?;
+    let mut follower = Follower::open(bench.path("log"), None)?;
+    follower.poll()?;
+    let (mut file, mut costs) = (File::options().append(true).open(bench.path("log"))?, Vec::new());
+    for second in 0..9 {
+        let first = steps + 8 + second * STEPS_A_SECOND;
+        file.write_all((first..first + STEPS_A_SECOND).map(JSON_LINES).collect::<String>().as_bytes())?;
+        let began = ProcessTime::now();
+        ensure!(!matches!(follower.poll()?, Polled::Restarted(_)), "the follower did not read only what was new");
+        costs.push(began.elapsed().as_secs_f64() * 1e3);
+    }
+    println!("  Following 200 MB: {:.0} ms of CPU for each second of 20,000 lines (target: 50)", median(costs));
     Ok(())
 }

@@ -7,11 +7,11 @@ use clockscope_analysis::{Run, describe, in_flight, queue_at, side_by_side, stan
 use clockscope_engine::scenario::{Scenario, edit};
 use clockscope_engine::{Engine, Input, Replay, Setup};
 use clockscope_formats::export::{JsonLines, write_chrome, write_csv};
-use clockscope_formats::{Opened, open};
+use clockscope_formats::{LogError, LogReader, Opened, open};
 use clockscope_timeline::share::Figure;
 use clockscope_timeline::view::View;
 use clockscope_timeline::{PlotKind, Plotted, Study};
-use clockscope_trace::time::{Duration, WallTime};
+use clockscope_trace::time::{Duration, Span, WallTime};
 use clockscope_trace::{Axis, Origin};
 
 const STEPS: usize = 400;
@@ -20,7 +20,10 @@ pub fn feed(parser: &str, bytes: &[u8]) {
     match parser {
         "duration" => duration(&String::from_utf8_lossy(bytes)),
         "scenario" => scenario(&String::from_utf8_lossy(bytes)),
-        "log" => file(bytes),
+        "log" => {
+            file(bytes);
+            drop(log_in_pieces(bytes));
+        }
         "session" => file(&patched_session(bytes)),
         "wire" => talk(bytes),
         other => panic!("no parser is called {other}"),
@@ -73,6 +76,22 @@ fn file(bytes: &[u8]) {
         }
         Ok(Opened::Scenario(_)) | Err(_) => {}
     }
+}
+
+/// As when it is followed: cut anywhere, and let go of before it has ended.
+fn log_in_pieces(bytes: &[u8]) -> Result<(), LogError> {
+    let (mut reader, mut run) = (LogReader::new(Some(1 + bytes.len() % 8 / 7)), Run::new(Origin::default()));
+    for piece in bytes.chunks(1 + bytes.len() % 97).map(Some).chain([None]) {
+        match piece {
+            Some(piece) => reader.feed(piece).and_then(|()| reader.release(Span(i64::from(piece[0] % 2) << 20)))?,
+            None => reader.finish()?,
+        }
+        while let Some(batch) = reader.take()? {
+            run.append(&batch);
+        }
+    }
+    run.report();
+    Ok(())
 }
 
 /// The sample session with some bytes inside its blocks replaced, and the checksums made good:

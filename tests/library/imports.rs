@@ -20,8 +20,7 @@ fn helics_bottleneck_is_the_most_held_not_the_longest_step() {
     let rounded = |nanos: Option<i64>| (nanos.unwrap() + MS / 2) / MS;
     let totals: Vec<_> =
         report.participants.iter().map(|one| (one.name.as_str(), one.grants.unwrap(), rounded(one.held_ns))).collect();
-    // Of physics's 613 ms, 612 are after initializing mode.
-    assert_eq!(totals, [("physics", 201, 613), ("camera", 21, 131), ("planner", 5, 200)]);
+    assert_eq!(totals, [("physics", 201, 612), ("camera", 21, 131), ("planner", 5, 200)]);
     assert_eq!((report.findings.len(), finding(&run, FindingKind::Bottleneck).who), (1, vec!["physics".to_owned()]));
     assert_eq!([rounded(report.wall_ns), rounded(halved.report().wall_ns)], [1111, 883]);
     assert_eq!(

@@ -1,8 +1,10 @@
 //! The reader gives the same however its bytes come.
 
-use clockscope_formats::LogReader;
+use std::io::Write;
+
+use clockscope_formats::{Follower, LogReader, Polled};
 use clockscope_trace::time::Span;
-use clockscope_trace::{Origin, Trace};
+use clockscope_trace::{Batch, Origin, Trace};
 
 use super::*;
 
@@ -65,6 +67,45 @@ fn long_files_joined_or_reversed_read_as_if_in_order() {
         assert!(run.trace.len() == 60_001 && run.trace.iter().eq(expected.trace.iter()));
         assert_eq!(run.trace.side.fields_of(60_000).unwrap().to_string(), format!("pad=\"{:064}\"", 19_999));
     }
+}
+
+/// Polls until there is news: whether the trace starts again, and how many records came.
+fn news(follower: &mut Follower) -> (bool, usize) {
+    let records = |batches: Vec<Batch>| batches.iter().map(|batch| batch.records.len()).sum();
+    for _ in 0..1_000 {
+        match follower.poll().unwrap() {
+            Polled::Quiet => std::thread::sleep(std::time::Duration::from_millis(20)),
+            Polled::Grew(batches) => return (false, records(batches)),
+            Polled::Restarted(batches) => return (true, records(batches)),
+        }
+    }
+    panic!("the follower stayed quiet");
+}
+
+#[test]
+fn a_follower_gives_only_what_is_new_unless_the_past_has_changed() {
+    let path = format!("{}/followed-{}.jsonl", env!("CARGO_TARGET_TMPDIR"), std::process::id());
+    let append = |text: &str| std::fs::File::options().append(true).open(&path).unwrap().write_all(text.as_bytes()).unwrap();
+    let steps = |who, steps: std::ops::Range<i64>| steps.map(|step| grant(who, step)).collect::<String>();
+    std::fs::write(&path, steps(0, 0..100)).unwrap();
+    let mut follower = Follower::open(&path, None).unwrap();
+    assert_eq!(news(&mut follower), (false, 101));
+
+    let more = steps(0, 100..110);
+    let (most, last_bytes) = more.split_at(more.len() - 9);
+    append(most);
+    assert_eq!(news(&mut follower), (false, 9));
+    append(last_bytes);
+    assert_eq!(news(&mut follower), (false, 1));
+
+    append(&steps(1, 0..10));
+    assert!(news(&mut follower).0, "lines that belong among the old");
+    std::fs::write(&path, steps(0, 0..3)).unwrap();
+    assert!(news(&mut follower).0, "cut");
+    std::fs::write(&path, steps(2, 0..200)).unwrap();
+    assert!(news(&mut follower).0, "replaced by a longer one");
+    std::fs::remove_file(&path).unwrap();
+    assert!(matches!(follower.poll().unwrap(), Polled::Quiet));
 }
 
 #[test]

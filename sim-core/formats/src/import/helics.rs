@@ -28,6 +28,9 @@ const END_OF_TIME: f64 = 9.2e9;
 /// Federates whose monotonic clocks differ by less are taken to be on one machine, whose clock is exact.
 const SAME_MACHINE: Span = Span::millis(50);
 
+/// A gap shorter than this between the last marker and the next line is the broker's handshake, not anyone's work.
+const HANDSHAKE: Span = Span::millis(5);
+
 #[derive(Clone, Copy, PartialEq)]
 enum What {
     Marker,
@@ -147,8 +150,8 @@ impl Helics {
         }
     }
 
-    /// The run begins when the last federate has joined.
-    fn begin(&mut self, initializes: bool, builder: &mut Builder) {
+    /// The run begins when the last federate has joined. `next` is the wall time of the line after that, if there is one.
+    fn begin(&mut self, next: Option<i64>, builder: &mut Builder) {
         builder.start(FORMAT.name, Traits::WALL | Traits::GRANTS | Traits::SLEEPS_IN_STEPS);
         let joining = std::mem::take(&mut self.joining);
         let (Some(&(_, first)), Some(&(latest, wall))) = (joining.first(), joining.last()) else { return };
@@ -158,11 +161,12 @@ impl Helics {
             self.joining_notice =
                 Some(format!("The federates took {took} to join, and {name} came last. Wall time counts from then."));
         }
+        let wall = next.filter(|next| next.saturating_sub(wall) <= HANDSHAKE.0).unwrap_or(wall);
         for (met, _) in &joining {
             let join = Record::new(Kind::Join, self.lane(*met, builder));
             builder.push(join, None, Some(wall));
         }
-        if initializes {
+        if next.is_some() {
             joining.into_iter().for_each(|(met, _)| self.initialize(met, wall, builder));
         }
     }
@@ -268,7 +272,7 @@ impl Importer for Helics {
     fn write_next(&mut self, builder: &mut Builder) -> Result<bool, LogError> {
         let Some((key, line)) = self.sorter.pop()? else {
             if self.has_ended && !self.joining.is_empty() {
-                self.begin(false, builder);
+                self.begin(None, builder);
                 self.joining_notice = Some("No federate got as far as asking to execute: the broker may have been waiting for one that never connected.".to_owned());
             }
             // A federate whose farewell was released before the log was known to end.
@@ -285,7 +289,7 @@ impl Importer for Helics {
             self.joining.push((met, key.at));
         } else if !self.federates[met.index()].has_left {
             if !builder.has_started() {
-                self.begin(true, builder);
+                self.begin(Some(key.at), builder);
             }
             self.write(met, &line, key.at, builder);
             if is_join {

@@ -9,6 +9,8 @@ mod builder;
 mod cognitive;
 mod csv;
 mod error;
+mod file;
+mod follower;
 mod helics;
 mod jsonl;
 mod line;
@@ -21,7 +23,9 @@ mod stints;
 mod text;
 
 pub use self::error::LogError;
-pub use self::reader::{LogFile, LogReader};
+pub use self::file::LogFile;
+pub use self::follower::{Follower, Polled};
+pub use self::reader::LogReader;
 pub(crate) use self::text::is_log;
 
 use self::builder::Builder;

@@ -1,6 +1,6 @@
 //! The one way in for a log, whether it is opened, followed or recorded.
 
-use std::io::{self, ErrorKind, Read};
+use std::io::{ErrorKind, Read};
 
 use super::bag::{self, Bag};
 use super::text::Text;
@@ -73,7 +73,7 @@ impl LogReader {
     }
 
     /// Says that one file has ended, and that the log may go on in another.
-    pub fn end_file(&mut self) -> Result<(), LogError> {
+    pub(super) fn end_file(&mut self) -> Result<(), LogError> {
         self.decide()?;
         match &mut self.source {
             Source::Undecided(_) => {}
@@ -155,7 +155,7 @@ impl LogReader {
     }
 
     /// Feeds it one read's worth. Returns whether there was any.
-    pub fn feed_from(&mut self, file: &mut impl Read, buffer: &mut Vec<u8>) -> Result<bool, LogError> {
+    pub(super) fn feed_from(&mut self, file: &mut impl Read, buffer: &mut Vec<u8>) -> Result<bool, LogError> {
         const READ_BYTES: usize = 1 << 19;
         buffer.resize(READ_BYTES, 0);
         match file.read(buffer) {
@@ -163,49 +163,5 @@ impl LogReader {
             Err(error) if error.kind() == ErrorKind::Interrupted => Ok(true),
             Err(error) => Err(error.into()),
         }
-    }
-}
-
-/// A whole log, a batch at a time, with no trace kept.
-pub struct LogFile<R> {
-    file: Option<R>,
-    later_files: Option<Box<dyn Iterator<Item = io::Result<R>>>>,
-    reader: LogReader,
-    buffer: Vec<u8>,
-}
-
-impl<R: Read> LogFile<R> {
-    pub fn new(file: R, run: Option<usize>) -> Self {
-        Self { file: Some(file), later_files: None, reader: LogReader::new(run), buffer: Vec::new() }
-    }
-
-    /// One log that was split into files, as a long bag is.
-    pub fn in_parts(files: impl Iterator<Item = io::Result<R>> + 'static, run: Option<usize>) -> Self {
-        Self { file: None, later_files: Some(Box::new(files)), reader: LogReader::new(run), buffer: Vec::new() }
-    }
-
-    pub fn next_batch(&mut self) -> Result<Option<Batch>, LogError> {
-        loop {
-            let batch = self.reader.take()?;
-            if batch.is_some() || self.reader.is_finished {
-                return Ok(batch);
-            }
-            let Some(file) = &mut self.file else {
-                match self.later_files.as_mut().and_then(Iterator::next) {
-                    Some(file) => self.file = Some(file?),
-                    None => self.reader.finish()?,
-                }
-                continue;
-            };
-            if !self.reader.feed_from(file, &mut self.buffer)? {
-                self.reader.end_file()?;
-                self.file = None;
-            }
-        }
-    }
-
-    /// Complete once the last batch has been taken.
-    pub fn origin(&self) -> Origin {
-        self.reader.origin()
     }
 }

@@ -10,7 +10,7 @@ use super::Release;
 use super::line::{Line, Packed};
 use clockscope_trace::Kind;
 
-const LINES_A_BLOCK: usize = 1 << 13;
+const LINES_A_BLOCK: usize = 1 << 12;
 const BYTES_IN_MEMORY: usize = 2 << 20;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -50,13 +50,21 @@ impl Key {
 
 impl Order {
     #[inline]
-    pub fn key(&self, line: &Line) -> Key {
-        let at = match self.by {
+    fn place(&self, line: &Line) -> i64 {
+        match self.by {
             By::Wall => line.record.wall.0.saturating_add(*self.shifts.get(line.record.lane.index()).unwrap_or(&0)),
             By::Sim => line.record.sim.0,
             By::Number => line.number as i64,
-        };
-        Key { section: line.section, at, among_ties: if self.is_shuffled { among_ties(line) } else { (0, 0) } }
+        }
+    }
+
+    #[inline]
+    pub fn key(&self, line: &Line) -> Key {
+        Key {
+            section: line.section,
+            at: self.place(line),
+            among_ties: if self.is_shuffled { among_ties(line) } else { (0, 0) },
+        }
     }
 }
 
@@ -202,12 +210,17 @@ impl Sorter {
     }
 
     fn add_block(&mut self, lines: &[Line], number: u64) {
-        let mut sorted: Vec<_> = lines.iter().map(|line| (self.order.key(line), line)).collect();
-        sorted.sort_by_key(|(key, _)| *key);
-        let (Some((key, _)), Some((last, _))) = (sorted.first(), sorted.last()) else { return };
-        self.newest = self.newest.max(*last);
+        let mut sorted: Vec<_> = lines.iter().map(|line| (self.order.place(line), line)).collect();
+        // Nearly always the place alone decides, and is much quicker to compare than the whole key.
+        if self.order.is_shuffled || lines.iter().any(|line| line.section != lines[0].section) {
+            sorted.sort_by_cached_key(|(_, line)| self.order.key(line));
+        } else {
+            sorted.sort_by_key(|(place, _)| *place);
+        }
+        let (Some((_, first)), Some((_, last))) = (sorted.first(), sorted.last()) else { return };
+        self.newest = self.newest.max(self.order.key(last));
         let contents = Box::new(self.shelf.put(Packed::of(sorted.iter().map(|(_, line)| *line)).bytes));
-        self.blocks.push(Block { key: *key, number, sorted_at: self.order_changes, contents });
+        self.blocks.push(Block { key: self.order.key(first), number, sorted_at: self.order_changes, contents });
     }
 
     pub fn release(&mut self, how: Release) -> io::Result<()> {

@@ -4,6 +4,7 @@ mod lanes;
 mod links;
 mod object;
 mod parse;
+mod scan;
 
 use std::ops::Range;
 
@@ -175,8 +176,8 @@ impl LineImporter for JsonLines {
 
     /// While one part's lines are held, which must be in order, the next part's are parsed on the other cores.
     fn read_lines(&mut self, lines: &[&str], builder: &mut Builder) -> Vec<(usize, Unreadable)> {
-        const PART: usize = 1 << 11;
-        const SHARE: usize = 1 << 7;
+        const PART: usize = 1 << 9;
+        const SHARE: usize = 1 << 6;
         let (mut unread, mut index) = (Vec::new(), 0);
         let mut hold_all = |part: &mut Vec<Result<Parsed<'_>, Unreadable>>| {
             for parsed in part.drain(..) {

@@ -8,29 +8,63 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use smallvec::SmallVec;
 
+use super::scan::{plain_number, plain_string, short_integer};
 use crate::import::Unreadable;
 use clockscope_trace::time::{seconds_to_nanos, whole_nanos};
 
-struct Field<'a> {
-    key: Cow<'a, str>,
-    json: &'a str,
-    is_taken: bool,
+macro_rules! known_keys {
+    ($($slot:literal $key:literal)*) => {
+        /// Where the value of a key that we know is kept. The compiler works this out for a key that is a literal.
+        #[inline(always)]
+        fn slot_of(key: &str) -> Option<usize> {
+            match key {
+                $($key => Some($slot),)*
+                _ => None,
+            }
+        }
+    };
 }
 
-#[derive(Default)]
+known_keys! {
+    0 "ev" 1 "who" 2 "t" 3 "wall" 4 "name" 5 "n" 6 "cause" 7 "clock" 8 "id" 9 "to" 10 "from" 11 "with" 12 "on"
+    13 "sent" 14 "stamp" 15 "late" 16 "lag" 17 "by" 18 "takes" 19 "ticks" 20 "planned" 21 "start" 22 "offset"
+    23 "flags" 24 "note" 25 "text" 26 "speed" 27 "has" 28 "outcome" 29 "participants" 30 "groups" 31 "fields"
+}
+
+/// A key with `_s` after it has the slot this much further on.
+const IN_SECONDS: usize = 32;
+
+#[inline(always)]
+fn slot_of_any(key: &str) -> Option<usize> {
+    slot_of(key).or_else(|| slot_of_unusual(key))
+}
+
+fn slot_of_unusual(key: &str) -> Option<usize> {
+    if key.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        return slot_of_any(&key.to_ascii_lowercase());
+    }
+    Some(slot_of(key.strip_suffix("_s")?)? + IN_SECONDS)
+}
+
+/// A key and its value as they stand in the line, the key without its quotes.
+#[derive(Clone, Copy)]
+struct Field<'a> {
+    key: &'a str,
+    json: &'a str,
+    slot: Option<u8>,
+}
+
 pub(super) struct Object<'a> {
     fields: SmallVec<[Field<'a>; 12]>,
-    /// A bit for the first letter of each key, which rules out most that are asked for.
-    initials: u32,
+    /// A bit for each slot that has a field which nobody has taken, and that field's index.
+    filled: u64,
+    slots: [u32; 2 * IN_SECONDS],
+    has_unknown_keys: bool,
+    has_escapes: bool,
 }
 
 #[derive(Deserialize)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
-
-#[inline]
-fn initial(key: &str) -> u32 {
-    1 << (key.as_bytes().first().unwrap_or(&0) & 31)
-}
 
 impl<'de> Visitor<'de> for &mut Object<'de> {
     type Value = ();
@@ -40,45 +74,31 @@ impl<'de> Visitor<'de> for &mut Object<'de> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        while let Some((Text(key), value)) = map.next_entry::<Text<'de>, &RawValue>()? {
-            self.push(key, value.get());
+        while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
+            self.push(key.get().trim_matches('"'), value.get());
         }
         Ok(())
     }
 }
 
-/// The end of the string that opens at `at`, if it has no escapes.
-#[inline]
-fn plain_string(bytes: &[u8], at: usize) -> Option<usize> {
-    let inside = bytes.get(at..)?.strip_prefix(b"\"")?;
-    let length = inside.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..b' '))?;
-    (inside[length] == b'"').then_some(at + length + 2)
-}
-
-/// The end of the number without an exponent, or the `null`, that begins at `at`.
-#[inline]
-fn plain_number(bytes: &[u8], at: usize) -> Option<usize> {
-    let digits = |at: usize| {
-        let length = bytes.get(at..)?.iter().position(|byte| !byte.is_ascii_digit())?;
-        (length > 0).then_some(at + length)
-    };
-    match digits(at) {
-        Some(end) if bytes[end] == b'.' => digits(end + 1),
-        Some(end) => Some(end),
-        None => bytes.get(at..)?.starts_with(b"null").then_some(at + 4),
-    }
-}
-
 impl<'a> Object<'a> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self { fields: SmallVec::new(), filled: 0, slots: [0; 2 * IN_SECONDS], has_unknown_keys: false, has_escapes: false }
+    }
+
     #[inline]
     pub fn read(&mut self, line: &'a str) -> Result<(), Unreadable> {
         if !line.starts_with('{') {
             return Err(Unreadable::OtherText);
         }
-        if self.read_flat(line).is_some() {
+        // A line copied out of an array has a comma after it.
+        let line = line.strip_suffix(',').unwrap_or(line);
+        self.has_escapes = memchr::memchr(b'\\', line.as_bytes()).is_some();
+        if !self.has_escapes && self.read_flat(line).is_some() {
             return Ok(());
         }
-        *self = Self::default();
+        *self = Self { has_escapes: true, ..Self::new() };
         let mut json = serde_json::Deserializer::from_str(line);
         json.deserialize_map(self).and_then(|()| json.end()).map_err(|_| Unreadable::NotJson)
     }
@@ -92,7 +112,7 @@ impl<'a> Object<'a> {
             let colon = plain_string(bytes, at).filter(|end| bytes.get(*end) == Some(&b':'))?;
             let value = past_space(colon + 1);
             let end = plain_string(bytes, value).or_else(|| plain_number(bytes, value))?;
-            self.push(line.get(at + 1..colon - 1)?.into(), line.get(value..end)?);
+            self.push(line.get(at + 1..colon - 1)?, line.get(value..end)?);
             match bytes.get(end)? {
                 b',' => at = past_space(end + 1),
                 b'}' if end + 1 == bytes.len() => return Some(()),
@@ -101,70 +121,65 @@ impl<'a> Object<'a> {
         }
     }
 
-    #[inline]
-    fn push(&mut self, key: Cow<'a, str>, json: &'a str) {
-        self.initials |= initial(&key);
-        self.fields.push(Field { key, json, is_taken: false });
+    #[inline(always)]
+    fn push(&mut self, key: &'a str, json: &'a str) {
+        let slot = slot_of_any(key).filter(|slot| self.filled & 1 << slot == 0);
+        match slot {
+            Some(slot) => (self.filled, self.slots[slot]) = (self.filled | 1 << slot, self.fields.len() as u32),
+            None => self.has_unknown_keys = true,
+        }
+        self.fields.push(Field { key, json, slot: slot.map(|slot| slot as u8) });
     }
 
     #[inline(always)]
-    fn find(&mut self, key: &str, suffix: &str) -> Option<&mut Field<'a>> {
-        if self.initials & initial(key) == 0 {
-            return None;
-        }
-        self.fields.iter_mut().find(|field| {
-            let found = field.key.as_bytes();
-            found.len() == key.len() + suffix.len()
-                && found[..key.len()].eq_ignore_ascii_case(key.as_bytes())
-                && found[key.len()..].eq_ignore_ascii_case(suffix.as_bytes())
-                && !field.is_taken
-        })
+    fn peek(&self, slot: usize) -> Option<&'a str> {
+        if self.filled & 1 << slot == 0 { None } else { Some(self.fields[self.slots[slot] as usize].json) }
     }
 
-    pub fn has(&mut self, key: &str) -> bool {
-        self.find(key, "").is_some()
+    pub fn has(&self, key: &str) -> bool {
+        slot_of(key).and_then(|slot| self.peek(slot)).is_some()
     }
 
     /// The field's JSON; a null counts as absent.
     #[inline(always)]
-    fn take(&mut self, key: &str, suffix: &str) -> Option<&'a str> {
-        let field = self.find(key, suffix)?;
-        field.is_taken = true;
-        Some(field.json).filter(|json| *json != "null")
+    fn take(&mut self, key: &str, offset: usize) -> Option<&'a str> {
+        let slot = slot_of(key)? + offset;
+        let json = self.peek(slot)?;
+        self.filled &= !(1 << slot);
+        Some(json).filter(|json| *json != "null")
     }
 
     /// A number serves as a name too.
     #[inline(always)]
     pub fn text(&mut self, key: &str) -> Option<Cow<'a, str>> {
-        let json = self.take(key, "")?;
+        let json = self.take(key, 0)?;
         Some(match json.strip_prefix('"').and_then(|text| text.strip_suffix('"')) {
-            Some(text) if !text.bytes().any(|byte| byte == b'\\') => text.into(),
+            Some(text) if !self.has_escapes || !text.contains('\\') => text.into(),
             _ => serde_json::from_str(json).map_or(json.into(), |Text(text)| text),
         })
     }
 
     pub fn parsed<T: Deserialize<'a>>(&mut self, key: &'static str) -> Result<Option<T>, Unreadable> {
-        let Some(json) = self.take(key, "") else { return Ok(None) };
+        let Some(json) = self.take(key, 0) else { return Ok(None) };
         serde_json::from_str(json).map_err(|_| Unreadable::WrongType(key))
     }
 
     /// A foreign field of this name that is of another type stays, to be shown.
     #[inline(always)]
     pub fn ours<T: Deserialize<'a>>(&mut self, key: &str) -> Option<T> {
-        let field = self.find(key, "")?;
-        let value = serde_json::from_str(field.json).ok()?;
-        field.is_taken = true;
+        let value = serde_json::from_str(self.peek(slot_of(key)?)?).ok()?;
+        self.take(key, 0);
         Some(value)
     }
 
     /// `key` in nanoseconds, or `key_s` in seconds.
     #[inline(always)]
     pub fn nanos(&mut self, key: &'static str) -> Result<Option<i64>, Unreadable> {
-        if let Some(json) = self.take(key, "") {
-            let nanos = json.parse().ok().or_else(|| whole_nanos(json.trim_matches('"')));
+        if let Some(json) = self.take(key, 0) {
+            let nanos = short_integer(json).or_else(|| whole_nanos(json.trim_matches('"')));
             return nanos.map(Some).ok_or(Unreadable::NotNanoseconds(key));
         }
-        let Some(json) = self.take(key, "_s") else { return Ok(None) };
+        let Some(json) = self.take(key, IN_SECONDS) else { return Ok(None) };
         seconds_to_nanos(json.trim_matches('"')).map(Some).ok_or(Unreadable::NotSeconds(key))
     }
 
@@ -179,10 +194,13 @@ impl<'a> Object<'a> {
     /// The fields that nobody took, as `key=value key=value`.
     #[inline]
     pub fn rest(&self) -> Option<String> {
-        let mut text = String::new();
-        for field in self.fields.iter().filter(|field| !field.is_taken) {
-            text.extend([if text.is_empty() { "" } else { " " }, &field.key, "=", field.json]);
+        if self.filled == 0 && !self.has_unknown_keys {
+            return None;
         }
-        Some(text).filter(|text| !text.is_empty())
+        let mut text = String::new();
+        for field in self.fields.iter().filter(|field| field.slot.is_none_or(|slot| self.filled & 1 << slot != 0)) {
+            text.extend([if text.is_empty() { "" } else { " " }, field.key, "=", field.json]);
+        }
+        Some(text)
     }
 }

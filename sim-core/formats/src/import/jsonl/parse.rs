@@ -30,7 +30,7 @@ pub(super) fn is_the_clocks(kind: Kind) -> bool {
 }
 
 #[inline]
-fn kind_of(ev: &str, object: &mut Object<'_>) -> Kind {
+fn kind_of(ev: &str, object: &Object<'_>) -> Kind {
     let known = Kind::from_name(ev).or_else(|| Kind::from_name(&ev.trim().to_lowercase()));
     // Foreign lines use these words for other things.
     let own_field = match known {
@@ -73,10 +73,10 @@ fn value_of(kind: Kind, time: Option<i64>, object: &mut Object<'_>) -> Result<Op
 }
 
 pub(super) fn parse(text: &str) -> Result<Parsed<'_>, Unreadable> {
-    let mut object = Object::default();
+    let mut object = Object::new();
     object.read(text)?;
     let ev = object.text("ev").ok_or(Unreadable::Lacks("ev"))?;
-    let kind = kind_of(&ev, &mut object);
+    let kind = kind_of(&ev, &object);
     let (wall, time, clock) = (object.time("wall")?, object.time("t")?, object.time("clock")?);
     let (number, cause) = (object.ours("n"), object.ours("cause"));
     let mut flags: Flags = object.ours::<Vec<&str>>("flags").map_or(Flags::empty(), |names| flags_named(&names));
