@@ -31,6 +31,12 @@ pub fn turn_on_profiler(command: &mut Command, private: &Path) {
     command.env(VARIABLE, format!("{theirs} {ours}").trim()).env("CLOCKSCOPE_HELICS_FLAGS", ours);
 }
 
+/// As in `[date] [core] [warning] core (id)::text`. A federate's own reaches the console at any level.
+fn is_the_cores_warning(line: &str) -> bool {
+    let Some((head, text)) = line.split_once("] [warning] ") else { return false };
+    head.rsplit_once('[').is_some_and(|(_, core)| text.starts_with(core))
+}
+
 /// Passes the profile on as JSON lines, since Python federates may be in the same federation.
 pub struct Profile {
     log: Tail,
@@ -52,7 +58,7 @@ impl Profile {
             for line in String::from_utf8_lossy(lines).split_inclusive('\n') {
                 if line.contains("<PROFILING>") && fed.is_ok() {
                     (fed, is_quiet) = (self.reader.feed(line.as_bytes()), false);
-                } else if line.contains("] [warning] ") {
+                } else if is_the_cores_warning(line) {
                     // As for the federate itself, a console that has gone is no error.
                     let _ = self.console.write_all(line.as_bytes());
                 }

@@ -85,10 +85,12 @@ pub fn prepare(request: &Request) -> Result<Prepared> {
 
 impl Prepared {
     pub fn spawn(mut self) -> Result<Launched> {
-        let child = self.command.spawn().map_err(|error| self.explain(&error))?;
         let mut mark = OsString::from(format!("{TRACE_VARIABLE}="));
         mark.push(self.private.path().join(TRACE));
-        Ok(Launched { family: Family::new(child.id(), mark), child, private: self.private })
+        let mut family = Family::new(mark).context("cannot see this system's processes")?;
+        let child = self.command.spawn().map_err(|error| self.explain(&error))?;
+        family.adopt(child.id());
+        Ok(Launched { child, family, private: self.private })
     }
 
     fn explain(&self, error: &io::Error) -> anyhow::Error {

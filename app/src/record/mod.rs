@@ -5,6 +5,7 @@
 mod helics;
 mod launch;
 mod notes;
+mod nothing;
 mod ns3;
 mod probed;
 mod process;

@@ -1,6 +1,6 @@
 //! What the probes tell the recorder, besides the lines of the trace.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
@@ -38,9 +38,9 @@ pub enum Note {
 #[derive(Default, Deserialize)]
 pub struct Stacks {
     pub main: String,
-    pub threads: HashMap<String, String>,
+    pub threads: BTreeMap<String, String>,
     /// Each lane's thread.
-    pub lanes: HashMap<String, u64>,
+    pub lanes: BTreeMap<String, u64>,
 }
 
 /// What a process knows of its own end.

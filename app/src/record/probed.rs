@@ -1,6 +1,6 @@
 //! All the Python processes that have a probe in them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -25,9 +25,7 @@ pub struct Probed {
     notes: Tail,
     processes: Vec<Process>,
     heard: Heard,
-    /// Whether any process had a probe in it.
-    pub has_had_any: bool,
-    pub has_had_death: bool,
+    dead: HashSet<String>,
 }
 
 struct Heard {
@@ -96,8 +94,7 @@ impl Probed {
             notes: Tail::new(private.join(launch::NOTES)),
             processes: Vec::new(),
             heard: Heard { steps, values: Values::default(), exits: HashMap::new(), lost: Vec::new(), clock: None },
-            has_had_any: false,
-            has_had_death: false,
+            dead: HashSet::new(),
         }
     }
 
@@ -113,7 +110,6 @@ impl Probed {
             {
                 std::fs::remove_file(&path)?;
                 self.processes.push(Process { pid, stream: Stream::new(path), state: State::default() });
-                self.has_had_any = true;
             }
         }
         let heard = &mut self.heard;
@@ -168,26 +164,28 @@ impl Probed {
         let wall = process.state.farewell.as_ref().map(|farewell| farewell.wall).or(gone);
         if let Some(cause) = process.cause_of_death() {
             let mut dying = process.dying_lanes();
-            let is_outside = dying.is_empty() && process.state.roster.has_had_lanes;
-            if is_outside {
+            // It may have been brought down by the death of a lane that another process serves.
+            let is_told = dying.iter().any(|who| self.dead.contains(who));
+            dying.retain(|who| self.processes.iter_mut().chain([&mut process]).any(|it| it.state.roster.remove(who)));
+            if dying.is_empty() && !is_told && process.state.roster.has_had_lanes {
                 dying.push(format!("{} (pid {})", process.state.script, process.pid));
             }
             for who in dying {
-                let stack = process.last_stack(&who);
-                let mut everyone = self.processes.iter_mut().chain([&mut process]);
-                if is_outside || everyone.any(|process| process.state.roster.remove(&who)) {
-                    if let Some(text) = stack {
-                        sink.line(&json!({"ev": "stack", "who": who, "text": text, "wall": wall}));
-                    }
-                    sink.line(&json!({"ev": "leave", "who": who, "flags": ["failed"], "note": cause, "wall": wall}));
-                    self.has_had_death = true;
+                if let Some(text) = process.last_stack(&who) {
+                    sink.line(&json!({"ev": "stack", "who": who, "text": text, "wall": wall}));
                 }
+                sink.line(&json!({"ev": "leave", "who": who, "flags": ["failed"], "note": cause, "wall": wall}));
+                self.dead.insert(who);
             }
         }
         for who in process.state.roster.names() {
             sink.line(&json!({"ev": "leave", "who": who, "wall": wall}));
         }
         process.stream.remove();
+    }
+
+    pub fn has_had_death(&self) -> bool {
+        !self.dead.is_empty()
     }
 
     pub fn has_lanes(&self) -> bool {
@@ -227,9 +225,10 @@ impl Probed {
         }
     }
 
-    /// For when no lane is to blame.
+    /// For when no lane is to blame. A death is reason enough for the others to wait.
     pub fn whereabouts(&self) -> impl Iterator<Item = String> {
-        self.processes.iter().filter_map(|process| {
+        const MOST: usize = 8;
+        self.processes.iter().take(if self.has_had_death() { 0 } else { MOST }).filter_map(|process| {
             Some(format!("{} (pid {}) is here:\n{}", process.state.script, process.pid, process.main_stack()?))
         })
     }

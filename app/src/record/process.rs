@@ -57,9 +57,8 @@ impl Process {
         if let Some(dumped) = self.dumped_stack() {
             found.extend(roster.at_work().into_iter().map(|lane| (lane, dumped.clone())));
         } else if let Some(stacks) = stacks {
-            for lane in roster.names() {
-                let text = stacks.lanes.get(&lane).and_then(|thread| stacks.threads.get(&thread.to_string()));
-                found.extend(text.map(|text| (lane, text.clone())));
+            for (lane, thread) in &stacks.lanes {
+                found.extend(stacks.threads.get(&thread.to_string()).map(|text| (lane.clone(), text.clone())));
             }
         }
         if let Some(main) = self.main_stack() {

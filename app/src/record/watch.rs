@@ -9,7 +9,7 @@ use super::launch::{self, Launched};
 use super::probed::Probed;
 use super::sink::{Close, Sink};
 use super::tail::Tail;
-use super::{Request, ns3};
+use super::{Request, nothing, ns3};
 use crate::analysis::FindingKind;
 use crate::system::{self, Exit, StopRequest};
 use crate::time::Span;
@@ -85,7 +85,7 @@ impl Watch {
             self.sink.error(error);
         }
         if !recorded {
-            self.sink.notice(self.nothing_recorded());
+            self.sink.notice(nothing::explain(&self.probed));
         }
         let (exit, sink) = (self.exit.map(|(exit, _)| exit), self.sink);
         drop(self.launched);
@@ -234,7 +234,7 @@ impl Watch {
             self.probed.write_stacks(&mut self.sink);
             self.sink.release(Duration::ZERO);
             if !self.probed.has_anyone_at_work() {
-                self.probed.whereabouts().collect::<Vec<_>>().into_iter().for_each(|text| self.sink.notice(text));
+                self.probed.whereabouts().for_each(|text| self.sink.notice(text));
             }
         } else {
             if matches!(why, Why::CommandEnded) {
@@ -257,7 +257,7 @@ impl Watch {
             self.sink.say(format!("Nobody has moved for {}, so the command is being ended.", rounded(quiet)));
         }
         let death = match self.exit {
-            Some((exit, _)) if exit != Exit::FINE && !self.probed.has_had_death && matches!(why, Why::CommandEnded) => {
+            Some((exit, _)) if exit != Exit::FINE && !self.probed.has_had_death() && matches!(why, Why::CommandEnded) => {
                 Some((self.request.short_name(), exit))
             }
             _ => None,
@@ -290,26 +290,5 @@ impl Watch {
             }
         }
         false
-    }
-
-    fn nothing_recorded(&self) -> String {
-        let found: Vec<String> = self.probed.steps().found().map(ToString::to_string).collect();
-        let what_happened = if !found.is_empty() {
-            format!("{} was found, but never called.", list(&found))
-        } else if self.probed.has_had_any {
-            "A library that is known was imported, but it made no step.".to_owned()
-        } else {
-            "No step was seen of HELICS, mosaik, FMPy, TraCI, libsumo, SimPy, MuJoCo, pyactr or ns-3, and no line was \
-             written to the file that CLOCKSCOPE_TRACE names."
-                .to_owned()
-        };
-        format!(
-            "Nothing was recorded. {what_happened}
-- For another Python simulator, name its step: --step MODULE:CALLABLE, as in --step reactor:Reactor.step.
-- The probes need Python 3.9 or later. They do not reach python -I, -E or -S, or a child that is given an environment \
-of its own.
-- ns-3 must be built with logging. If a script starts it, add --ns3.
-- A compiled HELICS federate that has core flags of its own needs the broker's --profiler, and its log opened afterwards."
-        )
     }
 }

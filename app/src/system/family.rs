@@ -5,6 +5,7 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
+use std::io
 use std::time::Duration;
 
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Signal, System, UpdateKind};
@@ -22,13 +23,15 @@ fn is_running(process: &Process) -> bool {
 }
 
 impl Family {
-    pub fn new(first: u32, mark: OsString) -> Self {
-        let mut family = Self { system: System::new(), mark, members: HashSet::new() };
-        family.refresh_only(&[first]);
-        family
-            .members
-            .extend(family.system.process(Pid::from_u32(first)).map(|first| (first.pid(), first.start_time())));
-        family
+    pub fn new(mark: OsString) -> io::Result<Self> {
+        let system = System::new().map_err(|error| io::Error::other(error.to_string()))?;
+        Ok(Self { system, mark, members: HashSet::new() })
+    }
+
+    /// A child of ours, which may yet clear its environment.
+    pub fn adopt(&mut self, pid: u32) {
+        self.refresh_only(&[pid]);
+        self.members.extend(self.system.process(Pid::from_u32(pid)).map(|child| (child.pid(), child.start_time())));
     }
 
     fn refresh_only(&mut self, pids: &[u32]) {

@@ -35,16 +35,18 @@ def install(probe: Probe, capi: Any) -> None:
     lib, null = capi.lib, capi.ffi.NULL
     by_handle: dict[object, Federate] = {}
     by_name: dict[str, Federate] = {}
-    links = Links(probe, capi)
 
     def created(_token: object, fed: Any) -> None:
         name = links.text(lib.helicsFederateGetName(fed.handle))
         federate = by_handle[fed.handle] = by_name[name] = Federate(probe, fed.handle, name)
         federate.lane.take_thread()
 
-    def find(fed: Any) -> Federate | None:
+    def with_handle(handle: object) -> Federate | None:
         """A clone has a handle of its own."""
-        return by_handle.get(fed.handle) or by_name.get(links.text(lib.helicsFederateGetName(fed.handle)))
+        return by_handle.get(handle) or by_name.get(links.text(lib.helicsFederateGetName(handle)))
+
+    def find(fed: Any) -> Federate | None:
+        return with_handle(fed.handle)
 
     def asking(requested: Requested) -> Callable[..., Federate | None]:
         def before(fed: Any, *args: object, **kwargs: object) -> Federate | None:
@@ -121,6 +123,7 @@ def install(probe: Probe, capi: Any) -> None:
         if hasattr(capi, name):
             probe.wrap(capi, name, before, after, refused if after in (initializing, executing, granted) else None)
 
+    links = Links(probe, capi, with_handle)
     for kind in ("Value", "Message", "Combination"):
         for source in ("", "FromConfig"):
             wrap(f"helicsCreate{kind}Federate{source}", _without_profiler, created)
@@ -144,7 +147,7 @@ def install(probe: Probe, capi: Any) -> None:
         wrap(f"helicsFederate{name}", leaving)
     for name in ("LocalError", "GlobalError"):
         wrap(f"helicsFederate{name}", gave_up)
-    links.install(find)
+    links.install()
 
 
 def _without_profiler(*_args: object, **_kwargs: object) -> bool:

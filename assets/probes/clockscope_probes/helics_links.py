@@ -6,6 +6,7 @@ before it asks to initialize; and HELICS lets nobody go on until all have asked.
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -18,15 +19,27 @@ if TYPE_CHECKING:
     from .helics import Federate
 
 VALUES = "Bytes String Integer Boolean Double Time Char Complex Vector ComplexVector NamedPoint DataBuffer".split()
+GIVES_INTERFACE = re.compile(
+    "helicsFederate(Register|Get)(Global)?(Type|Targeted)?(Publication|Input|Subscription|Endpoint)(ByIndex|ByTarget)?"
+)
+
+
+class Interface:
+    """An input goes by the name of the publication that it reads."""
+
+    def __init__(self, federate: Federate, name: str) -> None:
+        self.federate = federate
+        self.name = name
+        self.quoted = quoted(name)
 
 
 class Links:
-    def __init__(self, probe: Probe, capi: Any) -> None:
-        self._probe, self._capi, self._lib, self._null = probe, capi, capi.lib, capi.ffi.NULL
-        # By handle: the federate, and the publication's name as JSON.
-        self._publications: dict[object, tuple[Federate, bytes]] = {}
-        self._inputs: dict[object, tuple[Federate, bytes]] = {}
-        self._endpoints: dict[object, tuple[Federate, str]] = {}
+    def __init__(self, probe: Probe, capi: Any, find: Callable[[object], Federate | None]) -> None:
+        self._probe, self._capi, self._find = probe, capi, find
+        self._lib, self._null = capi.lib, capi.ffi.NULL
+        # One interface may have several handles. By each of them: its federate's handle, and once used, what it is.
+        self._holders: dict[object, object] = {}
+        self._known: dict[object, Interface] = {}
         self._endpoint_owners: dict[str, str | None] = {}
         self._counts: Counter[tuple[str, str, str]] = Counter()
         self._has_hidden_dependency: set[Federate | None] = set()
@@ -41,13 +54,9 @@ class Links:
 
     def announce(self, federate: Federate) -> None:
         for handle in self._all(federate, "Publication"):
-            name = self.text(self._lib.helicsPublicationGetName(handle))
-            self._publications[handle] = federate, quoted(name)
-            _own("publication", name, federate)
+            _own("publication", self.text(self._lib.helicsPublicationGetName(handle)), federate)
         for handle in self._all(federate, "Endpoint"):
-            name = self.text(self._lib.helicsEndpointGetName(handle))
-            self._endpoints[handle] = federate, name
-            _own("endpoint", name, federate)
+            _own("endpoint", self.text(self._lib.helicsEndpointGetName(handle)), federate)
             # Who may send to it is not known.
             self._has_hidden_dependency.add(federate)
         self._endpoint_owners.clear()
@@ -56,19 +65,18 @@ class Links:
         """Dependencies are stated only if all are known, since stating one denies the others."""
         sources: set[str | None] = set()
         for handle in self._all(federate, "Input"):
-            self._inputs.pop(handle, None)
             connections = self._lib.helicsInputGetOption(handle, self._lib.HELICS_HANDLE_OPTION_CONNECTIONS)
             if connections == 1:
-                target = self.text(self._lib.helicsInputGetTarget(handle))
-                self._inputs[handle] = federate, quoted(target)
-                sources.add(_owner("publication", target))
+                sources.add(_owner("publication", self.text(self._lib.helicsInputGetTarget(handle))))
             elif connections > 1:
                 sources.add(None)
         if None not in sources and federate not in self._has_hidden_dependency:
             for source in sorted(str(source) for source in sources - {federate.lane.name}):
                 federate.lane.line("depends", on=source)
 
-    def install(self, find: Callable[[Any], Federate | None]) -> None:
+    def install(self) -> None:
+        for name in filter(GIVES_INTERFACE.fullmatch, dir(self._capi)):
+            self._wrap(name, lambda fed, *_, **__: fed.handle, self._given)
         for kind in VALUES:
             self._wrap(f"helicsPublicationPublish{kind}", self._publishing)
             self._wrap(f"helicsInputGet{kind}", self._reading)
@@ -79,20 +87,37 @@ class Links:
         for name in ("helicsEndpointSendMessage", "helicsEndpointSendMessageZeroCopy"):
             self._wrap(name, self._sending_message)
         self._wrap("helicsEndpointGetMessage", self._reader_of, self._received)
-        self._wrap("helicsFederateGetMessage", find, self._received)
-        self._wrap("helicsFederateAddDependency", lambda fed, name: self._has_hidden_dependency.add(find(fed)))
+        self._wrap("helicsFederateGetMessage", lambda fed: self._find(fed.handle), self._received)
+        self._wrap("helicsFederateAddDependency", self._adding_dependency)
+
+    def _adding_dependency(self, fed: Any, name: str) -> None:
+        self._has_hidden_dependency.add(self._find(fed.handle))
+
+    def _given(self, holder: object, interface: Any) -> None:
+        if self._holders.get(interface.handle) != holder:
+            self._known.pop(interface.handle, None)
+        self._holders[interface.handle] = holder
+
+    def _learn(self, handle: object, get_name: Callable[[object], object]) -> Interface | None:
+        known = self._known.get(handle)
+        if known is not None and known.federate.lane.is_open:
+            return known
+        federate = self._find(self._holders[handle]) if handle in self._holders else None
+        if federate is None:
+            return None
+        known = self._known[handle] = Interface(federate, self.text(get_name(handle)))
+        return known
 
     def _wrap(self, name: str, before: Callable[..., object], after: Callable[..., None] | None = None) -> None:
         if hasattr(self._capi, name):
             self._probe.wrap(self._capi, name, before, after)
 
     def _publishing(self, pub: Any, *_args: object, **_kwargs: object) -> None:
-        if pub.handle in self._publications:
-            _tell_of_value(b"published", *self._publications[pub.handle])
+        _tell_of_value(b"published", self._learn(pub.handle, self._lib.helicsPublicationGetName))
 
     def _reading(self, ipt: Any) -> None:
-        if ipt.handle in self._inputs and self._lib.helicsInputIsUpdated(ipt.handle):
-            _tell_of_value(b"read", *self._inputs[ipt.handle])
+        if self._lib.helicsInputIsUpdated(ipt.handle):
+            _tell_of_value(b"read", self._learn(ipt.handle, self._lib.helicsInputGetTarget))
 
     def _sending_to(self, endpoint: Any, data: object, destination: str | None, time: object = None) -> None:
         self._sending(endpoint, destination or "")
@@ -101,9 +126,10 @@ class Links:
         self._sending(endpoint, self.text(self._lib.helicsMessageGetDestination(message.handle)))
 
     def _sending(self, endpoint: Any, destination: str) -> None:
-        if endpoint.handle not in self._endpoints:
+        known = self._learn(endpoint.handle, self._lib.helicsEndpointGetName)
+        if known is None:
             return
-        federate, source = self._endpoints[endpoint.handle]
+        federate, source = known.federate, known.name
         destination = destination or self.text(self._lib.helicsEndpointGetDefaultDestination(endpoint.handle))
         reader = self._endpoint_owner(destination)
         if reader is None:
@@ -112,7 +138,8 @@ class Links:
             federate.lane.line("send", name=source, to=reader, id=self._number("sent", source, destination))
 
     def _reader_of(self, endpoint: Any) -> Federate | None:
-        return self._endpoints[endpoint.handle][0] if endpoint.handle in self._endpoints else None
+        known = self._learn(endpoint.handle, self._lib.helicsEndpointGetName)
+        return known.federate if known is not None else None
 
     def _received(self, federate: Federate, message: Any) -> None:
         if not self._lib.helicsMessageIsValid(message.handle):
@@ -135,13 +162,12 @@ class Links:
         return f"{source}>{destination}#{self._counts[side, source, destination]}"
 
 
-def _tell_of_value(what: bytes, federate: Federate, name: bytes) -> None:
+def _tell_of_value(what: bytes, interface: Interface | None) -> None:
     """HELICS does not say when a value was published, so the recorder pairs these."""
-    lane = federate.lane
-    if lane.is_open:
-        stream.write(
-            b'!{"is":"%b","lane":%b,"name":%b,"t":%d,"wall":%d}\n' % (what, lane.who, name, lane.latest, now())
-        )
+    if interface is not None and interface.federate.lane.is_open:
+        lane = interface.federate.lane
+        fields = what, lane.who, interface.quoted, lane.latest, now()
+        stream.write(b'!{"is":"%b","lane":%b,"name":%b,"t":%d,"wall":%d}\n' % fields)
 
 
 def _own(kind: str, name: str, federate: Federate) -> None:

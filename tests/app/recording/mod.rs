@@ -1,1 +1,125 @@
 //! `clockscope record`, on real libraries.
+//!
+//! The libraries are those of `tests/programs/requirements.txt`. A test whose library is missing says so and passes,
+//! unless `CLOCKSCOPE_TEST_LIBRARIES` is set, as it is by `.ci/run`.
+
+#![cfg(unix)]
+
+mod command;
+mod federations;
+mod libraries;
+mod unruly;
+
+use std::io::Write;
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+use crate::support::*;
+
+/// Says so if it is not. The test harness would hide `eprintln!`.
+fn is_there(what: &str, check: &mut Command) -> bool {
+    if check.output().is_ok_and(|output| output.status.success()) {
+        return true;
+    }
+    assert!(std::env::var_os("CLOCKSCOPE_TEST_LIBRARIES").is_none(), "{what} is missing");
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    writeln!(std::io::stderr(), "SKIPPED {test}: it needs {what}").unwrap();
+    false
+}
+
+/// A folder with one of the programs in it, if Python has these modules.
+fn folder_with(program: &str, modules: &[&str]) -> Option<Folder> {
+    const FIND: &str = "import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))";
+    let needs = format!("Python with {modules:?}; see tests/programs/requirements.txt");
+    if !is_there(&needs, Command::new("python3").args(["-c", FIND]).args(modules)) {
+        return None;
+    }
+    let folder = Folder::new();
+    folder.fetch(&format!("tests/programs/{program}"));
+    Some(folder)
+}
+
+struct Recorded {
+    report: Value,
+    /// The session, as JSON lines.
+    lines: Vec<Value>,
+    said: String,
+}
+
+/// `arguments` are flags, `--`, and the command.
+#[track_caller]
+fn record(folder: &Folder, arguments: &str, code: i32) -> Recorded {
+    let (report, said) = folder.run(&format!("record --json -o run.clockscope {arguments}"), code);
+    Recorded { said, report: serde_json::from_str(&report).unwrap(), ..saved(folder) }
+}
+
+#[track_caller]
+fn saved(folder: &Folder) -> Recorded {
+    folder.run("export run.clockscope -o run.jsonl", 0);
+    let lines = folder.json_lines("run.jsonl");
+    assert_eq!(lines.last().unwrap()["ev"], "end");
+    Recorded { report: folder.json("report run.clockscope", 0), lines, said: String::new() }
+}
+
+/// Checks that the command's output and status are the same with and without us.
+#[track_caller]
+fn record_unchanged(folder: &Folder, flags: &str, command: &str) -> Recorded {
+    let (program, arguments) = command.split_once(' ').unwrap_or((command, ""));
+    let alone = Command::new(program).args(arguments.split_whitespace()).current_dir(folder.path("")).output().unwrap();
+    let Output { status, stdout, stderr } =
+        folder.command(&format!("record -o run.clockscope {flags} -- {command}")).output().unwrap();
+    let said = String::from_utf8(stderr).unwrap();
+    assert_eq!((status.code(), stdout), (alone.status.code(), alone.stdout), "{said}");
+    // Its own lines come before the report's title. mosaik's have the time of day in them.
+    let own = said.split_inclusive('\n').take_while(|line| !line.trim_end().ends_with(command)).collect::<String>();
+    let timeless = |text: &str| text.trim_end().replace(|c: char| c.is_ascii_digit(), "");
+    assert_eq!(timeless(&own), timeless(&String::from_utf8(alone.stderr).unwrap()));
+    Recorded { said, ..saved(folder) }
+}
+
+impl Recorded {
+    fn lanes(&self) -> Vec<&str> {
+        let lanes = self.report["participants"].as_array().unwrap();
+        let mut names: Vec<&str> = lanes.iter().map(|lane| lane["name"].as_str().unwrap()).collect();
+        names.sort_unstable();
+        names
+    }
+
+    #[track_caller]
+    fn steps(&self, lane: &str) -> u64 {
+        let found = self.report["participants"].as_array().unwrap().iter().find(|it| it["name"] == lane);
+        found.unwrap_or_else(|| panic!("no {lane} in {:?}", self.lanes()))["grants"].as_u64().unwrap()
+    }
+
+    fn of_kind<'a>(&'a self, kind: &'a str, lane: &'a str) -> impl Iterator<Item = &'a Value> {
+        self.lines.iter().filter(move |line| line["ev"] == kind && line["who"] == lane)
+    }
+
+    fn depends<'a>(&'a self, lane: &'a str) -> Vec<&'a str> {
+        self.of_kind("depends", lane).map(|line| line["on"].as_str().unwrap()).collect()
+    }
+
+    #[track_caller]
+    fn assert_blames(&self, kind: &str, lane: &str) {
+        assert_eq!(finding(&self.report, kind)["who"][0], lane, "{:#}", self.report);
+    }
+
+    /// It is the only one of its kind, and its stack names the function.
+    #[track_caller]
+    fn assert_blames_in(&self, kind: &str, lane: &str, function: &str) {
+        self.assert_blames(kind, lane);
+        assert_says(finding(&self.report, kind)["stack"].as_str().unwrap_or_default(), &[&format!("in {function}")]);
+        assert_eq!(self.report["findings"].as_array().unwrap().iter().filter(|it| it["kind"] == kind).count(), 1);
+    }
+
+    /// A busy machine makes steps slow and late, so those findings may be true.
+    #[track_caller]
+    fn assert_healthy(&self) {
+        assert_eq!(self.report["outcome"], "finished");
+        assert!(self.report["notices"].is_null(), "{}", self.report["notices"]);
+        for finding in self.report["findings"].as_array().unwrap() {
+            assert!(["bottleneck", "slow-step", "lag"].contains(&finding["kind"].as_str().unwrap()), "{finding:#}");
+        }
+    }
+}

@@ -7,6 +7,7 @@ import os
 import sys
 import threading
 from _thread import get_ident
+from collections.abc import Callable
 from contextvars import ContextVar
 
 from .. import FOLDER
@@ -180,8 +181,8 @@ class _ThreadLane:
     def __init__(self, lane: Lane) -> None:
         self.lane = lane
 
-    def __del__(self) -> None:
-        if not sys.is_finalizing():
+    def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
+        if not is_finalizing():
             self.lane.leave()
 
 

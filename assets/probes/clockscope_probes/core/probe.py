@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
 import os
 import weakref
@@ -30,6 +31,12 @@ class Probe:
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self.lanes.clear)
         process.begin()
+        atexit.register(self._switch_off)
+
+    def _switch_off(self) -> None:
+        """Objects are freed late in a shutdown, when our own modules may have gone."""
+        self.is_on = False
+        self._references.clear()
 
     def add_lane(self, owner: object, name: str, *, may_share: bool = True) -> Lane:
         """A lane that leaves, at the latest, when `owner` is freed."""

@@ -93,7 +93,8 @@ def _at_exit() -> None:
 def _before_exit(status: object = None) -> None:
     if threading.current_thread() is threading.main_thread():
         code = status if isinstance(status, int) else int(status is not None)
-        _State.foreseen = {"intends": code, "stack": stacks.here()}
+        lane = lanes.at_work.get()
+        _State.foreseen = {"intends": code, "stack": stacks.here(), "lane": lane.name if lane is not None else None}
 
 
 def _before_sudden_exit(status: int) -> None:

@@ -118,14 +118,15 @@ class Watcher:
             self._is_running = True
             self._go_on.acquire(blocking=False)
             self._running.acquire()
+            self._put_off_dump()
             start_new_thread(self._watch, ())
 
     def _watch(self) -> None:
         try:
             if sys.platform != "win32":
                 signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
-            position, told = -1, None
-            while not self._go_on.acquire(timeout=LOOK_EVERY if position >= 0 else 0):
+            position, told = stream.position(), None
+            while not self._go_on.acquire(timeout=LOOK_EVERY):
                 self._put_off_dump()
                 if position != stream.position():
                     told = None

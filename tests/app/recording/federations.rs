@@ -1,0 +1,91 @@
+//! HELICS. Each test has loopback ports of its own.
+
+use std::sync::{Mutex, PoisonError};
+
+use serde_json::{Value, json};
+
+use super::{Recorded, folder_with, record, record_unchanged};
+use crate::support::*;
+
+/// Federations that share two processors would measure each other.
+static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+
+/// Checks who depends on whom, against what the same federation's profile is tested with.
+fn federation(case: &str, port: u16, code: i32) -> Option<Recorded> {
+    let folder = folder_with("federation.py", &["helics"])?;
+    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let command = format!("python3 federation.py {case} --give-up 0 --port {port}");
+    let recorded = record(&folder, &format!("--stall-after 4s -- {command}"), code);
+    let truths = std::fs::read_to_string(project_file("tests/samples/helics/expected.json")).unwrap();
+    let reads = serde_json::from_str::<Value>(&truths).unwrap()[format!("{case}.txt")]["reads"].take();
+    assert_eq!(recorded.lanes().len(), reads.as_object().unwrap().len());
+    for (lane, sources) in reads.as_object().unwrap().iter().filter(|_| case != "never-enters") {
+        assert_eq!(json!(recorded.depends(lane)), *sources, "{lane}");
+    }
+    std::net::TcpListener::bind(("127.0.0.1", port)).expect("the broker has gone");
+    Some(recorded)
+}
+
+#[test]
+fn a_slow_subscriber_is_the_bottleneck_and_its_values_are_traced() {
+    let Some(recorded) = federation("slow-sink", 24400, 0) else { return };
+    recorded.assert_blames("bottleneck", "logger");
+    recorded.assert_healthy();
+    assert_eq!(["plant", "control", "logger"].map(|lane| recorded.steps(lane)), [31; 3]);
+    assert_eq!(recorded.of_kind("request", "plant").last().unwrap()["t"], 30_000 * MS);
+    let read = recorded.of_kind("recv", "control").last().unwrap();
+    assert_eq!(json!([read["from"], read["sent"], read["t"]]), json!(["plant", 29_000 * MS, 30_000 * MS]));
+}
+
+#[test]
+fn a_real_time_sleep_is_nobodys_work() {
+    let Some(recorded) = federation("realtime", 24420, 0) else { return };
+    assert_eq!(finding(&recorded.report, "bottleneck")["who"], json!([]));
+    assert_eq!(recorded.of_kind("pace", "rig").count(), 1);
+    recorded.assert_healthy();
+}
+
+#[test]
+fn a_hung_federate_is_named_with_its_function() {
+    federation("hang", 24440, 1).inspect(|it| it.assert_blames_in("stall", "solver", "wait_for_licence"));
+}
+
+#[test]
+fn a_federate_that_never_starts_is_named_with_its_function() {
+    federation("never-enters", 24460, 1).inspect(|it| it.assert_blames_in("stall", "network", "load_network_model"));
+}
+
+#[test]
+fn a_federate_that_waits_for_a_command_holds_the_clock() {
+    federation("deadlock", 24480, 1).inspect(|it| it.assert_blames_in("stall", "generator", "wait_for_dispatch"));
+}
+
+#[test]
+fn a_crashed_federate_died_with_its_status() {
+    let Some(recorded) = federation("crash", 24500, 1) else { return };
+    recorded.assert_blames_in("died", "battery", "abort_solver");
+    assert_says(finding(&recorded.report, "died")["text"].as_str().unwrap(), &["status 3"]);
+}
+
+#[test]
+fn federates_in_threads_use_the_class_api_and_send_messages() {
+    let Some(folder) = folder_with("helics_threads.py", &["helics"]) else { return };
+    let recorded = record_unchanged(&folder, "", "python3 helics_threads.py");
+    assert_eq!(["meter", "billing"].map(|lane| recorded.steps(lane)), [13; 2]);
+    let paired = recorded.of_kind("recv", "billing").filter(|line| line["from"] == "meter" && line["cause"].is_u64());
+    assert_eq!(paired.count(), 12);
+    recorded.assert_blames("bottleneck", "billing");
+    recorded.assert_healthy();
+}
+
+#[test]
+fn compiled_federates_are_in_the_same_trace_as_a_python_one() {
+    let Some(folder) = folder_with("helics_compiled.py", &["helics"]) else { return };
+    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let recorded = record(&folder, "-- python3 helics_compiled.py 24520", 0);
+    assert!(!recorded.said.contains("PROFILING"), "{}", recorded.said);
+    assert_eq!(recorded.lanes(), ["doubler", "player", "recorder"]);
+    assert!(["doubler", "player", "recorder"].iter().all(|lane| recorded.steps(lane) >= 10), "{:#}", recorded.report);
+    recorded.assert_blames("bottleneck", "doubler");
+    recorded.assert_healthy();
+}
