@@ -43,7 +43,7 @@ impl<T, const CHUNK: usize> Chunked<T, CHUNK> {
         self.sealed.iter().flat_map(|chunk| chunk.iter()).chain(&self.tail)
     }
 
-    pub fn iter_from(&self, first: usize) -> impl Iterator<Item = &T> {
+    pub fn iter_from(&self, first: usize) -> impl ExactSizeIterator<Item = &T> {
         (first..self.len()).map(|index| &self[index])
     }
 

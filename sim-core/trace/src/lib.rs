@@ -65,14 +65,6 @@ pub enum Axis {
     Steps,
 }
 
-/// A stretch of wall time, between two records, in which one participant held the clock alone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Solo {
-    pub from: u32,
-    pub to: u32,
-    pub lane: Lane,
-}
-
 /// A [`Recording`] with its indexes. No question costs more than a walk down a lane's tree, so
 /// there are no checkpoints to replay from.
 #[derive(Clone, Default)]
@@ -80,8 +72,6 @@ pub struct Trace {
     recording: Recording,
     lanes: Vec<LaneIndex>,
     open: OpenRecords,
-    holders: Holders,
-    solos: Vec<Solo>,
     notables: Vec<u32>,
     last_sim: SimTime,
     last_wall: WallTime,
@@ -113,10 +103,6 @@ impl Trace {
         for (record, pos) in batch.records.iter().zip(first..) {
             self.lanes[record.lane.index()].push(pos, record);
             self.open.fold(pos, record);
-            if let Some(lane) = self.holders.alone().filter(|_| record.wall > self.last_wall) {
-                self.extend_solo(lane, pos);
-            }
-            self.holders.fold(record);
             if record.is_notable() {
                 self.notables.push(pos as u32);
             }
@@ -153,18 +139,8 @@ impl Trace {
         let end = recording.len();
         let lanes = self.lanes.iter().take(recording.names.lane_count());
         let lanes: Vec<_> = lanes.map(|lane| lane.prefix(&self.recording, end)).collect();
-        let mut holders = Holders::default();
-        for lane in self.all_lanes() {
-            let turns = Kinds::of(&[Kind::Grant, Kind::Call, Kind::Request, Kind::Return, Kind::Leave]);
-            if let Some((_, record)) = self.find(lane, 0..end, turns).next_back() {
-                holders.fold(&record);
-            }
-        }
-        let solos = self.solos.iter().take_while(|solo| (solo.from as Pos) + 1 < end);
         Self {
             open: self.open_before(end),
-            holders,
-            solos: solos.map(|solo| Solo { to: solo.to.min(end as u32 - 1), ..*solo }).collect(),
             notables: self.notables[..self.notables.partition_point(|pos| (*pos as Pos) < end)].to_vec(),
             last_sim: lanes.iter().map(|lane| lane.latest().last().sim).max().unwrap_or_default(),
             last_wall: recording.last().map_or(WallTime::ZERO, |last| last.wall),
@@ -183,19 +159,6 @@ impl Trace {
             }
         }
         open
-    }
-
-    fn extend_solo(&mut self, lane: Lane, pos: Pos) {
-        match self.solos.last_mut() {
-            Some(last) if last.lane == lane && self.recording.get(last.to as Pos).wall == self.last_wall => {
-                last.to = pos as u32
-            }
-            _ => self.solos.push(Solo { from: pos as u32 - 1, to: pos as u32, lane }),
-        }
-    }
-
-    pub fn solos(&self) -> &[Solo] {
-        &self.solos
     }
 
     /// The positions of the records that [must stay in sight](Record::is_notable), in every lane.

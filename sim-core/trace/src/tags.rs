@@ -62,7 +62,7 @@ impl Tags {
         self.0.items[number]
     }
 
-    pub fn iter_from(&self, first: usize) -> impl Iterator<Item = &Tag> {
+    pub fn iter_from(&self, first: usize) -> impl ExactSizeIterator<Item = &Tag> {
         self.0.items.iter_from(first)
     }
 }

@@ -6,3 +6,4 @@ mod packed;
 mod runs;
 mod several_runs;
 mod traces;
+mod make;

@@ -1,11 +1,11 @@
 //! Records as columns of small differences, which compress far better than rows. Both formats use them.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::{Cut, Flags, Kind, Kinds, Lane, Pos, Record, Tag, Tags, Word};
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct Columns {
     /// Tags not used before: kind, flags, lane, peer, name and note.
     new_tags: Vec<[u32; 6]>,
@@ -35,47 +35,75 @@ fn value_base(time_valued: Kinds, kind: Kind, sim: SimTime) -> i64 {
     if time_valued.has(kind) { sim.0 } else { 0 }
 }
 
+/// Numbers as postcard writes them. Serde takes three times as long over them, which is a third of saving.
+#[derive(Default)]
+struct Varints(Vec<u8>);
+
+impl Varints {
+    #[inline]
+    fn push(&mut self, mut number: u64) {
+        while number >= 0x80 {
+            self.0.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.0.push(number as u8);
+    }
+
+    #[inline]
+    fn push_signed(&mut self, number: i64) {
+        self.push(((number << 1) ^ (number >> 63)) as u64);
+    }
+}
+
+/// Writes [`Columns`].
 pub(super) struct Encoder {
     time_valued: Kinds,
     tags: Tags,
     tags_written: usize,
     tail: Tail,
-    columns: Columns,
+    waiting: usize,
+    columns: [Varints; 5],
 }
 
 impl Encoder {
     /// `first` is the position of its first record.
     pub fn new(time_valued: Kinds, first: Pos) -> Self {
-        Self {
-            time_valued,
-            tags: Tags::default(),
-            tags_written: 0,
-            tail: Tail::before(first),
-            columns: Columns::default(),
-        }
+        let (tags, tail) = (Tags::default(), Tail::before(first));
+        Self { time_valued, tags, tags_written: 0, tail, waiting: 0, columns: Default::default() }
     }
 
+    #[inline]
     pub fn push(&mut self, record: &Record) {
-        let Self { columns, tail, .. } = self;
+        let Self { columns: [tags, walls, sims, values, causes], tail, .. } = self;
         let wall = record.wall.max(tail.wall);
-        columns.tag.push(self.tags.number_of(record));
-        columns.wall.push(wall.0.abs_diff(tail.wall.0));
-        columns.sim.push(record.sim.0 - tail.sim.0);
-        columns.value.push(record.value.wrapping_sub(value_base(self.time_valued, record.kind, record.sim)));
-        columns.cause.push((tail.next - record.cause.unwrap_or(tail.next)) as u64);
+        tags.push(self.tags.number_of(record).into());
+        walls.push(wall.0.abs_diff(tail.wall.0));
+        sims.push_signed(record.sim.0 - tail.sim.0);
+        values.push_signed(record.value.wrapping_sub(value_base(self.time_valued, record.kind, record.sim)));
+        causes.push((tail.next - record.cause.unwrap_or(tail.next)) as u64);
         *tail = Tail { next: tail.next + 1, wall, sim: record.sim };
+        self.waiting += 1;
     }
 
     pub fn waiting(&self) -> usize {
-        self.columns.tag.len()
+        self.waiting
     }
 
-    pub fn take(&mut self) -> Columns {
-        let new_tags = self.tags.iter_from(self.tags_written);
-        let numbers = |tag: &Tag| [tag.kind as u32, tag.flags.bits(), tag.lane.0, tag.peer.0, tag.name.0, tag.note.0];
-        self.columns.new_tags = new_tags.map(numbers).collect();
-        self.tags_written += self.columns.new_tags.len();
-        std::mem::take(&mut self.columns)
+    pub fn take(&mut self) -> Vec<u8> {
+        let (mut bytes, new_tags) = (Varints::default(), self.tags.iter_from(self.tags_written));
+        self.tags_written += new_tags.len();
+        bytes.push(new_tags.len() as u64);
+        for tag in new_tags {
+            for number in [tag.kind as u32, tag.flags.bits(), tag.lane.0, tag.peer.0, tag.name.0, tag.note.0] {
+                bytes.push(number.into());
+            }
+        }
+        for column in &mut self.columns {
+            bytes.push(self.waiting as u64);
+            bytes.0.append(&mut column.0);
+        }
+        self.waiting = 0;
+        bytes.0
     }
 }
 

@@ -112,7 +112,7 @@ fn ron_bytes(value: &impl Serialize) -> io::Result<Vec<u8>> {
     ron::to_string(value).map(String::into_bytes).map_err(io::Error::other)
 }
 
-pub(super) fn postcard_bytes(value: &impl Serialize) -> io::Result<Vec<u8>> {
+fn postcard_bytes(value: &impl Serialize) -> io::Result<Vec<u8>> {
     postcard::to_stdvec(value).map_err(io::Error::other)
 }
 

@@ -166,7 +166,7 @@ impl<W: Write> SessionWriter<W> {
         }
         self.text_bytes = 0;
         if self.records.waiting() > 0 {
-            let columns = format_2::postcard_bytes(&self.records.take())?;
+            let columns = self.records.take();
             self.compressed_block(block::RECORDS, &columns)?;
         }
         Ok(())

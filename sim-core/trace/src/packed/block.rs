@@ -46,14 +46,29 @@ impl<const N: usize> Layout<N> for Dense {
     const COLUMNS: [Stored; N] = [Stored::All; N];
 }
 
-/// Adds a block of [`ROWS`] rows to `out`.
-pub(super) fn pack<const N: usize, L: Layout<N>>(rows: &[[i64; N]], out: &mut Vec<u8>) {
-    let start = out.len();
-    out.resize(start + L::HEADS[N - 1] + L::COLUMNS[N - 1].head_bytes(), 0);
-    let mut kept = Kept { cells: [0; ROWS], count: 0, mask: 0, bytes: [0; (ROWS + 1) * WORD] };
+/// Adds a block to `out`.
+pub(super) fn pack<const N: usize, L: Layout<N>>(rows: &[[i64; N]; ROWS], out: &mut Vec<u8>) {
+    let block = out.len();
+    out.resize(block + L::HEADS[N - 1] + L::COLUMNS[N - 1].head_bytes(), 0);
+    let mut kept = Kept { cells: [0; ROWS], count: 0, mask: 0, least: 0, most: 0 };
     for column in 0..N {
-        kept.choose(rows.iter().map(|row| row[column]), L::COLUMNS[column]);
-        kept.write(out, start, L::HEADS[column], L::COLUMNS[column]);
+        // One copy of the loop for each way, so that none decides again at each row.
+        match L::COLUMNS[column] {
+            Stored::All => kept.choose(|row| rows[row][column], |_| true),
+            Stored::NonZero => kept.choose(|row| rows[row][column], |row| rows[row][column] != 0),
+            Stored::Changes => {
+                kept.choose(|row| rows[row][column], |row| row == 0 || rows[row][column] != rows[row - 1][column]);
+            }
+        }
+        let start = (out.len() - block) as u16;
+        let head = &mut out[block + L::HEADS[column]..];
+        head[..WORD].copy_from_slice(&kept.least.to_le_bytes());
+        head[WORD..WORD + 2].copy_from_slice(&start.to_le_bytes());
+        head[WORD + 2] = kept.width() as u8;
+        if L::COLUMNS[column] != Stored::All {
+            head[WORD + 3..][..WORD].copy_from_slice(&kept.mask.to_le_bytes());
+        }
+        kept.write(out);
     }
 }
 
@@ -62,54 +77,49 @@ struct Kept {
     cells: [i64; ROWS],
     count: usize,
     mask: u64,
-    bytes: [u8; (ROWS + 1) * WORD],
+    least: i64,
+    most: i64,
 }
 
 impl Kept {
     #[inline(always)]
-    fn choose(&mut self, cells: impl Iterator<Item = i64>, stored: Stored) {
-        let (mut count, mut mask, mut previous) = (0, 0, 0);
-        for (row, cell) in cells.enumerate() {
-            let is_kept = match stored {
-                Stored::All => true,
-                Stored::NonZero => cell != 0,
-                Stored::Changes => (cell != previous) | (row == 0),
-            };
+    fn choose(&mut self, cell_of: impl Fn(usize) -> i64, is_kept: impl Fn(usize) -> bool) {
+        let (mut count, mut mask, mut least, mut most) = (0, 0, i64::MAX, i64::MIN);
+        for row in 0..ROWS {
+            let (cell, is_kept) = (cell_of(row), is_kept(row));
             // Written whether it is kept or not, since a branch here cannot be predicted.
             self.cells[count % ROWS] = cell;
             count += usize::from(is_kept);
-            mask |= u64::from(is_kept) << (row % ROWS);
-            previous = cell;
+            mask |= u64::from(is_kept) << row;
+            (least, most) = (least.min(cell), most.max(cell));
         }
-        (self.count, self.mask) = (count, mask);
+        (self.count, self.mask, self.least, self.most) = (count, mask, least, most);
     }
 
-    fn write(&mut self, out: &mut Vec<u8>, block: usize, head: usize, stored: Stored) {
-        let cells = &self.cells[..self.count];
-        let (least, most) =
-            cells.iter().fold((cells.first().copied().unwrap_or(0), i64::MIN), |(least, most), cell| {
-                (least.min(*cell), most.max(*cell))
-            });
-        let needed = u64::BITS - most.max(least).abs_diff(least).leading_zeros();
-        let width = if needed > WIDEST_PACKED { u64::BITS } else { needed } as usize;
+    fn width(&self) -> u32 {
+        let needed = u64::BITS - self.most.abs_diff(self.least).leading_zeros();
+        if needed > WIDEST_PACKED { u64::BITS } else { needed }
+    }
 
-        let start = (out.len() - block) as u16;
-        let head = &mut out[block + head..][..stored.head_bytes()];
-        head[..WORD].copy_from_slice(&least.to_le_bytes());
-        head[WORD..WORD + 2].copy_from_slice(&start.to_le_bytes());
-        head[WORD + 2] = width as u8;
-        if stored != Stored::All {
-            head[WORD + 3..].copy_from_slice(&self.mask.to_le_bytes());
+    fn write(&self, out: &mut Vec<u8>) {
+        let distances = self.cells[..self.count].iter().map(|cell| cell.wrapping_sub(self.least) as u64);
+        match self.width() {
+            0 => {}
+            u64::BITS => out.extend(distances.flat_map(u64::to_le_bytes)),
+            width => {
+                let mut bytes = [0; (ROWS + 1) * WORD];
+                let (mut whole_bytes, mut word, mut bits) = (0, 0, 0);
+                for distance in distances {
+                    word |= distance << bits;
+                    bits += width;
+                    bytes[whole_bytes % (ROWS * WORD)..][..WORD].copy_from_slice(&word.to_le_bytes());
+                    whole_bytes += bits as usize / 8;
+                    word >>= bits / 8 * 8;
+                    bits %= 8;
+                }
+                out.extend_from_slice(&bytes[..whole_bytes + usize::from(bits > 0)]);
+            }
         }
-
-        let (mut bit, mut unfinished_byte) = (0, 0);
-        for cell in cells {
-            let word = unfinished_byte | cell.abs_diff(least) << (bit % 8);
-            self.bytes[bit / 8..][..WORD].copy_from_slice(&word.to_le_bytes());
-            unfinished_byte = word.unbounded_shr(((bit % 8 + width) / 8 * 8) as u32);
-            bit += width;
-        }
-        out.extend_from_slice(&self.bytes[..bit.div_ceil(8)]);
     }
 }
 
@@ -163,18 +173,29 @@ impl<'a> Column<'a> {
         }
     }
 
+    /// Hands over each row's cell.
     #[inline(always)]
-    pub fn unpack<'row>(&self, cells: impl Iterator<Item = &'row mut i64>) {
-        let (mut before, mut mask) = (0, self.mask);
-        for cell in cells {
-            let is_stored = (mask & 1) as usize;
-            *cell = match self.stored {
-                Stored::All => self.nth_stored(before),
-                Stored::NonZero => self.nth_stored(before) & -(is_stored as i64),
-                Stored::Changes => self.nth_stored(before + is_stored - 1),
-            };
-            before += is_stored;
-            mask >>= 1;
+    pub fn unpack(&self, mut set: impl FnMut(usize, i64)) {
+        let (mut unvisited, count) = (self.mask, self.mask.count_ones() as usize);
+        match self.stored {
+            Stored::All => (0..ROWS).for_each(|row| set(row, self.nth_stored(row))),
+            Stored::NonZero => {
+                (0..ROWS).for_each(|row| set(row, 0));
+                for nth in 0..count {
+                    set(unvisited.trailing_zeros() as usize % ROWS, self.nth_stored(nth));
+                    unvisited &= unvisited - 1;
+                }
+            }
+            Stored::Changes => {
+                let mut cells = [0; ROWS];
+                (0..count).for_each(|nth| cells[nth % ROWS] = self.nth_stored(nth));
+                let mut nth = 0;
+                for row in 0..ROWS {
+                    set(row, cells[nth % ROWS]);
+                    unvisited >>= 1;
+                    nth += (unvisited & 1) as usize;
+                }
+            }
         }
     }
 }

@@ -59,11 +59,11 @@ impl<const N: usize, L: Layout<N>> Packed<N, L> {
 
     #[inline(never)]
     fn pack_tail(&mut self) {
-        let Chunk { starts, bytes } = &mut self.open;
+        let (Chunk { starts, bytes }, Some(rows)) = (&mut self.open, self.tail.first_chunk()) else { return };
         let start = bytes.len().saturating_sub(WORD);
         starts.push(start as u32);
         bytes.truncate(start);
-        pack::<N, L>(&self.tail, bytes);
+        pack::<N, L>(rows, bytes);
         bytes.extend([0; WORD]);
         self.tail.clear();
         if starts.len() == BLOCKS {
@@ -106,9 +106,8 @@ impl<const N: usize, L: Layout<N>> Packed<N, L> {
     fn unpack(&self, index: usize, rows: &mut Vec<[i64; N]>) {
         let Some(block) = self.block_of(index) else { return rows.clone_from(&self.tail) };
         rows.resize(ROWS, [0; N]);
-        for column in 0..N {
-            Column::of::<N, L>(block, column).unpack(rows.iter_mut().map(|row| &mut row[column]));
-        }
+        let rows = &mut rows[..ROWS];
+        (0..N).for_each(|column| Column::of::<N, L>(block, column).unpack(|row, cell| rows[row][column] = cell));
     }
 
     /// Faster than [`get`](Self::get) in a loop, for more than a few dozen rows.
