@@ -4,6 +4,7 @@
 
 mod advice;
 mod analysis;
+mod blame;
 mod editing;
 mod engine;
 mod exports;

@@ -8,7 +8,7 @@ use super::Report;
 use super::report::total_drift;
 use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::words::{grouped, list};
-use clockscope_trace::{Kind, Outcome, Pos, Recording, Traits};
+use clockscope_trace::{Flags, Kind, Outcome, Pos, RecordView, Recording, Traits};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Difference {
@@ -26,7 +26,16 @@ struct Step<'a> {
     kind: Kind,
     name: &'a str,
     at: SimTime,
+    /// Of a message that is read.
+    age: Span,
     pos: Pos,
+}
+
+#[derive(Clone, Copy)]
+enum Aspect {
+    Events,
+    Extensions,
+    Reads,
 }
 
 #[derive(Default)]
@@ -35,6 +44,7 @@ struct Steps<'a> {
     /// These stand in for events where a participant has none.
     grants: Vec<Step<'a>>,
     extensions: Vec<Step<'a>>,
+    reads: Vec<Step<'a>>,
     now: Option<SimTime>,
 }
 
@@ -51,16 +61,23 @@ fn steps_by_participant<'a>(recording: &'a Recording, goes_on: &dyn Fn(u64) -> b
         let step = Step {
             kind: record.kind,
             name: recording.names.word(record.name),
-            at: lane.now.unwrap_or(record.sim),
+            at: lane.now.unwrap_or(record.stated()),
+            age: Span::ZERO,
             pos,
         };
-        match record.kind {
-            Kind::Event => lane.events.push(step),
-            Kind::Grant if lane.events.is_empty() => lane.grants.push(step),
-            Kind::Extend => lane.extensions.push(step),
+        match record.view() {
+            RecordView::Event { .. } => lane.events.push(step),
+            RecordView::Grant { .. } if lane.events.is_empty() && !record.is(Flags::INITIAL) => lane.grants.push(step),
+            RecordView::Call { to_reach, .. } if lane.events.is_empty() => {
+                lane.grants.push(Step { at: to_reach, ..step })
+            }
+            RecordView::Extend { .. } => lane.extensions.push(step),
+            RecordView::Recv { sent, .. } => lane.reads.push(Step { age: step.at - sent, ..step }),
             _ => {}
         }
     }
+    // The order of the reads at one instant is often chance.
+    lanes.iter_mut().for_each(|lane| lane.reads.sort_by_key(|read| (read.at, read.name, read.age)));
     recording.names.participant_names().zip(lanes.into_iter().skip(1)).collect()
 }
 
@@ -83,19 +100,20 @@ pub fn first_difference(
             !is_paused || record.is_some() || difference.sim_ns < reached(run).0
         })
     };
-    let earliest = |of_extensions: bool| {
+    let earliest = |aspect: Aspect| {
         let differences = everyone.iter().filter_map(|who| {
             let (a, b) = (in_a.get(who).unwrap_or(&none), in_b.get(who).unwrap_or(&none));
-            let (a, b) = match (of_extensions, a.events.is_empty() && b.events.is_empty()) {
-                (true, _) => (&a.extensions, &b.extensions),
-                (false, true) => (&a.grants, &b.grants),
-                (false, false) => (&a.events, &b.events),
+            let (a, b) = match (aspect, a.events.is_empty() && b.events.is_empty()) {
+                (Aspect::Reads, _) => (&a.reads, &b.reads),
+                (Aspect::Extensions, _) => (&a.extensions, &b.extensions),
+                (Aspect::Events, true) => (&a.grants, &b.grants),
+                (Aspect::Events, false) => (&a.events, &b.events),
             };
             parting(who, a, b, labels)
         });
         differences.filter(is_settled).min_by_key(|difference| (difference.sim_ns, difference.record_a))
     };
-    earliest(false).or_else(|| earliest(true)).or_else(|| {
+    [Aspect::Events, Aspect::Extensions, Aspect::Reads].into_iter().find_map(earliest).or_else(|| {
         let outcomes = [a.outcome(), b.outcome()];
         (outcomes[0] != outcomes[1] && !outcomes.contains(&Outcome::Open)).then(|| Difference {
             who: None,
@@ -108,11 +126,15 @@ pub fn first_difference(
 }
 
 fn parting(who: &str, a: &[Step<'_>], b: &[Step<'_>], labels: [&str; 2]) -> Option<Difference> {
-    let shared = a.iter().zip(b).take_while(|(a, b)| (a.name, a.at) == (b.name, b.at)).count();
+    let shared = a.iter().zip(b).take_while(|(a, b)| (a.name, a.at, a.age) == (b.name, b.at, b.age)).count();
     let (a, b) = (a.get(shared), b.get(shared));
     let at = a.into_iter().chain(b).map(|step| step.at).min()?;
     let doing = |step: Option<&Step<'_>>| match step.map(|step| (step.kind, step.name, Span(step.at.0).exact())) {
         Some((Kind::Grant, _, at)) => format!("is granted {at}"),
+        Some((Kind::Call, _, at)) => format!("is called to reach {at}"),
+        Some((Kind::Recv, name, at)) => {
+            format!("reads {name} at {at}, {} old", step.map_or(Span::ZERO, |step| step.age))
+        }
         Some((Kind::Extend, name, at)) => format!("extends {name} at {at}"),
         Some((_, name, at)) => format!("runs {name} at {at}"),
         None => "does no more".to_owned(),
@@ -183,14 +205,14 @@ pub fn side_by_side(a: &Report, b: &Report, participants: usize) -> Vec<[String;
         row("drift", &|report| span(Some(total_drift(report)))),
     ];
     let mut holders: Vec<_> =
-        a.participants.iter().chain(&b.participants).filter(|one| one.held_ns > Some(0)).collect();
-    holders.sort_by_key(|one| std::cmp::Reverse(one.held_ns));
+        a.participants.iter().chain(&b.participants).filter(|one| one.critical_ns > Some(0)).collect();
+    holders.sort_by_key(|one| std::cmp::Reverse(one.critical_ns));
     let mut listed = BTreeSet::new();
     for one in holders.into_iter().filter(|one| listed.insert(&one.name)).take(participants) {
         let held = |report: &Report| {
-            span(report.participants.iter().find(|other| other.name == one.name).and_then(|other| other.held_ns))
+            span(report.participants.iter().find(|other| other.name == one.name).and_then(|other| other.critical_ns))
         };
-        rows.push(row(&format!("{} held", one.name), &held));
+        rows.push(row(&format!("waited for {}", one.name), &held));
     }
     rows
 }

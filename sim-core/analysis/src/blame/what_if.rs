@@ -1,6 +1,6 @@
 //! The critical path of a whole recording, and its graph run again with some work made quicker.
 
-use clockscope_trace::time::{Span, WallTime};
+use clockscope_trace::time::{Span, Speed, WallTime};
 use clockscope_trace::{Lane, Recording};
 use serde::Serialize;
 
@@ -35,6 +35,7 @@ pub struct Prediction {
 pub struct Blame {
     path: CriticalPath,
     pieces: Option<Vec<Piece>>,
+    pace: Option<Speed>,
 }
 
 /// `is_wanted` is told of each stretch of records read; once it says no, the rest is left out.
@@ -56,10 +57,11 @@ fn for_each_piece(recording: &Recording, is_wanted: &dyn Fn(u64) -> bool, mut ta
 impl Blame {
     /// `is_wanted` is told of each stretch of records read; once it says no, the result means nothing.
     pub fn of(recording: &Recording, is_wanted: &dyn Fn(u64) -> bool) -> Self {
-        let (mut blame, mut nodes) = (Self { path: CriticalPath::default(), pieces: Some(Vec::new()) }, 0);
+        let (mut blame, mut nodes) = (Self { path: CriticalPath::default(), pieces: Some(Vec::new()), pace: None }, 0);
         for_each_piece(recording, is_wanted, |piece| {
             blame.path.extend(&piece);
             nodes += piece.graph.len();
+            blame.pace = piece.pacing.speed.or(blame.pace);
             match &mut blame.pieces {
                 Some(pieces) if nodes <= NODES_KEPT => pieces.push(piece),
                 too_many => *too_many = None,
@@ -67,6 +69,11 @@ impl Blame {
         });
         blame.path.index();
         blame
+    }
+
+    /// The speed at which a log or a recording keeps to real time, stated or inferred.
+    pub fn pace(&self) -> Option<Speed> {
+        self.pace
     }
 
     pub fn path(&self) -> &CriticalPath {

@@ -66,7 +66,9 @@ pub(super) fn finding(context: &Context<'_>) -> Option<Finding> {
         }
         (None, finding) => finding?,
     };
-    if figures.is_inferred {
+    if figures.paced.is_inferred && figures.pacing > most_work {
+        finding.add_to_cause("(The pacing is inferred from the log's timing.)");
+    } else if figures.is_inferred && context.names.participants().len() > 1 {
         finding.add_to_cause("(Inferred: the log shows who was at work, not who waited for whom.)");
     }
     Some(finding)
@@ -88,7 +90,7 @@ impl Run<'_> {
     /// By how many percent a lane's total could be off by chance: two standard errors.
     fn noise(&self, lane: Lane) -> f64 {
         let lengths = &self.context.totals[lane].steps.lengths;
-        let deviation = (lengths.quantile(0.84) - lengths.quantile(0.16)).0 as f64 / 2.0;
+        let deviation = (lengths.quantile(0.75) - lengths.quantile(0.25)).0 as f64 / 1.35;
         200.0 * deviation / lengths.quantile(0.6).0.max(1) as f64 / (lengths.count().max(1) as f64).sqrt()
     }
 
@@ -98,7 +100,7 @@ impl Run<'_> {
             return Culprits::NoOne;
         };
         let is_as_large = |lane: &Lane| {
-            let near = self.noise(top).hypot(self.noise(*lane)).clamp(NEAR_PERCENT, 3.0 * NEAR_PERCENT);
+            let near = self.noise(top).hypot(self.noise(*lane)).clamp(NEAR_PERCENT, 2.0 * NEAR_PERCENT);
             self.gain(*lane).0 as f64 >= self.gain(top).0 as f64 * (1.0 - near / 100.0)
         };
         let equals: Vec<Lane> =
@@ -173,7 +175,9 @@ impl Run<'_> {
             }
             Culprits::NoOne => {
                 let lanes: Vec<Lane> = lanes.collect();
-                if lanes.iter().all(|lane| context.share(*lane).critical == Span::ZERO) {
+                // In a paced run it is the real clock that keeps any one gain small.
+                let is_paced = context.figures.is_some_and(|figures| figures.pacing > Span::ZERO);
+                if is_paced || lanes.iter().all(|lane| context.share(*lane).critical == Span::ZERO) {
                     return None;
                 }
                 let most = if lanes.iter().any(|lane| context.share(*lane).gain_is_partial) {

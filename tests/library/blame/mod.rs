@@ -1,0 +1,8 @@
+//! Where the time went and what went wrong, on real logs and on generated ones.
+
+mod healthy;
+mod logs;
+mod planted;
+mod predictions;
+mod samples;
+mod write;
