@@ -16,7 +16,7 @@ fn two_models() {
     assert_eq!(fast.report().wall_ns, Some(14 * MS));
     assert!(fast.report().findings.iter().all(|finding| finding.severity == Severity::Note));
     let real_time = run(&example("two-models"), &["clock=realtime"]).report();
-    assert_eq!((real_time.wall_ns, real_time.findings), (Some(3002 * MS), vec![]));
+    assert_eq!((real_time.wall_ns, real_time.pacing_ns), (Some(3002 * MS), Some(3000 * MS)));
 }
 
 #[test]

@@ -2,9 +2,24 @@
 
 use clockscope_trace::settings::{Change, ClockMode};
 use clockscope_trace::time::{Span, WallTime};
-use clockscope_trace::{Holders, Kind, Lane, Names, Pos, Record};
+use clockscope_trace::{Flags, Holders, Lane, Names, Pos, Record, RecordView, Word};
 
 use crate::StepFold;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Awaiting {
+    Sync,
+    /// To the ask of this phase.
+    Answer(Word),
+    Message(Word),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Block {
+    pub record: Pos,
+    pub peer: Lane,
+    pub awaiting: Awaiting,
+}
 
 #[derive(Clone, Default)]
 pub(super) struct LaneHolding {
@@ -17,7 +32,7 @@ pub(super) struct LaneHolding {
     /// How often others were blocked on it.
     pub waited_for: u64,
     /// The syncs and awaits that it is blocked on.
-    pub blocked_on: Vec<(Pos, Record)>,
+    pub blocked_on: Vec<Block>,
 }
 
 #[derive(Clone, Default)]
@@ -78,35 +93,43 @@ impl Holding {
     pub fn fold(&mut self, pos: Pos, record: &Record, names: &Names, turns: &StepFold) {
         self.holders.fold(record);
         self.active.fold(record);
-        match record.kind {
-            Kind::Advance => (self.stretch, self.longest_of_step) = Default::default(),
-            Kind::Request => self.last_asker = record.lane,
-            Kind::Call | Kind::Return if record.peer != Lane::CLOCK => {
-                self.holders.set(record.peer, turns.is_at_work(record.peer));
-                self.active.set(record.peer, turns.is_at_work(record.peer));
+        let lane = record.lane;
+        match record.view() {
+            RecordView::Advance { .. } => (self.stretch, self.longest_of_step) = Default::default(),
+            RecordView::Request { .. } => self.last_asker = lane,
+            RecordView::Call { caller: Some(caller), .. } | RecordView::Return { caller: Some(caller), .. } => {
+                self.holders.set(caller, turns.is_at_work(caller));
+                self.active.set(caller, turns.is_at_work(caller));
             }
-            Kind::Leave => {
-                self.lanes[record.lane.index()].blocked_on.clear();
-                self.owner.take_if(|owner| *owner == record.lane);
+            RecordView::Leave { .. } => {
+                self.lanes[lane.index()].blocked_on.clear();
+                self.owner.take_if(|owner| *owner == lane);
             }
-            Kind::Sync | Kind::Await => {
-                self.lanes[record.lane.index()].blocked_on.push((pos, *record));
-                self.active.set(record.lane, false);
-                self.last_blocked_on = record.peer;
-                self.lanes[record.peer.index()].waited_for += 1;
+            RecordView::Sync { with } => self.block(lane, pos, with, Awaiting::Sync),
+            RecordView::Await { what, from } if record.is(Flags::ANSWER) => {
+                self.block(lane, pos, from, Awaiting::Answer(what))
             }
-            Kind::Synced | Kind::Awaited => {
-                let blocked_on = &mut self.lanes[record.lane.index()].blocked_on;
+            RecordView::Await { what, from } => self.block(lane, pos, from, Awaiting::Message(what)),
+            RecordView::Synced { sync: opened, .. } | RecordView::Awaited { opened, .. } => {
+                let blocked_on = &mut self.lanes[lane.index()].blocked_on;
                 // A foreign trace need not say which sync this closes.
-                blocked_on.retain(|(opened, _)| record.cause.is_some_and(|cause| cause != *opened));
-                self.active.set(record.lane, blocked_on.is_empty() && self.holders.has(record.lane));
+                blocked_on.retain(|block| opened.is_some_and(|opened| opened != block.record));
+                self.active.set(lane, blocked_on.is_empty() && self.holders.has(lane));
             }
-            Kind::Setting => {
-                if let Ok(Change::Clock(mode)) = names.word(record.name).parse() {
+            RecordView::Setting { change } => {
+                if let Ok(Change::Clock(mode)) = names.word(change).parse() {
                     self.owner = if let ClockMode::Owned(owner) = mode { names.find_lane(&owner) } else { None };
                 }
             }
             _ => {}
         }
+    }
+
+    fn block(&mut self, lane: Lane, record: Pos, peer: Option<Lane>, awaiting: Awaiting) {
+        let peer = peer.unwrap_or_default();
+        self.lanes[lane.index()].blocked_on.push(Block { record, peer, awaiting });
+        self.active.set(lane, false);
+        self.last_blocked_on = peer;
+        self.lanes[peer.index()].waited_for += 1;
     }
 }

@@ -1,10 +1,10 @@
 //! The fold that builds the report, in memory that does not grow with the run.
 
 use clockscope_trace::time::{Span, Speed};
-use clockscope_trace::{Flags, Kind, Lane, Names, Outcome, Pos, Record, Traits};
+use clockscope_trace::{Flags, Lane, Names, Outcome, Pos, Record, RecordView, Traits};
 
 use crate::blame::{Basis, Figures, GraphFold};
-use crate::findings::{Context, Detectors};
+use crate::findings::{Context, Detectors, Ending};
 use crate::holding::Holding;
 use crate::report::{ParticipantTotals, Report, StepFigures};
 use crate::totals::Totals;
@@ -19,7 +19,7 @@ pub struct Tally {
     graph: GraphFold,
     figures: Figures,
     detectors: Detectors,
-    end: Option<(Pos, Record)>,
+    end: Option<Ending>,
     expectation_failed: bool,
     is_growing: bool,
 }
@@ -60,9 +60,12 @@ impl Tally {
             if !self.totals.master_clock || pos == 0 {
                 self.traits |= record.shows();
             }
-            match record.kind {
-                Kind::Expect => self.expectation_failed |= record.is(Flags::FAILED),
-                Kind::End => self.end = Some((pos, *record)),
+            match record.view() {
+                RecordView::Expect { met, .. } => self.expectation_failed |= !met,
+                RecordView::End { outcome, reason, by } => {
+                    let is_as_expected = !record.is(Flags::FAILED);
+                    self.end = Some(Ending { record: pos, time: record.sim, outcome, reason, by, is_as_expected });
+                }
                 _ => {}
             }
         }
@@ -88,11 +91,11 @@ impl Tally {
         let context = Context { names, traits, totals, holding, graph, figures, end, is_growing };
         let (findings, coverage) = self.detectors.findings(&context);
         let outcome = context.outcome();
-        let ended_well = self.end.is_some_and(|(_, end)| !end.is(Flags::FAILED)) && outcome != Outcome::Open;
+        let ended_well = self.end.is_some_and(|end| end.is_as_expected) && outcome != Outcome::Open;
         let has_no_error = findings.iter().all(|finding| finding.severity != Severity::Error);
         Report {
             outcome,
-            reason: self.end.map(|(_, end)| names.word(end.name).to_owned()).unwrap_or_default(),
+            reason: self.end.map(|end| names.word(end.reason).to_owned()).unwrap_or_default(),
             passed: match totals.master_clock {
                 true => ended_well && !self.expectation_failed,
                 false => has_no_error && matches!(outcome, Outcome::Open | Outcome::Finished),

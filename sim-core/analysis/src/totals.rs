@@ -138,7 +138,14 @@ impl Totals {
                 caller.inspect(|caller| self.lanes[caller.index()].has_called = true);
                 return Some(Seat::Holding);
             }
-            RecordView::Return { .. } => return Some(Seat::Returned),
+            RecordView::Return { caller, reached, .. } => {
+                if let Some(caller) =
+                    caller.map(|caller| &mut self.lanes[caller.index()]).filter(|caller| caller.grants == 0)
+                {
+                    caller.now = reached;
+                }
+                return Some(Seat::Returned);
+            }
             RecordView::Leave { died, .. } => {
                 (lane.has_died, lane.left_properly) = (died, !died && !record.is(Flags::INFERRED));
                 return Some(Seat::Left);

@@ -82,8 +82,8 @@ impl Deadlines {
         }
     }
 
-    /// The node of a grant that was otherwise `ready`. `rest` is what any other wait was.
-    pub fn grant(&mut self, graph: &mut Graph, lane: Lane, ready: Id, rest: Charge, mark: Mark) -> Id {
+    /// The node of a grant that was otherwise `ready`. `stride` is how far it takes its lane, and `rest` what any other wait was.
+    pub fn grant(&mut self, graph: &mut Graph, lane: Lane, stride: Span, ready: Id, rest: Charge, mark: Mark) -> Id {
         let is_paced =
             self.pacing.sleeper.is_none() && (self.pacing.lanes.is_empty() || self.pacing.lanes.contains(&lane));
         let Some(speed) = self.speed.filter(|_| is_paced) else { return graph.then(ready, rest, mark) };
@@ -91,7 +91,8 @@ impl Deadlines {
             return self.start_line(graph.then(ready, rest, mark), speed, mark);
         };
         let (due, period) = (line.due(mark.time), line.due(mark.time) - line.due(last.time));
-        let (slack, is_new_time) = (JITTER.max(period.per(20)), mark.time > last.time);
+        let (slack, is_new_time) =
+            (JITTER.max(period.max(speed.wall_for(stride).unwrap_or_default()).per(20)), mark.time > last.time);
         let idle_past = mark.wall - due.max(graph.wall(ready));
         if is_new_time && (due - mark.wall > slack || self.pacing.is_inferred && idle_past > slack) {
             // The line has moved: the run was paused, or set its real clock back.

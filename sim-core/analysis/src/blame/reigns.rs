@@ -124,22 +124,25 @@ impl Periods {
             }
         }
         let (mut state, mut reigns) = (best_of(&scores), Vec::<Reign>::new());
+        let mut later_state = state;
         for (period, came_from) in periods.iter().zip(&came_from).rev() {
+            // A reign may begin in the last period of the one before.
+            if let Some(reign) =
+                reigns.last_mut().filter(|reign| state != later_state && lanes.get(later_state) == Some(&reign.lane))
+                && let Some(held) = period.of(reign.lane).filter(|held| held.longest >= reign.total.per(2 * reign.legs))
+            {
+                reign.from = held.first;
+            }
             if let Some(held) = lanes.get(state).and_then(|lane| period.of(*lane)) {
-                match reigns.last_mut().filter(|later| later.lane == held.lane) {
+                let Held { lane, first: from, last: to, legs, total, .. } = *held;
+                match reigns.last_mut().filter(|later| later.lane == lane) {
                     Some(reign) => {
-                        (reign.from, reign.legs, reign.total) =
-                            (held.first, reign.legs + held.legs, reign.total + held.total)
+                        *reign = Reign { from, legs: reign.legs + legs, total: reign.total + total, ..*reign }
                     }
-                    None => reigns.push(Reign {
-                        lane: held.lane,
-                        from: held.first,
-                        to: held.last,
-                        legs: held.legs,
-                        total: held.total,
-                    }),
+                    None => reigns.push(Reign { lane, from, to, legs, total }),
                 }
             }
+            later_state = state;
             state = came_from[state];
         }
         reigns.retain(|reign| reign.legs >= LEAST_LEGS && reign.total >= whole.per(12));

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use clockscope_trace::Lane;
-use clockscope_trace::time::{SimTime, Speed};
+use clockscope_trace::time::{SimTime, Span, Speed};
 
 use super::Piece;
 use super::deadlines::Deadlines;
@@ -31,6 +31,7 @@ fn needed(asked: &[Asked], time: SimTime, also_at_that_time: bool) -> Id {
 struct Thread {
     last: Option<Id>,
     is_working: bool,
+    is_waiting: bool,
     calls_out: u32,
     last_caller: Lane,
     grants: u32,
@@ -182,7 +183,8 @@ impl Weaver<'_> {
     }
 
     fn stop(&mut self, turn: &Turn) {
-        let thread = &self.threads[turn.lane.index()];
+        let thread = &mut self.threads[turn.lane.index()];
+        thread.is_waiting = turn.what == What::Request;
         let (from, was_working) = (thread.now.unwrap_or(BEFORE_TIME), thread.is_working);
         if turn.what == What::Leave && !was_working {
             return;
@@ -221,6 +223,7 @@ impl Weaver<'_> {
         let is_stated = self.turns.stated.depends.contains_key(&lane);
         let thread = &self.threads[lane.index()];
         let (is_first, is_again, was_working) = (thread.grants == 0, thread.now == Some(time), thread.is_working);
+        let stride = thread.now.map_or(Span::ZERO, |now| time - now);
         let is_late = is_first && self.is_under_way && time >= self.furthest;
         // A log that lacks a request does not say where the work ended.
         let own = if was_working { self.reach(lane, mark) } else { self.last_of(lane) };
@@ -250,10 +253,11 @@ impl Weaver<'_> {
         let rest = if is_first { Charge::Startup } else { Charge::Coordination };
         let node = match time {
             BEFORE_TIME => self.graph.then(ready, rest, mark),
-            _ => self.deadlines.grant(&mut self.graph, lane, ready, rest, mark),
+            _ => self.deadlines.grant(&mut self.graph, lane, stride, ready, rest, mark),
         };
         let thread = &mut self.threads[lane.index()];
         (thread.last, thread.is_working, thread.now, thread.grants) = (Some(node), true, Some(time), thread.grants + 1);
+        thread.is_waiting = false;
         self.is_under_way |= thread.grants > 2;
         self.furthest = self.furthest.max(time);
     }
@@ -317,8 +321,9 @@ impl Weaver<'_> {
                 self.graph.loose_ends().into_iter().fold(first, |all, one| self.graph.both(all, one))
             }
         };
+        // Closing down, once no one waits for a grant, counts with starting up.
         let rest =
-            if self.threads.iter().any(|thread| thread.now.is_some()) { Charge::Coordination } else { Charge::Startup };
+            if self.threads.iter().any(|thread| thread.is_waiting) { Charge::Coordination } else { Charge::Startup };
         let last = self.graph.then(last, rest, end);
         let Deadlines { pacing, misses, slept, .. } = self.deadlines;
         let is_inferred = self.is_inferred || pacing.is_inferred && pacing.speed.is_some();

@@ -114,7 +114,7 @@ impl Run<'_> {
                 Culprits::Together(tie.lanes.clone(), tie.gain)
             }
             _ if (2..=MOST_NAMED).contains(&equals.len()) && sum_of(&equals) >= tenth => Culprits::InTurn(equals),
-            Some(tie) if equals.len() == 1 && tie.lanes.contains(&top) => {
+            Some(tie) if equals.len() == 1 && tie.lanes.iter().all(|lane| self.gain(*lane) >= tenth.per(5)) => {
                 Culprits::Together(tie.lanes.clone(), tie.gain)
             }
             _ => Culprits::NoOne,
@@ -203,7 +203,7 @@ impl Run<'_> {
         if length == figures.startup {
             return Some(overhead(
                 format!("Start-up takes {percent}% of the run"),
-                format!("{share} went by before stepping had begun."),
+                format!("{share} went by before stepping had begun, or after it was over."),
                 "Loading less at the start, or a longer run, lowers that share.",
             ));
         }

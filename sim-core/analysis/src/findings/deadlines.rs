@@ -4,12 +4,13 @@ use clockscope_trace::Lane;
 use clockscope_trace::time::Span;
 use clockscope_trace::words::{count, grouped, list};
 
+use super::jumps::Clocks;
 use super::{Context, Finding, FindingKind, Severity};
 
 /// A busy machine makes any program this late now and then.
 const HICCUP: Span = Span::millis(10);
 
-pub(super) fn finding(context: &Context<'_>) -> Option<Finding> {
+pub(super) fn finding(context: &Context<'_>, clocks: &Clocks) -> Option<Finding> {
     let figures = context.figures?;
     let (misses, speed) = (&figures.misses, figures.paced.speed?);
     let mut culprits: Vec<_> = misses.by_lane.iter().collect();
@@ -48,8 +49,11 @@ pub(super) fn finding(context: &Context<'_>) -> Option<Finding> {
         misses.worst_at.time,
         clauses[..clauses.len().min(3)].join("; "),
     );
-    // Lateness that is no one's doing, or a miss or two that are slight, is the machine's.
-    let is_noise = misses.worst < HICCUP && (caused.count < 3 || *first == Lane::CLOCK && misses.behind == Span::ZERO);
+    // Slight lateness is the machine's doing, or that of two steps due close together, unless one lane keeps overrunning.
+    let between_deadlines = Span(context.totals.sim.0).per(misses.deadlines);
+    let period = speed.wall_for(clocks.usual_stride(*first).max(between_deadlines)).unwrap_or_default();
+    let keeps_overrunning = *first != Lane::CLOCK && caused.count >= 3 && caused.longest >= period.per(2);
+    let is_noise = misses.worst < HICCUP && !keeps_overrunning;
     let who: Vec<Lane> = culprits.iter().map(|(lane, _)| **lane).take_while(|lane| *lane != Lane::CLOCK).collect();
     let (title, remedy) = match who.first().map(|lane| context.names.lane(*lane)) {
         Some(who) => (

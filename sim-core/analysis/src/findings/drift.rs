@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{Context, Finding, FindingKind, STRICT_FOR_ALL, Severity, ranked};
 use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::words::{list, times};
-use clockscope_trace::{Flags, Kind, Lane, Pos, Record, Word};
+use clockscope_trace::{Flags, Lane, Pos, Record, RecordView, Word};
 
 #[derive(Clone, Copy)]
 struct Asked {
@@ -47,19 +47,21 @@ pub(super) struct Drift {
 impl Drift {
     #[inline]
     pub fn fold(&mut self, pos: Pos, record: &Record) {
-        match (record.kind, record.cause) {
-            (Kind::Ask, Some(phase)) => {
+        match record.view() {
+            RecordView::Ask { start: Some(phase), .. } => {
                 self.phase_of_ask.insert(pos, phase);
                 self.unanswered.insert(phase, Asked { lane: record.lane, at: record.wall, had: None });
             }
-            (Kind::Answer, Some(ask)) if !record.is(Flags::DELAYED) => self.answered(ask, record.wall),
-            (Kind::AnswerArrived, Some(ask)) => self.answered(ask, record.wall),
-            (Kind::Extend, phase) => self.extended(pos, record, phase),
+            RecordView::Answer { ask: Some(ask), .. } if !record.is(Flags::DELAYED) => self.answered(ask, record.wall),
+            RecordView::AnswerArrived { ask: Some(ask), .. } => self.answered(ask, record.wall),
+            RecordView::Extend { phase, by, waiting_for, start } => {
+                self.extended(pos, record, by, (waiting_for.unwrap_or_default(), phase), start)
+            }
             _ => {}
         }
     }
 
-    fn extended(&mut self, pos: Pos, record: &Record, phase: Option<Pos>) {
+    fn extended(&mut self, pos: Pos, record: &Record, by: Span, peer_and_phase: (Lane, Word), phase: Option<Pos>) {
         if let Some(asked) = phase.and_then(|phase| self.unanswered.get_mut(&phase)) {
             asked.had.get_or_insert(record.wall - asked.at);
         }
@@ -69,11 +71,10 @@ impl Drift {
             first_time: record.sim,
             ..Drifter::default()
         });
-        drifter.total += record.span();
+        drifter.total += by;
         drifter.count += 1;
-        let cause =
-            drifter.causes.entry((record.peer, record.name)).or_insert(Cause { first: pos, ..Cause::default() });
-        cause.total += record.span();
+        let cause = drifter.causes.entry(peer_and_phase).or_insert(Cause { first: pos, ..Cause::default() });
+        cause.total += by;
         cause.count += 1;
     }
 

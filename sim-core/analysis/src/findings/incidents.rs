@@ -6,80 +6,101 @@ use super::step_cost::step_cost;
 use super::{Context, Finding, FindingKind, Severity, ranked};
 use crate::totals::{Seat, Totals};
 use clockscope_trace::settings::{Change, ClockMode};
-use clockscope_trace::time::Span;
+use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::words::{count, times};
-use clockscope_trace::{Flags, Kind, Lane, Outcome, Pos, Record, Word};
+use clockscope_trace::{Flags, Lane, Outcome, Pos, Record, RecordView, Word};
 
 #[derive(Clone, Copy)]
 struct Incident {
     pos: Pos,
-    first: Record,
+    shown_by: Pos,
+    at: SimTime,
+    note: Word,
+    /// How late the first grant was, or the stamp of the first event overtaken.
+    first_amount: Span,
     /// Who owned the clock then, which may have left by the end.
     owner: Option<Lane>,
     count: u64,
     /// Of late grants: how many were for a time that had passed before the request was heard.
     already_passed: u64,
-    /// Of the records' values.
-    largest: i64,
-    sum: i64,
+    largest: Span,
 }
 
-/// The sort of finding, the record's kind, then its lane, peer and name.
-type Key = (FindingKind, u8, Lane, Lane, Word);
+/// Incidents that agree in all of this are one finding.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct About {
+    kind: FindingKind,
+    lane: Lane,
+    peer: Lane,
+    name: Word,
+}
 
 #[derive(Clone, Default)]
-pub(super) struct Incidents(FxHashMap<Key, Incident>);
+pub(super) struct Incidents {
+    all: FxHashMap<About, Incident>,
+    ticks_skipped: FxHashMap<Lane, u64>,
+}
 
 impl Incidents {
     #[inline]
     pub fn fold(&mut self, pos: Pos, record: &Record, totals: &Totals, owner: Option<Lane>) {
-        let kind = match record.kind {
-            Kind::Grant if record.value > 0 && totals.master_clock => FindingKind::LateFollower,
-            Kind::Skip => FindingKind::LateFollower,
-            _ if !record.flags.intersects(Flags::FAILED | Flags::PAST | Flags::OVERTAKEN | Flags::IDLE) => return,
-            Kind::Leave => FindingKind::Died,
-            Kind::Phase => FindingKind::Rejected,
-            Kind::Expect => FindingKind::Expectation,
-            Kind::Event => FindingKind::Reordered,
-            Kind::Request | Kind::Schedule if totals.master_clock => FindingKind::PastRequest,
-            Kind::End if record.is(Flags::IDLE) => FindingKind::Idle,
+        const TELLING: Flags = Flags::FAILED.union(Flags::PAST).union(Flags::OVERTAKEN).union(Flags::IDLE);
+        let about = |kind| About { kind, lane: record.lane, peer: Lane::CLOCK, name: Word::NONE };
+        let (about, amount, shown_by) = match record.view() {
+            RecordView::Grant { late, .. } if late > Span::ZERO && totals.master_clock => {
+                (about(FindingKind::LateFollower), late, None)
+            }
+            RecordView::Skip { ticks, .. } => return *self.ticks_skipped.entry(record.lane).or_default() += ticks,
+            _ if !record.flags.intersects(TELLING) => return,
+            RecordView::Leave { .. } => (about(FindingKind::Died), Span::ZERO, None),
+            RecordView::Phase { phase, .. } => {
+                (About { name: phase, peer: record.peer, ..about(FindingKind::Rejected) }, Span::ZERO, None)
+            }
+            RecordView::Expect { claim, who, evidence, .. } => (
+                About { name: claim, peer: who.unwrap_or_default(), ..about(FindingKind::Expectation) },
+                Span::ZERO,
+                evidence,
+            ),
+            RecordView::Event { name, stamp, .. } if record.is(Flags::OVERTAKEN) => {
+                (About { name, ..about(FindingKind::Reordered) }, Span(stamp.0), None)
+            }
+            RecordView::Request { .. } | RecordView::Schedule { .. } if totals.master_clock => {
+                (About { name: record.name, ..about(FindingKind::PastRequest) }, Span::ZERO, None)
+            }
+            RecordView::End { reason, .. } if record.is(Flags::IDLE) => {
+                (About { name: reason, ..about(FindingKind::Idle) }, Span::ZERO, None)
+            }
             _ => return,
         };
-        let key = (kind, record.kind as u8, record.lane, record.peer, record.name);
-        let incident = self.0.entry(key).or_insert(Incident {
+        let incident = self.all.entry(about).or_insert(Incident {
             pos,
-            first: *record,
+            shown_by: shown_by.unwrap_or(pos),
+            at: record.sim,
+            note: record.note,
+            first_amount: amount,
             owner,
             count: 0,
             already_passed: 0,
-            largest: 0,
-            sum: 0,
+            largest: Span::ZERO,
         });
         incident.count += 1;
         incident.already_passed += u64::from(totals[record.lane].seated.0 + 1 == pos);
-        incident.largest = incident.largest.max(record.value);
-        incident.sum = incident.sum.saturating_add(record.value);
+        incident.largest = incident.largest.max(amount);
     }
 
     pub fn findings(&self, context: &Context<'_>) -> Vec<Finding> {
-        let mut skipped: FxHashMap<Lane, u64> = FxHashMap::default();
-        for skip in self.0.values().filter(|incident| incident.first.kind == Kind::Skip) {
-            *skipped.entry(skip.first.lane).or_default() += skip.sum.max(0) as u64;
-        }
-        let incidents = ranked(&self.0, |incident| std::cmp::Reverse(incident.pos))
-            .into_iter()
-            .filter(|(_, incident)| incident.first.kind != Kind::Skip);
-        incidents
-            .map(|(key, incident)| word(context, key.0, incident, skipped.get(&key.2).copied()).counted(incident.count))
-            .collect()
+        let incidents = ranked(&self.all, |incident| std::cmp::Reverse(incident.pos)).into_iter();
+        let worded = |(about, incident): (&About, &Incident)| {
+            word(context, *about, incident, self.ticks_skipped.get(&about.lane).copied()).counted(incident.count)
+        };
+        incidents.map(worded).collect()
     }
 }
 
-fn word(context: &Context<'_>, kind: FindingKind, incident: &Incident, ticks_skipped: Option<u64>) -> Finding {
-    let Incident { pos, first, .. } = *incident;
-    let names = context.names;
-    let (who, peer, name, note, at) =
-        (names.lane(first.lane), names.lane(first.peer), names.word(first.name), names.word(first.note), first.sim);
+fn word(context: &Context<'_>, about: About, incident: &Incident, ticks_skipped: Option<u64>) -> Finding {
+    let (Incident { shown_by: pos, at, .. }, kind, names) = (*incident, about.kind, context.names);
+    let (who, peer, name, note) =
+        (names.lane(about.lane), names.lane(about.peer), names.word(about.name), names.word(incident.note));
     let again = if incident.count > 1 { format!(" It happened {}.", times(incident.count)) } else { String::new() };
     let finding = |severity, who: &[Lane], title, text| context.finding(kind, severity, who, pos, title, text).at(at);
     match kind {
@@ -87,42 +108,37 @@ fn word(context: &Context<'_>, kind: FindingKind, incident: &Incident, ticks_ski
             let how = if note.is_empty() { "it crashed" } else { note };
             let others = if context.outcome() == Outcome::Stalled { "" } else { " The others went on without it." };
             let text = format!("{who} went at {at} without leaving: {how}.{others}{again}");
-            finding(Severity::Error, &[first.lane], format!("{who} died at {at}"), text)
+            finding(Severity::Error, &[about.lane], format!("{who} died at {at}"), text)
                 .remedy("Its own log should say why; a clean exit says leave first.")
         }
         FindingKind::Died => {
             let how = if note.is_empty() { String::new() } else { format!(": {}", note.trim_end_matches('.')) };
+            let at = at.max(context.totals[about.lane].now);
             let text = format!("{who} ended badly at {at}{how}.{again}");
-            let died = finding(Severity::Error, &[first.lane], format!("{who} died at {at}"), text);
+            let died = finding(Severity::Error, &[about.lane], format!("{who} died at {at}"), text).at(at);
             let remedy = if died.stack.is_some() { "Its stack shows where." } else { "Its own output should say why." };
             died.remedy(remedy)
         }
         FindingKind::Expectation => {
-            let mut failed = finding(
-                Severity::Error,
-                &[first.peer],
-                format!("Expected {name}"),
-                format!("Expected {name}, but {note}."),
-            );
-            failed.record = first.cause.unwrap_or(pos);
-            failed.remedy("Where a parameter or the seed decides that, a hunt finds the point.")
+            finding(Severity::Error, &[about.peer], format!("Expected {name}"), format!("Expected {name}, but {note}."))
+                .remedy("Where a parameter or the seed decides that, a hunt finds the point.")
         }
         FindingKind::Rejected => {
-            let reason = if context.totals[first.peer].seat == Seat::Left {
+            let reason = if context.totals[about.peer].seat == Seat::Left {
                 "It rejects the features that it lists, and everything once it has left"
             } else {
                 "It rejects the features that it lists"
             };
             let text = format!("{peer} rejected {who}'s {name} at {at}.{again} {reason}.");
-            finding(Severity::Warning, &[first.peer, first.lane], format!("{peer} rejected {who}'s {name}"), text)
+            finding(Severity::Warning, &[about.peer, about.lane], format!("{peer} rejected {who}'s {name}"), text)
                 .remedy("Ask for something else, or handle it with `rejected:`.")
         }
         FindingKind::Reordered => {
             let text = format!(
                 "{who} stamped {name} by the real clock, which had run on to {} while it worked, so {note} went first.{again}",
-                Span(first.value)
+                incident.first_amount
             );
-            finding(Severity::Warning, &[first.lane], format!("{note} overtook {name}"), text).remedy(
+            finding(Severity::Warning, &[about.lane], format!("{note} overtook {name}"), text).remedy(
                 "Stamp it from simulated time (ScheduleNow, with the legacy switch off), or work less before it.",
             )
         }
@@ -130,7 +146,7 @@ fn word(context: &Context<'_>, kind: FindingKind, incident: &Incident, ticks_ski
             let what =
                 if name.is_empty() { "asked for a time".to_owned() } else { format!("scheduled {name} for a time") };
             let text = format!("At {at} {who} {what} that had gone, which counts as now.{again}");
-            finding(Severity::Warning, &[first.lane], format!("{who} asked for the past"), text)
+            finding(Severity::Warning, &[about.lane], format!("{who} asked for the past"), text)
                 .remedy("Work it out from the time last granted.")
         }
         FindingKind::Idle => {
@@ -140,7 +156,7 @@ fn word(context: &Context<'_>, kind: FindingKind, incident: &Incident, ticks_ski
                 .remedy("If that is too soon, someone did not schedule its next step or reply; if not, lower `until`.")
         }
         _ => {
-            let (worst, owner) = (Span(incident.largest), incident.owner.unwrap_or_default());
+            let (worst, owner) = (incident.largest, incident.owner.unwrap_or_default());
             let setter = owner.participant().map_or("The owner", |owner| names.lane(owner));
             let skipped =
                 ticks_skipped.map(|ticks| format!(", and skipped {}", count(ticks, "tick"))).unwrap_or_default();
@@ -149,7 +165,7 @@ fn word(context: &Context<'_>, kind: FindingKind, incident: &Incident, ticks_ski
                 times(incident.count)
             );
             let remedy = if incident.already_passed * 2 > incident.count {
-                let cost = step_cost(context, first.lane, false);
+                let cost = step_cost(context, about.lane, false);
                 text += &format!(" It cannot keep up: {}.", cost.cause);
                 format!("{} would put it on time.", cost.remedy)
             } else {
@@ -157,7 +173,7 @@ fn word(context: &Context<'_>, kind: FindingKind, incident: &Incident, ticks_ski
                     "Smaller steps in the owner, or a step in {who} that is a multiple of them, would put it on time."
                 )
             };
-            finding(Severity::Warning, &[first.lane, owner], format!("{who} runs up to {worst} late"), text)
+            finding(Severity::Warning, &[about.lane, owner], format!("{who} runs up to {worst} late"), text)
                 .remedy(remedy)
                 .remedy_by("So would the fast clock.", Some(Change::Clock(ClockMode::Fast)))
         }

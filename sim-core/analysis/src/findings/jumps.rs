@@ -16,8 +16,11 @@ const FLOAT_NOISE: Span = Span(1_000);
 /// More leaps than this are the lane's way of life.
 const FEW: usize = 4;
 
-/// How many usual steps make a leap, and how many must be seen for each.
-const LEAP: u64 = 20;
+/// How many usual steps make a leap.
+const LEAP: u64 = 32;
+
+/// A regular lane has at most one odd step in so many.
+const REGULAR: u64 = 20;
 
 #[derive(Clone, Copy)]
 struct Jump {
@@ -193,7 +196,7 @@ impl Subject<'_> {
         };
         let mut leaps: Vec<&Jump> = self.clock.leaps.iter().filter(is_leap).collect();
         let regular = strides.count_between(usual - usual.per(4), usual + usual.per(4));
-        let is_regular = (strides.count() - regular) * LEAP <= strides.count();
+        let is_regular = (strides.count() - regular) * REGULAR <= strides.count();
         let is_as_long_as_the_pause = |jump: &Jump| (jump.wall - length(jump)).0.abs() <= length(jump).per(10).0;
         // Bursts have gaps that repeat.
         let repeats = leaps.windows(2).any(|pair| length(pair[0]) - length(pair[1]) <= usual);

@@ -65,13 +65,13 @@ impl Lag {
         }
         let mut blamed: Vec<Lane> =
             ranked(&self.added_by, |added| *added).into_iter().map(|(lane, _)| *lane).take(4).collect();
-        if let Some((_, end)) = aborted {
+        if let Some(end) = aborted {
             // What tipped it over may lie since the last advance.
-            let since = context.holding.culprit_of_step().participant().unwrap_or(end.peer);
+            let since = context.holding.culprit_of_step().participant().or(end.by).unwrap_or_default();
             blamed.insert(if self.current > Span::ZERO { blamed.len() } else { 0 }, since);
         }
         let (title, course) = match aborted {
-            Some((_, end)) => ("The hard limit aborted the run".to_owned(), context.names.word(end.name).to_owned()),
+            Some(end) => ("The hard limit aborted the run".to_owned(), context.names.word(end.reason).to_owned()),
             None if self.slipped > Span::ZERO => (
                 format!("The real clock slipped by {}", self.slipped),
                 format!("It was set back by {} in all", self.slipped),
@@ -104,7 +104,7 @@ impl Lag {
             ),
         };
         let (severity, record, at) =
-            aborted.map_or((Severity::Warning, record, at), |(pos, end)| (Severity::Error, pos, end.sim));
+            aborted.map_or((Severity::Warning, record, at), |end| (Severity::Error, end.record, end.time));
         let finding = context.finding(FindingKind::Lag, severity, &blamed, record, title, format!("{course}. {cause}"));
         Some(finding.at(at).counted(self.late_advances.max(1)).remedy(remedy))
     }

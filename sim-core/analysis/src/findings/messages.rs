@@ -8,7 +8,7 @@ use crate::Histogram;
 use crate::totals::{Seat, Totals};
 use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::words::{count, grouped, times};
-use clockscope_trace::{Flags, Kind, Lane, Outcome, Pos, Record, Word};
+use clockscope_trace::{Flags, Kind, Lane, Outcome, Pos, Record, RecordView, Word};
 
 /// Each tick of a period such as 30 Hz is rounded on its own, so equal steps differ a little.
 const ROUNDING: Span = Span(2);
@@ -48,10 +48,16 @@ pub(super) struct Messages(FxHashMap<Route, Traffic>);
 impl Messages {
     #[inline]
     pub fn fold(&mut self, pos: Pos, record: &Record, totals: &Totals) {
-        let route = match record.kind {
-            Kind::Send => (record.lane, record.peer, record.name),
-            Kind::Arrive | Kind::Recv | Kind::Require | Kind::Awaited if !record.is(Flags::ANSWER) => {
-                (record.peer, record.lane, record.name)
+        let (own, or_no_one) = (record.lane, Option::<Lane>::unwrap_or_default);
+        let route = match record.view() {
+            RecordView::Send { message, to, .. } => (own, or_no_one(to), message),
+            RecordView::Arrive { message, from, .. }
+            | RecordView::Recv { message, from, .. }
+            | RecordView::Require { message, from, .. }
+            | RecordView::Awaited { what: message, from, .. }
+                if !record.is(Flags::ANSWER) =>
+            {
+                (or_no_one(from), own, message)
             }
             _ => return,
         };
@@ -91,9 +97,8 @@ impl Traffic {
         if arrives && self.first_miss.is_some() {
             self.came.get_or_insert(record.wall);
         }
-        let sent = SimTime(record.value);
-        match record.kind {
-            Kind::Send => {
+        match record.view() {
+            RecordView::Send { sent, .. } => {
                 if self.sent == 0 {
                     self.first_sent = sent;
                 }
@@ -103,7 +108,7 @@ impl Traffic {
                 self.dropped += u64::from(record.is(Flags::FAILED));
                 (self.sent, self.last_sent) = (self.sent + 1, (sent, pos));
             }
-            Kind::Recv => {
+            RecordView::Recv { sent, .. } => {
                 let now = if totals.master_clock { totals[record.lane].now } else { record.sim };
                 let age = now - sent;
                 if !totals.master_clock {
@@ -119,7 +124,7 @@ impl Traffic {
                     self.oldest_read_at = now;
                 }
             }
-            Kind::Require | Kind::Awaited if record.is(Flags::FAILED) => {
+            RecordView::Require { found: false, .. } | RecordView::Awaited { timed_out: true, .. } => {
                 self.missed += 1;
                 self.first_miss.get_or_insert((pos, *record));
             }

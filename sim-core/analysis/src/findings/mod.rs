@@ -21,8 +21,9 @@ mod step_cost;
 use std::cmp::Reverse;
 
 use clockscope_trace::settings::Change;
+use clockscope_trace::time::SimTime;
 use clockscope_trace::words::{grouped, list};
-use clockscope_trace::{Kind, Kinds, Lane, Names, Outcome, Pos, Record, Traits, outcome_of};
+use clockscope_trace::{Kind, Kinds, Lane, Names, Outcome, Pos, Record, Traits, Word};
 
 pub(crate) use self::coverage::Coverage;
 pub use self::finding::{Finding, FindingKind, Remedy, Severity};
@@ -30,6 +31,17 @@ use crate::Step;
 use crate::blame::{Figures, GraphFold, Share};
 use crate::holding::Holding;
 use crate::totals::Totals;
+
+/// What a run's last record says.
+#[derive(Clone, Copy)]
+pub(crate) struct Ending {
+    pub record: Pos,
+    pub time: SimTime,
+    pub outcome: Outcome,
+    pub reason: Word,
+    pub by: Option<Lane>,
+    pub is_as_expected: bool,
+}
 
 /// What every detector may read when it words its findings.
 pub(crate) struct Context<'a> {
@@ -40,14 +52,14 @@ pub(crate) struct Context<'a> {
     pub graph: &'a GraphFold,
     /// `None` if the trace has no wall time or no turns.
     pub figures: Option<&'a Figures>,
-    pub end: Option<(Pos, Record)>,
+    pub end: Option<Ending>,
     /// Whether it is a log that is still being written.
     pub is_growing: bool,
 }
 
 impl Context<'_> {
     pub fn outcome(&self) -> Outcome {
-        self.end.map_or(Outcome::Open, |(_, end)| outcome_of(&end))
+        self.end.map_or(Outcome::Open, |end| end.outcome)
     }
 
     fn share(&self, lane: Lane) -> Share {
@@ -136,14 +148,16 @@ impl Detectors {
             }
             all.extend(self.clocks.findings(context));
             all.extend(self.gaps.findings(context, &self.clocks));
-            all.extend(deadlines::finding(context));
+            all.extend(deadlines::finding(context, &self.clocks));
         }
         all.extend(self.incidents.findings(context));
         all.extend(self.drift.findings(context));
         let has = |kinds: &[FindingKind]| all.iter().any(|finding| kinds.contains(&finding.kind));
         // The age of a message means nothing between clocks that disagree, nor a bottleneck in a run that stuck.
         let clocks_agree = !has(&[FindingKind::ClockJump, FindingKind::ClocksDiverge]);
-        let is_stuck = has(&[FindingKind::Stall, FindingKind::Livelock]);
+        let is_stuck = has(&[FindingKind::Stall, FindingKind::Livelock])
+            || context.outcome() == Outcome::Stalled
+            || !context.totals.master_clock && has(&[FindingKind::Died]);
         all.extend(self.messages.findings(context, clocks_agree.then_some(&self.clocks)));
         all.extend(self.slow_steps.findings(context));
         all.extend(bottleneck::finding(context).filter(|_| !is_stuck));

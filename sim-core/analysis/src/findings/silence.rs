@@ -2,10 +2,11 @@
 
 use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::words::list;
-use clockscope_trace::{Kind, Lane, Outcome, Pos, Traits};
+use clockscope_trace::{Lane, Outcome, Pos, Traits};
 use rustc_hash::FxHashMap;
 
 use super::{Context, Finding, FindingKind, Severity};
+use crate::holding::Awaiting;
 use crate::totals::Seat;
 use crate::{Step, StepSort};
 
@@ -64,7 +65,7 @@ pub(super) fn findings(context: &Context<'_>) -> (Vec<Finding>, Vec<Lane>) {
 }
 
 fn blocked_on(context: &Context<'_>, lane: Lane) -> Option<(Pos, Lane)> {
-    context.holding.lanes[lane.index()].blocked_on.first().map(|(pos, block)| (*pos, block.peer))
+    context.holding.lanes[lane.index()].blocked_on.first().map(|block| (block.record, block.peer))
 }
 
 fn silent(context: &Context<'_>) -> Vec<Silent> {
@@ -169,7 +170,7 @@ fn circle(context: &Context<'_>) -> Option<Finding> {
     while seen.insert(lane) {
         path.push(lane);
         let Some((pos, peer)) = blocked_on(context, lane).filter(|(_, peer)| *peer != Lane::CLOCK) else { break };
-        let is_sync = context.holding.lanes[lane.index()].blocked_on[0].1.kind == Kind::Sync;
+        let is_sync = context.holding.lanes[lane.index()].blocked_on[0].awaiting == Awaiting::Sync;
         let verb = if is_sync { "syncs with" } else { "waits for" };
         links.push(format!("{} {verb} {}", context.names.lane(lane), context.names.lane(peer)));
         (lane, record) = (peer, pos);
@@ -197,7 +198,7 @@ fn all_waiting(context: &Context<'_>) -> Option<Finding> {
     let mut waiting: Vec<Lane> = context.names.participants().filter(is_waiting).collect();
     waiting.sort_by_key(|lane| totals[*lane].now);
     let names: Vec<&str> = waiting.iter().map(|lane| context.names.lane(*lane)).collect();
-    let (record, at) = (context.end?.0, waiting.first().map_or(totals.sim, |lane| totals[*lane].now));
+    let (record, at) = (context.end?.record, waiting.first().map_or(totals.sim, |lane| totals[*lane].now));
     let those = if names.is_empty() { String::new() } else { format!(" Still waiting: {}.", list(&names)) };
     let cause = format!(
         "Nothing moved after {at}, and no one that was recorded was at work, so the recording cannot tell who is to blame.{those}"

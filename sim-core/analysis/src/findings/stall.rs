@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::{Context, Finding, FindingKind, Severity};
+use super::{Context, Ending, Finding, FindingKind, Severity};
+use crate::holding::{Awaiting, Block};
 use crate::totals::Seat;
 use clockscope_trace::words::list;
-use clockscope_trace::{Flags, Kind, Lane, Outcome, Pos, Record};
+use clockscope_trace::{Kind, Lane, Outcome, Pos, Record};
 
 #[derive(Clone, Default)]
 pub(super) struct Hangs(BTreeMap<Lane, Pos>);
@@ -36,11 +37,11 @@ impl Hangs {
         };
         match (context.outcome(), context.end) {
             (Outcome::Stalled, _) => waits.roots(),
-            (Outcome::Limit, Some((pos, end))) if end.peer != Lane::CLOCK && self.0.is_empty() => {
-                let title = format!("{} never lets the run go on", context.names.lane(end.peer));
-                let text = format!("The run was cut off because {}.", context.names.word(end.name));
-                let finding = context.finding(FindingKind::Stall, Severity::Error, &[end.peer], pos, title, text);
-                vec![finding.at(end.sim).remedy("If that is a loop, give it some time to pass.")]
+            (Outcome::Limit, Some(end @ Ending { by: Some(lane), .. })) if self.0.is_empty() => {
+                let title = format!("{} never lets the run go on", context.names.lane(lane));
+                let text = format!("The run was cut off because {}.", context.names.word(end.reason));
+                let finding = context.finding(FindingKind::Stall, Severity::Error, &[lane], end.record, title, text);
+                vec![finding.at(end.time).remedy("If that is a loop, give it some time to pass.")]
             }
             _ => self.0.keys().map(|lane| waits.finding(&[*lane], None)).collect(),
         }
@@ -52,7 +53,7 @@ impl Waits<'_> {
         self.context.names.lane(lane)
     }
 
-    fn blocked_on(&self, lane: Lane) -> Option<&(Pos, Record)> {
+    fn blocked_on(&self, lane: Lane) -> Option<&Block> {
         self.context.holding.lanes[lane.index()].blocked_on.first().filter(|_| !self.hung.contains_key(&lane))
     }
 
@@ -65,7 +66,7 @@ impl Waits<'_> {
         if self.hung.contains_key(&lane) {
             return None;
         }
-        if let Some((_, block)) = self.blocked_on(lane) {
+        if let Some(block) = self.blocked_on(lane) {
             return block.peer.participant();
         }
         let holder_behind = from.filter(|_| self.context.holding.owner.is_none() && self.hung.is_empty());
@@ -103,11 +104,11 @@ impl Waits<'_> {
     fn link(&self, lane: Lane) -> String {
         let (who, names) = (self.name(lane), self.context.names);
         match (self.blocked_on(lane), self.context.totals[lane].seat) {
-            (Some((_, block)), _) => {
-                let what = match block.kind {
-                    Kind::Sync => "a sync with".to_owned(),
-                    _ if block.is(Flags::ANSWER) => format!("the answer for {} from", names.word(block.name)),
-                    _ => format!("{} from", names.word(block.name)),
+            (Some(block), _) => {
+                let what = match block.awaiting {
+                    Awaiting::Sync => "a sync with".to_owned(),
+                    Awaiting::Answer(phase) => format!("the answer for {} from", names.word(phase)),
+                    Awaiting::Message(message) => format!("{} from", names.word(message)),
                 };
                 format!("{who} holds the clock, blocked on {what} {}", self.name(block.peer))
             }
@@ -128,7 +129,7 @@ impl Waits<'_> {
             let owes = circle.iter().position(|lane| self.blocked_on(*lane).is_none()).unwrap_or(1 % circle.len());
             circle.rotate_left(owes);
             let (debtor, creditor) = (circle[0], circle[circle.len() - 1]);
-            let record = self.blocked_on(creditor).map_or(self.context.totals[debtor].seated.0, |block| block.0);
+            let record = self.blocked_on(creditor).map_or(self.context.totals[debtor].seated.0, |block| block.record);
             let text = format!("At {at} they wait in a circle: {}.", links(&circle));
             let remedy =
                 format!("Make sure that {} sends before it waits, or give the Await a timeout.", self.name(debtor));

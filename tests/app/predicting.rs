@@ -1,0 +1,81 @@
+//! `what-if`, `--fail-on` and `--speed`, and the released JSON that must keep its shape.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn share(answer: &Value) -> f64 {
+    answer["predicted_ns"].as_f64().unwrap() / answer["wall_ns"].as_f64().unwrap()
+}
+
+#[test]
+fn a_log_has_its_graph_run_again_and_a_scenario_its_engine() {
+    let folder = Folder::new();
+    folder.fetch("tests/samples/helics/tie.txt");
+    let both = folder.json("what-if tie.txt --faster grid=2 --faster market=2", 0);
+    assert!((share(&both) - 0.515).abs() < 0.01 && both["basis"] == "inferred", "{both}");
+    assert!(share(&folder.json("what-if tie.txt --faster grid=inf", 0)) > 0.97);
+
+    folder.write("two.ron", r#"(until: "1s", participants: [(name: "a", cost: "2ms"), (name: "b", copies: 2, cost: "6ms")])"#);
+    folder.run("run two.ron --save two.clockscope", 0);
+    for file in ["two.ron", "two.clockscope"] {
+        let answer = folder.json(&format!("what-if {file} --faster b=inf"), 0);
+        assert_eq!((&answer["wall_ns"], &answer["predicted_ns"], &answer["basis"]), (&json!(6 * MS), &json!(2 * MS), &json!("engine")));
+    }
+}
+
+#[test]
+fn with_no_speed_up_everyone_is_ranked() {
+    let folder = Folder::new();
+    folder.fetch("tests/samples/helics/off-path.txt");
+    let (answer, report) = (folder.json("what-if off-path.txt", 0), folder.json("report off-path.txt", 0));
+    let names: Vec<&Value> = answer["ranking"].as_array().unwrap().iter().map(|rank| &rank["name"]).collect();
+    assert_eq!(names, ["power", "comms", "viewer"]);
+    let power = report["participants"].as_array().unwrap().iter().find(|one| one["name"] == "power").unwrap();
+    let gain = answer["wall_ns"].as_i64().unwrap() - answer["predicted_ns"].as_i64().unwrap();
+    assert!(gain.abs_diff(power["gain_ns"].as_i64().unwrap()) < 1000);
+}
+
+#[test]
+fn a_question_that_cannot_be_answered_is_refused_in_words() {
+    let folder = Folder::new();
+    folder.fetch("tests/samples/helics/tie.txt");
+    folder.fetch("tests/samples/echo-scheduler.log");
+    for (arguments, part) in [
+        ("tie.txt --faster gird=2", "`grid`"),
+        ("tie.txt --faster grid", "NAME=FACTOR"),
+        ("tie.txt --faster grid=0", "`inf`"),
+        ("tie.txt --faster grid=nan", "`inf`"),
+        ("tie.txt --faster grid=2 --faster grid=3", "twice"),
+        ("echo-scheduler.log", "cannot tell"),
+    ] {
+        assert_says(&folder.run(&format!("what-if {arguments}"), 2).1, &[part]);
+    }
+}
+
+#[test]
+fn fail_on_turns_a_finding_into_an_exit_status() {
+    let folder = Folder::new();
+    for sample in ["faults/rare-slow-step.jsonl", "faults/rare-slow-step-ok.jsonl", "helics/hang.txt"] {
+        folder.fetch(&format!("tests/samples/{sample}"));
+    }
+    for (command, codes) in [
+        ("report rare-slow-step-ok.jsonl", [0, 0, 0]),
+        ("report rare-slow-step.jsonl", [0, 0, 1]),
+        ("report hang.txt", [0, 1, 1]),
+        ("run example:key-press", [0, 0, 1]),
+    ] {
+        for (flag, code) in ["", "--fail-on error", "--fail-on warning"].into_iter().zip(codes) {
+            folder.run(&format!("{command} {flag}"), code);
+        }
+    }
+}
+
+#[test]
+fn speed_states_that_a_log_was_meant_to_keep_to_real_time() {
+    let folder = Folder::new();
+    folder.fetch("tests/samples/helics/tie.txt");
+    finding(&folder.json("report tie.txt --speed 50 --fail-on warning", 1), "lag");
+    folder.run("run example:two-models --save two.clockscope", 0);
+    assert_says(&folder.run("report two.clockscope --speed 2", 2).1, &["already recorded"]);
+}
