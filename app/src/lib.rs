@@ -13,6 +13,7 @@ pub mod remote;
 mod runs;
 pub mod system;
 pub mod ui;
+mod what_if;
 pub mod worker;
 
 use clockscope_analysis as analysis;

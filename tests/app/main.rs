@@ -10,6 +10,7 @@ mod fuzzed;
 mod keeping;
 mod losing_nothing;
 mod misbehaving_clients;
+mod predicting;
 mod python;
 mod real_window;
 mod recording;

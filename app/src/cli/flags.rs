@@ -15,7 +15,7 @@ pub struct RunFlags {
     clock: Option<ClockMode>,
     /// In real time: simulated seconds for each real one
     #[arg(long)]
-    speed: Option<Speed>,
+    pub speed: Option<Speed>,
     /// In real time: abort if an event is more than this behind
     #[arg(long, value_name = "DURATION")]
     hard_limit: Option<Duration>,
@@ -106,6 +106,11 @@ impl RunFlags {
         let mut setup = self.setup(scenario)?;
         setup.caps.records_are_kept = self.max_records.is_some();
         Ok(setup)
+    }
+
+    /// The flags but for `--speed`, which a log can take too.
+    pub fn without_speed(&self) -> Self {
+        Self { speed: None, ..self.clone() }
     }
 
     fn tuned(&self, options: &RealTime) -> ClockMode {

@@ -5,7 +5,7 @@ use clockscope_core::Report;
 use serde::Serialize;
 
 use super::flags::RunFlags;
-use super::{Passed, input, run, terminal, text};
+use super::{Passed, drive, input, terminal, text};
 use crate::files::{Location, save_session};
 use crate::hunt::{CAVEAT, Catch, Hunt, RECORDS_A_RUN, SAMPLES, Vary};
 use crate::runs;
@@ -74,7 +74,7 @@ pub fn hunt(args: &Args) -> Result<Passed> {
     }
     if args.json {
         terminal::print_json(&Json {
-            report: run::drive::report_of(&hunt.scenario, &hunt.setup)?,
+            report: drive::report_of(&hunt.scenario, &hunt.setup)?,
             catch: &catch,
             caveat: CAVEAT,
         })?;

@@ -23,7 +23,7 @@ pub fn content(location: &Location, run: Option<usize>) -> Result<Content> {
     Ok(content)
 }
 
-fn tell_notices(location: &Location, origin: &Origin) {
+pub fn tell_notices(location: &Location, origin: &Origin) {
     origin.notices.iter().for_each(|notice| say(&format!("note: {location}: {}", printable(notice))));
     if origin.unread.count > 0 {
         say("note: `clockscope report --unread` lists the lines that were not understood");
@@ -60,7 +60,11 @@ pub fn into_run(location: &Location, content: Content, flags: &RunFlags) -> Resu
 
 /// Flags that would change nothing are a mistake, not something to pass over.
 pub fn check_flags_apply(contents: &[&Content], flags: &RunFlags) -> Result<()> {
-    if *flags != RunFlags::default() && !contents.iter().any(|content| matches!(content, Content::Scenario(_))) {
+    if contents.iter().any(|content| matches!(content, Content::Scenario(_))) { Ok(()) } else { check_no_flags(flags) }
+}
+
+pub fn check_no_flags(flags: &RunFlags) -> Result<()> {
+    if *flags != RunFlags::default() {
         bail!("flags such as --strict and --set apply to a scenario; a session or a log is already recorded");
     }
     Ok(())

@@ -1,6 +1,7 @@
 //! The command line: one file a command.
 
 mod diff;
+mod drive;
 mod examples;
 mod export;
 mod flags;
@@ -10,8 +11,10 @@ mod record;
 mod replay;
 mod report;
 mod run;
+mod tallied;
 mod terminal;
 mod text;
+mod what_if;
 
 use std::process::ExitCode;
 
@@ -32,6 +35,7 @@ Examples:
   clockscope hunt example:schedule-now --legacy-schedule-now on --vary work=0..300ms
   clockscope serve --wait-for arm,eye --window   be the master clock for real programs
   clockscope report helics-profile.txt           name the bottleneck in a log
+  clockscope what-if run.clockscope              rank what a speed-up would gain
 
 FILE is a scenario, a session, a JSON-lines trace, a HELICS profile, an ACT-R or pyactr trace, an
 ns-3 log, an OMNeT++ event log, a ROS 2 bag, or example:NAME.
@@ -67,6 +71,8 @@ enum Command {
     Run(run::RunArgs),
     /// Print the report of a session or a log
     Report(report::Args),
+    /// Predict what making a participant faster would gain
+    WhatIf(what_if::Args),
     /// Run a session again, and check that every record is the same
     Replay(replay::Args),
     /// Show the first difference between two runs, then their totals
@@ -75,7 +81,7 @@ enum Command {
     Hunt(hunt::Args),
     /// Be the master clock for real programs
     Serve(run::ServeArgs),
-    /// Write a run as SVG, JSON lines, CSV or a Chrome trace
+    /// Write a run as a picture, a report, a scenario, JSON lines, CSV or a Chrome trace
     Export(export::Args),
     /// List the examples, or print one to start from
     Examples(examples::Args),
@@ -109,6 +115,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Some(Command::Record(args)) => return record::record(&args),
         Some(Command::Run(args)) => run::run(&args),
         Some(Command::Report(args)) => report::report(&args),
+        Some(Command::WhatIf(args)) => what_if::what_if(&args),
         Some(Command::Replay(args)) => replay::replay(&args),
         Some(Command::Diff(args)) => diff::diff(&args),
         Some(Command::Hunt(args)) => hunt::hunt(&args),

@@ -3,22 +3,25 @@ use clockscope_core::{Report, Severity};
 use serde::Serialize;
 
 use super::flags::RunFlags;
-use super::{Passed, input, run, terminal, text};
-use crate::files::{Content, Location, Outputs, parse_scenario};
-use crate::runs;
+use super::tallied::{Summary, Tallied, tallied};
+use super::{Passed, drive, input, terminal, text};
+use crate::analysis::Tally;
+use crate::files::{Location, parse_scenario};
 use crate::trace::Origin;
 use crate::words::{grouped, printable};
-use crate::worker::{Driver, Pace};
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  clockscope report run.clockscope --json\n  clockscope report actr-trace.txt --run 2 --unread"
-)]
+#[command(after_help = "Examples:
+  clockscope report run.clockscope --json
+  clockscope report actr-trace.txt --run 2 --unread
+  clockscope report profile.txt --speed 1 --fail-on warning
+
+On a log, --speed says that the run was meant to keep to real time at that speed.")]
 pub struct Args {
     /// A session or a log; a scenario is run first
     #[arg(value_hint = clap::ValueHint::FilePath)]
     file: Location,
-    /// Which of a log's runs to read, from 1
+    /// Which of a file's runs to read, from 1
     #[arg(long, value_name = "N")]
     run: Option<usize>,
     /// Also list the lines that were not understood
@@ -58,25 +61,21 @@ impl FailOn {
 }
 
 pub fn report(args: &Args) -> Result<Passed> {
-    let content = input::content(&args.file, args.run)?;
-    input::check_flags_apply(&[&content], &args.flags)?;
-    let report = match content {
-        Content::Scenario(text) => {
+    let tally = args.flags.speed.map_or_else(Tally::default, Tally::paced_at);
+    let report = match terminal::with_progress("Reading", |progress| tallied(&args.file, args.run, tally, progress))? {
+        Tallied::Scenario(text) => {
             let scenario = parse_scenario(&args.file, &text)?;
-            let driver = Driver::new(
-                runs::scripted_engine(&scenario, &args.flags.setup_keeping_nothing(&scenario)?)?,
-                Pace::FlatOut,
-            );
-            let report =
-                terminal::with_progress("Records", |progress| run::drive(driver, Outputs::default(), progress))?;
+            let report = drive::report_of(&scenario, &args.flags.setup_keeping_nothing(&scenario)?)?;
             print(&scenario.name, &report, None, args.json)?;
             report
         }
-        Content::Session(run, _) | Content::Log(run) => {
-            let report = run.report();
-            print(run.trace.title(), &report, Some(&run.trace.origin), args.json)?;
+        Tallied::Records(summary) => {
+            let Summary { title, report, origin, has_master_clock } = *summary;
+            input::check_no_flags(&if has_master_clock { args.flags.clone() } else { args.flags.without_speed() })?;
+            input::tell_notices(&args.file, &origin);
+            print(&title, &report, Some(&origin), args.json)?;
             if args.unread {
-                let listing = unread_lines(&run.trace.origin);
+                let listing = unread_lines(&origin);
                 if args.json { terminal::say(&listing) } else { terminal::print(&listing)? }
             }
             report

@@ -1,15 +1,12 @@
 //! `run` and `serve`: one loop, with or without real programs in it.
 
-#[path = "drive.rs"]
-pub(super) mod drive;
-
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
 use clockscope_core::Report;
 
-use self::drive::Drive;
+use super::drive::Drive;
 use super::flags::RunFlags;
 use super::report::FailOn;
 use super::terminal::{self, say};
@@ -157,10 +154,4 @@ pub fn serve(args: &ServeArgs) -> Result<Passed> {
     let (closed, report) = (drive.close(), drive.report());
     let printed = report::print(&scenario.name, &report, None, args.shared.json);
     closed.and(printed).map(|()| args.shared.passes(&report))
-}
-
-pub(super) fn drive(driver: Driver, outputs: Outputs, progress: &crate::progress::Progress) -> Result<Report> {
-    let mut drive = Drive::new(driver, outputs);
-    drive.run(progress);
-    drive.close().map(|()| drive.report())
 }

@@ -3,6 +3,6 @@
 mod healthy;
 mod logs;
 mod planted;
-// mod predictions;
+mod predictions;
 mod samples;
 mod write;
