@@ -37,7 +37,7 @@ impl Window {
             (Context::default(), Host { recovery_folder: Some(bench.path("recovery")), ..Host::default() });
         let app = App::in_context(&context, Preferences::default(), Launch::open(file), host)?;
         let mut window = Self { context, app, began: Instant::now() };
-        while window.app.document().location.is_none() {
+        while window.app.document().trace().is_empty() {
             ensure!(!window.app.is_at_rest(), "the file did not open");
             window.paced_frame(vec![]);
         }

@@ -8,7 +8,7 @@ use crate::analysis::{self, Difference, Run};
 use crate::engine::{Engine, Input, Journalled, Mismatch, Replay, Setup, origin_of};
 use crate::progress::{Cancelled, Progress};
 use crate::scenario::{Change, Scenario};
-use crate::time::{SimTime, Span};
+use crate::time::{SimTime, Span, WallTime};
 use crate::trace::{Batch, Names, Pos, Recording};
 use crate::words::list;
 
@@ -101,7 +101,7 @@ pub fn rerun_with(
         let is_due = engine.due().is_none_or(|due| due.sim > next.sim)
             || sim == next.sim && position - instant_began >= next.records_before;
         if is_due {
-            engine.apply(engine.wall() + next.delay, next.input.clone()).map_err(|why| anyhow!(why))?;
+            engine.apply(engine.wall().checked_add(next.delay).unwrap_or(WallTime::MAX), next.input.clone())?;
             inputs.next();
         } else if engine.step() && engine.sim() > sim {
             let fresh = engine.fresh_records().iter().rev().take_while(|record| record.sim > sim).count();
