@@ -6,4 +6,3 @@ mod packed;
 mod runs;
 mod several_runs;
 mod traces;
-mod make;
