@@ -120,7 +120,9 @@ fn memory(bench: &Bench) -> Result<()> {
     };
     let (as_log, as_session) = (peak("log")?, peak("log.clockscope")?);
     let ratio = as_log / as_session;
-    println!("  10 million JSON lines open in {as_log:.0} MB, their session in {as_session:.0} MB: {ratio:.2}× (target: 1.5)");
+    println!(
+        "  10 million JSON lines open in {as_log:.0} MB, their session in {as_session:.0} MB: {ratio:.2}× (target: 1.5)"
+    );
     Ok(())
 }
 

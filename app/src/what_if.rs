@@ -32,7 +32,8 @@ impl Rerunnable {
     /// With each of these lanes' work divided by its factor.
     pub fn report(&self, faster: &[(Lane, f64)], progress: &Progress) -> Result<Report> {
         let (mut setup, mut tally) = (self.setup.clone(), Tally::default());
-        let named = |(lane, factor): &(Lane, f64)| Faster { who: self.scenario.names.lane(*lane).to_owned(), factor: *factor };
+        let named =
+            |(lane, factor): &(Lane, f64)| Faster { who: self.scenario.names.lane(*lane).to_owned(), factor: *factor };
         setup.faster.extend(faster.iter().map(named));
         let mut engine = runs::scripted_engine(&self.scenario, &setup)?;
         progress.begin(0);
@@ -48,12 +49,18 @@ impl Rerunnable {
 pub fn prediction_of(wall: Span, rerun: &Report, faster: &[(Lane, f64)]) -> Prediction {
     let predicted = Span(rerun.wall_ns.unwrap_or(0));
     let others = (1..).map(Lane).zip(&rerun.participants).filter(|(lane, _)| faster.iter().all(|(one, _)| one != lane));
-    let next = others.max_by_key(|(_, one)| one.critical_ns).filter(|(_, one)| one.critical_ns > Some(predicted.0 / 10));
+    let next =
+        others.max_by_key(|(_, one)| one.critical_ns).filter(|(_, one)| one.critical_ns > Some(predicted.0 / 10));
     Prediction { wall, predicted, basis: Basis::Engine, next: next.map(|(lane, _)| lane) }
 }
 
 /// `blame` must be that of `recording`.
-pub fn predict(recording: &Recording, blame: &Blame, faster: &[(Lane, f64)], progress: &Progress) -> Result<Prediction> {
+pub fn predict(
+    recording: &Recording,
+    blame: &Blame,
+    faster: &[(Lane, f64)],
+    progress: &Progress,
+) -> Result<Prediction> {
     match (Rerunnable::of(recording), recording.last()) {
         (Some(run), Some(last)) => Ok(prediction_of(Span(last.wall.0), &run.report(faster, progress)?, faster)),
         _ => Ok(blame.what_if(recording, faster)),

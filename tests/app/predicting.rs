@@ -16,11 +16,17 @@ fn a_log_has_its_graph_run_again_and_a_scenario_its_engine() {
     assert!((share(&both) - 0.515).abs() < 0.01 && both["basis"] == "inferred", "{both}");
     assert!(share(&folder.json("what-if tie.txt --faster grid=inf", 0)) > 0.97);
 
-    folder.write("two.ron", r#"(until: "1s", participants: [(name: "a", cost: "2ms"), (name: "b", copies: 2, cost: "6ms")])"#);
+    folder.write(
+        "two.ron",
+        r#"(until: "1s", participants: [(name: "a", cost: "2ms"), (name: "b", copies: 2, cost: "6ms")])"#,
+    );
     folder.run("run two.ron --save two.clockscope", 0);
     for file in ["two.ron", "two.clockscope"] {
         let answer = folder.json(&format!("what-if {file} --faster b=inf"), 0);
-        assert_eq!((&answer["wall_ns"], &answer["predicted_ns"], &answer["basis"]), (&json!(6 * MS), &json!(2 * MS), &json!("engine")));
+        assert_eq!(
+            (&answer["wall_ns"], &answer["predicted_ns"], &answer["basis"]),
+            (&json!(6 * MS), &json!(2 * MS), &json!("engine"))
+        );
     }
 }
 

@@ -37,7 +37,9 @@ struct Folder {
 impl Folder {
     fn take(&mut self, batch: Batch) {
         self.names.extend(batch.names);
-        if let (None, Some(RecordView::Start { title, traits })) = (self.start, batch.records.first().map(|first| first.view())) {
+        if let (None, Some(RecordView::Start { title, traits })) =
+            (self.start, batch.records.first().map(|first| first.view()))
+        {
             self.start = Some((title, traits));
         }
         self.tally.fold(&batch.records, &self.names);
@@ -46,7 +48,12 @@ impl Folder {
     fn finish(self, origin: Origin) -> Tallied {
         let (title, traits) = self.start.unwrap_or_default();
         let (title, report) = (self.names.word(title).to_owned(), self.tally.report(&self.names));
-        Tallied::Records(Box::new(Summary { title, report, origin, has_master_clock: traits.contains(Traits::MASTER_CLOCK) }))
+        Tallied::Records(Box::new(Summary {
+            title,
+            report,
+            origin,
+            has_master_clock: traits.contains(Traits::MASTER_CLOCK),
+        }))
     }
 
     fn read(mut self, file: impl Read, run: Option<usize>) -> Result<Tallied> {

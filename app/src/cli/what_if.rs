@@ -84,7 +84,10 @@ pub fn what_if(args: &Args) -> Result<Passed> {
     let answer = terminal::with_progress("Working it out", |progress| {
         let asked = Asked::of(args, content, progress)?;
         if asked.report.coordination_ns.is_none() || asked.report.participants.is_empty() {
-            bail!("{} does not show how long its participants work, so it cannot tell what a speed-up would gain", args.file);
+            bail!(
+                "{} does not show how long its participants work, so it cannot tell what a speed-up would gain",
+                args.file
+            );
         }
         if args.faster.is_empty() { asked.ranking(progress) } else { asked.answer(&args.faster, progress) }
     })?;
@@ -141,7 +144,8 @@ impl Asked {
         if let Some(lane) = names.find_lane(name).or_else(|| names.find_lane(name.trim())) {
             return Ok(vec![lane]);
         }
-        let members: Vec<Lane> = names.participants().filter(|lane| names.groups(*lane).iter().any(|group| **group == *name)).collect();
+        let members: Vec<Lane> =
+            names.participants().filter(|lane| names.groups(*lane).iter().any(|group| **group == *name)).collect();
         if members.is_empty() {
             bail!(unknown("participant", name, names.participant_names()));
         }
@@ -157,11 +161,21 @@ impl Asked {
                 }
                 faster.push((lane, *factor));
             }
-            clauses.push(if factor.is_finite() { format!("{who} {factor}× as fast") } else { format!("{who} at no cost") });
+            clauses.push(if factor.is_finite() {
+                format!("{who} {factor}× as fast")
+            } else {
+                format!("{who} at no cost")
+            });
         }
         let (prediction, changes) = self.predict(&faster, progress)?;
-        let next = prediction.next.map(|lane| format!(" Of the others, it would wait most for {}.", self.names().lane(lane)));
-        let text = format!("With {}, the run would take {}.{}{changes}", list(&clauses), outcome(&prediction), next.unwrap_or_default());
+        let next =
+            prediction.next.map(|lane| format!(" Of the others, it would wait most for {}.", self.names().lane(lane)));
+        let text = format!(
+            "With {}, the run would take {}.{}{changes}",
+            list(&clauses),
+            outcome(&prediction),
+            next.unwrap_or_default()
+        );
         Ok(self.answer_of(&prediction, text, Vec::new()))
     }
 
@@ -170,18 +184,32 @@ impl Asked {
         lanes.sort_by_key(|(_, one)| std::cmp::Reverse((one.gain_ns, one.critical_ns)));
         let (mut tried, mut ranking) = (Vec::new(), Vec::new());
         for (lane, one) in &lanes[..lanes.len().min(RANKED)] {
-            let (halved, free) = (self.predict(&[(*lane, 2.0)], progress)?.0, self.predict(&[(*lane, f64::INFINITY)], progress)?.0);
-            tried.push((halved, Rank { name: one.name.clone(), predicted_ns: Some(halved.predicted.0), free_ns: Some(free.predicted.0) }));
+            let (halved, free) =
+                (self.predict(&[(*lane, 2.0)], progress)?.0, self.predict(&[(*lane, f64::INFINITY)], progress)?.0);
+            tried.push((
+                halved,
+                Rank {
+                    name: one.name.clone(),
+                    predicted_ns: Some(halved.predicted.0),
+                    free_ns: Some(free.predicted.0),
+                },
+            ));
         }
         tried.sort_by_key(|(_, rank)| (rank.predicted_ns, rank.free_ns));
         let best = tried[0].0;
         ranking.extend(tried.into_iter().map(|(_, rank)| rank));
         for (_, one) in &lanes[ranking.len()..] {
-            ranking.push(Rank { name: one.name.clone(), predicted_ns: one.gain_ns.map(|gain| best.wall.0 - gain), free_ns: None });
+            ranking.push(Rank {
+                name: one.name.clone(),
+                predicted_ns: one.gain_ns.map(|gain| best.wall.0 - gain),
+                free_ns: None,
+            });
         }
-        let bottleneck = self.report.findings.iter().find(|finding| finding.kind == clockscope_core::FindingKind::Bottleneck);
+        let bottleneck =
+            self.report.findings.iter().find(|finding| finding.kind == clockscope_core::FindingKind::Bottleneck);
         let verdict = bottleneck.map(|finding| format!(" {}.", finding.title)).unwrap_or_default();
-        let text = format!("With one participant twice as fast, the run would at best take {}.{verdict}", outcome(&best));
+        let text =
+            format!("With one participant twice as fast, the run would at best take {}.{verdict}", outcome(&best));
         Ok(self.answer_of(&best, text, ranking))
     }
 
@@ -192,7 +220,13 @@ impl Asked {
             _ => "That holds if the order of events stays the same; who waits for whom is inferred from the log.",
         };
         let Prediction { wall, predicted, .. } = prediction;
-        Answer { wall_ns: wall.0, predicted_ns: predicted.0, basis: prediction.basis, text: format!("{text} {basis}"), ranking }
+        Answer {
+            wall_ns: wall.0,
+            predicted_ns: predicted.0,
+            basis: prediction.basis,
+            text: format!("{text} {basis}"),
+            ranking,
+        }
     }
 }
 
@@ -204,14 +238,25 @@ fn outcome(Prediction { wall, predicted, .. }: &Prediction) -> String {
     }
 }
 
+fn with_change(time: Span, wall: Span) -> String {
+    match (time - wall).percent_of(wall) {
+        0 => format!("{time} (0%)"),
+        change => format!("{time} ({change:+}%)"),
+    }
+}
+
 fn table(answer: &Answer) -> String {
     if answer.ranking.is_empty() {
         return String::new();
     }
     let wall = Span(answer.wall_ns);
-    let cell = |nanos: Option<i64>| nanos.map(Span).map_or_else(|| "-".to_owned(), |time| format!("{time} ({:+}%)", (time - wall).percent_of(wall)));
+    let cell = |nanos: Option<i64>| nanos.map(Span).map_or_else(|| "-".to_owned(), |time| with_change(time, wall));
     let heading = ["participant", "twice as fast", "at no cost"].map(str::to_owned).to_vec();
-    let rows = answer.ranking.iter().take(RANKED).map(|rank| vec![rank.name.clone(), cell(rank.predicted_ns), cell(rank.free_ns)]);
+    let rows = answer
+        .ranking
+        .iter()
+        .take(RANKED)
+        .map(|rank| vec![rank.name.clone(), cell(rank.predicted_ns), cell(rank.free_ns)]);
     let more = match answer.ranking.len().saturating_sub(RANKED) {
         0 => String::new(),
         rest => format!("and {} more; --json has them all\n", grouped(rest as u64)),

@@ -257,7 +257,9 @@ impl Watch {
             self.sink.say(format!("Nobody has moved for {}, so the command is being ended.", rounded(quiet)));
         }
         let death = match self.exit {
-            Some((exit, _)) if exit != Exit::FINE && !self.probed.has_had_death() && matches!(why, Why::CommandEnded) => {
+            Some((exit, _))
+                if exit != Exit::FINE && !self.probed.has_had_death() && matches!(why, Why::CommandEnded) =>
+            {
                 Some((self.request.short_name(), exit))
             }
             _ => None,

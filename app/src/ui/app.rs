@@ -125,7 +125,8 @@ impl App {
         self.document.is_at_rest()
             && !self.jobs.is_busy()
             && !self.document.lacks_contrast()
-            && !self.saving.is_waiting() && !is_studying(&self.context, &self.document)
+            && !self.saving.is_waiting()
+            && !is_studying(&self.context, &self.document)
     }
 
     /// Whether it has agreed to close.

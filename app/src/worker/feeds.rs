@@ -76,13 +76,15 @@ fn follow_session(path: &Path, mut known: Recording, link: &Link) -> Result<()> 
         let began = Instant::now();
         if file.as_ref().is_none_or(KnownFile::has_changed) {
             file = Some(KnownFile::as_it_is(path));
-            let LoadedRuns { mut runs, shown, is_damaged: is_unfinished, .. } = load_runs(path, None, &Progress::default())?;
+            let LoadedRuns { mut runs, shown, is_damaged: is_unfinished, .. } =
+                load_runs(path, None, &Progress::default())?;
             let mut run = runs.swap_remove(shown).run;
             run.set_growing(is_unfinished);
             let earlier = std::mem::replace(&mut known, (*run.trace).clone());
             link.send(reread(&earlier, run));
         }
-        if matches!(link.orders.recv_timeout(LOOK_EVERY.max(began.elapsed() * 3)), Err(RecvTimeoutError::Disconnected)) {
+        if matches!(link.orders.recv_timeout(LOOK_EVERY.max(began.elapsed() * 3)), Err(RecvTimeoutError::Disconnected))
+        {
             return Ok(());
         }
     }

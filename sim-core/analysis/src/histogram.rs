@@ -127,6 +127,12 @@ impl Histogram {
         std::iter::once((Span::ZERO, Span(1), self.zeros)).chain(rest).filter(|(.., count)| *count > 0)
     }
 
+    /// The count and the sum of those in the bucket of `least`, and above.
+    pub(crate) fn at_least(&self, least: Span) -> (u64, Span) {
+        let buckets = self.buckets.iter().skip(number_of(least.0.max(1) as u64).saturating_sub(self.first));
+        buckets.fold((0, Span::ZERO), |(count, sum), bucket| (count + bucket.count, sum + bucket.sum))
+    }
+
     /// How many lie in the buckets that reach into a range.
     pub fn count_between(&self, least: Span, most: Span) -> u64 {
         self.buckets().filter(|(low, high, _)| *high > least && *low <= most).map(|(.., count)| count).sum()

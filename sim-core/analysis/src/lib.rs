@@ -30,8 +30,8 @@ pub use diff::{Difference, first_difference, side_by_side, trade};
 pub use findings::{Finding, FindingKind, Remedy, Severity};
 pub use histogram::Histogram;
 pub use report::{ParticipantTotals, Report, StepFigures, total_drift};
-pub use run::{Run, Snapshot, Tallying};
 pub use requests::Requests;
+pub use run::{Run, Snapshot, Tallying};
 pub use state::{
     InFlight, Standing, changes_up_to, holders_at, in_flight, jump_at, own_time_at, queue_at, standing_at,
 };

@@ -135,6 +135,8 @@ pub(crate) struct Steps {
     initializing: Span,
     first: Span,
     pub longest: Step,
+    /// The total after 16 steps, after 32, after 64, and so on.
+    at_doublings: Vec<Span>,
     on_link: Span,
     link_crossings: u64,
 }
@@ -153,6 +155,9 @@ impl Steps {
             self.longest = *step;
         }
         self.lengths.add(step.length);
+        if self.count().is_power_of_two() && self.count() >= 16 {
+            self.at_doublings.push(self.total);
+        }
     }
 
     pub fn add_crossing(&mut self, length: Span) {
@@ -176,6 +181,18 @@ impl Steps {
     /// Of all the steps but the longest.
     pub fn mean_of_rest(&self) -> Span {
         (self.total - self.initializing - self.longest.length).per(self.count().saturating_sub(1))
+    }
+
+    /// The mean step early in the run and in its second half, if it has kept growing in between.
+    pub fn growth(&self) -> Option<[Span; 2]> {
+        let [eighth, quarter, half, _] = *self.at_doublings.last_chunk()?;
+        let steps = 1 << self.count().ilog2();
+        let (early, middle) = ((quarter - eighth).per(steps / 8), (half - quarter).per(steps / 4));
+        let late = (self.total - half).per(self.count() - steps / 2);
+        let is_longer = |later: Span, earlier: Span| later - later.per(4) > earlier;
+        // The median keeps a few slow steps from passing for a trend.
+        let grows = is_longer(middle, early) && is_longer(late, middle) && is_longer(self.lengths.median(), early);
+        (grows && late.per(5) > early.per(2)).then_some([early, late])
     }
 
     pub fn has_spike(&self) -> bool {

@@ -143,9 +143,9 @@ fn episodes_in_a_pool_follow_one_another_and_nobody_dies() {
 fn pyactr_shows_its_modules_and_their_movements() {
     let Some(recorded) = sample("pyactr_typist.py", &["pyactr"]) else { return };
     assert_eq!(recorded.lanes(), ["PROCEDURAL", "g", "manual"]);
-    let presses = recorded.of_kind("event", "manual").filter_map(|line| {
-        Some((line["name"].as_str()?.strip_prefix("KEY PRESSED: ")?, line["t"].as_i64()? / MS))
-    });
+    let presses = recorded
+        .of_kind("event", "manual")
+        .filter_map(|line| Some((line["name"].as_str()?.strip_prefix("KEY PRESSED: ")?, line["t"].as_i64()? / MS)));
     assert_eq!(presses.collect::<Vec<_>>(), [("C", 450), ("A", 950), ("T", 1450)]);
     assert_eq!(recorded.of_kind("phase", "manual").count(), 9);
 }

@@ -59,7 +59,9 @@ fn an_exception_looks_as_it_would_without_us() {
 
 #[test]
 fn each_way_of_dying_keeps_its_status_and_every_step() {
-    for (how, code, why) in [("touch_nothing", 139, "SIGSEGV"), ("get_killed", 137, "SIGKILL"), ("give_up", 7, "status 7")] {
+    for (how, code, why) in
+        [("touch_nothing", 139, "SIGSEGV"), ("get_killed", 137, "SIGKILL"), ("give_up", 7, "status 7")]
+    {
         let Some((_, recorded)) = unruly(how, "", code) else { return };
         recorded.assert_blames("died", "Engine");
         assert_says(finding(&recorded.report, "died")["text"].as_str().unwrap(), &[why]);

@@ -186,3 +186,59 @@ fn a_change_in_the_age_of_messages_is_a_difference() {
         "b reads m at 30 ms, 0 ms old in A, but reads m at 30 ms, 10 ms old in B."
     );
 }
+
+#[test]
+fn many_slow_steps_are_found_if_they_stand_apart_and_a_long_tail_is_not() {
+    let mut dice = Dice(1);
+    let mut cost =
+        |who: &str, step| Some(if who == "a" && step % 50 == 49 { dice.between(50 * MS, 200 * MS) } else { MS });
+    let slow = finding(&lockstep(4000, &["a", "b"], &mut cost).run(), FindingKind::SlowStep);
+    assert_eq!((slow.severity, slow.count, &slow.who[..]), (Severity::Warning, 80, &["a".to_owned()][..]));
+    for seed in 0..10 {
+        let mut dice = Dice(seed);
+        let log = lockstep(4000, &["a", "b"], |_, _| Some((-(1.0 - dice.unit()).ln() * 20e6) as i64));
+        assert!(log.run().report().findings.iter().all(|finding| finding.kind == FindingKind::Bottleneck), "{seed}");
+    }
+}
+
+#[test]
+fn steps_that_keep_growing_are_said_to() {
+    let cause = |cost: fn(i64) -> i64| {
+        let log = lockstep(400, &["a", "b"], |who, step| Some(if who == "a" { cost(step) } else { MS / 2 }));
+        finding(&log.run(), FindingKind::Bottleneck).cause().to_owned()
+    };
+    assert_says(&cause(|step| MS + step * MS / 10), &["keep growing, from 5.75 ms early on to 27.35 ms"]);
+    assert_says(&cause(|step| if step > 300 { 9 * MS } else { MS }), &["a step, over 400 steps"]);
+}
+
+#[test]
+fn coordination_names_whoever_takes_nearly_all_the_steps() {
+    let (mut log, mut wall) = (Log::default(), 0);
+    for step in 0..2000 {
+        for (who, period) in [("relay", 1), ("feeder", 500)].into_iter().filter(|(_, period)| step % period == 0) {
+            wall = log.step(wall + 200_000, who, step * MS, 10_000, Some((step + period) * MS));
+        }
+    }
+    let bottleneck = finding(&log.run(), FindingKind::Bottleneck);
+    assert!(bottleneck.who.is_empty());
+    assert_says(bottleneck.cause(), &["relay takes 99% of all steps, one every 1 ms"]);
+}
+
+#[test]
+fn a_simulator_is_compared_with_the_clock_of_its_caller() {
+    // Each of the caller's steps of 6 ms makes two calls.
+    let severity = |substep: i64| {
+        let (mut log, mut wall) = (Log::default(), 0);
+        for step in 1..=100 {
+            log.line(wall, "grant", "control", Some(step * 6 * MS), "");
+            for call in [2 * step - 1, 2 * step] {
+                wall = log.call(wall + 1000, "control", "physics", call * substep, MS);
+            }
+            log.line(wall + 1000, "request", "control", Some((step + 1) * 6 * MS), "");
+            wall += 2000;
+        }
+        let findings = log.run().report().findings;
+        findings.iter().find(|finding| finding.kind == FindingKind::ClocksDiverge).map(|finding| finding.severity)
+    };
+    assert_eq!([3 * MS, 2 * MS, 3000 * MS].map(severity), [None, Some(Severity::Warning), Some(Severity::Note)]);
+}

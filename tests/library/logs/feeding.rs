@@ -85,7 +85,8 @@ fn news(follower: &mut Follower) -> (bool, usize) {
 #[test]
 fn a_follower_gives_only_what_is_new_unless_the_past_has_changed() {
     let path = format!("{}/followed-{}.jsonl", env!("CARGO_TARGET_TMPDIR"), std::process::id());
-    let append = |text: &str| std::fs::File::options().append(true).open(&path).unwrap().write_all(text.as_bytes()).unwrap();
+    let append =
+        |text: &str| std::fs::File::options().append(true).open(&path).unwrap().write_all(text.as_bytes()).unwrap();
     let steps = |who, steps: std::ops::Range<i64>| steps.map(|step| grant(who, step)).collect::<String>();
     std::fs::write(&path, steps(0, 0..100)).unwrap();
     let mut follower = Follower::open(&path, None).unwrap();

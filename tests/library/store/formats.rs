@@ -128,7 +128,8 @@ fn inputs_that_are_skipped_are_never_unpacked() {
 #[test]
 fn the_sample_log_of_format_2_keeps_its_side_tables() {
     let session = read_run(&sample("format-2-log")[..], None).unwrap();
-    let (trace, kinds) = (&session.run, [Kind::Start, Kind::Join, Kind::Call, Kind::Return, Kind::Depends, Kind::Stack]);
+    let (trace, kinds) =
+        (&session.run, [Kind::Start, Kind::Join, Kind::Call, Kind::Return, Kind::Depends, Kind::Stack]);
     assert!(!session.flaws.any() && trace.iter().map(|record| record.kind).eq(kinds));
     assert_eq!((trace.names.lane(Lane(1)), &*trace.names.groups(Lane(1))[0]), ("plant", "rig"));
     assert_eq!(trace.names.word(trace.get(5).note), "in step()");

@@ -139,9 +139,11 @@ impl App {
                 document.keep_cursor_in_view();
             }
             Action::CriticalPath => {
-document.view.critical_path = !document.view.critical_path;
-if document.view.critical_path && document.view.axis != Axis::Wall { document.set_axis(Axis::Wall); }
-}
+                document.view.critical_path = !document.view.critical_path;
+                if document.view.critical_path && document.view.axis != Axis::Wall {
+                    document.set_axis(Axis::Wall);
+                }
+            }
             Action::ShowAllLanes => document.annotate(|notes| notes.hidden_lanes.clear()),
             Action::ShowUnread => self.dialog = Some(Dialog::Unread),
             Action::Keys => self.dialog = Some(Dialog::Keys),

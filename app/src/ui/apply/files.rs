@@ -108,7 +108,9 @@ impl App {
         if let Some(log) = self.document.log_file().cloned() {
             let (id, old) = (self.document.shown().id(), (**self.document.trace()).clone());
             self.jobs.start(JobKind::Reload, "Reloading", move |progress| {
-                let (Content::Log(run) | Content::Session(run, _)) = files::load(&log.into(), old.origin.run.map(|(run, _)| run), progress)? else {
+                let (Content::Log(run) | Content::Session(run, _)) =
+                    files::load(&log.into(), old.origin.run.map(|(run, _)| run), progress)?
+                else {
                     bail!("The file is no longer a log. Open it instead.");
                 };
                 Ok(Command::Reread(id, Box::new(reread(&old, *run))))

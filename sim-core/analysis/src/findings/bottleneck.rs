@@ -265,10 +265,30 @@ impl Run<'_> {
                     "Look at what else the machine, or the person at it, did then.".to_owned(),
                     None,
                 )
+            } else if let Some((lane, share)) = self.taker_of_most_steps() {
+                let (who, totals) = (self.name(lane), &context.totals[lane]);
+                (
+                    format!(
+                        "{} {who} takes {share}% of all steps, one every {} of simulated time.",
+                        general.cause,
+                        (totals.now - totals.first_time).per(totals.grants - 1)
+                    ),
+                    format!("Longer steps for {who}, or a faster transport, would shorten it."),
+                    None,
+                )
             } else {
                 return general;
             };
         Overhead { cause, remedy, lane, ..general }
+    }
+
+    /// Whoever takes nine in ten of the steps, and its share in percent.
+    fn taker_of_most_steps(&self) -> Option<(Lane, u64)> {
+        let (totals, lanes) = (self.context.totals, self.context.names.participants());
+        let all: u64 = lanes.clone().map(|lane| totals[lane].grants).sum();
+        let most =
+            lanes.max_by_key(|lane| totals[*lane].grants).filter(|lane| (2..all).contains(&totals[*lane].grants))?;
+        Some((most, totals[most].grants * 100 / all)).filter(|(_, share)| *share >= 90)
     }
 
     fn movement(&self) -> Option<String> {

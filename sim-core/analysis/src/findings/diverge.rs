@@ -15,13 +15,27 @@ const ENOUGH: u64 = 6;
 /// Seconds printed as floats differ by less than this when they mean the same time.
 const FLOAT_NOISE: Span = Span(1_000);
 
+/// One that calls another, and counts this many times faster or slower, may just count in another unit.
+const OTHER_UNIT: f64 = 2.5;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Coupling {
+    #[default]
+    Messages,
+    /// A third calls one and then the other.
+    InTurn,
+    /// The second has a clock of its own, and calls the first.
+    Caller,
+}
+
 /// The second lane's time less the first's, each time that they meet.
 #[derive(Clone, Default)]
 struct Gap {
     meetings: u64,
     first: Span,
     last: Span,
-    /// The second lane's time at the last meeting.
+    /// The second lane's time at the first meeting, and at the last.
+    began: SimTime,
     time: SimTime,
     /// All its changes added up, whatever their direction.
     travelled: Span,
@@ -30,14 +44,14 @@ struct Gap {
     first_move: (Pos, SimTime),
     /// Messages sent and not yet read. It grows if the reader falls behind, which is another fault.
     unread: i64,
-    by_calls: bool,
+    coupling: Coupling,
 }
 
 impl Gap {
     fn meet(&mut self, pos: Pos, first: SimTime, second: SimTime) {
         let gap = second - first;
         if self.meetings == 0 {
-            self.first = gap;
+            (self.first, self.began) = (gap, second);
         } else if second == self.time {
             return;
         } else if gap != self.last {
@@ -66,12 +80,23 @@ impl Gap {
         if self.began_together() { Span(self.last.0.saturating_abs()) } else { self.growth() }
     }
 
+    fn is_steady(&self) -> bool {
+        self.moves * 2 >= self.meetings
+    }
+
+    /// How many times as fast the one that is ahead counts.
+    fn ratio(&self) -> f64 {
+        let second = self.time - self.began;
+        let first = second - (self.last - self.first);
+        first.max(second).0 as f64 / first.min(second).0.max(1) as f64
+    }
+
     /// `stride` is the longer of the two lanes' steps.
     fn diverges(&self, stride: Span, longest_stride: Span) -> bool {
         let growth = self.growth();
         let keeps_growing = self.travelled - growth <= growth.per(8) && self.largest_move <= growth - growth.per(3);
         // On one shared clock, two rates make a gap that grows too, but only within a step.
-        let least = if self.by_calls { Span::ZERO - longest_stride } else { Span::ZERO };
+        let least = if self.coupling == Coupling::Messages { Span::ZERO } else { Span::ZERO - longest_stride };
         let leaves_the_step = !(least - FLOAT_NOISE..=longest_stride + FLOAT_NOISE).contains(&self.last);
         let is_rounding = self.largest_move < stride.per(100);
         let is_in_step = self.meetings >= ENOUGH && self.unread <= 2;
@@ -101,8 +126,13 @@ impl Gaps {
                     && before != record.lane
                 {
                     let gap = self.pairs.entry((before, record.lane)).or_default();
-                    gap.by_calls = true;
+                    gap.coupling = Coupling::InTurn;
                     gap.meet(pos, time, reached);
+                }
+                if totals[caller].grants > 0 && caller != record.lane {
+                    let gap = self.pairs.entry((record.lane, caller)).or_default();
+                    gap.coupling = Coupling::Caller;
+                    gap.meet(pos, reached, totals[caller].now);
                 }
             }
             _ => {}
@@ -127,8 +157,28 @@ impl Gaps {
 
 fn finding(context: &Context<'_>, lanes: [Lane; 2], gap: &Gap) -> Finding {
     let ([ahead, behind], apart) = (lanes.map(|lane| context.names.lane(lane)), gap.apart());
-    let coupling = if gap.by_calls { "are called in turn" } else { "exchange messages in step" };
-    let (how, remedy) = if gap.moves * 2 >= gap.meetings {
+    let coupling = match gap.coupling {
+        Coupling::Messages => "exchange messages in step",
+        Coupling::InTurn => "are called in turn",
+        Coupling::Caller => "go in step, since one calls the other",
+    };
+    // A step with no time of its own is given its number, in seconds.
+    let may_count_steps = |lane: &Lane| {
+        let totals = &context.totals[*lane];
+        totals.caller.is_some() && totals.now.0 as u64 == totals.grants.saturating_mul(Span::SECOND.0 as u64)
+    };
+    let may_be_units = gap.is_steady()
+        && (gap.coupling == Coupling::Caller && gap.ratio() > OTHER_UNIT
+            || lanes.iter().any(may_count_steps) && gap.ratio() > 1.1);
+    let (how, remedy) = if may_be_units {
+        (
+            format!(
+                "because {ahead} counts {:.1} times as fast. The records cannot tell if that is just another unit",
+                gap.ratio()
+            ),
+            "If both count seconds, give them the same step.".to_owned(),
+        )
+    } else if gap.is_steady() {
         (
             format!("steadily, by {} a step, as when one of them rounds its step", gap.growth().per(gap.meetings - 1)),
             "Give both the same step in whole ticks, or work out each time from the step's number.".to_owned(),
@@ -151,8 +201,8 @@ fn finding(context: &Context<'_>, lanes: [Lane; 2], gap: &Gap) -> Finding {
         count(gap.meetings, "step")
     );
     let title = format!("{ahead} runs {apart} ahead of {behind}");
-    let mut finding =
-        context.finding(FindingKind::ClocksDiverge, Severity::Warning, &lanes, gap.first_move.0, title, cause);
+    let severity = if may_be_units { Severity::Note } else { Severity::Warning };
+    let mut finding = context.finding(FindingKind::ClocksDiverge, severity, &lanes, gap.first_move.0, title, cause);
     finding.apart_ns = Some(apart.0);
     finding.at(gap.first_move.1).counted(gap.moves).remedy(remedy)
 }

@@ -8,12 +8,12 @@ use rustc_hash::FxHashMap;
 use super::{Context, Finding, FindingKind, Severity, ranked};
 use crate::blame::Charge;
 use crate::totals::Totals;
-use crate::{Step, StepSort};
+use crate::{Histogram, Step, StepSort};
 
 /// A busy machine takes this long from any step now and then.
 const JITTER: Span = Span::millis(15);
 
-/// More slow steps than this are a habit.
+/// So many slow steps are looked at one by one. More must stand apart from the rest as a group.
 const FEW: usize = 16;
 
 /// Fewer steps than this show no habit.
@@ -52,12 +52,28 @@ impl SlowSteps {
     }
 }
 
+/// The least length of a group of over [`FEW`] steps with next to nothing below it, as a long tail never has.
+fn group_apart(lengths: &Histogram, slowest: &[Step]) -> Option<Span> {
+    let mut floor = slowest.get(FEW)?.length;
+    while floor >= JITTER {
+        let ((above, _), (near, _)) = (lengths.at_least(floor), lengths.at_least(floor.per(3)));
+        if above > lengths.count() / ENOUGH {
+            return None;
+        }
+        if near - above <= above / 8 {
+            return Some(floor);
+        }
+        floor = floor - floor.per(8);
+    }
+    None
+}
+
 fn finding(context: &Context<'_>, lane: Lane, slowest: &[Step]) -> Option<Finding> {
     let (figures, lengths) = (context.figures?, &context.totals[lane].steps.lengths);
-    let few = (lengths.count() / 12).clamp(1, FEW as u64);
+    let (usual, group) = (lengths.median(), group_apart(lengths, slowest));
+    let few = (lengths.count() / ENOUGH).clamp(1, FEW as u64);
     // What it takes on a bad day: the longest step once the few, and the first, are left out.
-    let high = lengths.quantile(1.0 - (few + 1) as f64 / lengths.count() as f64);
-    let usual = lengths.median();
+    let high = group.map_or(lengths.quantile(1.0 - (few + 1) as f64 / lengths.count() as f64), |floor| floor.per(3));
     let is_slow = |step: &&Step| {
         let least_excess = if step.length.per(20) >= usual { JITTER } else { JITTER + JITTER + JITTER };
         step.length.per(4) >= usual && step.length.per(3) >= high && step.length - usual >= least_excess
@@ -69,7 +85,12 @@ fn finding(context: &Context<'_>, lane: Lane, slowest: &[Step]) -> Option<Findin
     };
     let mut slow: Vec<&Step> = slowest.iter().filter(is_slow).filter(was_waited_for).collect();
     let worst = **slow.first().filter(|_| lengths.count() >= ENOUGH)?;
-    let lost = slow.iter().fold(Span::ZERO, |sum, step| sum + step.length - usual);
+    let (many, sum) = match group {
+        // The slowest speak for the group, in whether the run waited for it.
+        Some(floor) if slow.len() > FEW / 2 => lengths.at_least(floor - floor.per(2)),
+        _ => (slow.len() as u64, slow.iter().fold(Span::ZERO, |sum, step| sum + step.length)),
+    };
+    let lost = (sum - Span(usual.0.saturating_mul(many as i64))).min(figures.share(lane).critical);
     let wall = context.totals.wall - WallTime::ZERO;
     let severity = match lost {
         _ if lost >= (wall - figures.startup).per(50) => Severity::Warning,
@@ -78,13 +99,23 @@ fn finding(context: &Context<'_>, lane: Lane, slowest: &[Step]) -> Option<Findin
     };
     slow.sort_by_key(|step| step.record);
     let (who, times) = (context.names.lane(lane), slow.iter().map(|step| step.time.to_string()).collect::<Vec<_>>());
-    let (title, which) = match slow.len() {
+    let (title, which) = match many {
         1 => (
             format!("One step of {who} takes {}", worst.length),
             format!("step at {} takes {}", worst.time, worst.length),
         ),
-        many => (
-            format!("{} of {who} take up to {}", count(many as u64, "step"), worst.length),
+        _ if many > slow.len() as u64 => (
+            format!("{} of {who} take about {}", count(many, "step"), sum.per(many)),
+            format!(
+                "steps take about {} one time in {}, and {} at {}",
+                sum.per(many),
+                (lengths.count() + many / 2) / many,
+                worst.length,
+                worst.time
+            ),
+        ),
+        _ => (
+            format!("{} of {who} take up to {}", count(many, "step"), worst.length),
             format!("steps at {} take up to {}", list(&times), worst.length),
         ),
     };
@@ -92,7 +123,7 @@ fn finding(context: &Context<'_>, lane: Lane, slowest: &[Step]) -> Option<Findin
         "{who}'s {which}, against a median of {usual}. The run waited for that, and lost {lost} of its {wall}."
     );
     let finding = context.finding(FindingKind::SlowStep, severity, &[lane], worst.record, title, cause);
-    Some(finding.at(worst.time).counted(slow.len() as u64).remedy(format!(
+    Some(finding.at(worst.time).counted(many).remedy(format!(
         "Look at what {who} does at {} and not at other times: output, a new plan, collecting garbage.",
         worst.time
     )))

@@ -43,6 +43,11 @@ pub(super) fn step_cost(context: &Context<'_>, lane: Lane, spike_matters: bool) 
             ),
             "Making that step quicker".to_owned(),
         )
+    } else if let Some([early, late]) = steps.growth() {
+        (
+            format!("its steps keep growing, from {early} early on to {late} later in the run"),
+            format!("Bounding what {who} builds up as it goes, such as a history or a queue,"),
+        )
     } else if link.percent_of(step) > 50 {
         let step = step.max(link);
         (

@@ -62,7 +62,17 @@ impl Follower {
         let path = path.into();
         File::open(&path)?;
         let (reader, buffer, ends) = (LogReader::new(run), Vec::new(), Vec::new());
-        Ok(Self { path, run, reader, buffer, length: 0, ends, held_back: HELD_BACK, disorder: Span::ZERO, grew_at: None })
+        Ok(Self {
+            path,
+            run,
+            reader,
+            buffer,
+            length: 0,
+            ends,
+            held_back: HELD_BACK,
+            disorder: Span::ZERO,
+            grew_at: None,
+        })
     }
 
     pub fn origin(&self) -> Origin {

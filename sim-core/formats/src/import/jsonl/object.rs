@@ -84,7 +84,13 @@ impl<'de> Visitor<'de> for &mut Object<'de> {
 impl<'a> Object<'a> {
     #[inline(always)]
     pub fn new() -> Self {
-        Self { fields: SmallVec::new(), filled: 0, slots: [0; 2 * IN_SECONDS], has_unknown_keys: false, has_escapes: false }
+        Self {
+            fields: SmallVec::new(),
+            filled: 0,
+            slots: [0; 2 * IN_SECONDS],
+            has_unknown_keys: false,
+            has_escapes: false,
+        }
     }
 
     #[inline]
