@@ -4,7 +4,7 @@ use clockscope_trace::time::{Span, Speed};
 use clockscope_trace::{Flags, Lane, Names, Outcome, Pos, Record, RecordView, Traits};
 
 use crate::blame::{Basis, Figures, GraphFold};
-use crate::findings::{Context, Detectors, Ending};
+use crate::findings::{Before, Context, Detectors, Ending, coverage, findings};
 use crate::holding::Holding;
 use crate::report::{ParticipantTotals, Report, StepFigures};
 use crate::totals::Totals;
@@ -49,7 +49,7 @@ impl Tally {
         self.graph.learn(names);
         for (record, pos) in records.iter().zip(self.count..) {
             self.holding.pass_time(record);
-            self.detectors.fold(pos, record, &self.totals, &self.holding);
+            self.detectors.fold(pos, record, Before { totals: &self.totals, holding: &self.holding });
             if let Some(step) = self.totals.fold(pos, record) {
                 self.detectors.fold_step(&step, record, &self.totals);
             }
@@ -87,9 +87,10 @@ impl Tally {
         let figures = self.figures();
         let figures = figures.as_ref();
         let Self { traits, end, is_growing, .. } = *self;
-        let (totals, holding, graph) = (&self.totals, &self.holding, &self.graph);
-        let context = Context { names, traits, totals, holding, graph, figures, end, is_growing };
-        let (findings, coverage) = self.detectors.findings(&context);
+        let Self { totals, holding, graph, detectors, .. } = self;
+        let context = Context { names, traits, totals, holding, graph, detectors, figures, end, is_growing };
+        let findings = findings(&context);
+        let coverage = coverage(&context, &findings);
         let outcome = context.outcome();
         let ended_well = self.end.is_some_and(|end| end.is_as_expected) && outcome != Outcome::Open;
         let has_no_error = findings.iter().all(|finding| finding.severity != Severity::Error);

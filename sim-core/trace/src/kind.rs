@@ -124,6 +124,10 @@ impl Kinds {
         self.0 & other.0 != 0
     }
 
+    pub const fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
     pub const fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }

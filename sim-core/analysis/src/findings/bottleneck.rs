@@ -1,11 +1,12 @@
 //! What to speed up first: whoever has the largest gain, not the largest total or the longest step.
 
-use clockscope_trace::Lane;
 use clockscope_trace::time::{Span, WallTime};
 use clockscope_trace::words::{count, list};
+use clockscope_trace::{Lane, Outcome};
 
+use super::detector::Detector;
 use super::step_cost::step_cost;
-use super::{Context, Finding, FindingKind, Severity};
+use super::{Context, Finding, FindingKind, Severity, any_of};
 
 /// Gains this close to the largest are as large.
 const NEAR_PERCENT: f64 = 12.0;
@@ -40,7 +41,20 @@ struct Run<'a> {
     running: Span,
 }
 
-pub(super) fn finding(context: &Context<'_>) -> Option<Finding> {
+#[derive(Clone, Default)]
+pub(super) struct Bottleneck;
+
+impl Detector for Bottleneck {
+    fn findings(&self, context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> {
+        // Speed is beside the point in a run that stuck.
+        let is_stuck = any_of(earlier, &[FindingKind::Stall, FindingKind::Livelock])
+            || context.outcome() == Outcome::Stalled
+            || !context.totals.master_clock && any_of(earlier, &[FindingKind::Died]);
+        if is_stuck { Vec::new() } else { Vec::from_iter(finding(context)) }
+    }
+}
+
+fn finding(context: &Context<'_>) -> Option<Finding> {
     let (figures, wall) = (context.figures?, context.totals.wall - WallTime::ZERO);
     let run = Run { context, wall, running: wall - figures.startup };
     let lanes = context.names.participants();

@@ -1,9 +1,9 @@
 //! What was looked for, and what this trace could not tell, so that silence is not taken for health.
 
 use clockscope_trace::words::list;
-use clockscope_trace::{Lane, Outcome, Traits};
+use clockscope_trace::{Outcome, Traits};
 
-use super::Context;
+use super::{Context, Finding, FindingKind, any_of, silence};
 
 #[derive(Default)]
 pub(crate) struct Coverage {
@@ -11,8 +11,8 @@ pub(crate) struct Coverage {
     pub cannot_tell: Vec<String>,
 }
 
-/// `unsure` were at work when the records ended.
-pub(super) fn coverage(context: &Context<'_>, has_messages: bool, unsure: &[Lane]) -> Coverage {
+pub(crate) fn coverage(context: &Context<'_>, findings: &[Finding]) -> Coverage {
+    let has_messages = context.detectors.messages.any_were_read();
     let mut coverage = Coverage::default();
     let mut add = |is_checked: bool, checked: &[&str], cannot_tell: &str| {
         if is_checked {
@@ -57,6 +57,8 @@ pub(super) fn coverage(context: &Context<'_>, has_messages: bool, unsure: &[Lane
             );
         }
     }
+    let unsure =
+        if any_of(findings, &[FindingKind::Livelock]) { Vec::new() } else { silence::stalls_and_unsure(context).1 };
     let unsure: Vec<&str> = unsure.iter().map(|lane| context.names.lane(*lane)).collect();
     if !unsure.is_empty() {
         add(false, &[], &format!("whether {} finished (the records end in the middle of a step)", list(&unsure)));

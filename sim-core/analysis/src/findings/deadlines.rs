@@ -4,13 +4,24 @@ use clockscope_trace::Lane;
 use clockscope_trace::time::Span;
 use clockscope_trace::words::{count, grouped, list};
 
-use super::jumps::Clocks;
+use super::detector::{Detector, Runs};
 use super::{Context, Finding, FindingKind, Severity};
 
 /// A busy machine makes any program this late now and then.
 const HICCUP: Span = Span::millis(10);
 
-pub(super) fn finding(context: &Context<'_>, clocks: &Clocks) -> Option<Finding> {
+#[derive(Clone, Default)]
+pub(super) struct MissedDeadlines;
+
+impl Detector for MissedDeadlines {
+    const RUNS: Runs = Runs::Foreign;
+
+    fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
+        Vec::from_iter(finding(context))
+    }
+}
+
+fn finding(context: &Context<'_>) -> Option<Finding> {
     let figures = context.figures?;
     let (misses, speed) = (&figures.misses, figures.paced.speed?);
     let mut culprits: Vec<_> = misses.by_lane.iter().collect();
@@ -51,7 +62,7 @@ pub(super) fn finding(context: &Context<'_>, clocks: &Clocks) -> Option<Finding>
     );
     // Slight lateness is the machine's doing, or that of two steps due close together, unless one lane keeps overrunning.
     let between_deadlines = Span(context.totals.sim.0).per(misses.deadlines);
-    let period = speed.wall_for(clocks.usual_stride(*first).max(between_deadlines)).unwrap_or_default();
+    let period = speed.wall_for(context.clocks().usual_stride(*first).max(between_deadlines)).unwrap_or_default();
     let keeps_overrunning = *first != Lane::CLOCK && caused.count >= 3 && caused.longest >= period.per(2);
     let is_noise = misses.worst < HICCUP && !keeps_overrunning;
     let who: Vec<Lane> = culprits.iter().map(|(lane, _)| **lane).take_while(|lane| *lane != Lane::CLOCK).collect();

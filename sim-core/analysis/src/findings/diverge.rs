@@ -5,9 +5,8 @@ use clockscope_trace::words::{count, times};
 use clockscope_trace::{Flags, Lane, Pos, Record, RecordView};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::jumps::Clocks;
+use super::detector::{Before, Detector, Runs};
 use super::{Context, Finding, FindingKind, Severity, ranked};
-use crate::totals::Totals;
 
 /// Fewer exchanges than this show no trend.
 const ENOUGH: u64 = 6;
@@ -111,9 +110,11 @@ pub(super) struct Gaps {
     last_called: FxHashMap<Lane, (Lane, SimTime)>,
 }
 
-impl Gaps {
+impl Detector for Gaps {
+    const RUNS: Runs = Runs::Foreign;
+
     #[inline]
-    pub fn fold(&mut self, pos: Pos, record: &Record, totals: &Totals) {
+    fn fold(&mut self, pos: Pos, record: &Record, Before { totals, .. }: Before<'_>) {
         match record.view() {
             RecordView::Send { to: Some(to), .. } => self.pairs.entry((record.lane, to)).or_default().unread += 1,
             RecordView::Recv { from: Some(from), sent, .. } if totals[record.lane].grants > 0 => {
@@ -139,7 +140,8 @@ impl Gaps {
         }
     }
 
-    pub fn findings(&self, context: &Context<'_>, clocks: &Clocks) -> Vec<Finding> {
+    fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
+        let clocks = context.clocks();
         let mut named = FxHashSet::default();
         let mut found = Vec::new();
         for (&(first, second), gap) in ranked(&self.pairs, |gap| (gap.began_together(), gap.apart())) {

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::detector::{Before, Detector, RARE_KINDS};
 use super::{Context, Finding, FindingKind, STRICT_FOR_ALL, Severity, ranked};
 use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::words::{list, times};
-use clockscope_trace::{Flags, Lane, Pos, Record, RecordView, Word};
+use clockscope_trace::{Flags, Kinds, Lane, Pos, Record, RecordView, Word};
 
 #[derive(Clone, Copy)]
 struct Asked {
@@ -44,9 +45,11 @@ pub(super) struct Drift {
     drifters: FxHashMap<Lane, Drifter>,
 }
 
-impl Drift {
+impl Detector for Drift {
+    const READS: Kinds = RARE_KINDS;
+
     #[inline]
-    pub fn fold(&mut self, pos: Pos, record: &Record) {
+    fn fold(&mut self, pos: Pos, record: &Record, _: Before<'_>) {
         match record.view() {
             RecordView::Ask { start: Some(phase), .. } => {
                 self.phase_of_ask.insert(pos, phase);
@@ -61,6 +64,15 @@ impl Drift {
         }
     }
 
+    fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
+        ranked(&self.drifters, |drifter| drifter.total)
+            .into_iter()
+            .map(|(lane, drifter)| finding(context, *lane, drifter))
+            .collect()
+    }
+}
+
+impl Drift {
     fn extended(&mut self, pos: Pos, record: &Record, by: Span, peer_and_phase: (Lane, Word), phase: Option<Pos>) {
         if let Some(asked) = phase.and_then(|phase| self.unanswered.get_mut(&phase)) {
             asked.had.get_or_insert(record.wall - asked.at);
@@ -87,13 +99,6 @@ impl Drift {
             drifter.worst =
                 drifter.worst.into_iter().chain([(wall - at, had)]).max_by_key(|(needed, had)| *needed - *had);
         }
-    }
-
-    pub fn findings(&self, context: &Context<'_>) -> Vec<Finding> {
-        ranked(&self.drifters, |drifter| drifter.total)
-            .into_iter()
-            .map(|(lane, drifter)| finding(context, *lane, drifter))
-            .collect()
     }
 }
 

@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::detector::{Before, Detector};
 use super::step_cost::step_cost;
 use super::{Context, Finding, FindingKind, Severity, ranked};
-use crate::totals::{Seat, Totals};
+use crate::totals::Seat;
 use clockscope_trace::settings::{Change, ClockMode};
 use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::words::{count, times};
@@ -41,9 +42,9 @@ pub(super) struct Incidents {
     ticks_skipped: FxHashMap<Lane, u64>,
 }
 
-impl Incidents {
+impl Detector for Incidents {
     #[inline]
-    pub fn fold(&mut self, pos: Pos, record: &Record, totals: &Totals, owner: Option<Lane>) {
+    fn fold(&mut self, pos: Pos, record: &Record, Before { totals, holding }: Before<'_>) {
         const TELLING: Flags = Flags::FAILED.union(Flags::PAST).union(Flags::OVERTAKEN).union(Flags::IDLE);
         let about = |kind| About { kind, lane: record.lane, peer: Lane::CLOCK, name: Word::NONE };
         let (about, amount, shown_by) = match record.view() {
@@ -78,7 +79,7 @@ impl Incidents {
             at: record.sim,
             note: record.note,
             first_amount: amount,
-            owner,
+            owner: holding.owner,
             count: 0,
             already_passed: 0,
             largest: Span::ZERO,
@@ -88,7 +89,7 @@ impl Incidents {
         incident.largest = incident.largest.max(amount);
     }
 
-    pub fn findings(&self, context: &Context<'_>) -> Vec<Finding> {
+    fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
         let incidents = ranked(&self.all, |incident| std::cmp::Reverse(incident.pos)).into_iter();
         let worded = |(about, incident): (&About, &Incident)| {
             word(context, *about, incident, self.ticks_skipped.get(&about.lane).copied()).counted(incident.count)

@@ -4,6 +4,7 @@ use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::words::{list, times};
 use clockscope_trace::{Flags, Kind, Lane, Pos, Record, Traits};
 
+use super::detector::{Before, Detector, Runs};
 use super::{Context, Finding, FindingKind, Severity};
 use crate::Histogram;
 
@@ -57,9 +58,11 @@ pub(super) struct Clocks {
     furthest: SimTime,
 }
 
-impl Clocks {
+impl Detector for Clocks {
+    const RUNS: Runs = Runs::Foreign;
+
     #[inline]
-    pub fn fold(&mut self, pos: Pos, record: &Record) {
+    fn fold(&mut self, pos: Pos, record: &Record, _: Before<'_>) {
         let is_turn = matches!(record.kind, Kind::Grant | Kind::Return | Kind::Advance);
         if !is_turn && record.kind != Kind::Event || record.is(Flags::INITIAL) {
             return;
@@ -77,16 +80,7 @@ impl Clocks {
         }
     }
 
-    /// How far a lane's time usually moves at a step.
-    pub fn usual_stride(&self, lane: Lane) -> Span {
-        self.lanes.get(lane.index()).filter(|clock| clock.has_turns).map_or(Span::ZERO, |clock| clock.strides.median())
-    }
-
-    pub fn longest_stride(&self, lane: Lane) -> Span {
-        self.lanes.get(lane.index()).map_or(Span::ZERO, |clock| clock.strides.max())
-    }
-
-    pub fn findings(&self, context: &Context<'_>) -> Vec<Finding> {
+    fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
         let some_simulate =
             self.lanes.iter().any(|clock| clock.last.is_some_and(|(time, _)| SimTime::ZERO < time && time < CALENDAR));
         let mut found = Vec::new();
@@ -96,6 +90,17 @@ impl Clocks {
         }
         found.sort_by_key(|finding| finding.record);
         found
+    }
+}
+
+impl Clocks {
+    /// How far a lane's time usually moves at a step.
+    pub fn usual_stride(&self, lane: Lane) -> Span {
+        self.lanes.get(lane.index()).filter(|clock| clock.has_turns).map_or(Span::ZERO, |clock| clock.strides.median())
+    }
+
+    pub fn longest_stride(&self, lane: Lane) -> Span {
+        self.lanes.get(lane.index()).map_or(Span::ZERO, |clock| clock.strides.max())
     }
 }
 

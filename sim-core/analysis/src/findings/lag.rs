@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::detector::{Before, Detector, Runs};
 use super::step_cost::step_cost;
 use super::{Context, Finding, FindingKind, Severity, ranked};
 use crate::holding::Holding;
@@ -26,9 +27,11 @@ pub(super) struct Lag {
     added_by: FxHashMap<Lane, Span>,
 }
 
-impl Lag {
+impl Detector for Lag {
+    const RUNS: Runs = Runs::UnderOurClock;
+
     #[inline]
-    pub fn fold(&mut self, pos: Pos, record: &Record, holding: &Holding) {
+    fn fold(&mut self, pos: Pos, record: &Record, Before { holding, .. }: Before<'_>) {
         match record.view() {
             RecordView::Advance { lag: Span::ZERO, .. } if self.current == Span::ZERO => {
                 self.growth = Default::default()
@@ -39,6 +42,12 @@ impl Lag {
         }
     }
 
+    fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
+        Vec::from_iter(self.finding(context))
+    }
+}
+
+impl Lag {
     fn advanced(&mut self, pos: Pos, record: &Record, lag: Span, holding: &Holding) {
         let slept = record.is(Flags::SLEPT);
         let added = if slept { lag } else { lag - self.current };
@@ -56,7 +65,7 @@ impl Lag {
         }
     }
 
-    pub fn finding(&self, context: &Context<'_>) -> Option<Finding> {
+    fn finding(&self, context: &Context<'_>) -> Option<Finding> {
         let aborted = context.end.filter(|_| context.outcome() == Outcome::Aborted);
         let (worst, record, at) = self.worst;
         let is_growing = self.growth.0 >= GROWING_STEPS;

@@ -4,6 +4,7 @@ use clockscope_trace::time::SimTime;
 use clockscope_trace::words::{grouped, list, times};
 use clockscope_trace::{Lane, Outcome, Pos, Record, RecordView};
 
+use super::detector::{Before, Detector, Runs};
 use super::{Context, Finding, FindingKind, Severity};
 use crate::totals::Seat;
 
@@ -32,9 +33,11 @@ pub(super) struct Livelocks {
     last_move: Pos,
 }
 
-impl Livelocks {
+impl Detector for Livelocks {
+    const RUNS: Runs = Runs::Foreign;
+
     #[inline]
-    pub fn fold(&mut self, pos: Pos, record: &Record) {
+    fn fold(&mut self, pos: Pos, record: &Record, _: Before<'_>) {
         let (RecordView::Grant { time, .. } | RecordView::Call { to_reach: time, .. }) = record.view() else { return };
         if self.lanes.len() <= record.lane.index() {
             self.lanes.resize(record.lane.index() + 1, Repeats::default());
@@ -54,7 +57,13 @@ impl Livelocks {
         (lane.count, lane.last) = (lane.count + 1, pos);
     }
 
-    pub fn finding(&self, context: &Context<'_>) -> Option<Finding> {
+    fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
+        Vec::from_iter(self.finding(context))
+    }
+}
+
+impl Livelocks {
+    fn finding(&self, context: &Context<'_>) -> Option<Finding> {
         let is_stuck = |(lane, repeats): &(Lane, &Repeats)| {
             let least = if repeats.instants > 3 { LEAST } else { LEAST_WITH_NO_HABIT };
             let has_left = context.totals[*lane].seat == Seat::Left && context.totals[*lane].left_properly;

@@ -2,13 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
+use super::detector::{Before, Detector, RARE_KINDS};
 use super::jumps::Clocks;
-use super::{Context, Finding, FindingKind, STRICT_FOR_ALL, Severity, ranked};
+use super::{Context, Finding, FindingKind, STRICT_FOR_ALL, Severity, any_of, ranked};
 use crate::Histogram;
 use crate::totals::{Seat, Totals};
 use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::words::{count, grouped, times};
-use clockscope_trace::{Flags, Kind, Lane, Outcome, Pos, Record, RecordView, Word};
+use clockscope_trace::{Flags, Kind, Kinds, Lane, Outcome, Pos, Record, RecordView, Word};
 
 /// Each tick of a period such as 30 Hz is rounded on its own, so equal steps differ a little.
 const ROUNDING: Span = Span(2);
@@ -45,9 +46,11 @@ struct Traffic {
 #[derive(Clone, Default)]
 pub(super) struct Messages(FxHashMap<Route, Traffic>);
 
-impl Messages {
+impl Detector for Messages {
+    const READS: Kinds = RARE_KINDS;
+
     #[inline]
-    pub fn fold(&mut self, pos: Pos, record: &Record, totals: &Totals) {
+    fn fold(&mut self, pos: Pos, record: &Record, Before { totals, .. }: Before<'_>) {
         let (own, or_no_one) = (record.lane, Option::<Lane>::unwrap_or_default);
         let route = match record.view() {
             RecordView::Send { message, to, .. } => (own, or_no_one(to), message),
@@ -64,12 +67,9 @@ impl Messages {
         self.0.entry(route).or_default().fold(pos, record, totals);
     }
 
-    pub fn any_were_read(&self) -> bool {
-        self.0.values().any(|traffic| traffic.read > 0)
-    }
-
-    /// `clocks` is `None` if they disagree, so that no age can be trusted.
-    pub fn findings(&self, context: &Context<'_>, clocks: Option<&Clocks>) -> Vec<Finding> {
+    fn findings(&self, context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> {
+        // The age of a message means nothing between clocks that disagree.
+        let clocks_agree = !any_of(earlier, &[FindingKind::ClockJump, FindingKind::ClocksDiverge]);
         let routes = ranked(&self.0, |traffic| {
             (traffic.missed, traffic.oldest.0, traffic.last_sent.1, traffic.first_miss.map(|miss| miss.0))
         });
@@ -79,10 +79,16 @@ impl Messages {
                 [missing, traffic.stale(context, *route), traffic.unread(context, *route)]
             } else {
                 // A log need not have every read, so one that it lacks proves nothing.
-                [missing, clocks.and_then(|clocks| traffic.waits_for_step(context, *route, clocks)), None]
+                [missing, traffic.waits_for_step(context, *route, context.clocks()).filter(|_| clocks_agree), None]
             }
         };
         routes.into_iter().flat_map(found).flatten().collect()
+    }
+}
+
+impl Messages {
+    pub fn any_were_read(&self) -> bool {
+        self.0.values().any(|traffic| traffic.read > 0)
     }
 }
 

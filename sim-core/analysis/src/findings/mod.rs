@@ -1,10 +1,11 @@
 //! What is wrong with a run, in the user's names and numbers, and what would change it.
 //!
-//! Each detector is a fold in a file of its own, and a line in [`Detectors`].
+//! Each [`Detector`] has a file of its own, and a line in the table here.
 
 mod bottleneck;
 mod coverage;
 mod deadlines;
+mod detector;
 mod diverge;
 mod drift;
 mod finding;
@@ -23,9 +24,11 @@ use std::cmp::Reverse;
 use clockscope_trace::settings::Change;
 use clockscope_trace::time::SimTime;
 use clockscope_trace::words::{grouped, list};
-use clockscope_trace::{Kind, Kinds, Lane, Names, Outcome, Pos, Record, Traits, Word};
+use clockscope_trace::{Lane, Names, Outcome, Pos, Record, Traits, Word};
 
-pub(crate) use self::coverage::Coverage;
+pub(crate) use self::coverage::coverage;
+pub(crate) use self::detector::Before;
+use self::detector::Detector;
 pub use self::finding::{Finding, FindingKind, Remedy, Severity};
 use crate::Step;
 use crate::blame::{Figures, GraphFold, Share};
@@ -50,6 +53,7 @@ pub(crate) struct Context<'a> {
     pub totals: &'a Totals,
     pub holding: &'a Holding,
     pub graph: &'a GraphFold,
+    pub detectors: &'a Detectors,
     /// `None` if the trace has no wall time or no turns.
     pub figures: Option<&'a Figures>,
     pub end: Option<Ending>,
@@ -60,6 +64,10 @@ pub(crate) struct Context<'a> {
 impl Context<'_> {
     pub fn outcome(&self) -> Outcome {
         self.end.map_or(Outcome::Open, |end| end.outcome)
+    }
+
+    fn clocks(&self) -> &jumps::Clocks {
+        &self.detectors.clocks
     }
 
     fn share(&self, lane: Lane) -> Share {
@@ -94,77 +102,63 @@ impl Context<'_> {
 
 const STRICT_FOR_ALL: Change = Change::Strict { who: None, on: Some(true) };
 
-#[derive(Clone, Default)]
-pub(crate) struct Detectors {
-    drift: drift::Drift,
-    incidents: incidents::Incidents,
-    messages: messages::Messages,
-    slow_steps: slow_step::SlowSteps,
-    // Under our own master clock.
-    lag: lag::Lag,
-    hangs: stall::Hangs,
-    // In logs and recordings.
-    clocks: jumps::Clocks,
-    gaps: diverge::Gaps,
-    livelocks: livelock::Livelocks,
+macro_rules! detectors {
+    ($($name:ident: $detector:ty,)*) => {
+        #[derive(Clone, Default)]
+        pub(crate) struct Detectors {
+            $($name: $detector,)*
+        }
+
+        impl Detectors {
+            #[inline]
+            pub fn fold(&mut self, pos: Pos, record: &Record, before: Before<'_>) {
+                $(if <$detector>::READS.has(record.kind) && <$detector>::RUNS.include(before.totals) {
+                    self.$name.fold(pos, record, before);
+                })*
+            }
+
+            #[inline]
+            pub fn fold_step(&mut self, step: &Step, end: &Record, totals: &Totals) {
+                $(if <$detector>::RUNS.include(totals) {
+                    self.$name.fold_step(step, end, totals);
+                })*
+            }
+
+            fn each_finding(&self, context: &Context<'_>) -> Vec<Finding> {
+                let mut all = Vec::new();
+                $(if <$detector>::RUNS.include(context.totals) {
+                    all.extend(self.$name.findings(context, &all));
+                })*
+                all
+            }
+        }
+    };
 }
 
-impl Detectors {
-    /// `totals` and `holding` stand as they did just before the record.
-    #[inline]
-    pub fn fold(&mut self, pos: Pos, record: &Record, totals: &Totals, holding: &Holding) {
-        const FREQUENT: Kinds =
-            Kinds::of(&[Kind::Request, Kind::Advance, Kind::Grant, Kind::Schedule, Kind::Event, Kind::Work]);
-        if !FREQUENT.has(record.kind) {
-            self.drift.fold(pos, record);
-            self.messages.fold(pos, record, totals);
-            self.hangs.fold(pos, record);
-        }
-        self.incidents.fold(pos, record, totals, holding.owner);
-        if totals.master_clock {
-            self.lag.fold(pos, record, holding);
-        } else {
-            self.clocks.fold(pos, record);
-            self.gaps.fold(pos, record, totals);
-            self.livelocks.fold(pos, record);
-        }
-    }
+detectors! {
+    hangs: stall::Hangs,
+    lag: lag::Lag,
+    livelocks: livelock::Livelocks,
+    silence: silence::Silence,
+    clocks: jumps::Clocks,
+    gaps: diverge::Gaps,
+    deadlines: deadlines::MissedDeadlines,
+    incidents: incidents::Incidents,
+    drift: drift::Drift,
+    messages: messages::Messages,
+    slow_steps: slow_step::SlowSteps,
+    bottleneck: bottleneck::Bottleneck,
+}
 
-    /// `totals` has counted the step, which `end` ended.
-    #[inline]
-    pub fn fold_step(&mut self, step: &Step, end: &Record, totals: &Totals) {
-        self.slow_steps.fold(step, end, totals);
-    }
+/// The gravest first.
+pub(crate) fn findings(context: &Context<'_>) -> Vec<Finding> {
+    let mut all = context.detectors.each_finding(context);
+    all.sort_by_key(|finding| (finding.severity, finding.kind.rank()));
+    all.chunk_by(|a, b| (a.severity, a.kind) == (b.severity, b.kind)).flat_map(fold_alike).collect()
+}
 
-    pub fn findings(&self, context: &Context<'_>) -> (Vec<Finding>, Coverage) {
-        let (mut all, mut unsure) = (Vec::new(), Vec::new());
-        if context.totals.master_clock {
-            all.extend(self.hangs.findings(context));
-            all.extend(self.lag.finding(context));
-        } else {
-            match self.livelocks.finding(context) {
-                Some(livelock) => all.push(livelock),
-                None => (all, unsure) = silence::findings(context),
-            }
-            all.extend(self.clocks.findings(context));
-            all.extend(self.gaps.findings(context, &self.clocks));
-            all.extend(deadlines::finding(context, &self.clocks));
-        }
-        all.extend(self.incidents.findings(context));
-        all.extend(self.drift.findings(context));
-        let has = |kinds: &[FindingKind]| all.iter().any(|finding| kinds.contains(&finding.kind));
-        // The age of a message means nothing between clocks that disagree, nor a bottleneck in a run that stuck.
-        let clocks_agree = !has(&[FindingKind::ClockJump, FindingKind::ClocksDiverge]);
-        let is_stuck = has(&[FindingKind::Stall, FindingKind::Livelock])
-            || context.outcome() == Outcome::Stalled
-            || !context.totals.master_clock && has(&[FindingKind::Died]);
-        all.extend(self.messages.findings(context, clocks_agree.then_some(&self.clocks)));
-        all.extend(self.slow_steps.findings(context));
-        all.extend(bottleneck::finding(context).filter(|_| !is_stuck));
-        all.sort_by_key(|finding| (finding.severity, finding.kind.rank()));
-        let folded = all.chunk_by(|a, b| (a.severity, a.kind) == (b.severity, b.kind)).flat_map(fold_alike).collect();
-        (folded, coverage::coverage(context, self.messages.any_were_read(), &unsure))
-    }
+fn any_of(findings: &[Finding], kinds: &[FindingKind]) -> bool {
+    findings.iter().any(|finding| kinds.contains(&finding.kind))
 }
 
 /// Two hundred copies with one fault make one finding, not two hundred.

@@ -5,7 +5,8 @@ use clockscope_trace::words::list;
 use clockscope_trace::{Lane, Outcome, Pos, Traits};
 use rustc_hash::FxHashMap;
 
-use super::{Context, Finding, FindingKind, Severity};
+use super::detector::{Detector, Runs};
+use super::{Context, Finding, FindingKind, Severity, any_of};
 use crate::holding::Awaiting;
 use crate::totals::Seat;
 use crate::{Step, StepSort};
@@ -30,8 +31,19 @@ impl Silent {
     }
 }
 
+#[derive(Clone, Default)]
+pub(super) struct Silence;
+
+impl Detector for Silence {
+    const RUNS: Runs = Runs::Foreign;
+
+    fn findings(&self, context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> {
+        if any_of(earlier, &[FindingKind::Livelock]) { Vec::new() } else { stalls_and_unsure(context).0 }
+    }
+}
+
 /// The stalls, and the lanes that were at work at the end with nothing to say whether they were stuck.
-pub(super) fn findings(context: &Context<'_>) -> (Vec<Finding>, Vec<Lane>) {
+pub(super) fn stalls_and_unsure(context: &Context<'_>) -> (Vec<Finding>, Vec<Lane>) {
     if context.outcome() == Outcome::Finished || !context.traits.contains(Traits::GRANTS) {
         return Default::default();
     }

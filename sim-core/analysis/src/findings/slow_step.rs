@@ -5,6 +5,7 @@ use clockscope_trace::words::{count, list};
 use clockscope_trace::{Kind, Lane, Record};
 use rustc_hash::FxHashMap;
 
+use super::detector::Detector;
 use super::{Context, Finding, FindingKind, Severity, ranked};
 use crate::blame::Charge;
 use crate::totals::Totals;
@@ -23,10 +24,9 @@ const ENOUGH: u64 = 12;
 #[derive(Clone, Default)]
 pub(super) struct SlowSteps(FxHashMap<Lane, Vec<Step>>);
 
-impl SlowSteps {
-    /// `totals` has counted the step, which `end` ended.
+impl Detector for SlowSteps {
     #[inline]
-    pub fn fold(&mut self, step: &Step, end: &Record, totals: &Totals) {
+    fn fold_step(&mut self, step: &Step, end: &Record, totals: &Totals) {
         if step.length < JITTER
             || step.sort == StepSort::Initializing
             || end.kind == Kind::Leave && !totals.master_clock
@@ -46,7 +46,7 @@ impl SlowSteps {
         }
     }
 
-    pub fn findings(&self, context: &Context<'_>) -> Vec<Finding> {
+    fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
         let lanes = ranked(&self.0, |slowest| slowest.first().map(|step| step.length));
         lanes.into_iter().filter_map(|(lane, slowest)| finding(context, *lane, slowest)).collect()
     }

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
+use super::detector::{Before, Detector, Runs};
 use super::{Context, Ending, Finding, FindingKind, Severity};
 use crate::holding::{Awaiting, Block};
 use crate::totals::Seat;
 use clockscope_trace::words::list;
-use clockscope_trace::{Kind, Lane, Outcome, Pos, Record};
+use clockscope_trace::{Kind, Kinds, Lane, Outcome, Pos, Record};
 
 #[derive(Clone, Default)]
 pub(super) struct Hangs(BTreeMap<Lane, Pos>);
@@ -20,15 +21,16 @@ struct Waits<'a> {
     keeper: Option<Lane>,
 }
 
-impl Hangs {
+impl Detector for Hangs {
+    const RUNS: Runs = Runs::UnderOurClock;
+    const READS: Kinds = Kinds::of(&[Kind::Hang]);
+
     #[inline]
-    pub fn fold(&mut self, pos: Pos, record: &Record) {
-        if record.kind == Kind::Hang {
-            self.0.insert(record.lane, pos);
-        }
+    fn fold(&mut self, pos: Pos, record: &Record, _: Before<'_>) {
+        self.0.insert(record.lane, pos);
     }
 
-    pub fn findings(&self, context: &Context<'_>) -> Vec<Finding> {
+    fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
         let holder = context.names.participants().find(|lane| context.totals[*lane].seat == Seat::Holding);
         let waits = Waits {
             context,
