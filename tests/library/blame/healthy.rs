@@ -118,7 +118,8 @@ fn run_ahead(machine: &mut Machine) -> Log {
 fn a_thousand_healthy_logs_give_no_warning() {
     let first: u64 = std::env::var("FIRST_SEED").map_or(0, |seed| seed.parse().unwrap());
     let mut cries = Vec::new();
-    for seed in first..first + 1000 {
+    // The last three once gave false warnings.
+    for seed in (first..first + 1000).chain([300_392, 300_877, 600_930]) {
         let mut dice = Dice(seed);
         let mut machine = Machine { noise: dice.pick(&[0.0, 0.01, 0.1]), dice };
         let log =

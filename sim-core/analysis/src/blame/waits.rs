@@ -64,11 +64,21 @@ struct Weaver<'a> {
 /// With `is_last`, the run ends at `end`; otherwise it goes on in another piece.
 pub(super) fn piece_of(turns: &mut Turns, end: Mark, is_last: bool) -> Piece {
     fill_in_requests(turns);
+    let piece = weave(turns, Pacing::of(turns), end, is_last);
+    // An odd speed that the run often fails to keep is only its average.
+    let is_odd = piece.pacing.is_inferred && piece.pacing.speed.is_some_and(|speed| speed != Speed::NORMAL);
+    if is_odd && piece.misses.count > piece.misses.deadlines / 8 {
+        return weave(turns, Pacing::default(), end, is_last);
+    }
+    piece
+}
+
+fn weave(turns: &Turns, pacing: Pacing, end: Mark, is_last: bool) -> Piece {
     let mut weaver = Weaver {
         needs: Needs::of(turns),
         graph: Graph::starting(turns.began),
         threads: vec![Thread::default(); turns.lanes],
-        deadlines: Deadlines::new(Pacing::of(turns), turns.speed),
+        deadlines: Deadlines::new(pacing, turns.speed),
         sent: vec![None; turns.list.len()],
         everyone: Vec::new(),
         not_yet_needed: BinaryHeap::new(),

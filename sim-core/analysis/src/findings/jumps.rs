@@ -99,6 +99,11 @@ impl Clocks {
         self.lanes.get(lane.index()).filter(|clock| clock.has_turns).map_or(Span::ZERO, |clock| clock.strides.median())
     }
 
+    /// How often a lane's time moved on.
+    pub fn strides(&self, lane: Lane) -> u64 {
+        self.lanes.get(lane.index()).map_or(0, |clock| clock.strides.count())
+    }
+
     pub fn longest_stride(&self, lane: Lane) -> Span {
         self.lanes.get(lane.index()).map_or(Span::ZERO, |clock| clock.strides.max())
     }

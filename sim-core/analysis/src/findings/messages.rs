@@ -216,7 +216,8 @@ impl Traffic {
         let (readers_step, senders_step) = (clocks.usual_stride(to), clocks.usual_stride(from));
         let interval = (self.last_sent.0 - self.first_sent).per(self.sent.saturating_sub(1));
         let is_backlog = usual.per(3) > clocks.longest_stride(to).max(clocks.longest_stride(from));
-        let sends_at_every_step = senders_step > Span::ZERO && interval <= senders_step + senders_step.per(2);
+        let sends_at_every_step = senders_step > Span::ZERO
+            && (interval <= senders_step + senders_step.per(2) || self.sent * 3 >= clocks.strides(from) * 2);
         let is_sampled = sends_at_every_step || interval < readers_step.per(2) && self.sent > 0;
         let waits = usual > senders_step + senders_step.per(20) && usual >= readers_step.per(5) && !is_sampled;
         if self.freshest.count() < ENOUGH || readers_step == Span::ZERO || self.awaited || !(waits || is_backlog) {

@@ -106,13 +106,7 @@ fn finding(context: &Context<'_>, lane: Lane, slowest: &[Step]) -> Option<Findin
         ),
         _ if many > slow.len() as u64 => (
             format!("{} of {who} take about {}", count(many, "step"), sum.per(many)),
-            format!(
-                "steps take about {} one time in {}, and {} at {}",
-                sum.per(many),
-                (lengths.count() + many / 2) / many,
-                worst.length,
-                worst.time
-            ),
+            format!("steps take about {} one time in {}", sum.per(many), (lengths.count() + many / 2) / many),
         ),
         _ => (
             format!("{} of {who} take up to {}", count(many, "step"), worst.length),
