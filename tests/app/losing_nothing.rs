@@ -95,7 +95,8 @@ fn the_sample_sessions_of_every_format_open_whole() {
         let report = folder.json(&format!("replay {name}.clockscope"), 0);
         assert!(expected.as_object().unwrap().iter().all(|(field, value)| report[field] == *value), "{report:#}");
     }
-    let window = Window::open(folder.path("format-1.clockscope"));
+    let mut window = Window::open(folder.path("format-1.clockscope"));
+    window.click("Lanes ▼");
     window.assert_shows(&["the first extension", "Show 1 hidden", "any extension"]);
 }
 
@@ -128,6 +129,6 @@ fn a_session_whose_records_do_not_replay_is_caught_and_stays_viewable() {
     assert_eq!(folder.json("replay altered.clockscope", 1)["same"], false);
 
     window.run_to_end();
-    window.assert_shows(&["The run has stopped", "still here"]);
+    window.assert_shows(&["The run cannot go on", "still here"]);
     assert_eq!(window.document().trace().len(), engine.position());
 }

@@ -66,6 +66,9 @@ pub fn record(args: &Args) -> Result<ExitCode> {
         ns3: args.ns3,
         output_to_stderr: args.json,
     };
+    if args.window {
+        return conclude(args, &request, &*crate::ui::show_recording(request.clone())?);
+    }
     // Heard from before the command starts, so that no request can end us and leave it running.
     let (stop, stops) = crossbeam_channel::unbounded();
     system::on_stop_request(move |how| stop.send(how).unwrap_or_default()).context("cannot listen for Ctrl+C")?;

@@ -97,7 +97,7 @@ impl App {
         app.offer_recoveries();
         match launch {
             Launch::Open { location, flags, run, follow } => app.open(location, flags, run, follow),
-            Launch::Record(request, recorder) => app.show_recording(request, recorder),
+            Launch::Record(request, ended) => app.record(request, Some(ended))?,
             Launch::Serve(serving, ctrl_c) => {
                 app.serve(*serving);
                 app.stop = ctrl_c;

@@ -14,7 +14,7 @@ use crate::scenario::Change;
 use crate::timeline::Viewport;
 use crate::trace::{Axis, Pos};
 use crate::view::{Notes, PlotKind, View};
-use crate::worker::Update;
+use crate::worker::Reread;
 
 pub enum Command {
     /// One that has a place in the menus, and perhaps a key.
@@ -72,7 +72,7 @@ pub enum Command {
     Add(Vec<(NewRun, Arrival)>),
     /// The same, for a variation of that run, which is then made to its end too.
     Tried(RunId, Box<NewRun>, Arrival),
-    Reread(RunId, Box<Update>),
+    Reread(RunId, Box<Reread>),
     ScenarioReread(KnownFile, String),
     SessionSaved {
         file: KnownFile,

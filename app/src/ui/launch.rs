@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use crossbeam_channel::Sender;
 
 use crate::engine::Setup;
 use crate::files::{Location, Outputs};
 use crate::limits;
 use crate::progress::Progress;
-use crate::record::{Recorder, Request};
+use crate::record::{Ending, Request};
 use crate::remote::ListenOptions;
 use crate::scenario::Scenario;
 use crate::worker::Driver;
@@ -27,8 +28,8 @@ pub enum Launch {
         run: Option<usize>,
         follow: bool,
     },
-    /// A command that is already being recorded.
-    Record(Request, Recorder),
+    /// A command to record, and who is to hear how that ended.
+    Record(Request, Sender<Box<Ending>>),
     /// A server that is already listening, and the terminal's Ctrl+C.
     Serve(Box<Serving>, Progress),
 }

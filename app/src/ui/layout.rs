@@ -96,7 +96,7 @@ impl App {
                 .show(ui, sizes, |ui| self.inspector.show(ui, &mut panel));
         }
         panels::banners(ui, &mut panel, &mut self.banners);
-        let wants_plot = !preferences.hides_plot && panels::has_a_plot(self.document.trace());
+        let wants_plot = !preferences.hides_plot && panels::has_a_plot(&self.document);
         if !preferences.hides_records && (room.y >= 540.0 || !wants_plot) {
             let usual = (room.y * 0.19).min(240.0);
             Flexible { name: "records", side: Side::Bottom, frame: canvas, usual, least: 100.0, most: spare.y * 0.55 }

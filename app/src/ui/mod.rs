@@ -17,7 +17,7 @@ mod theme;
 mod timeline;
 mod widgets;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 
 pub use self::actions::Action;
 use self::app::NAME;
@@ -29,7 +29,15 @@ pub use self::launch::{Flags, Launch, Serving};
 pub use self::paths::PathPurpose;
 pub use self::preferences::Preferences;
 pub(crate) use self::theme::fonts;
+use crate::record::{Ending, Request};
 use crate::system::on_stop_request;
+
+/// Records a command in the window, and returns how that ended once the window is closed.
+pub fn show_recording(request: Request) -> Result<Box<Ending>> {
+    let (ended, ending) = crossbeam_channel::bounded(1);
+    show(Launch::Record(request, ended))?;
+    ending.recv().context("the recording broke off")
+}
 
 /// Opens the window, and returns when it is closed.
 pub fn show(launch: Launch) -> Result<()> {
@@ -46,13 +54,16 @@ pub fn show(launch: Launch) -> Result<()> {
         has_file_dialogs: true,
     };
     let create: eframe::AppCreator<'_> = Box::new(|context| {
-        let app = App::new(context, launch, host)?;
+        let app = App::new(context, launch, host).map_err(|error| format!("{error:#}"))?;
         let stop = app.stopper();
         on_stop_request(move |_| stop())?;
         Ok(Box::new(app))
     });
     let shown = eframe::run_native(NAME, options, create);
     shown.map_err(|error| {
+        if let eframe::Error::AppCreation(cause) = error {
+            return anyhow!("{cause}");
+        }
         // winit begins its message with a path in its own source.
         let error = error.to_string();
         let cause =

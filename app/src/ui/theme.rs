@@ -47,7 +47,8 @@ fn dress(style: &mut Style, palette: &Palette) {
     style.text_styles.insert(TextStyle::Monospace, FontId::monospace(12.0));
     style.spacing.item_spacing = vec2(6.0, 5.0);
     style.spacing.button_padding = vec2(8.0, 4.0);
-    style.spacing.interact_size.y = 20.0;
+    // As high as a button, so that the words beside one line up with its own.
+    style.spacing.interact_size.y = 23.0;
     style.spacing.tooltip_width = 340.0;
     style.spacing.slider_rail_height = 4.0;
     style.interaction.selectable_labels = false;

@@ -35,11 +35,18 @@ pub fn section(ui: &mut Ui, id: &str, title: &str, contents: impl FnOnce(&mut Ui
 
 /// Lines of a program's own, such as a stack, which can be selected and copied.
 pub fn listing(ui: &mut Ui, id: &str, text: &str) {
-    let lines: Vec<String> = text.lines().take(200).map(printable).collect();
+    // The end of a stack is where the program was.
+    let skipped = text.lines().count().saturating_sub(200);
+    let lines: Vec<String> = text.lines().skip(skipped).map(printable).collect();
     egui::Frame::new().fill(palette(ui).canvas).corner_radius(4).inner_margin(6).show(ui, |ui| {
-        egui::ScrollArea::vertical().id_salt(id).max_height(150.0).auto_shrink([false, true]).show(ui, |ui| {
-            ui.add(Label::new(RichText::new(lines.join("\n")).monospace().size(10.5)).wrap().selectable(true));
-        });
+        egui::ScrollArea::vertical()
+            .id_salt(id)
+            .max_height(190.0)
+            .stick_to_bottom(true)
+            .auto_shrink([false, true])
+            .show(ui, |ui| {
+                ui.add(Label::new(RichText::new(lines.join("\n")).monospace().size(10.5)).wrap().selectable(true));
+            });
     });
 }
 

@@ -3,29 +3,38 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
-use crossbeam_channel::{RecvTimeoutError, never, select};
+use anyhow::Result;
+use crossbeam_channel::{RecvTimeoutError, Sender, never, select};
 
 use super::link::{Link, Update};
 use crate::analysis::Run;
 use crate::files::{Follower, KnownFile, LoadedRuns, Polled, is_session, load_runs};
 use crate::progress::Progress;
-use crate::record::{self, Recorder};
-use crate::trace::{Flags, Kind, Record, Recording};
+use crate::record::{self, Ending, Recorder, Request};
+use crate::trace::{Batch, Flags, Kind, Lane, Names, NamesSeen, Record, Recording};
 
 const LOOK_EVERY: Duration = Duration::from_millis(300);
 
-/// What to make of a log that has been read again: the same run grown, or another.
-pub(crate) fn reread(old: &Recording, new: Run) -> Update {
+/// A log that has been read again.
+pub struct Reread {
+    run: Run,
+    /// Whether it is the same run grown, and not another.
+    has_grown: bool,
+}
+
+impl From<Reread> for Update {
+    fn from(Reread { run, has_grown }: Reread) -> Self {
+        if has_grown { Self::Begins(Box::new(run)) } else { Self::Another(Box::new(run)) }
+    }
+}
+
+pub(crate) fn reread(old: &Recording, new: Run) -> Reread {
     // A reader closes what a log leaves open, and more lines may close it otherwise.
     let is_guess = |record: Record| record.kind == Kind::End || record.is(Flags::INFERRED);
     let stated = (0..old.len()).rposition(|pos| !is_guess(old.get(pos))).map_or(0, |last| last + 1);
     let essence = |record: Record| (record.kind, record.lane, record.sim, record.wall);
-    if old.iter().take(stated).map(essence).eq(new.trace.iter().take(stated).map(essence)) {
-        Update::Begins(Box::new(new))
-    } else {
-        Update::Another(Box::new(new))
-    }
+    let has_grown = old.iter().take(stated).map(essence).eq(new.trace.iter().take(stated).map(essence));
+    Reread { run: new, has_grown }
 }
 
 /// Sends what is added to the log of which `known` has been read, until the window hangs up.
@@ -59,7 +68,7 @@ pub(crate) fn follow(path: &Path, known: Recording, link: &Link) -> Result<()> {
             *run.trace.origin_mut() = follower.origin();
             run.set_growing(true);
             link.send(match known.take() {
-                Some(known) => reread(&known, run),
+                Some(known) => reread(&known, run).into(),
                 None => Update::Another(Box::new(run)),
             });
         }
@@ -81,7 +90,7 @@ fn follow_session(path: &Path, mut known: Recording, link: &Link) -> Result<()> 
             let mut run = runs.swap_remove(shown).run;
             run.set_growing(is_unfinished);
             let earlier = std::mem::replace(&mut known, (*run.trace).clone());
-            link.send(reread(&earlier, run));
+            link.send(reread(&earlier, run).into());
         }
         if matches!(link.orders.recv_timeout(LOOK_EVERY.max(began.elapsed() * 3)), Err(RecvTimeoutError::Disconnected))
         {
@@ -90,45 +99,47 @@ fn follow_session(path: &Path, mut known: Recording, link: &Link) -> Result<()> 
     }
 }
 
-/// Waits for a recording's first records. What it has to say meanwhile is among the run's notices.
-pub(crate) fn first_recorded(recorder: &Recorder, progress: &Progress) -> Result<Run> {
-    let (mut run, mut notices) = (Run::new(recorder.origin()), Vec::new());
-    while run.trace.is_empty() {
-        progress.advance(0)?;
-        match recorder.updates().recv_timeout(LOOK_EVERY) {
-            Ok(record::Update::Records(batch)) => run.append(&batch),
-            Ok(record::Update::Notice(notice)) => notices.push(notice),
-            Ok(record::Update::Ended(ending)) => bail!("{}", [notices, ending.errors].concat().join("\n")),
-            Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => bail!("the recording ended before it began"),
-        }
-    }
-    run.trace.origin_mut().notices.extend(notices);
+/// What stands for a recording until its first records come, so that it can be seen and stopped.
+pub(crate) fn nothing_yet(recorder: &Recorder, request: &Request) -> Run {
+    let (mut run, mut names) = (Run::new(recorder.origin()), Names::default());
+    let start = Record::new(Kind::Start, Lane::CLOCK).named(names.intern(&request.title()));
+    run.append(&Batch { names: names.since(&mut NamesSeen::default()), records: vec![start], ..Batch::default() });
     run.set_growing(true);
-    Ok(run)
+    run
 }
 
-/// Hands on the rest of a recording. Hanging up ends the program.
-pub(crate) fn relay(recorder: &Recorder, link: &Link) -> Result<()> {
+/// Hands on a recording. Hanging up ends the program.
+pub(crate) fn relay(recorder: &Recorder, ended: Option<Sender<Box<Ending>>>, link: &Link) -> Result<()> {
     let mut orders = link.orders.clone();
+    let mut unsent = Some(Run::new(recorder.origin()));
     loop {
-        select! {
-            recv(orders) -> order => if order.is_err() {
-                recorder.stop();
-                orders = never();
-            },
-            recv(recorder.updates()) -> update => match update? {
-                record::Update::Records(batch) => link.send(Update::Batch(batch)),
-                record::Update::Notice(notice) => link.send(Update::Notice(notice)),
-                record::Update::Ended(ending) => {
-                    ending.errors.into_iter().for_each(|notice| link.send(Update::Notice(notice)));
-                    link.send(Update::Origin(Box::new(ending.origin)));
-                    if ending.recorded {
-                        link.send(Update::Recorded(ending.session));
-                    }
-                    return Ok(());
+        let update = select! {
+            recv(recorder.updates()) -> update => update?,
+            recv(orders) -> order => {
+                if order.is_err() {
+                    recorder.stop();
+                    orders = never();
                 }
-            },
+                continue;
+            }
+        };
+        match (update, &mut unsent) {
+            (record::Update::Records(batch), None) => link.send(Update::Batch(batch)),
+            (record::Update::Records(batch), Some(run)) => run.append(&batch),
+            (record::Update::Notice(notice), _) => link.send(Update::Notice(notice)),
+            (record::Update::Ended(ending), _) => {
+                link.send(Update::Origin(Box::new(ending.origin.clone())));
+                if ending.recorded {
+                    link.send(Update::Recorded(ending.session.clone()));
+                }
+                // Whoever asked may have stopped waiting.
+                let _ = ended.map(|ended| ended.send(ending));
+                return Ok(());
+            }
+        }
+        if let Some(mut run) = unsent.take_if(|run| !run.trace.is_empty()) {
+            run.set_growing(true);
+            link.send(Update::Begins(Box::new(run)));
         }
     }
 }

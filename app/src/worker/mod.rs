@@ -10,7 +10,8 @@ mod pacer;
 mod thread;
 
 pub use driver::{Driver, Turn};
-pub(crate) use feeds::{first_recorded, follow, relay, reread};
+pub use feeds::Reread;
+pub(crate) use feeds::{follow, nothing_yet, relay, reread};
 pub(crate) use link::{Link, Order, Update, Wake, Worker};
 pub use pacer::{Pace, Sleeper};
 pub(crate) use thread::{Start, drive};

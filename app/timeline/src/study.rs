@@ -15,9 +15,9 @@ pub struct Study {
 impl Study {
     /// It takes time in proportion to the records, and gives up once `is_wanted` says no.
     pub fn of(recording: &Recording, is_wanted: &dyn Fn() -> bool) -> Option<Self> {
-        let statistics = Statistics::of(recording, None, is_wanted)?;
         let can_blame = recording.traits().contains(Traits::WALL | Traits::GRANTS);
         let blame = if can_blame { Some(Blame::of(recording, &|_| is_wanted())) } else { None };
+        let statistics = Statistics::of(recording, blame.as_ref().and_then(Blame::pace), is_wanted)?;
         if is_wanted() { Some(Self { records: recording.len(), statistics, blame }) } else { None }
     }
 

@@ -141,6 +141,12 @@ impl Scale {
         self.viewport.at_share(self.share_at(x))
     }
 
+    /// With no more digits than a pixel can tell.
+    pub fn round_value_at(&self, x: f32) -> i64 {
+        let step = 10_i64.pow((self.span_of(1.0) as i64).max(1).ilog10());
+        self.value_at(x).saturating_add(step / 2).div_euclid(step).saturating_mul(step)
+    }
+
     /// The values at its two edges.
     pub fn ends(&self) -> (i64, i64) {
         (self.viewport.at_share(0.0), self.viewport.at_share(1.0))

@@ -144,10 +144,12 @@ impl Requests {
             };
         }
         if !traits.contains(Traits::MASTER_CLOCK) {
-            return self.as_logged(trace, &holders, &named(&self.earliest_lanes));
+            return self.as_logged(trace, &holders);
         }
         match (&self.holders[..], self.earliest, &self.earliest_lanes[..]) {
-            ([_, ..], ..) => format!("The clock waits for {holders}, who {has} yet to ask."),
+            ([_, ..], ..) => {
+                format!("The clock waits for {holders}, who {has} yet to ask.{}", self.earliest_so_far(trace))
+            }
             (_, Some(time), _) if time <= trace.get(self.pos).sim => {
                 format!("The clock is at {time}, which is now granted to {}.", named(&self.earliest_lanes))
             }
@@ -162,18 +164,29 @@ impl Requests {
     }
 
     /// With no master clock, the log does not say who waits for whom.
-    fn as_logged(&self, trace: &Trace, holders: &str, earliest: &str) -> String {
+    fn as_logged(&self, trace: &Trace, holders: &str) -> String {
         let working = match (self.holders.len(), self.caller_at_work(trace)) {
+            (0, _) if self.has_everyone_left() => "Everyone has left.".to_owned(),
             (0, Some(caller)) => format!("{} is at work, between calls.", trace.names.lane(caller)),
             (0, None) => "No one is at work.".to_owned(),
             (1, _) => format!("{holders} is at work, and has yet to ask."),
             _ => format!("{holders} are at work, and have yet to ask."),
         };
-        match (self.earliest, self.earliest_lanes.len()) {
-            (None, _) => working,
-            (Some(time), 1) => format!("{working} The earliest request is {earliest}'s, for {time}."),
-            (Some(time), _) => format!("{working} {earliest} tie for the earliest request, {time}."),
+        working + &self.earliest_so_far(trace)
+    }
+
+    /// A further sentence, with the space before it.
+    fn earliest_so_far(&self, trace: &Trace) -> String {
+        let names: Vec<&str> = self.earliest_lanes.iter().map(|lane| trace.names.lane(*lane)).collect();
+        match (self.earliest, &names[..]) {
+            (None, _) => String::new(),
+            (Some(time), [only]) => format!(" The earliest request is {only}'s, until {time}."),
+            (Some(time), tied) => format!(" {} tie for the earliest request, until {time}.", list(tied)),
         }
+    }
+
+    pub fn has_everyone_left(&self) -> bool {
+        !self.standings.is_empty() && self.standings.iter().all(|standing| standing.activity == Activity::Gone)
     }
 
     fn any_waits_for_change(&self, trace: &Trace) -> bool {

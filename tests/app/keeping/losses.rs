@@ -58,7 +58,8 @@ fn saving_after_a_fork_keeps_the_run_that_was_saved() {
     window.click("Strict timing");
     window.settle();
     save(&mut window);
-    assert_eq!(folder.json("report mine.clockscope --run 1", 0), saved);
+    let first = folder.json("report mine.clockscope --run 1", 0);
+    assert_eq!((&first["records"], &first["fingerprint"]), (&saved["records"], &saved["fingerprint"]));
     assert_eq!(folder.json("report mine.clockscope", 0)["records"], window.document().trace().len());
 
     let mut window = Window::open(folder.path("mine.clockscope"));

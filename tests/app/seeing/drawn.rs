@@ -43,14 +43,14 @@ impl Drawn {
         Self::of(run)
     }
 
-    pub fn log(text: &str) -> Self {
-        let Opened::Log(trace) = open(text.as_bytes(), None).unwrap() else { panic!("not a log") };
+    pub fn log(bytes: &(impl AsRef<[u8]> + ?Sized)) -> Self {
+        let Opened::Log(trace) = open(bytes.as_ref(), None).unwrap() else { panic!("not a log") };
         Self::of(Run::of(*trace))
     }
 
     pub fn file(relative: &str) -> Self {
-        let text = std::fs::read_to_string(project_file(relative)).unwrap();
-        if relative.ends_with(".ron") { Self::scenario(&text) } else { Self::log(&text) }
+        let bytes = std::fs::read(project_file(relative)).unwrap();
+        if relative.ends_with(".ron") { Self::scenario(str::from_utf8(&bytes).unwrap()) } else { Self::log(&bytes) }
     }
 
     pub fn plotted(&self) -> Plotted<'_> {

@@ -54,7 +54,10 @@ fn the_outlook_names_whom_the_clock_waits_for_and_ties_as_ties() {
     let outlook = |pos| Requests::at(&run.trace, pos).outlook(&run.trace);
     let (alone, tied) = (before_advance(&run, 1500).cursor, before_advance(&run, 2000).cursor);
     assert_eq!(outlook(alone), "All have asked, so the clock goes to the earliest: 1.5 s, for a.");
-    assert_eq!(outlook(alone - 1), "The clock waits for b, who has yet to ask.");
+    assert_eq!(
+        outlook(alone - 1),
+        "The clock waits for b, who has yet to ask. The earliest request is a's, until 1.5 s."
+    );
     assert_eq!(outlook(tied), "All have asked. a and b tie for the earliest, 2 s.");
     assert!(why(&run.trace, tied + 1).text.starts_with("a and b tied for the earliest request, 2 s."));
 }
@@ -86,8 +89,7 @@ fn a_caller_waits_for_its_call_and_works_between() {
 
 #[test]
 fn the_band_names_the_clocks_mode() {
-    for (example, mode) in [("key-press", "fast"), ("dropped-frame", "real time at 1×"), ("owned-clock", "owned by ")]
-    {
+    for (example, mode) in [("key-press", "fast"), ("slow-link", "real time at 1×"), ("owned-clock", "owned by ")] {
         let run = Drawn::file(&format!("assets/examples/{example}.ron"));
         let header = run.marks(run.scale(Axis::Simulated, 1.0, 0.0)).header;
         assert!(words(&header).iter().any(|label| label.starts_with(mode)), "{example}: {:?}", words(&header));
@@ -100,6 +102,11 @@ fn a_jump_is_a_labelled_break_and_an_absurd_one_does_not_squash_the_run() {
     let marks = run.marks(run.scale(Axis::Wall, 1.0, 0.0)).lanes;
     assert!(marks.iter().filter(|mark| matches!(mark.shape, Shape::Break(_))).count() >= 6);
     assert!(words(&marks).iter().any(|label| label.starts_with("jumps back ")), "{:?}", words(&marks));
+
+    let bag = Drawn::file("tests/samples/ros2/two-clocks.mcap");
+    let header = bag.marks(bag.scale(Axis::Wall, 1.0, 0.0)).header;
+    assert_eq!(header.iter().filter(|mark| matches!(mark.shape, Shape::Break(_))).count(), 6);
+    assert!(words(&header).iter().any(|label| label.starts_with("jumps back ")), "{:?}", words(&header));
 
     let time = |step: i64| if step < 190 { step * MS } else { 500_000_000 * MS + step * MS };
     let lines = (0..200).map(|step| format!(r#"{{"ev":"grant","who":"a","wall":{step}000,"t":{}}}"#, time(step)));
@@ -119,7 +126,7 @@ fn past_the_palette_lanes_of_one_colour_differ_in_their_slits() {
 fn the_first_plot_is_the_gravest_findings_and_progress_never_runs_backwards() {
     for (file, plot) in [
         ("assets/examples/key-press.ron", PlotKind::Drift),
-        ("assets/examples/dropped-frame.ron", PlotKind::Lag),
+        ("assets/examples/slow-link.ron", PlotKind::Lag),
         ("tests/samples/faults/rounded-step.jsonl", PlotKind::ClocksApart),
         ("tests/samples/faults/rare-slow-step.jsonl", PlotKind::StepCost),
         ("tests/samples/faults/clock-relayed-twice.jsonl", PlotKind::SimulatedAgainstWall),

@@ -9,7 +9,7 @@ fn the_report_has_findings_time_statistics_and_a_picture_for_each_finding() {
     let folder = Folder::new();
     folder.fetch("tests/samples/faults/rare-slow-step.jsonl");
     folder.run("export rare-slow-step.jsonl -o report.HTML", 0);
-    let (html, report) = (folder.read("report.HTML"), folder.json("report rare-slow-step.jsonl --json", 0));
+    let (html, report) = (folder.read("report.HTML"), folder.json("report rare-slow-step.jsonl", 0));
     let findings = report["findings"].as_array().unwrap();
     assert_says(&html, &["<h2>Findings", "<h2>Where the ", "<h2>Statistics", "steps of valve", " at 17.2 s"]);
     assert_says(&html, &findings.iter().map(|finding| finding["title"].as_str().unwrap()).collect::<Vec<_>>());
@@ -66,5 +66,5 @@ fn a_twin_is_a_scenario_that_runs() {
     let folder = Folder::new();
     folder.fetch("tests/samples/multirate.txt");
     folder.run("export multirate.txt -o twin.ron", 0);
-    assert_eq!(finding(&folder.json("run twin.ron --json", 0), "bottleneck")["who"][0], "physics");
+    assert_eq!(finding(&folder.json("run twin.ron", 0), "bottleneck")["who"][0], "physics");
 }

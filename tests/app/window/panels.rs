@@ -8,8 +8,8 @@ fn why_explains_an_extension_and_its_causes_are_links() {
     let mut window = Window::finished("example:key-press");
     window.press(Key::Home);
     window.press(Key::N);
-    window.assert_shows(&["model extends preparation by 50 ms", "1.4 ms", "model holds the clock."]);
-    window.click_part(" ask ");
+    window.assert_shows(&["model extends preparation by 50 ms", "1.4 ms", "The clock waits for model"]);
+    window.click("← model asks keyboard");
     assert_eq!(window.at_cursor().kind, Kind::Ask);
 }
 
@@ -25,11 +25,12 @@ fn a_finding_is_a_link_to_its_record() {
 #[test]
 fn the_state_follows_the_cursor_backwards() {
     let mut window = Window::finished("example:two-models");
-    window.assert_shows(&["No one holds the clock."]);
+    window.assert_shows(&["The run is over."]);
     window.press_with(Modifiers::SHIFT, Key::ArrowLeft);
     window.press_with(Modifiers::SHIFT, Key::ArrowLeft);
     window.press(Key::ArrowRight);
-    window.assert_shows(&["B holds the clock.", "queued: second"]);
+    window.click_part("B: working");
+    window.assert_shows(&["The clock waits for B", "queued: second"]);
 }
 
 #[test]
@@ -72,15 +73,14 @@ fn lanes_can_be_moved_hidden_and_shown_again() {
     assert_eq!(lanes(&window), "screen model keyboard");
     window.choose(&["Menu for model", "Hide"]);
     assert_eq!(lanes(&window), "screen keyboard");
-    window.click("Show 1 hidden");
+    window.choose(&["Lanes ▼", "Show 1 hidden"]);
     assert_eq!(lanes(&window), "screen model keyboard");
 }
 
 #[test]
 fn each_plot_can_be_chosen_and_a_click_on_it_moves_the_cursor() {
     let mut window = Window::finished("example:owned-clock");
-    for (plot, line) in
-        [("Simulated vs wall", "— wall time"), ("Speed", "— simulated seconds"), ("Follower lateness", "— model")]
+    for (plot, line) in [("Simulated vs wall", "— wall time"), ("Speed", "• each advance"), ("Lateness", "— model")]
     {
         window.choose(&["Simulated", plot]);
         window.assert_shows(&[line]);

@@ -97,7 +97,7 @@ fn every_example_opens_from_the_menu_and_draws_on_each_axis_in_a_small_window() 
 fn the_first_six_examples_say_what_is_wrong_unasked() {
     for (name, parts) in [
         ("key-press", &["350 ms", "keyboard"][..]),
-        ("two-models", &["Nothing looks wrong."]),
+        ("two-models", &["No fault found."]),
         ("startup-race", &["letter", "screen"]),
         ("schedule-now", &["Legacy ScheduleNow"]),
         ("owned-clock", &["70 ms", "stage"]),

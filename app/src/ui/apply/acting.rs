@@ -45,7 +45,7 @@ impl App {
             Action::CopyPicture(format) => self.copy_picture(format)?,
             Action::Record => self.dialog = Some(Dialog::record(None)),
             Action::RecordAgain => match document.recorded_request() {
-                Some(request) if document.shown().was_recorded_here() => self.record(request)?,
+                Some(request) if document.shown().was_recorded_here() => self.record(request, None)?,
                 // A command that came in a file is shown before it is run.
                 request => self.dialog = Some(Dialog::record(request)),
             },

@@ -51,7 +51,7 @@ impl App {
             }
             Command::NewFrom(text) => self.new_from(text)?,
             Command::Listen(options) => self.listen(options)?,
-            Command::Record(request) => self.record(*request)?,
+            Command::Record(request) => self.record(*request, None)?,
             Command::SaveThen(command) => {
                 self.saving.after = Some(*command);
                 self.save(PathPurpose::Session)?;
@@ -101,7 +101,7 @@ impl App {
                 }
             }
             Command::Tried(parent, trial, arrival) => self.take_trial(parent, *trial, arrival),
-            Command::Reread(id, update) => document.take_reread(id, *update),
+            Command::Reread(id, reread) => document.take_reread(id, *reread),
             Command::ScenarioReread(file, text) => self.take_reread_scenario(file, &text)?,
             Command::SessionSaved { file, revision, kept } => self.session_saved(file, revision, kept),
             Command::Contrasted(contrast) => document.take_contrast(*contrast),

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clockscope_core::Simulation;
+use crossbeam_channel::Sender;
 
 use crate::analysis::twin;
 use crate::engine::{Engine, Setup};
 use crate::files::{Content, KnownFile, Location, Outputs, is_session, load, parse_scenario};
 use crate::hunt::RECORDS_A_RUN;
-use crate::progress::{Cancelled, Progress};
-use crate::record::{self, Recorder, Request};
+use crate::progress::Cancelled;
+use crate::record::{Ending, Request};
 use crate::remote::{ListenOptions, Server};
 use crate::runs;
 use crate::scenario::{Change, Scenario};
@@ -99,22 +100,15 @@ impl App {
         self.document.recorded_request().is_some()
     }
 
-    pub(super) fn record(&mut self, request: Request) -> Result<()> {
-        let recorder = record::start(&request)?;
-        self.show_recording(request, recorder);
-        Ok(())
-    }
-
-    pub(in crate::ui) fn show_recording(&mut self, request: Request, recorder: Recorder) {
-        const LABEL: &str = "Starting the program";
-        let first_records = |progress: &Progress| NewRun::recording(request, recorder, progress);
+    pub(in crate::ui) fn record(&mut self, request: Request, ended: Option<Sender<Box<Ending>>>) -> Result<()> {
+        let run = NewRun::recording(request, ended)?;
         if self.adds_recordings() {
-            self.jobs.start(JobKind::Make, LABEL, |progress| {
-                Ok(Command::Add(vec![(first_records(progress)?.named("Recorded again"), Arrival::Shown)]))
-            });
+            self.banners.retain(|banner| !matches!(banner, Banner::Notice(_)));
+            self.document.add(run.named("Recorded again"), Arrival::Shown);
         } else {
-            self.open_with(LABEL.to_owned(), |progress| Ok(first_records(progress)?.into()));
+            self.take_opened(run.into());
         }
+        Ok(())
     }
 
     /// Fits a scenario to the shown run, to try on it what cannot be tried on the real one.

@@ -168,17 +168,25 @@ impl Document {
         self.is_scripted() && self.scenario().is_some_and(|scenario| scenario.check(change, &[]).is_ok())
     }
 
+    /// The run in the list that is the shown one with only that setting different.
+    pub fn trial_with(&self, change: &Change) -> Option<&KeptRun> {
+        let is_it = |(parent, tried): &(RunId, Change)| *parent == self.shown.id && tried == change;
+        self.others.iter().find(|run| run.trial_of.as_ref().is_some_and(is_it))
+    }
+
     /// The work of making the shown run again, with only that setting different.
     pub(in crate::ui) fn trial(
         &self,
         change: Change,
     ) -> Option<impl FnOnce(&Progress) -> Result<NewRun> + Send + use<>> {
         let (scenario, mut setup) = (self.scenario()?.clone(), self.setup()?.clone());
-        let recording = (**self.trace()).clone();
+        let (parent, recording) = (self.shown.id, (**self.trace()).clone());
         setup.caps.records = setup.caps.records.min(RECORDS_A_RUN.max(2 * recording.len() as u64));
         Some(move |progress: &Progress| {
             let run = runs::rerun_with(&change, &recording, &scenario, setup, progress)?;
-            Ok(NewRun::of_run(run).named(naming::of_change(&change, SimTime::ZERO)))
+            let mut trial = NewRun::of_run(run).named(naming::of_change(&change, SimTime::ZERO));
+            trial.trial_of = Some((parent, change));
+            Ok(trial)
         })
     }
 

@@ -8,7 +8,7 @@ use super::list::Arrival;
 use super::opened::NewRun;
 use crate::files::KnownFile;
 use crate::record::Request;
-use crate::worker::{Update, Worker, follow};
+use crate::worker::{Reread, Update, Worker, follow};
 
 impl Document {
     /// Whether leaving the document would end someone's programs.
@@ -80,9 +80,9 @@ impl Document {
         }
     }
 
-    pub(in crate::ui) fn take_reread(&mut self, id: RunId, update: Update) {
+    pub(in crate::ui) fn take_reread(&mut self, id: RunId, reread: Reread) {
         let was_at_end = self.cursor() + 1 == self.trace().len();
-        if let Some(news) = self.run_mut(id).and_then(|run| run.take_in(update)) {
+        if let Some(news) = self.run_mut(id).and_then(|run| run.take_in(reread.into())) {
             self.take_news(id, news);
         }
         self.clamp_cursor();

@@ -60,7 +60,9 @@ impl Document {
     pub(super) fn follow_head(&mut self) {
         let (value, extent) = (self.cursor_value(), self.shown.preview.watchable[self.view.axis as usize]);
         // A run that fits in the view has no need to scroll.
-        let edge = |viewport: &Viewport| if viewport.span() >= extent { 0.98 } else { FOLLOW_AT };
+        let edge = |viewport: &Viewport| {
+            if viewport.span() >= extent && viewport.share_of(0) >= 0.0 { 0.98 } else { FOLLOW_AT }
+        };
         if let Some(viewport) = self
             .view
             .viewport

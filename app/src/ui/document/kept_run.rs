@@ -11,7 +11,7 @@ use crate::analysis::{Report, Run};
 use crate::engine::{Checkpoints, Input, Setup};
 use crate::record::Request;
 use crate::remote::{Attendance, ListenOptions};
-use crate::scenario::Scenario;
+use crate::scenario::{Change, Scenario};
 use crate::trace::{Outcome, Pos, Trace};
 use crate::view::Bookmark;
 use crate::words::count;
@@ -29,6 +29,8 @@ pub(super) fn next_number() -> u64 {
 pub struct KeptRun {
     pub(super) id: RunId,
     pub(super) name: String,
+    /// The run that this is a trial of, and the one setting that differs.
+    pub(super) trial_of: Option<(RunId, Change)>,
     pub(super) records: Records,
     pub(super) analyst: Analyst,
     /// What is in the document's view while this run is shown.
@@ -41,7 +43,6 @@ pub struct KeptRun {
 pub(super) struct Records {
     /// It always has at least one record.
     pub run: Run,
-    /// Tells these records from any that they are not merely more of.
     pub edition: u64,
     /// `None` for a log or a recording.
     pub scenario: Option<Arc<Scenario>>,
@@ -96,6 +97,7 @@ impl KeptRun {
         Self {
             id: RunId(next_number()),
             name,
+            trial_of: None,
             analyst: Analyst::new(report),
             parked: Parked { cursor: records.run.trace.len() - 1, bookmarks: Vec::new() },
             player: Player::suiting(&preview, &records.run.trace),
@@ -107,6 +109,11 @@ impl KeptRun {
 
     pub fn id(&self) -> RunId {
         self.id
+    }
+
+    /// Tells its records from any that they are not merely more of.
+    pub fn edition(&self) -> u64 {
+        self.records.edition
     }
 
     pub fn name(&self) -> &str {
@@ -141,6 +148,11 @@ impl KeptRun {
 
     pub fn is_recording(&self) -> bool {
         self.live.worker.is_some() && self.was_recorded_here()
+    }
+
+    /// Whether it is a recording of which no record has come.
+    pub fn has_recorded_nothing(&self) -> bool {
+        self.was_recorded_here() && self.trace().len() == 1
     }
 
     pub fn was_recorded_here(&self) -> bool {

@@ -151,7 +151,10 @@ impl Document {
     /// What the run calls itself.
     pub fn title(&self) -> String {
         match (self.trace().title(), &self.files.location) {
-            ("", Some(location)) => location.short_name(),
+            // A log with no name of its own is called by its format.
+            (title, Some(location)) if title.is_empty() || self.trace().origin.format.as_deref() == Some(title) => {
+                self.log_file().map_or_else(|| location.short_name(), |log| Location::File(log.clone()).short_name())
+            }
             ("", None) => "Untitled".to_owned(),
             (title, _) => title.to_owned(),
         }

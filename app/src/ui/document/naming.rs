@@ -63,6 +63,8 @@ impl KeptRun {
         let wall = report.wall_ns.map_or_else(|| format!("simulated {sim}"), |wall| format!("wall {}", Span(wall)));
         let error = report.findings.first().filter(|finding| finding.severity == Severity::Error);
         match (report.outcome, error) {
+            _ if self.is_recording() && self.has_recorded_nothing() => "starting".to_owned(),
+            _ if self.has_recorded_nothing() => "nothing was recorded".to_owned(),
             _ if self.is_recording() => format!("recording, at {sim}"),
             _ if self.is_following() => format!("following, at {sim}"),
             (_, Some(error)) => error.title.clone(),

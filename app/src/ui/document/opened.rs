@@ -4,27 +4,29 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
+use crossbeam_channel::Sender;
 
 use super::keeping::Files;
-use super::kept_run::{Feed, KeptRun, Listening, Records};
+use super::kept_run::{Feed, KeptRun, Listening, Records, RunId};
 use super::naming;
 use super::preview::Preview;
 use crate::analysis::{Report, Run};
 use crate::engine::{Checkpoints, Engine, Setup, origin_of};
 use crate::files::{self, Content, KnownFile, LoadedRun, LoadedRuns, Location, Outputs};
 use crate::progress::Progress;
-use crate::record::{Recorder, Request};
-use crate::scenario::Scenario;
-use crate::trace::{Axis, Origin, Outcome};
+use crate::record::{self, Ending, Request};
+use crate::scenario::{Change, Scenario};
+use crate::trace::{Axis, Outcome};
 use crate::ui::launch::{Flags, Serving, for_window};
 use crate::view::View;
-use crate::worker::{Driver, Link, Pace, Start, Wake, Worker, drive, first_recorded, relay};
+use crate::worker::{Driver, Link, Pace, Start, Wake, Worker, drive, nothing_yet, relay};
 
 type Work = Box<dyn FnOnce(Checkpoints, &Link) -> Result<()> + Send>;
 
 /// A run that is ready to join a document.
 pub struct NewRun {
     pub(super) name: String,
+    pub(super) trial_of: Option<(RunId, Change)>,
     pub(super) run: Run,
     pub(super) scenario: Option<Arc<Scenario>>,
     /// How it is best seen, or how it was left.
@@ -47,6 +49,7 @@ impl NewRun {
         let name = naming::of_origin(&run.trace.origin);
         Self {
             name,
+            trial_of: None,
             run,
             scenario,
             view,
@@ -70,7 +73,7 @@ impl NewRun {
     pub fn of_scenario(scenario: Arc<Scenario>, setup: Setup) -> Result<Self> {
         let setup = for_window(setup);
         let engine = || Engine::new(scenario.clone(), &setup).map_err(|why| anyhow!(why));
-        let (mut scout, mut ahead) = (engine()?, Run::new(Origin::default()));
+        let (mut scout, mut ahead) = (engine()?, Run::new(origin_of(&scenario.text, &setup)));
         for _ in 0..20 {
             scout.step_batch();
         }
@@ -88,11 +91,12 @@ impl NewRun {
         Self { listening, ..Self::driven(driver, scenario, &setup, outputs) }
     }
 
-    pub fn recording(request: Request, recorder: Recorder, progress: &Progress) -> Result<Self> {
-        let run = first_recorded(&recorder, progress)?;
-        let view = View { cursor: run.trace.len() - 1, axis: Axis::Wall, ..View::default() };
+    /// Starts the command. How it ends is also sent to `ended`.
+    pub fn recording(request: Request, ended: Option<Sender<Box<Ending>>>) -> Result<Self> {
+        let recorder = record::start(&request)?;
+        let (run, view) = (nothing_yet(&recorder, &request), View { axis: Axis::Wall, ..View::default() });
         let feed = Feed::Program { request: Box::new(request), is_in_a_file: true };
-        let work: Work = Box::new(move |_, link| relay(&recorder, link));
+        let work: Work = Box::new(move |_, link| relay(&recorder, ended, link));
         Ok(Self { work: Some((feed, work)), is_in_a_file: true, ..Self::begun(run, None, view, Preview::blind()) })
     }
 
@@ -134,7 +138,7 @@ impl NewRun {
     pub(super) fn start(self, wake: &Wake) -> KeptRun {
         let mut run = KeptRun::new(self.name, Records::new(self.run, self.scenario), self.report, self.preview);
         (run.parked.cursor, run.parked.bookmarks) = (self.view.cursor, self.view.notes.bookmarks);
-        (run.live.listening, run.live.log) = (self.listening, self.log);
+        (run.live.listening, run.live.log, run.trial_of) = (self.listening, self.log, self.trial_of);
         if let Some((feed, work)) = self.work {
             let checkpoints = run.live.checkpoints.clone();
             (run.live.feed, run.live.worker) = (feed, Some(Worker::spawn(wake, |link| work(checkpoints, link))));

@@ -5,16 +5,16 @@ use egui_plot::{Line, LineStyle, Plot, PlotBounds, VLine};
 
 use super::Context;
 use crate::timeline::{Chart, PlotKind, Scale, Style, paint, text_width};
-use crate::trace::Trace;
 use crate::ui::command::Command;
+use crate::ui::document::Document;
 use crate::ui::theme::palette;
 use crate::ui::timeline::{Workings, navigate, scale_across};
 use crate::ui::widgets::{choice, faint, named};
 use crate::words::printable;
 
 /// Without wall time or extensions there is nothing to plot, and the lanes can use the room.
-pub fn has_a_plot(trace: &Trace) -> bool {
-    PlotKind::offered_by(trace).next().is_some()
+pub fn has_a_plot(document: &Document) -> bool {
+    PlotKind::offered_for(document.trace(), document.report()).next().is_some()
 }
 
 pub fn plot(ui: &mut Ui, panel: &mut Context<'_>) {
@@ -27,6 +27,7 @@ pub fn plot(ui: &mut Ui, panel: &mut Context<'_>) {
     let (area, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
     let area = Rect::from_x_y_ranges(scale.pixels, area.y_range());
     if chart.lines.is_empty() && workings.study.is_none() {
+        ui.place(area, egui::Label::new(RichText::new("Counting…").color(palette.faint)));
         return;
     }
     paint(ui.painter(), &chart.scene(area, palette));
@@ -52,7 +53,7 @@ fn tabs(ui: &mut Ui, panel: &mut Context<'_>, chart: &Chart) {
             faint(ui, "Plot");
         }
         ui.spacing_mut().item_spacing.x = 2.0;
-        for kind in PlotKind::offered_by(panel.document.trace()) {
+        for kind in PlotKind::offered_for(panel.document.trace(), panel.document.report()) {
             if choice(ui, kind == chart.kind, kind.name()).on_hover_text(kind.meaning()).clicked() {
                 panel.send(Command::SetPlot(kind));
             }

@@ -121,18 +121,11 @@ fn log(ui: &mut Ui, panel: &mut Context<'_>) {
         let format = origin.format.as_deref().unwrap_or("A session whose scenario no longer loads");
         ui.label(format!("{format}, with {participants}."));
     }
-    let lacks =
-        [(Traits::WALL, "wall time"), (Traits::REQUESTED_TIMES, "requested times"), (Traits::QUEUES, "event queues")];
+    let lacks = [(Traits::WALL, "wall time"), (Traits::REQUESTED_TIMES, "requested times")];
     let lacking: Vec<&str> =
         lacks.into_iter().filter(|(wanted, _)| !traits.contains(*wanted)).map(|(_, what)| what).collect();
-    if !lacking.is_empty() {
-        faint(
-            ui,
-            format!(
-                "It does not record {}, so whatever needs that is switched off.",
-                list(&lacking).replace(" and ", " or ")
-            ),
-        );
+    if !lacking.is_empty() && !panel.document.shown().was_recorded_here() {
+        faint(ui, format!("It does not record {}, so whatever needs that is switched off.", lacking.join(" or ")));
     }
     if origin.unread.count > 0 {
         panel.button(

@@ -61,9 +61,11 @@ fn progress(ui: &mut Ui, label: &str, progress: &Progress) -> bool {
 fn status(document: &Document) -> String {
     let (records, report, shown) = (document.trace().len(), document.report(), document.shown());
     let all = count(records as u64, "record");
-    let place = format!("#{}, of {all}", document.cursor());
+    let place = format!("#{}, of {all}", grouped(document.cursor() as u64));
     match report.outcome {
         _ if document.files.is_partial => format!("Showing the first {all}"),
+        _ if shown.is_recording() && shown.has_recorded_nothing() => "Recording: nothing yet".to_owned(),
+        _ if shown.has_recorded_nothing() => "Nothing was recorded".to_owned(),
         _ if shown.is_recording() => format!("Recording: {all}"),
         _ if shown.is_following() => format!("Following the file: {all}"),
         _ if document.is_playing() => format!("Running, at {place}"),

@@ -126,11 +126,15 @@ fn speed(ui: &mut Ui, panel: &mut Context<'_>) {
         return;
     }
     let menu = ui.menu_button(format!("{} ▼", label(panel.document.speed())), |ui| {
-        ScrollArea::vertical().max_height(ui.ctx().content_rect().height() - 80.0).show(ui, |ui| {
-            for speed in panel.document.speeds().iter().rev() {
-                if choice(ui, *speed == panel.document.speed(), &label(*speed)).clicked() {
-                    panel.send(Command::SetSpeed(*speed));
+        Grid::new("speeds").spacing([2.0, 2.0]).show(ui, |ui| {
+            ui.style_mut().wrap_mode = Some(TextWrapMode::Extend);
+            for row in panel.document.speeds().chunks(4) {
+                for speed in row {
+                    if choice(ui, *speed == panel.document.speed(), &label(*speed)).clicked() {
+                        panel.send(Command::SetSpeed(*speed));
+                    }
                 }
+                ui.end_row();
             }
         });
     });

@@ -1,16 +1,16 @@
 //! One answer, worked out on a thread of its own.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use crossbeam_channel::{Receiver, TryRecvError};
 use egui::{Context, Id};
 
-/// Dropping it tells the work to give up.
+use crate::progress::Progress;
+
+/// Dropping it cancels the work.
 pub struct Background<T> {
     answer: Receiver<Option<T>>,
-    is_wanted: Arc<AtomicBool>,
-    under_way: Arc<AtomicUsize>,
+    progress: Progress,
 }
 
 pub enum Polled<T> {
@@ -19,31 +19,28 @@ pub enum Polled<T> {
     Done(Option<T>),
 }
 
-fn under_way(context: &Context) -> Arc<AtomicUsize> {
-    context.data_mut(|data| data.get_temp_mut_or_default::<Arc<AtomicUsize>>(Id::unique("under way")).clone())
+/// Each thread holds one of these while it works.
+fn token(context: &Context) -> Arc<()> {
+    context.data_mut(|data| data.get_temp_mut_or_default::<Arc<()>>(Id::unique("under way")).clone())
 }
 
-/// Whether any panel waits for an answer.
+/// Whether any answer is being worked out.
 pub fn is_working(context: &Context) -> bool {
-    under_way(context).load(Ordering::Relaxed) > 0
+    // The context has one, and this is another.
+    Arc::strong_count(&token(context)) > 2
 }
 
 impl<T: Send + 'static> Background<T> {
-    /// `work` may ask whether it is still wanted.
-    pub fn start(
-        context: &Context,
-        work: impl FnOnce(&(dyn Fn() -> bool + Sync)) -> Option<T> + Send + 'static,
-    ) -> Self {
-        let (sender, answer) = crossbeam_channel::bounded(1);
-        let (is_wanted, under_way) = (Arc::new(AtomicBool::new(true)), under_way(context));
-        let (flag, context) = (is_wanted.clone(), context.clone());
-        under_way.fetch_add(1, Ordering::Relaxed);
+    pub fn start(context: &Context, work: impl FnOnce(&Progress) -> Option<T> + Send + 'static) -> Self {
+        let ((sender, answer), progress) = (crossbeam_channel::bounded(1), Progress::default());
+        let (token, watched, context) = (token(context), progress.clone(), context.clone());
         std::thread::spawn(move || {
-            if sender.send(work(&|| flag.load(Ordering::Relaxed))).is_ok() {
+            if sender.send(work(&watched)).is_ok() {
                 context.request_repaint();
             }
+            drop(token);
         });
-        Self { answer, is_wanted, under_way }
+        Self { answer, progress }
     }
 
     pub fn poll(&self) -> Polled<T> {
@@ -57,7 +54,6 @@ impl<T: Send + 'static> Background<T> {
 
 impl<T> Drop for Background<T> {
     fn drop(&mut self) {
-        self.is_wanted.store(false, Ordering::Relaxed);
-        self.under_way.fetch_sub(1, Ordering::Relaxed);
+        self.progress.cancel();
     }
 }

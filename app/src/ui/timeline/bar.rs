@@ -43,6 +43,7 @@ pub(super) fn controls(ui: &mut Ui, panel: &mut Context<'_>, tree: &LaneTree) {
         let is_arranged = view.lanes.sort != SortBy::OwnOrder || !view.notes.hidden_lanes.is_empty();
         let button = Button::new("Lanes ▼").selected(is_arranged);
         egui::containers::menu::MenuButton::from_button(button).ui(ui, |ui| lanes_menu(ui, panel, tree));
+        ui.add_space(4.0);
         let (mut filter, width) =
             (view.lanes.filter.clone(), (ui.available_size_before_wrap().x - 12.0).clamp(72.0, 150.0));
         if text_field(ui, "Filter the lanes", &mut filter, "Filter lanes…", width).changed() {

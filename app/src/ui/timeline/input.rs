@@ -69,7 +69,8 @@ impl Pointer<'_> {
         let record_before = |point: Pos2| trace.first_beyond(scale.axis, scale.value_at(point.x)).saturating_sub(1);
         match (response.interact_pointer_pos(), origin) {
             (Some(pointer), Some(origin)) if response.dragged() && is_shifted => {
-                let range = Selection::between(scale.axis, scale.value_at(origin.x), scale.value_at(pointer.x));
+                let range =
+                    Selection::between(scale.axis, scale.round_value_at(origin.x), scale.round_value_at(pointer.x));
                 panel.send(Command::adjust(move |view| view.range = Some(range)));
             }
             (Some(pointer), Some(origin)) if response.dragged() && origin.y < area.top() + Picture::RULER => {

@@ -201,6 +201,7 @@ fn why_no_lanes(document: &Document, tree: &LaneTree) -> &'static str {
         _ if tree.filtered_out > 0 => "No lane's name has the filter's words.",
         2.. => "Every lane is hidden. The Lanes menu shows them again.",
         _ if document.is_attached() => "A lane appears for each program that joins.",
+        _ if document.shown().is_recording() => "The program has started. A lane appears as each simulator joins.",
         _ if document.scenario().is_none() => "No participant has shown itself.",
         _ if document.view.notes.draft.is_some() => "Mend the scenario, and Apply runs it.",
         _ => "There are no participants. Add some under Edit, or pick one of the Examples.",

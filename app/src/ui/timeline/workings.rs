@@ -28,8 +28,8 @@ pub struct Workings {
 struct Kept {
     run_id: u64,
     shown: Desk,
-    /// With the comparison's fingerprint and length.
-    other: Option<((String, usize), Desk)>,
+    /// With the comparison's edition.
+    other: Option<(u64, Desk)>,
     requests: Option<Arc<Requests>>,
 }
 
@@ -56,7 +56,8 @@ impl Desk {
                 Some(rest) => context.request_repaint_after(rest),
                 None => {
                     let recording = Recording::clone(trace);
-                    let job = Background::start(context, move |is_wanted| Study::of(&recording, is_wanted));
+                    let job =
+                        Background::start(context, move |progress| Study::of(&recording, &|| !progress.is_cancelled()));
                     (self.job, self.tried) = (Some((job, Instant::now())), trace.len());
                 }
             }
@@ -83,11 +84,15 @@ impl Workings {
         let (kept, trace) = (kept(context), document.trace());
         let mut kept = kept.lock();
         if kept.run_id != document.run_id() || kept.shown.tried > trace.len() {
-            *kept = Kept { run_id: document.run_id(), ..Kept::default() };
+            // A long run takes seconds to study, so two that change places keep theirs.
+            let (was_shown, was_other) = ((kept.run_id, std::mem::take(&mut kept.shown)), kept.other.take());
+            let is_it = |(edition, desk): &(u64, Desk)| *edition == document.run_id() && desk.tried <= trace.len();
+            let shown = was_other.filter(is_it).unwrap_or_default().1;
+            *kept = Kept { run_id: document.run_id(), shown, other: Some(was_shown), requests: None };
         }
         let other_study = match document.comparison() {
             Some(other) => {
-                let key = (other.report().fingerprint.clone() + other.name(), other.trace().len());
+                let key = other.edition();
                 kept.other.take_if(|(known, _)| *known != key);
                 kept.other.get_or_insert((key, Desk::default())).1.keep_up(context, other.trace())
             }

@@ -70,7 +70,7 @@ pub(super) fn fault_symbol(finding: &Finding, foot: Pos2) -> Shape {
 }
 
 /// A tag to the right of a mark, or to its left where there is no room.
-fn beside(mark: Rangef, y: f32, pixels: Rangef, text: &str, ink: Color32) -> Shape {
+pub(super) fn beside(mark: Rangef, y: f32, pixels: Rangef, text: &str, ink: Color32) -> Shape {
     let fits = mark.max + text_width(text) + 12.0 < pixels.max;
     let (x, align) = if fits { (mark.max + 3.0, Align::Min) } else { (mark.min - 3.0, Align::Max) };
     Shape::tag(pos2(x, y), align, text.to_owned(), ink)
@@ -88,12 +88,16 @@ pub(super) fn clock_jump(pen: &mut Pen<'_>, pos: Pos) {
     }
     pen.mark(Shape::Break(pos2(x, pen.row.line)), pen.palette.amber, pos);
     if pen.has_labels() {
-        let size = Span(by.0.saturating_abs());
-        let size = if size.0 >= 3600 * Span::SECOND.0 { crate::ruler::roughly(size) } else { size.to_string() };
-        let text = format!("jumps {} {size}", if by < Span::ZERO { "back" } else { "ahead" });
+        let text = jump_text(by);
         let tag = beside(Rangef::point(x).expand(3.0), pen.row.line, pixels, &text, pen.palette.amber);
         pen.mark(tag, pen.palette.canvas, pos);
     }
+}
+
+pub(super) fn jump_text(by: Span) -> String {
+    let size = Span(by.0.saturating_abs());
+    let size = if size.0 >= 3600 * Span::SECOND.0 { crate::ruler::roughly(size) } else { size.to_string() };
+    format!("jumps {} {size}", if by < Span::ZERO { "back" } else { "ahead" })
 }
 
 fn slow_step(pen: &mut Pen<'_>, step: Sample, habit: &Habit) {
@@ -115,9 +119,11 @@ fn slow_step(pen: &mut Pen<'_>, step: Sample, habit: &Habit) {
     if !pen.has_labels() {
         return;
     }
-    let ink = if step.record > pen.cursor { pen.palette.text } else { pen.palette.canvas };
-    if !texts.iter().any(|text| pen.caption(x.shrink(3.0), pen.row.line, text, ink, step.record)) {
-        let tag = beside(x, pen.row.line, pen.scale.pixels, &format!("{length} step"), amber);
-        pen.mark(tag, pen.palette.canvas, step.record);
-    }
+    // On a plate, since the bar may be dimmed.
+    let room = x.intersection(pen.scale.pixels);
+    let tag = match texts.into_iter().find(|text| text_width(text) + 10.0 < room.span()) {
+        Some(text) => Shape::tag(pos2(room.center(), pen.row.line), Align::Center, text, pen.palette.canvas),
+        None => beside(x, pen.row.line, pen.scale.pixels, &format!("{length} step"), pen.palette.canvas),
+    };
+    pen.mark(tag, amber, step.record);
 }

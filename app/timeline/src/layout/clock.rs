@@ -3,8 +3,10 @@
 use egui::{Align, Rangef, Rect, pos2};
 
 use super::Picture;
+use super::alerts::{beside, jump_text};
 use crate::{Scene, Shape, Target, text_width};
-use clockscope_trace::{Item, Kind, Lane, Place, Pos, RecordView};
+use clockscope_analysis::jump_at;
+use clockscope_trace::{Flags, Item, Kind, Kinds, Lane, Place, Pos, RecordView};
 
 /// Ticks closer than this are drawn as one band, since they would beat against the pixel grid.
 const APART: f32 = 4.0;
@@ -20,6 +22,7 @@ struct Ticks {
 
 impl Picture<'_> {
     pub(super) fn clock_lane(&self, scene: &mut Scene, height: Rangef) {
+        self.jumps(scene, height.center());
         if !self.waited_for().is_empty() {
             self.waited_lane(scene, height);
             return self.advances(scene, Rangef::new(height.max + 1.0, height.max + 4.0));
@@ -30,6 +33,28 @@ impl Picture<'_> {
             let (label, left) = (first.sim.to_string(), (band.min + step / 2.0 + 8.0).max(self.scale.pixels.min + 4.0));
             if left + text_width(&label) < band.max.min(self.scale.pixels.max) {
                 scene.draw(Shape::Text(pos2(left, height.center()), Align::Min, label), self.palette.faint);
+            }
+        }
+    }
+
+    /// Those of the master clock itself, which a log can have.
+    fn jumps(&self, scene: &mut Scene, y: f32) {
+        const MOST: usize = 64;
+        if self.trace.origin.source.is_some() {
+            return;
+        }
+        let (from, to) = self.scale.ends();
+        let range = self.trace.lane_range(Lane::CLOCK, self.scale.axis, from, to);
+        let notable = self.trace.find(Lane::CLOCK, range, Kinds::NOTABLE).take(MOST);
+        let jumps = notable.filter(|(_, record)| record.is(Flags::JUMP));
+        let jumps: Vec<(Pos, f32)> =
+            jumps.map(|(pos, record)| (pos, self.scale.x_of(Place::of(pos, &record)))).collect();
+        for (index, &(pos, x)) in jumps.iter().enumerate() {
+            scene.add(Shape::Break(pos2(x, y)), self.palette.amber, Target::Record(pos));
+            let text = jump_text(jump_at(self.trace, pos).unwrap_or_default());
+            let tag = beside(Rangef::point(x).expand(3.0), y, self.scale.pixels, &text, self.palette.amber);
+            if jumps.get(index + 1).is_none_or(|(_, next)| tag.bounds().right() + 4.0 < *next) {
+                scene.add(tag, self.palette.canvas, Target::Record(pos));
             }
         }
     }

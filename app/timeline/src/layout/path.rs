@@ -50,7 +50,9 @@ impl Picture<'_> {
             let pixels = self.scale.pixels;
             for left in (pixels.min.floor() as i32..pixels.max.ceil() as i32).map(|left| left as f32) {
                 let (from, to) = (self.scale.value_at(left), self.scale.value_at(left + 1.0));
-                match (path.most_of(WallTime(from), WallTime(to.max(from.saturating_add(1)))), columns.last_mut()) {
+                let part =
+                    if to > 0 { path.most_of(WallTime(from), WallTime(to.max(from.saturating_add(1)))) } else { None };
+                match (part, columns.last_mut()) {
                     (None, _) => {}
                     (Some(part), Some(last)) if last.part == part && last.x.max == left => last.x.max += 1.0,
                     (Some(part), _) => columns.push(Column { x: Rangef::new(left, left + 1.0), part }),
@@ -109,7 +111,8 @@ impl Picture<'_> {
     pub(super) fn path_on_lanes(&self, scene: &mut Scene, rows: &Rows, screen: Rangef) {
         let (Some(path), (from, to)) = (self.path(), self.scale.ends()) else { return };
         let (from, to) = (WallTime(from), WallTime(to));
-        if path.count_between(from, to) as f32 > self.scale.pixels.span() / JOINED_PIXELS {
+        let pixels_each = self.scale.pixels.span() / path.count_between(from, to) as f32;
+        if pixels_each < JOINED_PIXELS {
             for column in self.waited_for() {
                 if let Part::Work(lane) = column.part
                     && let Some(row) = rows.of(lane)
@@ -120,7 +123,8 @@ impl Picture<'_> {
             }
             return;
         }
-        let (ink, mut last) = (self.palette.text.gamma_multiply(0.85), None::<Rect>);
+        // The closer the joins, the fainter, or they would hide the work.
+        let (ink, mut last) = (self.palette.text.gamma_multiply((pixels_each / 40.0).clamp(0.25, 0.85)), None::<Rect>);
         for stretch in path.between(from, to) {
             let Part::Work(lane) = stretch.part else { continue };
             let Some(row) = rows.of(lane) else {
@@ -132,7 +136,7 @@ impl Picture<'_> {
             let (bar, color) = (Rect::from_x_y_ranges(x, row.bar()), self.palette.lane(lane));
             let color = if x.min >= self.dimmed_from() { color.gamma_multiply(DIMMED) } else { color };
             scene.add(Shape::Block(bar), color, Target::Waited(stretch.part));
-            if bar.width() > 6.0 {
+            if bar.width() > 24.0 {
                 scene.draw(Shape::Outline(bar.shrink(1.0)), ink);
             }
             if let Some(earlier) = last.replace(bar) {

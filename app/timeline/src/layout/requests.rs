@@ -9,6 +9,8 @@ use clockscope_trace::Axis;
 
 /// From a marker to its label.
 const GAP: f32 = 8.0;
+/// With more than this many tied, bright labels would pick out no one.
+const FEW: usize = 3;
 
 impl Picture<'_> {
     pub(super) fn standing_request(&self, pen: &mut Pen<'_>) {
@@ -19,7 +21,8 @@ impl Picture<'_> {
         let rank = match requests.earliest_lanes.len() {
             _ if !is_earliest => "",
             1 => ", earliest",
-            _ => ", tied earliest",
+            2..=FEW => ", tied earliest",
+            _ => ", tied",
         };
         // Where the time asked for has no place on the axis, the marker stays by the cursor.
         let from = pen.x_of(pos);
@@ -37,15 +40,21 @@ impl Picture<'_> {
             pen.mark(Shape::Dot(pos2(to, y), radius), self.palette.canvas, pos);
             pen.mark(Shape::Ring(pos2(to, y), radius), pen.color, pos);
         }
-        let text =
-            format!("{}{time}{rank}{}", if is_simulated { "" } else { "until " }, if is_beyond { " →" } else { "" });
+        let text = format!(
+            "{}{time}{rank}{}",
+            if is_simulated { "" } else { "until " },
+            if is_beyond && is_simulated { " →" } else { "" }
+        );
         let (x, align) = match to + GAP + text_width(&text) + 8.0 {
             _ if is_beyond => (pixels.max - 1.0, Align::Max),
             end if end > pixels.max => (to - GAP, Align::Max),
             _ => (to + GAP, Align::Min),
         };
-        let (plate, ink) =
-            if is_earliest { (pen.color, self.palette.canvas) } else { (self.palette.canvas, pen.color) };
+        let (plate, ink) = if is_earliest && requests.earliest_lanes.len() <= FEW {
+            (pen.color, self.palette.canvas)
+        } else {
+            (self.palette.canvas, pen.color)
+        };
         pen.mark(Shape::tag(pos2(x, y), align, text, ink), plate, pos);
     }
 }

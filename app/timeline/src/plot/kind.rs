@@ -89,6 +89,13 @@ impl PlotKind {
         })
     }
 
+    /// The same, with the lag of a run that the report finds paced though it does not say so.
+    pub fn offered_for(trace: &Trace, report: &Report) -> impl Iterator<Item = Self> {
+        let is_paced = report.pacing_ns > Some(0) || report.findings.iter().any(|one| one.kind == FindingKind::Lag);
+        let stated: Vec<Self> = Self::offered_by(trace).collect();
+        Self::ALL.into_iter().filter(move |kind| stated.contains(kind) || *kind == Self::Lag && is_paced)
+    }
+
     /// The plot that shows a kind of finding best.
     pub fn about(finding: FindingKind) -> Option<Self> {
         match finding {
@@ -104,7 +111,7 @@ impl PlotKind {
 
     /// This plot if the trace has it, and else the one that says the most.
     pub fn settled(self, trace: &Trace, report: &Report) -> Option<Self> {
-        let offered: Vec<Self> = Self::offered_by(trace).collect();
+        let offered: Vec<Self> = Self::offered_for(trace, report).collect();
         let faults = report.findings.iter().filter(|finding| finding.severity != Severity::Note);
         let mut wanted =
             [self].into_iter().chain(faults.filter_map(|finding| Self::about(finding.kind))).chain(Self::ALL);

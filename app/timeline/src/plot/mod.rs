@@ -79,7 +79,11 @@ impl Chart {
         }
         let heights = || lines.iter().flat_map(|line| heights_within(line, scale.pixels));
         let (least, most) = heights().fold((f64::MAX, f64::MIN), |(least, most), y| (least.min(y), most.max(y)));
-        let is_logarithmic = kind == PlotKind::Speed && least > 0.0 && most > 50.0 * least;
+        let (least, is_logarithmic) = match kind {
+            PlotKind::Speed => (least, least > 0.0 && most > 50.0 * least),
+            PlotKind::StepCost if let Some(floor) = floor_under_outliers(heights().collect(), most) => (floor, true),
+            _ => (least, false),
+        };
         // Deep into a run, a sum would be a flat line at the top of a plot that began at zero.
         let keeps_floor =
             is_logarithmic || kind == PlotKind::SimulatedAgainstWall || kind == PlotKind::Drift && least > 0.8 * most;
@@ -95,7 +99,7 @@ impl Chart {
     /// Where a value lies in `area`.
     pub fn y_of(&self, value: f64, area: Rect) -> f32 {
         let share = if self.is_logarithmic {
-            (value / self.low).ln() / (self.high / self.low).ln()
+            (value / self.low).max(1.0).ln() / (self.high / self.low).ln()
         } else {
             (value - self.low) / (self.high - self.low)
         };
@@ -135,7 +139,10 @@ impl Chart {
         if self.is_logarithmic {
             let (low, high) = (self.low.log10(), self.high.log10());
             let powers = grid_values(((high - low) / lines).ceil().max(1.0), low, high);
-            return powers.map(|power| 10_f64.powf(power)).map(|value| (value, self.value_text(value))).collect();
+            return powers
+                .map(|power| 10_f64.powi(power as i32))
+                .map(|value| (value, self.value_text(value)))
+                .collect();
         }
         let (least, is_long) = ((self.high - self.low) / lines, self.high.abs().max(self.low.abs()) >= 6e11);
         let step = match self.kind {
@@ -186,6 +193,14 @@ impl Chart {
         let joined = self.lines.iter().rev().filter(|line| line.style != Style::Ranges);
         joined.map(move |line| (line, line.points.iter().map(|[x, y]| pos2(*x as f32, self.y_of(*y, area))).collect()))
     }
+}
+
+/// Where a logarithmic axis should begin, if one slow step would press all the rest into a line.
+fn floor_under_outliers(mut heights: Vec<f64>, most: f64) -> Option<f64> {
+    heights.retain(|height| *height > 0.0);
+    heights.sort_unstable_by(f64::total_cmp);
+    let (low, usual) = (*heights.get(heights.len() / 10)?, heights[heights.len() * 9 / 10]);
+    if most > 20.0 * usual { Some(10_f64.powf(low.log10().floor())) } else { None }
 }
 
 /// The values that a line takes between two edges, where it crosses them too.

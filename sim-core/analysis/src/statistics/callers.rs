@@ -111,7 +111,7 @@ impl Callers {
     }
 
     pub fn finish(&mut self, end: Place) {
-        self.0.iter_mut().flatten().for_each(|caller| caller.stop(end));
+        self.0.iter_mut().flatten().filter(|caller| caller.since != Some(end)).for_each(|caller| caller.stop(end));
     }
 
     pub fn get(&self, lane: Lane) -> Option<&Caller> {

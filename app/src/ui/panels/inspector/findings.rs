@@ -2,6 +2,7 @@
 
 use egui::{Button, Frame, RichText, Ui};
 
+use super::Section;
 use crate::analysis::{Finding, FindingKind, Remedy, Severity};
 use crate::scenario::Change;
 use crate::timeline::{PlotKind, Viewport};
@@ -11,8 +12,9 @@ use crate::ui::command::Command;
 use crate::ui::document::Document;
 use crate::ui::panels::Context;
 use crate::ui::theme::palette;
+use crate::ui::timeline::Workings;
 use crate::ui::widgets::{faint, link, listing, prose, strong};
-use crate::words::{count, list};
+use crate::words::{count, list, printable};
 
 const AT_A_TIME: usize = 20;
 
@@ -22,22 +24,24 @@ pub struct Findings {
     more: usize,
 }
 
-impl Findings {
-    /// Whether a finding's card already explains this record.
-    pub fn is_about(&self, document: &Document, pos: Pos) -> bool {
-        document.report().findings.iter().take(AT_A_TIME + self.more).any(|finding| finding.record == pos)
+impl Section for Findings {
+    fn title(&self, document: &Document) -> Option<String> {
+        if document.shown().has_recorded_nothing() { None } else { Some("Findings".to_owned()) }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>) {
+    fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, _: &Workings) {
         let (document, report) = (panel.document, panel.document.report());
         if report.findings.iter().all(|finding| finding.severity == Severity::Note) {
-            let verdict = faint(ui, if document.can_grow() { "No fault found so far." } else { "No fault found." });
+            let so_far = if document.can_grow() { " so far" } else { "" };
+            let notes = if report.findings.is_empty() { "" } else { " Worth knowing:" };
+            let verdict = faint(ui, format!("No fault found{so_far}.{notes}"));
             if !report.checked.is_empty() {
                 verdict.on_hover_text(format!("Checked for: {}.", report.checked.join("; ")));
             }
         }
-        let is_any_chosen = document.selected.is_some_and(|pos| self.is_about(document, pos));
-        for (index, finding) in report.findings.iter().take(AT_A_TIME + self.more).enumerate() {
+        let listed = report.findings.iter().take(AT_A_TIME + self.more);
+        let is_any_chosen = listed.clone().any(|finding| document.selected == Some(finding.record));
+        for (index, finding) in listed.enumerate() {
             // One card is open, so that the other titles stay in sight.
             let is_open = if is_any_chosen { document.selected == Some(finding.record) } else { index == 0 };
             ui.push_id(index, |ui| card(ui, panel, finding, is_open));
@@ -121,11 +125,14 @@ pub fn show_step(panel: &mut Context<'_>, record: Pos, length: i64) {
 fn remedy(ui: &mut Ui, panel: &mut Context<'_>, remedy: &Remedy) {
     ui.label(prose(&remedy.text));
     let Some(change) = remedy.change.as_ref().and_then(|text| text.parse::<Change>().ok()) else { return };
-    if panel.document.scenario().is_some()
-        && panel.document.comparison().is_none()
-        && !panel.document.is_strict()
-        && matches!(change, Change::Strict { .. })
-    {
-        panel.button(ui, Button::new("Try it with strict timing").fill(palette(ui).selection), Action::CompareStrict);
+    let document = panel.document;
+    let (label, command) = match document.trial_with(&change) {
+        Some(run) => (format!("Show run {}", document.number_of(run)), Command::ShowRun(run.id())),
+        None if document.can_try(&change) => (format!("Try {}", printable(&change.describe())), Command::Try(change)),
+        None => return,
+    };
+    let button = ui.add(Button::new(label).fill(palette(ui).selection));
+    if button.on_hover_text("The same run, with only this different").clicked() {
+        panel.send(command);
     }
 }

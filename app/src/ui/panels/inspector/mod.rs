@@ -8,48 +8,58 @@ mod why;
 
 use egui::{ScrollArea, Ui};
 
-use self::findings::Findings;
 pub(super) use self::findings::show_step;
 use self::requests::RequestsPanel;
-use self::what_if::WhatIf;
 use super::Context;
-use crate::time::Span;
-use crate::timeline::parts_of_wall_time;
+use crate::ui::document::Document;
 use crate::ui::timeline::Workings;
 use crate::ui::widgets::{heading, section};
 
-#[derive(Default)]
+/// A panel under the requests, with a heading that folds it away.
+trait Section {
+    /// `None` where it has nothing to say.
+    fn title(&self, document: &Document) -> Option<String>;
+
+    fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings);
+}
+
+type NewSection = fn() -> Box<dyn Section>;
+
+/// From the top. Of a scenario the first question is why; of a real run, what is wrong.
+const SECTIONS: &[(&str, NewSection)] = &[
+    ("why, first", || Box::new(why::Why::InScenario)),
+    ("findings", || Box::new(findings::Findings::default())),
+    ("why", || Box::new(why::Why::InRealRun)),
+    ("time", || Box::new(time::WhereTheTimeWent)),
+    ("what if", || Box::new(what_if::WhatIf::default())),
+];
+
 pub struct Inspector {
     requests: RequestsPanel,
-    findings: Findings,
-    what_if: WhatIf,
+    sections: Vec<(&'static str, Box<dyn Section>)>,
+}
+
+impl Default for Inspector {
+    fn default() -> Self {
+        Self { requests: RequestsPanel::default(), sections: SECTIONS.iter().map(|(id, new)| (*id, new())).collect() }
+    }
 }
 
 impl Inspector {
     pub fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>) {
-        let (document, workings) = (panel.document, Workings::of(ui.ctx(), panel.document));
+        let workings = Workings::of(ui.ctx(), panel.document);
         heading(ui, "Requests");
         self.requests.show(ui, panel, &workings.requests);
         ui.add_space(2.0);
         ui.separator();
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.add_space(-6.0);
-            // In a scenario the question is why; of a real run, what is wrong and where the time went.
-            let is_scenario = document.scenario().is_some();
-            if is_scenario {
-                section(ui, "why", "Why", |ui| why::explanation(ui, panel));
-            }
-            section(ui, "findings", "Findings", |ui| self.findings.show(ui, panel));
-            if !is_scenario && document.selected.is_some_and(|pos| !self.findings.is_about(document, pos)) {
-                section(ui, "why", "Why", |ui| why::explanation(ui, panel));
-            }
-            let shares = parts_of_wall_time(document.report());
-            if let (Some(wall), [_, ..]) = (document.report().wall_ns, &shares[..]) {
-                section(ui, "time", &format!("Where the {} went", Span(wall)), |ui| time::parts(ui, panel, &shares));
-                section(ui, "what if", "What if it were faster", |ui| self.what_if.show(ui, panel, &workings));
+            for (id, one) in &mut self.sections {
+                if let Some(title) = one.title(panel.document) {
+                    section(ui, id, &title, |ui| one.show(ui, panel, &workings));
+                }
             }
             ui.add_space(8.0);
         });
-        self.what_if.keep_up();
     }
 }

@@ -25,12 +25,13 @@ pub struct RequestsPanel {
 impl RequestsPanel {
     pub fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, requests: &Requests) {
         let (trace, cursor, room) = (panel.document.trace(), panel.document.cursor(), ui.available_height());
-        let is_over = requests.ranked.iter().all(|lane| requests.standing(*lane).activity == Activity::Gone);
+        let is_over = requests.ranked.is_empty() || requests.has_everyone_left();
         let has_rows = trace.traits().contains(Traits::GRANTS) && !is_over;
         ui.scope(|ui| {
             // So that the rows do not jump as the sentence changes.
-            ui.set_min_height(if has_rows { 31.0 } else { 0.0 });
-            ui.label(prose(&requests.outlook(trace)));
+            ui.set_min_height(if has_rows { 46.0 } else { 0.0 });
+            let has_begun = !panel.document.shown().has_recorded_nothing();
+            ui.label(if has_begun { prose(&requests.outlook(trace)) } else { "No one has joined.".to_owned() });
         });
         let shown = few_that_matter(requests, if room < 620.0 { 4 } else { 6 });
         let latest = shown.iter().filter_map(|lane| requests.standing(*lane).requested).max();
@@ -159,6 +160,9 @@ fn outstanding(ui: &mut Ui, panel: &mut Context<'_>, lane: Lane) {
     let items: Vec<(Pos, String)> = queued.chain(flying).collect();
     let mut notes = Vec::from_iter(own_time_at(trace, lane, cursor).map(|time| format!("its own time is {time}")));
     match trace.state_before(lane, cursor + 1).queued as usize {
+        _ if items.is_empty() && !trace.traits().contains(Traits::QUEUES) => {
+            notes.push("nothing in flight; its queue is not recorded".to_owned())
+        }
         _ if items.is_empty() => notes.push("nothing queued or in flight".to_owned()),
         queued if queued > QUEUED_SHOWN => notes.push(format!("{} queued in all", grouped(queued as u64))),
         _ => {}

@@ -3,18 +3,37 @@
 use egui::accesskit::Role;
 use egui::{Align2, FontId, Rect, Sense, Ui, WidgetInfo, vec2};
 
+use super::Section;
 use crate::analysis::{Basis, Part};
 use crate::time::Span;
-use crate::timeline::{Share, part_name};
+use crate::timeline::{Share, part_name, parts_of_wall_time};
+use crate::ui::document::Document;
 use crate::ui::panels::Context;
 use crate::ui::theme::palette;
-use crate::ui::timeline::{swatch, truncated};
+use crate::ui::timeline::{Workings, swatch, truncated};
 use crate::ui::widgets::{faint, prose};
 use crate::words::{count, list, printable};
 
 const LISTED: usize = 6;
 
-pub fn parts(ui: &mut Ui, panel: &Context<'_>, shares: &[Share]) {
+pub struct WhereTheTimeWent;
+
+impl Section for WhereTheTimeWent {
+    fn title(&self, document: &Document) -> Option<String> {
+        let report = document.report();
+        if report.basis.is_some() && report.wall_ns > Some(0) {
+            Some(format!("Where the {} went", Span(report.wall_ns?)))
+        } else {
+            None
+        }
+    }
+
+    fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, _: &Workings) {
+        parts(ui, panel, &parts_of_wall_time(panel.document.report()));
+    }
+}
+
+fn parts(ui: &mut Ui, panel: &Context<'_>, shares: &[Share]) {
     let (report, names) = (panel.document.report(), &panel.document.trace().names);
     let wall = Span(report.wall_ns.unwrap_or(0));
     // A single one left over is better named than counted.

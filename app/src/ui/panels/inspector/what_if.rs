@@ -5,18 +5,24 @@ use std::sync::Arc;
 
 use egui::{RichText, Slider, Ui, vec2};
 
-use crate::analysis::{Basis, Prediction};
+use super::Section;
+use crate::analysis::{Basis, FindingKind, Prediction};
+use crate::time::Span;
 use crate::timeline::Study;
 use crate::trace::{Lane, Names, Recording};
+use crate::ui::document::Document;
 use crate::ui::panels::Context;
 use crate::ui::theme::{bold, palette};
 use crate::ui::timeline::{Background, Polled, Workings};
 use crate::ui::widgets::{clipped, faint, link, named, prose};
+use crate::what_if::predict;
 use crate::words::{count, printable};
 
 /// A slider's stops. The last makes the work free.
 const FACTORS: [f64; 12] = [1.0, 1.1, 1.25, 1.5, 1.75, 2.0, 2.5, 3.0, 4.0, 5.0, 10.0, f64::INFINITY];
 const AT_A_TIME: usize = 4;
+/// A smaller gain may be noise, and picks no name.
+const WORTH_PERCENT: i64 = 10;
 
 #[derive(Clone, Default, PartialEq)]
 struct Question {
@@ -33,18 +39,23 @@ pub struct WhatIf {
     /// The last that was put. A newer one waits until it is answered, so that a drag is answered as it goes.
     asked: Question,
     job: Option<Background<Prediction>>,
-    answer: Option<Prediction>,
+    /// With the speeds that it is for.
+    answer: Option<(Prediction, Vec<(Lane, f64)>)>,
 }
 
-impl WhatIf {
-    /// Takes in an answer, even while the panel is folded away.
-    pub fn keep_up(&mut self) {
-        if let Some(Polled::Done(answer)) = self.job.as_ref().map(Background::poll) {
-            (self.answer, self.job) = (answer, None);
+impl Section for WhatIf {
+    fn title(&self, document: &Document) -> Option<String> {
+        let report = document.report();
+        // No speed-up would have ended such a run.
+        let is_stuck = report.findings.iter().any(|one| matches!(one.kind, FindingKind::Stall | FindingKind::Livelock));
+        if report.basis.is_some() && report.wall_ns > Some(0) && !is_stuck {
+            Some("What if it were faster".to_owned())
+        } else {
+            None
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, panel: &Context<'_>, workings: &Workings) {
+    fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings) {
         let (document, trace, report) = (panel.document, panel.document.trace(), panel.document.report());
         if self.run_id != document.run_id() {
             *self = Self { run_id: document.run_id(), ..Self::default() };
@@ -72,25 +83,31 @@ impl WhatIf {
                 self.more += 4 * AT_A_TIME;
             }
         }
-        self.keep_up();
         if let Some(study) = &workings.study {
             self.ask(ui, study, trace);
         }
-        match (self.answer, report.participants[ranked[0].1.index() - 1].gain_ns) {
-            (Some(prediction), _) if !self.faster.is_empty() => answer(ui, &prediction, &trace.names),
-            _ if !self.faster.is_empty() => drop(faint(ui, "Working it out…")),
-            (_, Some(gain @ 1..)) => {
-                let (name, gain) = (trace.names.lane(ranked[0].1), crate::time::Span(gain));
-                faint(ui, prose(&format!("Start with {name}: twice as fast, it saves {gain}.")));
+        let (first, wall) = (ranked[0].1, Span(report.wall_ns.unwrap_or(0)));
+        let gain = Span(report.participants[first.index() - 1].gain_ns.unwrap_or(0));
+        match &self.answer {
+            _ if self.faster.is_empty() && gain.percent_of(wall) >= WORTH_PERCENT => {
+                let (name, percent) = (trace.names.lane(first), gain.percent_of(wall));
+                ui.label(prose(&format!("Start with {name}: twice as fast, it saves {gain} ({percent}%).")));
             }
-            _ => drop(faint(ui, "No one alone would save any time. Try several together.")),
+            _ if self.faster.is_empty() => {
+                drop(faint(ui, "No one alone, twice as fast, would save a tenth. Try several together."))
+            }
+            Some((prediction, faster)) => answer(ui, prediction, &trace.names, *faster == self.faster),
+            None => drop(faint(ui, "Working it out…")),
         }
     }
+}
 
+impl WhatIf {
     fn slider(&mut self, ui: &mut Ui, names: &Names, lane: Lane) {
         let name = printable(names.lane(lane));
         let factor = self.faster.iter().find(|(known, _)| *known == lane).map_or(1.0, |(_, factor)| *factor);
         let mut stop = FACTORS.iter().position(|one| *one == factor).unwrap_or(0);
+        ui.spacing_mut().interact_size.y = 18.0;
         ui.horizontal(|ui| {
             let (width, height) = (ui.available_width(), ui.spacing().interact_size.y);
             ui.allocate_ui(vec2(width * 0.32, height), |ui| {
@@ -111,24 +128,30 @@ impl WhatIf {
     }
 
     fn ask(&mut self, ui: &Ui, study: &Arc<Study>, recording: &Recording) {
+        if let Some(Polled::Done(answer)) = self.job.as_ref().map(Background::poll) {
+            (self.answer, self.job) = (answer.map(|answer| (answer, self.asked.faster.clone())), None);
+        }
         let question = Question { records: study.records, faster: self.faster.clone() };
         if question.faster.is_empty() {
             (self.asked, self.job, self.answer) = (question, None, None);
         } else if self.job.is_none() && question != self.asked {
             let (study, recording, faster) = (study.clone(), recording.clone(), question.faster.clone());
-            let job = Background::start(ui.ctx(), move |_| Some(study.blame.as_ref()?.what_if(&recording, &faster)));
+            let job = Background::start(ui.ctx(), move |progress| {
+                predict(&recording, study.blame.as_ref()?, &faster, progress).ok()
+            });
             (self.asked, self.job) = (question, Some(job));
         }
     }
 }
 
-fn answer(ui: &mut Ui, prediction: &Prediction, names: &Names) {
+fn answer(ui: &mut Ui, prediction: &Prediction, names: &Names, is_current: bool) {
     let Prediction { wall, predicted, basis, next } = *prediction;
     let (verdict, color) = match (wall - predicted).percent_of(wall) {
         saved @ 1.. => (format!("{saved}% sooner"), palette(ui).green),
         0 => ("no sooner".to_owned(), palette(ui).text),
         lost => (format!("{}% later", -lost), palette(ui).amber),
     };
+    let color = if is_current { color } else { palette(ui).faint };
     ui.label(RichText::new(format!("{predicted}, {verdict}")).font(bold(14.0)).color(color));
     let mut notes = Vec::from_iter(next.map(|lane| format!("It would then wait most for {}.", names.lane(lane))));
     notes.push(match basis {

@@ -2,28 +2,52 @@
 
 use egui::{RichText, Ui};
 
-use crate::analysis::{describe, why};
+use super::Section;
+use crate::analysis::why;
 use crate::trace::{Flags, Kind, RecordView};
 use crate::ui::command::Command;
+use crate::ui::document::Document;
 use crate::ui::panels::Context;
 use crate::ui::theme::{bold, palette};
+use crate::ui::timeline::Workings;
 use crate::ui::widgets::{faint, link, listing, prose};
 use crate::words::{excerpt, printable};
 
-pub fn explanation(ui: &mut Ui, panel: &mut Context<'_>) {
+pub enum Why {
+    InScenario,
+    /// For a record that no finding explains.
+    InRealRun,
+}
+
+impl Section for Why {
+    fn title(&self, document: &Document) -> Option<String> {
+        let is_unexplained = |pos| document.report().findings.iter().all(|finding| finding.record != pos);
+        let is_shown = match self {
+            Self::InScenario => document.scenario().is_some(),
+            Self::InRealRun => document.scenario().is_none() && document.selected.is_some_and(is_unexplained),
+        };
+        if is_shown { Some("Why".to_owned()) } else { None }
+    }
+
+    fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, _: &Workings) {
+        explanation(ui, panel);
+    }
+}
+
+fn explanation(ui: &mut Ui, panel: &mut Context<'_>) {
     let (document, trace, palette) = (panel.document, panel.document.trace(), palette(ui));
     let Some(pos) = document.selected else {
         faint(ui, "Click any mark, or step, to see why it happened.");
         return;
     };
-    let (why, record) = (why(trace, pos), trace.get(pos));
+    let (answer, record) = (why(trace, pos), trace.get(pos));
     let color = match record.is_notable() {
         true if record.is(Flags::FAILED) || record.kind == Kind::Hang => palette.red,
         true => palette.amber,
         false => palette.text,
     };
-    ui.label(RichText::new(prose(&why.title)).font(bold(14.0)).color(color));
-    ui.label(prose(&why.text));
+    ui.label(RichText::new(prose(&answer.title)).font(bold(14.0)).color(color));
+    ui.label(prose(&answer.text));
     if let RecordView::Stack { text } = record.view() {
         listing(ui, "stack", trace.names.word(text));
     }
@@ -32,10 +56,8 @@ pub fn explanation(ui: &mut Ui, panel: &mut Context<'_>) {
     }
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 2.0;
-        for cause in why.causes {
-            let (record, arrow) = (trace.get(cause), if cause < pos { "←" } else { "→" });
-            let (who, what) = (trace.names.lane(record.lane), describe(&record, &trace.names, trace.traits()));
-            let text = printable(&format!("{arrow} {who}: {} {what}", record.kind.name()));
+        for cause in answer.causes {
+            let text = printable(&format!("{} {}", if cause < pos { "←" } else { "→" }, why(trace, cause).title));
             if link(ui, RichText::new(text).color(palette.link), false).clicked() {
                 panel.send(Command::GoTo(cause));
             }
