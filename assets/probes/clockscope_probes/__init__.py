@@ -17,6 +17,8 @@ PROBES = {
     "fmpy.fmi1": "fmpy",
     "fmpy.fmi2": "fmpy",
     "fmpy.fmi3": "fmpy",
+    "fmpy.simulation": "fmpy_solvers",
+    "fmpy.sundials": "fmpy_solvers",
     "helics.capi": "helics",
     "libsumo": "libsumo",
     "mosaik.scheduler": "mosaik",

@@ -14,39 +14,31 @@ def install(probe: Probe, fmi: Any) -> None:
 
     def before(
         self: Any, currentCommunicationPoint: Any, communicationStepSize: Any, *_args: object, **_kwargs: object
-    ) -> tuple[Lane, float] | None:
-        lane = probe.lanes.get(id(self)) or probe.add_lane(self, self.instanceName)
-        start = _number(currentCommunicationPoint)
-        end = start + _number(communicationStepSize)
-        if lane.is_repeating:
-            start, end = lane.hold(start), lane.hold(end)
-        return (lane, end) if lane.call(start, end) else None
+    ) -> Lane | None:
+        lane = probe.lanes.get(id(self)) or probe.take_lane(self, self.instanceName)
+        # A master may pass `ctypes` numbers.
+        start = float(getattr(currentCommunicationPoint, "value", currentCommunicationPoint))
+        return lane.call(start, start + float(getattr(communicationStepSize, "value", communicationStepSize)))
 
-    def after(step: tuple[Lane, float], result: Any) -> None:
-        lane, end = step
-        if version == "3":
-            _event, _terminate, returned_early, reached = result
-            if returned_early:
-                end = lane.hold(reached)
-        lane.come_back(end)
+    def after_fmi3(lane: Lane, result: Any) -> None:
+        _event, _terminate, returned_early, reached = result
+        if returned_early:
+            lane.come_back_at(reached)
+        else:
+            lane.come_back()
 
     def reset(self: Any) -> None:
-        if id(self) in probe.lanes:
-            probe.lanes[id(self)].continues = True
+        if lane := probe.lanes.get(id(self)):
+            lane.continues, lane.is_repeating = True, False
 
     def roll_back(self: Any, *_args: object, **_kwargs: object) -> None:
-        if id(self) in probe.lanes:
-            probe.lanes[id(self)].is_repeating = True
-            probe.lanes[id(self)].line("event", name="state restored")
+        if lane := probe.lanes.get(id(self)):
+            lane.continues, lane.is_repeating = False, True
+            lane.line("event", name="state restored")
 
-    probe.wrap(slave, "doStep", before, after, lambda step, error: call_failed(step[0], error))
+    probe.wrap(slave, "doStep", before, after_fmi3 if version == "3" else Lane.come_back, call_failed)
     probe.wrap(slave, "reset", reset)
     probe.wrap(slave, "freeInstance", lambda self: probe.drop_lane(self))
     for name in ("setFMUstate", "setFMUState"):
         if hasattr(slave, name):
             probe.wrap(slave, name, roll_back)
-
-
-def _number(value: Any) -> float:
-    """A master may pass `ctypes` numbers."""
-    return float(getattr(value, "value", value))

@@ -18,4 +18,4 @@ def install(probe: Probe, libsumo: Any) -> None:
         return lane.call(start, max(time, start) if time else start + get_step())
 
     # `simulationStep` and `simulation.step` call this, and then the listeners.
-    probe.wrap(libsumo, "_libsumo_step", before, lambda lane, _: lane.come_back(get_time()), call_failed)
+    probe.wrap(libsumo, "_libsumo_step", before, lambda lane, _: lane.come_back_at(get_time()), call_failed)

@@ -4,23 +4,26 @@ from __future__ import annotations
 
 from typing import Any
 
-from .core import lanes
 from .core.lanes import Lane
 from .core.probe import Probe
 from .core.process import raised_in
+from .core.runs import Runs
 
 
 def install(probe: Probe, scheduler: Any) -> None:
+    runs = Runs(probe)
+
     def join_all(world: Any) -> None:
-        sims = world._get_sim_runners().values()
+        run = runs.begin()
+        sims = (world._get_sim_runners() if hasattr(world, "_get_sim_runners") else world.sims).values()
         for sim in sims:
-            probe.add_lane(sim, sim.sid, may_share=False)
+            run.add_lane(sim, sim.sid, 0, may_share=False)
         for sim in sims:
             for source in sim.input_delays:
                 if source is not sim:
                     probe.lanes[id(sim)].line("depends", on=probe.lanes[id(source)].name)
         if world.rt_factor:
-            lanes.pace(world.time_resolution / world.rt_factor, 0)
+            run.pace(world.time_resolution / world.rt_factor, 0)
         for sim in sims:
             ask_for_next(world, sim)
 
@@ -48,7 +51,12 @@ def install(probe: Probe, scheduler: Any) -> None:
     def fetch_failed(step: tuple[Any, Any], error: BaseException) -> None:
         _failed(probe.lanes[id(step[1])], error)
 
-    probe.wrap(scheduler, "sim_process", starting, lambda sim, _: probe.drop_lane(sim))
+    def gave_up(sim: Any, error: BaseException) -> None:
+        """The scheduler's own complaint about it, such as a loop that does not end."""
+        if id(sim) in probe.lanes:
+            _failed(probe.lanes[id(sim)], error)
+
+    probe.wrap(scheduler, "sim_process", starting, lambda sim, _: probe.drop_lane(sim), gave_up)
     probe.wrap(scheduler, "step", stepping, None, _failed)
     probe.wrap(scheduler, "get_outputs", lambda world, sim: (world, sim), fetched, fetch_failed)
 

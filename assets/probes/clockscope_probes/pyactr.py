@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from .core.probe import Probe
+from .core.runs import Run, Runs
 
 
 class Module:
@@ -13,13 +15,19 @@ class Module:
 
 
 def install(probe: Probe, module: Any) -> None:
-    modules: WeakKeyDictionary[object, dict[str, Module]] = WeakKeyDictionary()
+    runs = Runs(probe)
+    simulations: WeakKeyDictionary[object, tuple[Run, dict[str, Module]]] = WeakKeyDictionary()
+
+    def created(simulation: Any, *_args: object, **_kwargs: object) -> None:
+        simulations[simulation] = runs.begin(), defaultdict(Module)
 
     def before(simulation: Any, event: Any) -> None:
         if event.action == simulation._UNKNOWN:
             return
-        owner = modules.setdefault(simulation, {}).setdefault(event.proc, Module())
-        lane = probe.lanes.get(id(owner)) or probe.add_lane(owner, str(event.proc))
-        lane.line("actr", name=str(event.action)[:1000], t=lane.move_to(float(event.time)))
+        run, modules = simulations[simulation]
+        owner, time = modules[event.proc], float(event.time)
+        lane = probe.lanes.get(id(owner)) or run.add_lane(owner, str(event.proc), time)
+        lane.line("actr", name=str(event.action)[:1000], t=lane.move_to(time))
 
+    probe.wrap(module.Simulation, "__init__", created)
     probe.wrap(module.Simulation, "__printevent__", before)

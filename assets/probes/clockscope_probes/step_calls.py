@@ -75,56 +75,57 @@ def _wrapped(probe: Probe, original: Any, name: str, *, is_method: bool) -> Call
         raise TypeError("it is a generator, which does its work after the call")
     code = getattr(inspect.unwrap(original), "__code__", None)
     parameters = code.co_varnames[inspect.ismethod(original) : code.co_argcount] if code is not None else ()
+    names = dict(enumerate(parameters))
 
-    def before(*args: Any, **kwargs: Any) -> tuple[Lane, float] | None:
+    def before(*args: Any, **kwargs: Any) -> Lane | None:
         if is_method:
             lane = probe.lanes.get(id(args[0])) or probe.add_lane(args[0], type(args[0]).__name__)
         else:
             lane = function_lane()
-        parameter, number = _first_number(parameters, args, kwargs)
-        start = lane.latest / 1e9
-        if number is None:
-            start = end = start + 1
-        elif parameter in LENGTHS:
-            end = start + number
+        for index, value in enumerate(args):
+            if _is_number[type(value)] and (parameter := names.get(index)) not in NOT_TIMES:
+                break
         else:
-            start = end = number
-        return (lane, end) if lane.call(start, end) else None
+            parameter, value = _first_named_number(parameters, kwargs)
+        if value is None:
+            start = end = (lane.latest - lane.offset) / 1e9 + 1
+        elif parameter in LENGTHS:
+            start = (lane.latest - lane.offset) / 1e9
+            end = start + float(value)
+        else:
+            start = end = float(value)
+        return lane.call(start, end)
 
     def function_lane() -> Lane:
         """One for each caller, since threads may call it at once."""
-        process.begin()
-        caller = lanes.at_work.get() or lanes.script_lane()
-        if caller in probe.lanes.values():
-            return caller
-        return probe.lanes.get(id(caller)) or probe.add_lane(caller, name)
+        caller = lanes.at_work.get() or lanes.known_script_lane()
+        if caller is None:
+            process.begin()
+            caller = lanes.script_lane()
+        lane = probe.lanes.get(id(caller))
+        if lane is not None:
+            return lane
+        # A call from within itself is part of the same step.
+        return caller if caller in probe.lanes.values() else probe.add_lane(caller, name)
 
-    wrapper = probe.wrapped(
-        original, before, lambda step, _: step[0].come_back(step[1]), lambda step, error: call_failed(step[0], error)
-    )
+    wrapper = probe.wrapped(original, before, Lane.come_back, call_failed)
     _wrappers.add(wrapper)
     return wrapper
 
 
-def _first_number(
-    parameters: tuple[str, ...], args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> tuple[str, float | None]:
-    for index, value in enumerate(args):
-        if _is_number(value):
-            parameter = parameters[index] if index < len(parameters) else ""
-            if parameter not in NOT_TIMES:
-                return parameter, float(value)
+def _first_named_number(parameters: tuple[str, ...], kwargs: dict[str, Any]) -> tuple[str | None, Any]:
     for parameter in (*parameters, *kwargs) if kwargs else ():
-        if parameter not in NOT_TIMES and _is_number(kwargs.get(parameter)):
-            return parameter, float(kwargs[parameter])
-    return "", None
+        if parameter not in NOT_TIMES and _is_number[type(kwargs.get(parameter))]:
+            return parameter, kwargs[parameter]
+    return None, None
 
 
-_kinds: dict[type, bool] = {bool: False}
+class _NumberTypes(dict[type, bool]):
+    """Asking an abstract class is slow, so its answers are kept."""
+
+    def __missing__(self, kind: type) -> bool:
+        self[kind] = issubclass(kind, Real) and kind is not bool
+        return self[kind]
 
 
-def _is_number(value: object) -> bool:
-    kind = type(value)
-    if kind not in _kinds:
-        _kinds[kind] = issubclass(kind, Real)
-    return _kinds[kind]
+_is_number = _NumberTypes()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 import sys
@@ -10,7 +11,7 @@ from _thread import get_ident
 from collections.abc import Callable
 from contextvars import ContextVar
 
-from .. import FOLDER
+from .. import FOLDER, note
 from .stream import now, quoted, stream
 
 # So many instances of one name get a lane each. The rest share one.
@@ -24,48 +25,60 @@ FLOAT_NOISE = 1000
 at_work: ContextVar[Lane | None] = ContextVar("clockscope", default=None)
 present: dict[str, Lane] = {}
 write = stream.write
+_encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class Lane:
     def __init__(self, name: str, *, is_shared: bool = False) -> None:
         self.name = name
         self.who = quoted(name)
-        self.is_open = True
+        self.is_open = False
         self.is_shared = is_shared
         # Whether time that goes back is a new episode, to be shown after the last.
         self.continues = is_shared
-        # Whether it has been rolled back on purpose, and so goes over old times again.
+        # Whether it is rolled back on purpose. It then stays at its latest time while it goes over old ones.
         self.is_repeating = False
+        # Whether it works inside calls, and not between a grant and a request.
+        self.is_called = False
         # The thread whose stack says where it is.
         self.thread: int | None = None
         self.caller: Lane | None = None
-        self.latest = 0
-        self._offset = 0
+        self.calling_thread: threading.Thread | None = None
+        # In nanoseconds: its time, and how far that is ahead of the program's own.
+        self.latest = self.offset = 0
+        self._asked = 0
         self._interrupted: Lane | None = None
-        present[name] = self
-        self.line("join", groups=[f"{script_name()} (pid {os.getpid()})"])
+        self._groups = b',"groups":[%b]' % quoted(f"{script_name()} (pid {os.getpid()})")
+
+    def join(self) -> Lane:
+        """Also once more after it has left."""
+        if not self.is_open:
+            self.is_open = True
+            present[self.name] = self
+            write(b'{"ev":"join","who":%b%b,"t":%d,"wall":%d}\n' % (self.who, self._groups, self.latest, now()))
+            self._groups = b""
+        return self
 
     def nanos(self, seconds: float) -> int:
-        if 0 <= seconds < END_OF_TIME:
-            return round(seconds * 1e9) + self._offset
-        return self.latest
-
-    def hold(self, seconds: float) -> float:
-        """That time, or the lane's latest if it is repeating an earlier one."""
-        return max(seconds, (self.latest - self._offset) / 1e9) if self.is_repeating else seconds
+        return round(seconds * 1e9) + self.offset if 0 <= seconds < END_OF_TIME else self.latest
 
     def move_to(self, seconds: float) -> int:
-        time = self.nanos(seconds)
-        if time < self.latest:
-            if self.latest - time <= FLOAT_NOISE:
-                return self.latest
-            if self.continues:
-                self._offset += self.latest - time
-                if not self.is_shared:
-                    self.line("event", name="time starts again")
-                return self.latest
-        self.latest = time
-        return time
+        if 0 <= seconds < END_OF_TIME:
+            time = round(seconds * 1e9) + self.offset
+            if time >= self.latest or not self._stays(seconds, self.latest - time):
+                self.latest = time
+        return self.latest
+
+    def _stays(self, seconds: float, back: int) -> bool:
+        """Whether a time that has gone back is explained. If not, the report will call it a jump."""
+        if back <= FLOAT_NOISE:
+            return True
+        if self.continues and not (self.is_repeating and seconds > 0):
+            self.offset += back
+            if not self.is_shared:
+                self.line("event", name="time starts again")
+            tell_of_restart()
+        return self.continues or self.is_repeating
 
     def request(self, seconds: float | None) -> None:
         """It stops work, and waits for a time, or for no time in particular."""
@@ -74,7 +87,7 @@ class Lane:
         if seconds is None or not 0 <= seconds < END_OF_TIME:
             write(b'{"ev":"request","who":%b,"wall":%d}\n' % (self.who, now()))
         else:
-            time = round(seconds * 1e9) + self._offset
+            time = round(seconds * 1e9) + self.offset
             write(b'{"ev":"request","who":%b,"t":%d,"wall":%d}\n' % (self.who, time, now()))
 
     def grant(self, seconds: float) -> None:
@@ -96,31 +109,44 @@ class Lane:
             return None
         caller = self._interrupted = at_work.get()
         if caller is None or not caller.is_open:
-            caller = script_lane()
+            try:
+                caller = _threads.lane
+            except AttributeError:
+                caller = script_lane(self)
         self.caller = caller
         self.thread = caller.thread = get_ident()
         at_work.set(self)
+        asked = begun = self.move_to(start)
+        if start < end < END_OF_TIME:
+            asked = round(end * 1e9) + self.offset
+        self._asked = asked = asked if asked > begun else begun
         write(
             b'{"ev":"call","who":%b,"from":%b,"start":%d,"t":%d,"wall":%d}\n'
-            % (self.who, caller.who, self.move_to(start), self.nanos(end), now())
+            % (self.who, caller.who, begun, asked, now())
         )
         return self
 
-    def come_back(self, reached: float | None) -> None:
-        """Ends a call. With None, its time has not moved."""
-        wall = now()
-        if reached is not None:
-            self.latest = self.nanos(reached)
+    def come_back(self, _result: object = None) -> None:
+        """Ends a call that has reached its time."""
         if self.is_open:
-            write(b'{"ev":"return","who":%b,"t":%d,"wall":%d}\n' % (self.who, self.latest, wall))
+            write(b'{"ev":"return","who":%b,"wall":%d}\n' % (self.who, now()))
+        self.latest = self._asked
+        self.caller = self.thread = None
+        at_work.set(self._interrupted)
+
+    def come_back_at(self, reached: float | None) -> None:
+        """Ends a call at another time. With None, its time has not moved."""
+        if reached is not None:
+            self.latest = max(self.latest, self.nanos(reached))
+        self.line("return", t=self.latest)
         self.caller = self.thread = None
         at_work.set(self._interrupted)
 
     def line(self, kind: str, **fields: object) -> None:
         """Any line of the trace, for what does not happen at every step."""
         if self.is_open:
-            line = {"ev": kind, "who": self.name, **fields, "wall": now()}
-            write(json.dumps(line, separators=(",", ":")).encode() + b"\n")
+            more = b"," + _encode(fields)[1:-1].encode() if fields else b""
+            write(b'{"ev":"%b","who":%b%b,"wall":%d}\n' % (kind.encode(), self.who, more, now()))
 
     def leave(self, **fields: object) -> None:
         if not self.is_shared:
@@ -129,9 +155,9 @@ class Lane:
             present.pop(self.name, None)
 
 
-def pace(speed: float, seconds: float) -> None:
-    """From this simulated time, which is now, the whole run is meant to keep to real time."""
-    write(b'{"ev":"pace","speed":%a,"t":%d,"wall":%d}\n' % (float(speed), max(round(seconds * 1e9), 0), now()))
+@functools.cache
+def tell_of_restart() -> None:
+    note("notice", text="Time started again. Each episode is shown after the last, so times add up from the first.")
 
 
 def shared_path(kind: str, name: str) -> str:
@@ -160,6 +186,7 @@ def _claim(name: str, most: int) -> str | None:
 
 
 def new_lane(name: str, *, may_share: bool = True) -> Lane:
+    """It has yet to join."""
     name = name[:200]
     own = _claim(name, LANES_A_NAME if may_share else sys.maxsize)
     if own is not None:
@@ -190,24 +217,39 @@ _threads = threading.local()
 _script: list[Lane] = []
 
 
-def script_lane() -> Lane:
-    """The code that makes calls and is in no step itself. A pool's threads act for the main one."""
-    try:
-        lane: Lane = _threads.lane
+def script_lane(callee: Lane | None = None) -> Lane:
+    """The code that makes calls and is in no step itself."""
+    lane = known_script_lane()
+    if lane is not None:
         return lane
-    except AttributeError:
-        pass
     thread = threading.current_thread()
-    runs = getattr(getattr(thread, "_target", None), "__module__", None)
-    if thread is threading.main_thread() or runs in ("concurrent.futures.thread", "multiprocessing.pool"):
+    if thread is threading.main_thread() or _is_a_helper(thread, callee):
         if not _script:
-            _script.append(new_lane(script_name(), may_share=False))
+            _script.append(new_lane(script_name(), may_share=False).join())
         lane = _script[0]
     else:
-        lane = new_lane(f"{script_name()}/{thread.name}", may_share=False)
+        lane = new_lane(f"{script_name()}/{thread.name}", may_share=False).join()
         _threads.ending = _ThreadLane(lane)
+    if callee is not None:
+        callee.calling_thread = thread
     _threads.lane = lane
     return lane
+
+
+def known_script_lane() -> Lane | None:
+    return getattr(_threads, "lane", None)
+
+
+def _is_a_helper(thread: threading.Thread, callee: Lane | None) -> bool:
+    """A pool's threads act for the main one, and so do threads that are made for one step."""
+    target = getattr(thread, "_target", None)
+    code = getattr(target, "__code__", None)
+    earlier = callee.calling_thread if callee is not None else None
+    return (
+        getattr(target, "__module__", None) in ("concurrent.futures.thread", "multiprocessing.pool")
+        or (code is not None and code.co_filename.startswith(FOLDER))
+        or (earlier is not None and not earlier.is_alive())
+    )
 
 
 def thread_lane() -> Lane | None:

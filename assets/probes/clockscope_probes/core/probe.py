@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
 import functools
 import os
+import sys
 import weakref
 from collections.abc import Callable
 
@@ -28,8 +30,11 @@ class Probe:
         # By the `id` of the library's object, which is left as it is.
         self.lanes: dict[int, Lane] = {}
         self._references: dict[int, weakref.ref[object]] = {}
+        # By the name that they were asked for by: each lane that may be taken up again, and those that have left.
+        self._reusable: dict[Lane, str] = {}
+        self._vacant: dict[str, list[Lane]] = {}
         if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self.lanes.clear)
+            os.register_at_fork(after_in_child=self._forget)
         process.begin()
         atexit.register(self._switch_off)
 
@@ -38,33 +43,68 @@ class Probe:
         self.is_on = False
         self._references.clear()
 
+    def _forget(self) -> None:
+        for table in (self.lanes, self._references, self._reusable, self._vacant):
+            table.clear()
+
     def add_lane(self, owner: object, name: str, *, may_share: bool = True) -> Lane:
-        """A lane that leaves, at the latest, when `owner` is freed."""
+        """A lane of its own, which leaves, at the latest, when `owner` is freed."""
         process.begin()
+        return self.give(owner, lanes.new_lane(name, may_share=may_share))
+
+    def take_lane(self, owner: object, name: str) -> Lane:
+        """The same, but it takes up the lane of an earlier owner of that name, and goes on from its time."""
+        lane = self.find_lane(name, sys.maxsize)
+        if lane.latest:
+            lane.continues, lane.is_repeating = True, False
+        return self.give(owner, lane)
+
+    def find_lane(self, name: str, time: int, *, may_share: bool = True) -> Lane:
+        """One that left no later than `time`, or else a new one."""
+        process.begin()
+        vacant = self._vacant.get(name, [])
+        # Another thread may take the last one at any moment.
+        with contextlib.suppress(IndexError):
+            lane = vacant.pop(0)
+            if lane.latest <= time:
+                return lane
+            vacant.append(lane)
+        lane = lanes.new_lane(name, may_share=may_share)
+        if not lane.is_shared:
+            self._reusable[lane] = name
+        return lane
+
+    def give(self, owner: object, lane: Lane) -> Lane:
         key = id(owner)
-        lane = self.lanes[key] = lanes.new_lane(name, may_share=may_share)
+        self.lanes[key] = lane.join()
         try:
-            self._references[key] = weakref.ref(owner, lambda _: self._drop(key))
+            self._references[key] = weakref.ref(owner, lambda _: self.drop_key(key))
         except TypeError:
-            pass  # It has slots, so its lane lasts as long as the process.
+            # It has slots, so we cannot tell it from the next object at its address.
+            lane.continues = True
         return lane
 
     def drop_lane(self, owner: object) -> None:
-        self._drop(id(owner))
+        self.drop_key(id(owner))
 
-    def _drop(self, key: int) -> None:
+    def drop_key(self, key: int) -> None:
         self._references.pop(key, None)
         lane = self.lanes.pop(key, None)
         # One that has raised stays, in case that is what ends the program.
-        if lane is not None and not process.has_raised(lane):
-            lane.leave()
+        if lane is None or not lane.is_open or process.has_raised(lane):
+            return
+        lane.leave()
+        if lane in self._reusable:
+            vacant = self._vacant.setdefault(self._reusable[lane], [])
+            # `name` is taken up before `name #2`.
+            vacant.insert(0 if lane.name == self._reusable[lane] else len(vacant), lane)
 
     def step_aside(self, error: Exception) -> None:
         if self.is_on:
             self.is_on = False
             note("notice", text=f"The {self.library} probe stepped aside, and recorded no more: {error!r}")
             for key in list(self.lanes):
-                self._drop(key)
+                self.drop_key(key)
 
     def wrap(
         self, owner: object, name: str, before: Hook, after: Hook | None = None, failed: Hook | None = None
@@ -132,4 +172,4 @@ class Probe:
 def call_failed(lane: Lane, error: BaseException) -> None:
     """The usual `failed` of a call. The caller may well go on."""
     process.raised_in(lane, error)
-    lane.come_back(None)
+    lane.come_back_at(None)
