@@ -17,7 +17,7 @@ def start(program, *arguments):
 
 def app(program, name, number, *arguments):
     address = ["--broker=127.0.0.1", f"--brokerport={PORT}", f"--localport={PORT + 2 * number}"]
-    return start(program, f"--name={name}", "--period=1", "--stop=10", *address, *arguments)
+    return start(program, f"--name={name}", "--period=1s", "--stop=10s", *address, *arguments)
 
 
 with open("values.txt", "w") as values:

@@ -11,20 +11,25 @@ use crate::record::{self, Ending, Request, StepTarget, Update};
 use crate::system;
 use crate::time::{Span, Speed};
 
-const AFTER_HELP: &str = "\
+fn after_help() -> String {
+    format!(
+        "\
 Examples:
   clockscope record --window -- python cosim.py
   clockscope record --stall-after 30s -- helics run --path federation.json
   clockscope record --step reactor:Reactor.step -- python reactor.py
 
-It knows HELICS, mosaik, FMPy, TraCI, libsumo, SimPy, MuJoCo, pyactr and ns-3. Any program can append
-JSON lines to the file that CLOCKSCOPE_TRACE names.
+It knows {}.
+Any program can append JSON lines to the file that CLOCKSCOPE_TRACE names.
 
 Exit status: the command's own, if that is not 0. Otherwise 1 if the command had to be ended or
---fail-on is met, and 2 if the recording failed.";
+--fail-on is met, and 2 if the recording failed.",
+        record::libraries()
+    )
+}
 
 #[derive(clap::Args)]
-#[command(after_help = AFTER_HELP)]
+#[command(after_help = after_help())]
 pub struct Args {
     /// The session to write [default: a new name in this folder]
     #[arg(short, long, value_name = "SESSION", value_hint = clap::ValueHint::FilePath)]

@@ -35,6 +35,13 @@ pub struct Launched {
     pub private: TempDir,
 }
 
+/// What can be recorded, in words. A probe's file begins with its library's name and a colon.
+pub fn libraries() -> String {
+    let files = PROBES.get_dir("clockscope_probes").into_iter().flat_map(Dir::files);
+    let names = files.filter_map(|file| Some(file.contents_utf8()?.strip_prefix("\"\"\"")?.split_once(':')?.0));
+    names.filter(|name| name.chars().all(char::is_alphanumeric)).collect::<Vec<_>>().join(", ") + " and ns-3"
+}
+
 fn private_folder() -> io::Result<TempDir> {
     let parent = std::path::absolute(std::env::temp_dir())?;
     let mut builder = tempfile::Builder::new();

@@ -24,6 +24,7 @@ use std::thread::JoinHandle;
 use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, Sender, bounded};
 
+pub use self::launch::libraries;
 pub use self::request::{Request, StepTarget};
 use self::sink::Sink;
 use self::watch::Watch;

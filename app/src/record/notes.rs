@@ -47,6 +47,8 @@ pub struct Stacks {
 #[derive(Default, Deserialize)]
 pub struct Farewell {
     pub wall: i64,
+    /// How far its lanes had come.
+    pub t: Option<i64>,
     pub status: Option<i32>,
     /// The status given to `sys.exit`, whose exception may have been caught.
     pub intends: Option<i32>,

@@ -1,6 +1,10 @@
 //! What to say when nothing was recorded.
 
+use std::ffi::OsStr;
+use std::path::Path;
+
 use super::probed::Probed;
+use super::{Request, launch};
 use crate::words::list;
 
 const WHAT_TO_TRY: &str = "\
@@ -12,12 +16,28 @@ const WHAT_TO_TRY: &str = "\
 - A compiled HELICS federate that has core flags of its own needs the broker's --profiler, and its
   log opened afterwards.";
 
-const LOOKED_FOR: &str = "\
-No step was seen of HELICS, mosaik, FMPy, TraCI, libsumo, SimPy,
-MuJoCo, pyactr or ns-3, and no line came in the file that CLOCKSCOPE_TRACE names.";
+/// The flag with which the command's Python passes over `PYTHONPATH` or `sitecustomize`, if it has one.
+fn flag_that_shuts_probes_out(request: &Request) -> Option<char> {
+    let is_python =
+        |word: &OsStr| Path::new(word).file_name().is_some_and(|name| name.to_string_lossy().starts_with("python"));
+    let arguments = request.command.iter().skip_while(|word| !is_python(word)).skip(1);
+    let flags = arguments.map_while(|word| word.to_str()?.strip_prefix('-'));
+    let letters = flags.filter(|flag| !flag.starts_with('-')).flat_map(str::chars);
+    // What follows these is their own argument.
+    letters.take_while(|letter| !"cmWX".contains(*letter)).find(|letter| "IES".contains(*letter))
+}
 
-pub fn explain(probed: &Probed) -> String {
+pub fn explain(request: &Request, probed: &Probed) -> String {
+    if let Some(flag) = flag_that_shuts_probes_out(request) {
+        return format!(
+            "Nothing was recorded, since python -{flag} keeps the probes from starting. Leave out -{flag}."
+        );
+    }
+    let looked_for = format!(
+        "Nothing was recorded. No step was seen of any of {}, and no line came in the file that CLOCKSCOPE_TRACE names.",
+        launch::libraries()
+    );
     let found: Vec<String> = probed.steps().found().map(ToString::to_string).collect();
     let never_called = if found.is_empty() { String::new() } else { format!("\n{} was never called.", list(&found)) };
-    format!("Nothing was recorded. {LOOKED_FOR}{never_called}\n{WHAT_TO_TRY}")
+    format!("{}{never_called}\n{WHAT_TO_TRY}", textwrap::fill(&looked_for, 88))
 }

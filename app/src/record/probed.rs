@@ -24,6 +24,7 @@ pub struct Probed {
     streams: PathBuf,
     notes: Tail,
     processes: Vec<Process>,
+    processes_seen: usize,
     heard: Heard,
     dead: HashSet<String>,
 }
@@ -93,6 +94,7 @@ impl Probed {
             streams: private.join(launch::STREAMS),
             notes: Tail::new(private.join(launch::NOTES)),
             processes: Vec::new(),
+            processes_seen: 0,
             heard: Heard { steps, values: Values::default(), exits: HashMap::new(), lost: Vec::new(), clock: None },
             dead: HashSet::new(),
         }
@@ -109,6 +111,7 @@ impl Probed {
                 && let Some(pid) = path.file_name().and_then(|name| name.to_str()?.split('-').next()?.parse().ok())
             {
                 std::fs::remove_file(&path)?;
+                self.processes_seen += 1;
                 self.processes.push(Process { pid, stream: Stream::new(path), state: State::default() });
             }
         }
@@ -167,14 +170,20 @@ impl Probed {
             // It may have been brought down by the death of a lane that another process serves.
             let is_told = dying.iter().any(|who| self.dead.contains(who));
             dying.retain(|who| self.processes.iter_mut().chain([&mut process]).any(|it| it.state.roster.remove(who)));
+            let mut time = None;
             if dying.is_empty() && !is_told && process.state.roster.has_had_lanes {
-                dying.push(format!("{} (pid {})", process.state.script, process.pid));
+                let State { script, farewell, .. } = &process.state;
+                let is_unique = self.processes_seen == 1 && !process.state.roster.has(script);
+                dying.push(if is_unique { script.clone() } else { format!("{script} (pid {})", process.pid) });
+                time = farewell.as_ref().and_then(|farewell| farewell.t);
             }
             for who in dying {
                 if let Some(text) = process.last_stack(&who) {
                     sink.line(&json!({"ev": "stack", "who": who, "text": text, "wall": wall}));
                 }
-                sink.line(&json!({"ev": "leave", "who": who, "flags": ["failed"], "note": cause, "wall": wall}));
+                sink.line(
+                    &json!({"ev": "leave", "who": who, "flags": ["failed"], "note": cause, "t": time, "wall": wall}),
+                );
                 self.dead.insert(who);
             }
         }

@@ -61,6 +61,8 @@ pub struct Sink {
     /// When the last line came, and the last that showed movement.
     heard: Instant,
     pub moved: Instant,
+    /// When some lane's simulated time last went forward.
+    pub advanced: Instant,
     pub longest_pause: Duration,
 }
 
@@ -85,6 +87,7 @@ impl Sink {
             errors: Vec::new(),
             heard: Instant::now(),
             moved: Instant::now(),
+            advanced: Instant::now(),
             longest_pause: Duration::ZERO,
         })
     }
@@ -175,11 +178,17 @@ impl Sink {
     /// Its names are known already.
     fn append(&mut self, batch: Batch) {
         self.lanes.resize(self.names.lane_count(), LaneEnd::default());
+        let mut has_advanced = self.records == 0;
         for record in &batch.records {
-            let has_left = record.kind == Kind::Leave || self.lanes[record.lane.index()].has_left;
-            self.lanes[record.lane.index()] = LaneEnd { sim: record.sim, has_left };
+            let lane = &mut self.lanes[record.lane.index()];
+            has_advanced |= record.sim > lane.sim;
+            let has_left = record.kind == Kind::Leave || lane.has_left && record.kind != Kind::Join;
+            *lane = LaneEnd { sim: record.sim, has_left };
             self.wall = record.wall;
             self.has_stepped |= matches!(record.kind, Kind::Grant | Kind::Call | Kind::Event);
+        }
+        if has_advanced {
+            self.advanced = Instant::now();
         }
         self.records += batch.records.len();
         self.tally.fold(&batch.records, &self.names);
@@ -215,6 +224,7 @@ impl Sink {
     pub fn error(&mut self, text: String) {
         if !self.errors.contains(&text) {
             self.say(format!("error: {text}"));
+            self.origin.notices.push(format!("While it was recorded: {text}."));
             self.errors.push(text);
         }
     }
@@ -242,7 +252,7 @@ impl Sink {
         }
         let last = self.last_records(close);
         self.append(last);
-        let finished = self.outputs.finish();
+        let finished = self.outputs.origin(&self.origin).and_then(|()| self.outputs.finish());
         self.check_written(finished);
         true
     }
@@ -258,7 +268,8 @@ impl Sink {
             let why = self.names.intern(&format!("its process {exit}"));
             records.push(Record::new(Kind::Leave, lane).flagged(Flags::FAILED).noting(why));
             self.lanes.resize(self.names.lane_count(), LaneEnd::default());
-            self.lanes[lane.index()].has_left = true;
+            let furthest = self.lanes.iter().map(|lane| lane.sim).max().unwrap_or_default();
+            self.lanes[lane.index()] = LaneEnd { sim: furthest, has_left: true };
         }
         if !is_stalled && self.text == Some(Text::JsonLines) {
             let still_there = self.names.participants().filter(|lane| !self.lanes[lane.index()].has_left);

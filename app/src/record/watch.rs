@@ -20,6 +20,8 @@ const TICK: Duration = Duration::from_millis(20);
 /// How much later than another process's a line may come, and still be put before it.
 const LATE_LINES: Duration = Duration::from_millis(500);
 const SAY_AFTER: Duration = Duration::from_secs(5);
+/// At most this often, since it takes a whole report.
+const LOOK_FOR_LIVELOCK: Duration = Duration::from_secs(1);
 /// The probes need this long to get the stack of C code that holds the interpreter's lock.
 const WAIT_FOR_STACKS: Duration = Duration::from_secs(3);
 /// For how long loading a program counts as moving, while it keeps a processor busy.
@@ -30,6 +32,8 @@ const GRACE: Duration = Duration::from_secs(2);
 enum Why {
     CommandEnded,
     Stalled,
+    /// Lines kept coming, but all for one instant.
+    Livelocked,
     Asked(StopRequest),
 }
 
@@ -46,6 +50,9 @@ pub struct Watch {
     exit: Option<(Exit, Instant)>,
     /// The movement after which a stall was last spoken of.
     said_of: Option<Instant>,
+    /// When a livelock was last looked for, and the advance after which one was last spoken of.
+    looked_for_livelock: Instant,
+    said_of_livelock: Option<Instant>,
     /// The processor time that the command had used while loading, and when it was last seen to grow.
     loading: (Duration, Instant),
 }
@@ -69,6 +76,8 @@ impl Watch {
             began: Instant::now(),
             exit: None,
             said_of: None,
+            looked_for_livelock: Instant::now(),
+            said_of_livelock: None,
             loading: (Duration::ZERO, Instant::now()),
         }
     }
@@ -85,7 +94,7 @@ impl Watch {
             self.sink.error(error);
         }
         if !recorded {
-            self.sink.notice(nothing::explain(&self.probed));
+            self.sink.notice(nothing::explain(&self.request, &self.probed));
         }
         let (exit, sink) = (self.exit.map(|(exit, _)| exit), self.sink);
         drop(self.launched);
@@ -122,7 +131,28 @@ impl Watch {
             {
                 self.say_who_is_stuck();
             }
+            if self.is_livelocked_too_long() {
+                return Why::Livelocked;
+            }
         }
+    }
+
+    /// Also speaks of one that may go on.
+    fn is_livelocked_too_long(&mut self) -> bool {
+        let stuck = self.sink.advanced.elapsed();
+        let is_too_long = self.request.stall_after.is_some_and(|limit| stuck > limit + LATE_LINES);
+        let is_news = stuck > SAY_AFTER && self.said_of_livelock != Some(self.sink.advanced);
+        if !(is_too_long || is_news) || self.sink.moved < self.looked_for_livelock + LOOK_FOR_LIVELOCK {
+            return false;
+        }
+        self.looked_for_livelock = Instant::now();
+        let report = self.sink.report();
+        let Some(livelock) = report.findings.iter().find(|it| it.kind == FindingKind::Livelock) else { return false };
+        self.said_of_livelock = Some(self.sink.advanced);
+        let (stuck, title) = (rounded(stuck), &livelock.title);
+        let ending = if is_too_long { ", so the command is being ended" } else { "" };
+        self.sink.say(format!("Simulated time has not moved for {stuck}{ending}: {title}."));
+        is_too_long
     }
 
     fn has_exited(&mut self) -> bool {
@@ -226,7 +256,7 @@ impl Watch {
         let quiet = self.sink.moved.elapsed();
         let looks_hung = quiet > Duration::from_secs(1) + 2 * self.sink.longest_pause + self.probed.sleep();
         let is_stalled = match why {
-            Why::CommandEnded => false,
+            Why::CommandEnded | Why::Livelocked => false,
             Why::Stalled => true,
             Why::Asked(_) => looks_hung || self.said_of == Some(self.sink.moved),
         };
@@ -248,10 +278,10 @@ impl Watch {
                 self.probed.see_off_ended(true, &mut self.sink);
             }
         }
-        let reason = match why {
-            Why::CommandEnded => "the command ended".to_owned(),
-            _ if is_stalled => format!("nobody moved for {}", rounded(quiet)),
-            _ => "it was stopped".to_owned(),
+        let (outcome, reason) = match why {
+            Why::CommandEnded => (Outcome::Finished, "the command ended".to_owned()),
+            _ if is_stalled => (Outcome::Stalled, format!("nobody moved for {}", rounded(quiet))),
+            _ => (Outcome::Open, "it was stopped".to_owned()),
         };
         if matches!(why, Why::Stalled) {
             self.sink.say(format!("Nobody has moved for {}, so the command is being ended.", rounded(quiet)));
@@ -264,7 +294,7 @@ impl Watch {
             }
             _ => None,
         };
-        Close { outcome: if is_stalled { Outcome::Stalled } else { Outcome::Finished }, reason, death }
+        Close { outcome, reason, death }
     }
 
     /// After Ctrl+C the terminal has told the command too, and it may want to save its work.

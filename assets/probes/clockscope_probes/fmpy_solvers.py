@@ -1,4 +1,4 @@
-"""An FMU for model exchange, which has no step of its own. It works inside the step of the solver that FMPy gives it."""
+"""An FMU for model exchange has no step of its own. It works inside that of the solver which FMPy gives it."""
 
 from __future__ import annotations
 

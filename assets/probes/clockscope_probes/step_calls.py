@@ -124,7 +124,7 @@ class _NumberTypes(dict[type, bool]):
     """Asking an abstract class is slow, so its answers are kept."""
 
     def __missing__(self, kind: type) -> bool:
-        self[kind] = issubclass(kind, Real) and kind is not bool
+        self[kind] = kind is not bool and issubclass(kind, Real)
         return self[kind]
 
 

@@ -89,3 +89,20 @@ fn compiled_federates_are_in_the_same_trace_as_a_python_one() {
     recorded.assert_blames("bottleneck", "doubler");
     recorded.assert_healthy();
 }
+
+#[test]
+fn helics_run_is_followed_into_each_federate() {
+    let Some(folder) = folder_with("helics_runner.py", &["helics", "click"]) else { return };
+    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let federates = [
+        ("broker", "helics_broker -f2 --local_interface=127.0.0.1 --port=24540"),
+        ("battery", "python3 helics_runner.py battery charger 24542"),
+        ("charger", "python3 helics_runner.py charger battery 24544"),
+    ];
+    let federates = federates.map(|(name, exec)| json!({"name": name, "exec": exec, "directory": "."}));
+    folder.write("federation.json", json!({"name": "cars", "federates": federates}).to_string());
+    let recorded = record(&folder, "-- helics run --path federation.json", 0);
+    assert_eq!((recorded.lanes(), recorded.depends("charger")), (vec!["battery", "charger"], vec!["battery"]));
+    recorded.assert_blames("bottleneck", "battery");
+    recorded.assert_healthy();
+}

@@ -134,9 +134,10 @@ fn mujoco_shows_the_controllers_one_slow_step() {
 
 #[test]
 fn episodes_in_a_pool_follow_one_another_and_nobody_dies() {
-    let Some(recorded) = unchanged("mujoco_pool.py", &["mujoco"]) else { return };
+    let Some(folder) = folder_with("mujoco_pool.py", &["mujoco"]) else { return };
+    let recorded = record(&folder, "-- python3 mujoco_pool.py", 0);
     assert_eq!((recorded.steps("ball"), &recorded.report["sim_ns"]), (30, &json!(300 * MS)));
-    recorded.assert_healthy();
+    recorded.assert_healthy_but_for(&["Time started again"]);
 }
 
 #[test]

@@ -8,6 +8,7 @@
 mod command;
 mod federations;
 mod libraries;
+mod styles;
 mod unruly;
 
 use std::io::Write;
@@ -113,11 +114,20 @@ impl Recorded {
         assert_eq!(self.report["findings"].as_array().unwrap().iter().filter(|it| it["kind"] == kind).count(), 1);
     }
 
-    /// A busy machine makes steps slow and late, so those findings may be true.
     #[track_caller]
     fn assert_healthy(&self) {
+        self.assert_healthy_but_for(&[]);
+    }
+
+    /// It has notices that begin so. A busy machine makes steps slow and late, so those findings may be true.
+    #[track_caller]
+    fn assert_healthy_but_for(&self, expected: &[&str]) {
         assert_eq!(self.report["outcome"], "finished");
-        assert!(self.report["notices"].is_null(), "{}", self.report["notices"]);
+        let notices = self.report["notices"].as_array().cloned().unwrap_or_default();
+        assert_eq!(notices.len(), expected.len(), "{notices:?}");
+        for (notice, start) in notices.iter().zip(expected) {
+            assert!(notice.as_str().unwrap().starts_with(start), "{notice}");
+        }
         for finding in self.report["findings"].as_array().unwrap() {
             assert!(["bottleneck", "slow-step", "lag"].contains(&finding["kind"].as_str().unwrap()), "{finding:#}");
         }

@@ -12,7 +12,8 @@ fn each_federate_joins_initializes_and_leaves() {
         assert!(run.trace.traits().contains(Traits::SLEEPS_IN_STEPS));
         for lane in run.trace.names.participants() {
             let own: Vec<_> = run.trace.iter().filter(|record| record.lane == lane).collect();
-            assert_eq!((own[0].kind, own[1].kind, own[1].wall.0), (Kind::Join, Kind::Grant, 0), "{name}");
+            assert_eq!((own[0].kind, own[1].kind), (Kind::Join, Kind::Grant), "{name}");
+            assert!(own[1].wall.0 <= 5 * MS, "{name}");
             assert_eq!(own[1].flags, Flags::INITIAL | Flags::INFERRED, "{name}");
             assert!(own.last().is_some_and(|last| last.kind == Kind::Leave && !last.is(Flags::FAILED)), "{name}");
         }

@@ -29,6 +29,9 @@ _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class Lane:
+    # The latest time at which any lane has left.
+    furthest_left = 0
+
     def __init__(self, name: str, *, is_shared: bool = False) -> None:
         self.name = name
         self.who = quoted(name)
@@ -153,6 +156,11 @@ class Lane:
             self.line("leave", **fields)
             self.is_open = False
             present.pop(self.name, None)
+            Lane.furthest_left = max(Lane.furthest_left, self.latest)
+
+
+def furthest() -> int:
+    return max([Lane.furthest_left, *(lane.latest for lane in list(present.values()))])
 
 
 @functools.cache

@@ -85,9 +85,13 @@ def _at_exit() -> None:
     error = None if hasattr(sys, "ps1") else getattr(sys, "last_value", None)
     # Debuggers and test runners set `last_value` too, but then the traceback does not reach the outermost frame.
     if error is not None and error.__traceback__ is not None and error.__traceback__.tb_frame.f_back is None:
-        stream.tell("ending", wall=now(), **_failure(error))
+        _tell_of_end(_failure(error))
     else:
-        stream.tell("ending", wall=now(), **(_State.foreseen or {}))
+        _tell_of_end(_State.foreseen or {})
+
+
+def _tell_of_end(known: dict[str, object]) -> None:
+    stream.tell("ending", wall=now(), t=lanes.furthest(), **known)
 
 
 def _before_exit(status: object = None) -> None:
@@ -98,7 +102,7 @@ def _before_exit(status: object = None) -> None:
 
 
 def _before_sudden_exit(status: int) -> None:
-    stream.tell("ending", **{"stack": stacks.here(), **(_State.foreseen or {}), "status": status, "wall": now()})
+    _tell_of_end({"stack": stacks.here(), **(_State.foreseen or {}), "status": status})
 
 
 def _before_printing_exception(*_args: object, **_kwargs: object) -> None:

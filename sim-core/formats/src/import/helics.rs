@@ -28,7 +28,7 @@ const END_OF_TIME: f64 = 9.2e9;
 /// Federates whose monotonic clocks differ by less are taken to be on one machine, whose clock is exact.
 const SAME_MACHINE: Span = Span::millis(50);
 
-/// A gap shorter than this between the last marker and the next line is the broker's handshake, not anyone's work.
+/// A gap shorter than this after the last marker is the broker's handshake, not anyone's work.
 const HANDSHAKE: Span = Span::millis(5);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -84,7 +84,10 @@ struct Federate {
     last: Option<(i64, Record)>,
     /// Its profile began before initializing mode, and so has that mode's grant.
     asks_to_initialize: bool,
+    /// The machine time at which it first asked to execute.
+    initialized: Option<i64>,
     /// As they are written.
+    is_owed_grant: bool,
     lane: Option<Lane>,
     request: Option<Pos>,
     has_left: bool,
@@ -144,9 +147,15 @@ impl Helics {
 
     /// A profile lacks the grant of initializing mode, which HELICS gives as soon as the last federate has joined.
     fn initialize(&mut self, met: Lane, wall: i64, builder: &mut Builder) {
-        if !self.federates[met.index()].asks_to_initialize {
-            let grant = Record::new(Kind::Grant, self.lane(met, builder)).flagged(Flags::INITIAL | Flags::INFERRED);
-            builder.push(grant, None, Some(wall));
+        let federate = &mut self.federates[met.index()];
+        if federate.asks_to_initialize {
+            return;
+        }
+        let shift = self.sorter.order().shifts.get(met.index()).unwrap_or(&0);
+        let took = federate.initialized.map(|at| at.saturating_add(*shift).saturating_sub(wall));
+        federate.is_owed_grant = took.is_some_and(|took| took <= HANDSHAKE.0);
+        if !federate.is_owed_grant {
+            builder.push(initial_grant(self.lane(met, builder)), None, Some(wall));
         }
     }
 
@@ -183,6 +192,9 @@ impl Helics {
     fn write(&mut self, met: Lane, line: &Line, wall: i64, builder: &mut Builder) {
         let mut record = Record { lane: self.lane(met, builder), ..line.record };
         let federate = &mut self.federates[met.index()];
+        if record.kind != Kind::Join && std::mem::take(&mut federate.is_owed_grant) {
+            builder.push(initial_grant(record.lane), None, Some(wall));
+        }
         if record.kind == Kind::Request {
             record.flags.remove(Flags::INITIAL);
             if self.ended_cleanly && federate.held == 0 {
@@ -197,6 +209,10 @@ impl Helics {
         }
         federate.has_left = record.kind == Kind::Leave;
     }
+}
+
+fn initial_grant(lane: Lane) -> Record {
+    Record::new(Kind::Grant, lane).flagged(Flags::INITIAL | Flags::INFERRED)
 }
 
 fn record_of(line: &Profiled<'_>) -> Result<(Record, Option<SimTime>), Unreadable> {
@@ -253,6 +269,9 @@ impl LineImporter for Helics {
         let federate = &mut self.federates[met.index()];
         federate.held += 1;
         federate.asks_to_initialize |= (line.what, line.state) == (What::Entry, "created");
+        if (line.what, line.state) == (What::Entry, "initializing") {
+            federate.initialized.get_or_insert(line.machine_time);
+        }
         if federate.last.is_none_or(|(at, last)| at <= line.machine_time && last.kind != Kind::Leave) {
             federate.last = Some((line.machine_time, record));
         }

@@ -91,14 +91,13 @@ impl JsonLines {
         if let Some(time) = time {
             builder.foresee(time);
         }
-        if self.sorter.order().by != By::Number {
+        if self.starts.is_empty() {
             let key = self.sorter.order().key(&line);
-            self.stints.note(&mut line, time.filter(|_| self.starts.is_empty()), key);
-            if self.stints.is_shuffled && !self.sorter.order().is_shuffled && self.starts.is_empty() {
+            self.stints.note(&mut line, time, key);
+            if self.stints.is_shuffled && !self.sorter.order().is_shuffled {
                 self.sorter.change_order(|order| order.is_shuffled = true);
             }
-        }
-        if !self.starts.is_empty() {
+        } else {
             line.section = self.starts.len() as u32 - 1;
         }
         self.sorter.push(line);
