@@ -5,6 +5,7 @@ mod frames;
 mod growth;
 mod importing;
 mod measure;
+mod recording;
 mod sessions;
 mod wire;
 
@@ -24,6 +25,7 @@ fn main() -> Result<()> {
     // A child's peak memory starts at its parent's, so those that measure it go while this is small.
     let parts: &[(&str, Part)] = &[
         ("memory", sessions::memory),
+        ("recording", recording::costs),
         ("hold", engine::hold),
         ("grants", engine::grants),
         ("fork", engine::fork),

@@ -82,6 +82,20 @@ fn imported_logs_read_back_too() {
 }
 
 #[test]
+fn a_csv_reads_back_after_a_spreadsheet_has_changed_its_columns_and_numbers() {
+    let saved = "\
+Ev; Who; Remark; Record; Sim Ns; Wall Ns; Value; Cause;
+start; ; mine; 0; 0; 0; 7; ;
+request; pump; ; 1.0; 0; 0; 2E+09; ;
+grant; pump; look; 2.0; 2E+09; 1.5E+06; 0; 1.0;
+";
+    let run = import(saved);
+    let grant = run.trace.get(2);
+    assert_eq!((run.trace.names.lane(grant.lane), run.trace.origin.unread.count), ("pump", 0));
+    assert_eq!((grant.sim.0, grant.wall.0, grant.cause), (2000 * MS, 1_500_000, Some(1)));
+}
+
+#[test]
 fn in_a_csv_a_name_is_never_a_formula_and_no_time_is_an_empty_cell() {
     let csv = csv(&run(&scenario("", r#"(name: "=SUM(A1,2)", start: [ScheduleNow("@x")], on: {"@x": []})"#), &[]));
     assert_says(&csv, &["\"'=SUM(A1,2)\",event,'@x,", ",request,,,,"]);

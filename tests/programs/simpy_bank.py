@@ -10,7 +10,7 @@ class Bank:
     def door(self):
         for _ in range(300):
             self.env.process(self.customer())
-            yield self.env.timeout(2)
+            yield self.env.timeout(1)
 
     def customer(self):
         with self.counter.request() as turn:

@@ -85,7 +85,8 @@ fn compiled_federates_are_in_the_same_trace_as_a_python_one() {
     let recorded = record(&folder, "-- python3 helics_compiled.py 24520", 0);
     assert!(!recorded.said.contains("PROFILING"), "{}", recorded.said);
     assert_eq!(recorded.lanes(), ["doubler", "player", "recorder"]);
-    assert!(["doubler", "player", "recorder"].iter().all(|lane| recorded.steps(lane) >= 10), "{:#}", recorded.report);
+    assert_eq!(["doubler", "player"].map(|lane| recorded.steps(lane)), [11; 2]);
+    assert_eq!(recorded.of_kind("grant", "recorder").last().unwrap()["t"], 10_000 * MS);
     recorded.assert_blames("bottleneck", "doubler");
     recorded.assert_healthy();
 }

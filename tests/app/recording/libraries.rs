@@ -84,10 +84,12 @@ fn simpy_in_real_time_names_who_misses_deadlines() {
 }
 
 #[test]
-fn simpy_processes_beyond_a_hundred_of_one_name_share_a_lane() {
+fn simpy_processes_beyond_a_hundred_at_once_of_one_name_share_a_lane() {
     let Some(recorded) = unchanged("simpy_bank.py", &["simpy"]) else { return };
-    let steps = ["door", "customer", "customer #100", "customer (others)"].map(|lane| recorded.steps(lane));
-    assert_eq!((steps, recorded.lanes().len()), ([301, 3, 3, 600], 102));
+    let customers = recorded.lanes().into_iter().filter(|lane| lane.starts_with("customer"));
+    assert_eq!(customers.map(|lane| recorded.steps(lane)).sum::<u64>(), 900);
+    assert!(recorded.steps("customer #100") >= 3 && recorded.steps("customer (others)") >= 3);
+    assert_eq!((recorded.steps("door"), recorded.lanes().len()), (301, 102));
     assert_eq!(recorded.report["sim_ns"], 900_000 * MS);
     recorded.assert_healthy();
 }

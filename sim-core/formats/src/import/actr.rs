@@ -97,7 +97,8 @@ impl LineImporter for Actr {
         self.time = time;
         if builder.is_in_wanted_run() {
             builder.start(FORMAT.name, Traits::empty());
-            let details = builder.names.intern(details);
+            // A trace copied from a web page has no-break spaces.
+            let details = builder.names.intern(&details.replace('\u{a0}', " "));
             let record = match model {
                 _ if module == STOP => {
                     Record::new(Kind::Other, Lane::CLOCK).named(builder.names.intern("stop")).noting(details)

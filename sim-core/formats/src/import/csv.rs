@@ -1,6 +1,5 @@
 //! Our own CSV export. A row says what a numbered JSON line does, and is read as one.
 
-use std::str::FromStr;
 use std::sync::Arc;
 
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
@@ -11,59 +10,79 @@ use super::line::{Line, States};
 use super::{Builder, Format, Importer, LineImporter, LogError, Release, Unreadable};
 use crate::csv_cells::{COLUMNS, text_of};
 use crate::jsonl_fields::flags_named;
-use clockscope_trace::time::SimTime;
+use clockscope_trace::time::{SimTime, whole_nanos};
 use clockscope_trace::{Kind, Lane, NO_TIME, Record};
 
 pub(super) const FORMAT: Format = Format {
     name: "Clockscope CSV",
-    recognises: |line| delimiter_of_header(line).is_some(),
-    importer: || Box::new(Csv { cells: Cells::new(b','), lines: JsonLines::new() }),
+    recognises: |line| Cells::after_header(line).is_some(),
+    importer: || Box::new(Csv { cells: None, lines: JsonLines::new() }),
     has_other_text: false,
 };
 
-/// A spreadsheet may save it again with another delimiter, and with quotes.
-fn delimiter_of_header(line: &str) -> Option<u8> {
-    if !line.trim_start_matches('"').starts_with(COLUMNS[0]) {
-        return None;
-    }
-    let is_header =
-        |delimiter: &u8| line.split(char::from(*delimiter)).map(|cell| cell.trim().trim_matches('"')).eq(COLUMNS);
-    b",;\t".iter().copied().find(is_header)
-}
+/// A table that lacks one of these is not ours.
+const NEEDED: [&str; 5] = ["record", "sim_ns", "who", "ev", "value"];
 
+/// Cuts rows as their header says. A spreadsheet may save them again with another delimiter, and other columns.
 struct Cells {
     reader: Reader,
+    /// For each of the file's columns, which of ours it is.
+    columns: Vec<Option<usize>>,
+    has_space_after_delimiter: bool,
     text: Vec<u8>,
+    ends: Vec<usize>,
 }
 
 impl Cells {
-    fn new(delimiter: u8) -> Self {
-        Self { reader: ReaderBuilder::new().delimiter(delimiter).build(), text: Vec::new() }
+    fn after_header(line: &str) -> Option<Self> {
+        // Every row is asked too, and nearly all begin with a digit.
+        if line.starts_with(|c: char| c.is_ascii_digit()) || !line.to_ascii_lowercase().contains(NEEDED[0]) {
+            return None;
+        }
+        [',', ';', '\t'].into_iter().find_map(|delimiter| {
+            let name_of = |cell: &str| cell.trim().trim_matches('"').to_ascii_lowercase().replace(' ', "_");
+            let names: Vec<String> = line.split(delimiter).map(name_of).collect();
+            if !NEEDED.iter().all(|needed| names.iter().any(|name| name == needed)) {
+                return None;
+            }
+            Some(Self {
+                reader: ReaderBuilder::new().delimiter(delimiter as u8).build(),
+                columns: names.iter().map(|name| COLUMNS.iter().position(|column| column == name)).collect(),
+                has_space_after_delimiter: line.contains(&format!("{delimiter} ")),
+                text: Vec::new(),
+                ends: vec![0; names.len()],
+            })
+        })
     }
 
-    /// Cells missing from the end are empty.
+    /// In our order. Those that are missing are empty.
     fn of(&mut self, line: &str) -> Option<[&str; COLUMNS.len()]> {
-        let mut ends = [0; COLUMNS.len()];
         self.reader.reset();
         self.text.resize(line.len() + 1, 0);
-        let (_, _, length, ended) = self.reader.read_record(line.as_bytes(), &mut self.text, &mut ends);
-        let (result, _, _, last) = self.reader.read_record(b"\n", &mut self.text[length..], &mut ends[ended..]);
+        let (_, _, length, ended) = self.reader.read_record(line.as_bytes(), &mut self.text, &mut self.ends);
+        let (result, _, _, last) = self.reader.read_record(b"\n", &mut self.text[length..], &mut self.ends[ended..]);
         if result != ReadRecordResult::Record {
             return None;
         }
         let (mut cells, mut start) = ([""; COLUMNS.len()], 0);
-        for (cell, end) in cells.iter_mut().zip(&ends[..ended + last]) {
-            (*cell, start) = (str::from_utf8(&self.text[start..*end]).ok()?, *end);
+        for (column, end) in self.columns.iter().zip(&self.ends[..ended + last]) {
+            let cell = str::from_utf8(&self.text[start..*end]).ok()?;
+            if let Some(column) = column {
+                cells[*column] = cell.strip_prefix(' ').filter(|_| self.has_space_after_delimiter).unwrap_or(cell);
+            }
+            start = *end;
         }
         Some(cells)
     }
 }
 
-fn number<T: FromStr>(cell: &str, column: &'static str) -> Result<Option<T>, Unreadable> {
-    match cell.trim() {
-        "" => Ok(None),
-        cell => cell.parse().map(Some).map_err(|_| Unreadable::NotANumber(column)),
+/// pandas writes a column that has gaps as `7.0`, and a spreadsheet a long number as `1.28E+09`.
+fn number<T: TryFrom<i64>>(cell: &str, column: &'static str) -> Result<Option<T>, Unreadable> {
+    let cell = cell.trim();
+    if cell.is_empty() {
+        return Ok(None);
     }
+    whole_nanos(cell).and_then(|number| T::try_from(number).ok()).map(Some).ok_or(Unreadable::NotANumber(column))
 }
 
 fn parse(cells: [&str; COLUMNS.len()]) -> Result<Parsed<'_>, Unreadable> {
@@ -89,15 +108,15 @@ fn parse(cells: [&str; COLUMNS.len()]) -> Result<Parsed<'_>, Unreadable> {
 }
 
 struct Csv {
-    cells: Cells,
+    cells: Option<Cells>,
     lines: JsonLines,
 }
 
 impl LineImporter for Csv {
     fn read_line(&mut self, line: &str, builder: &mut Builder) -> Result<(), Unreadable> {
-        match delimiter_of_header(line) {
-            Some(delimiter) => self.cells = Cells::new(delimiter),
-            None => self.lines.hold(parse(self.cells.of(line).ok_or(Unreadable::OtherText)?)?, builder),
+        match (Cells::after_header(line), &mut self.cells) {
+            (None, Some(cells)) => self.lines.hold(parse(cells.of(line).ok_or(Unreadable::OtherText)?)?, builder),
+            (cells, _) => self.cells = cells,
         }
         Ok(())
     }

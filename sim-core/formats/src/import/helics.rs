@@ -155,7 +155,8 @@ impl Helics {
         let took = federate.initialized.map(|at| at.saturating_add(*shift).saturating_sub(wall));
         federate.is_owed_grant = took.is_some_and(|took| took <= HANDSHAKE.0);
         if !federate.is_owed_grant {
-            builder.push(initial_grant(self.lane(met, builder)), None, Some(wall));
+            let grant = initial_grant(self.lane(met, builder));
+            builder.push(grant, None, Some(wall));
         }
     }
 

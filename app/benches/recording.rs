@@ -1,0 +1,102 @@
+//! What `clockscope record` costs the program that it records.
+
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::Result;
+
+use crate::measure::{Bench, Usage, medians, usage};
+
+/// Takes what to step and how often, and prints how many seconds the steps took.
+const PROGRAM: &str = r#"
+import sys, time
+
+class Model:
+    def step(self, t):
+        pass
+
+class Busy(Model):
+    def step(self, t):
+        until = time.perf_counter() + 0.001
+        while time.perf_counter() < until:
+            pass
+
+def stepper(kind):
+    if kind == "SimPy":
+        import simpy
+        def ticker(env):
+            while True:
+                yield env.timeout(1)
+        env = simpy.Environment()
+        env.process(ticker(env))
+        return env.run
+    if kind == "MuJoCo":
+        import mujoco
+        model = mujoco.MjModel.from_xml_string("<mujoco/>")
+        step, arguments = mujoco.mj_step, (model, mujoco.MjData(model))
+        def run(steps):
+            for _ in range(steps):
+                step(*arguments)
+        return run
+    model = Busy() if kind == "busy" else Model()
+    def run(steps):
+        for tick in range(steps):
+            model.step(tick * 0.001)
+    return run
+
+run = stepper(sys.argv[1])
+began, cpu = time.perf_counter(), time.thread_time()
+run(int(sys.argv[2]))
+print('{"wall": %f, "cpu": %f}' % (time.perf_counter() - began, time.thread_time() - cpu))
+"#;
+
+struct Timed {
+    usage: Usage,
+    /// From the start of the command to its end.
+    seconds: f64,
+}
+
+fn timed(bench: &Bench, mut command: Command, kind: &str, steps: u32) -> Result<Timed> {
+    command.args(["steps.py", kind, &steps.to_string()]).current_dir(bench.path("")).stderr(Stdio::null());
+    let began = Instant::now();
+    Ok(Timed { usage: usage(&mut command)?, seconds: began.elapsed().as_secs_f64() })
+}
+
+fn alone(bench: &Bench, kind: &str, steps: u32) -> Result<Timed> {
+    timed(bench, Command::new("python3"), kind, steps)
+}
+
+fn recorded(bench: &Bench, kind: &str, steps: u32) -> Result<Timed> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_clockscope"));
+    command.args(["record", "-o", "steps.clockscope", "--step", "steps:Model.step", "--", "python3"]);
+    timed(bench, command, kind, steps)
+}
+
+/// The median of what recording adds to a figure, and of the figure without it.
+fn added(bench: &Bench, kind: &str, steps: u32, figure: fn(&Timed) -> f64) -> Result<[f64; 2]> {
+    medians(|| {
+        let without = figure(&alone(bench, kind, steps)?);
+        Ok([figure(&recorded(bench, kind, steps)?) - without, without])
+    })
+}
+
+pub fn costs(bench: &Bench) -> Result<()> {
+    const STEPS: u32 = 100_000;
+    bench.write("steps.py", PROGRAM)?;
+    let [fewer, more] = [1_000_000, 3_000_000].map(|steps| recorded(bench, "--step", steps));
+    let (fewer, more) = (fewer?.usage.peak_bytes / 1e6, more?.usage.peak_bytes / 1e6);
+    println!("  Peak memory: {fewer:.0} MB for a million steps, {more:.0} MB for three million (target: constant)");
+    for kind in ["--step", "SimPy", "MuJoCo"] {
+        if alone(bench, kind, 1).is_err() {
+            println!("  {kind} is left out: it needs tests/programs/requirements.txt");
+            continue;
+        }
+        let [seconds, _] = added(bench, kind, STEPS, |run| run.usage.figure("/cpu"))?;
+        println!("  The {kind} probe: {:.1} µs of CPU a step (target: 5)", seconds * 1e6 / f64::from(STEPS));
+    }
+    let [seconds, _] = added(bench, "--step", 1, |run| run.seconds)?;
+    println!("  Added to a run of one step, with its report: {:.0} ms (target: 50)", seconds * 1e3);
+    let [seconds, without] = added(bench, "busy", 2_000, |run| run.usage.figure("/wall"))?;
+    println!("  Added to 2,000 steps of 1 ms: {:.1}% (target: 2)", seconds / without * 100.0);
+    Ok(())
+}
