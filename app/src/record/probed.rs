@@ -72,14 +72,18 @@ impl Heard {
             Note::Reaped { pid, status } => {
                 self.exits.insert(pid, if status < 0 { Exit::Signal(-status) } else { Exit::Status(status) });
             }
-            Note::Lost { pid, why } => {
-                self.lost.push(pid);
-                sink.error(format!("process {pid} is recorded no further, since it cannot write its lines: {why}"));
-            }
+            Note::Lost { pid, why } => self.lose(pid, &why, sink),
             Note::Notice { text } => sink.notice(text),
             Note::Step(search) => self.steps.hear(&search),
         }
         None
+    }
+
+    fn lose(&mut self, pid: u32, why: &str, sink: &mut Sink) {
+        self.lost.push(pid);
+        sink.error(format!(
+            "process {pid} is recorded no further, since its file in the temporary folder failed: {why}"
+        ));
     }
 
     fn now(&self) -> Option<i64> {
@@ -104,7 +108,7 @@ impl Probed {
         &self.heard.steps
     }
 
-    pub fn read(&mut self, sink: &mut Sink) -> io::Result<()> {
+    fn find_new(&mut self) -> io::Result<()> {
         for entry in std::fs::read_dir(&self.streams)? {
             let path = entry?.path();
             if path.extension().is_some_and(|extension| extension == "ready")
@@ -115,6 +119,11 @@ impl Probed {
                 self.processes.push(Process { pid, stream: Stream::new(path), state: State::default() });
             }
         }
+        Ok(())
+    }
+
+    pub fn read(&mut self, sink: &mut Sink) -> io::Result<()> {
+        let found = self.find_new();
         let heard = &mut self.heard;
         self.notes.read(|lines| {
             for note in String::from_utf8_lossy(lines).lines() {
@@ -122,7 +131,9 @@ impl Probed {
             }
         })?;
         for Process { pid, stream, state } in &mut self.processes {
-            stream.read(|lines| heard.lines(lines, state, sink))?;
+            if let Err(error) = stream.read(|lines| heard.lines(lines, state, sink)) {
+                heard.lose(*pid, &error.to_string(), sink);
+            }
             state.exit = state.exit.or(heard.exits.get(pid).copied());
         }
         heard.exits.clear();
@@ -133,7 +144,7 @@ impl Probed {
                 process.state.roster.names().into_iter().for_each(|who| sink.line(&left(who)));
             }
         }
-        Ok(())
+        found
     }
 
     /// The command's own process has ended.
@@ -152,11 +163,16 @@ impl Probed {
 
     /// Writes how the lanes of those that have ended left. With `at_once`, no parent is waited for.
     pub fn see_off_ended(&mut self, at_once: bool, sink: &mut Sink) {
-        let is_known = |state: &State| at_once || state.exit.is_some();
-        let is_over = |Process { state, .. }: &Process| {
-            state.gone.is_some_and(|(seen, _)| is_known(state) || seen.elapsed() >= WORD_FROM_PARENT)
+        // A bystander waits, in case whoever it waited for has ended too.
+        let is_over = |process: &Process| {
+            let is_known = || process.state.exit.is_some() && !process.is_bystander();
+            process.state.gone.is_some_and(|(seen, _)| at_once || seen.elapsed() >= WORD_FROM_PARENT || is_known())
         };
-        while let Some(index) = self.processes.iter().position(is_over) {
+        let next = |processes: &[Process]| {
+            let over = processes.iter().enumerate().filter(|(_, process)| is_over(process));
+            over.min_by_key(|(_, process)| process.is_bystander()).map(|(index, _)| index)
+        };
+        while let Some(index) = next(&self.processes) {
             let process = self.processes.remove(index);
             self.see_off(process, sink);
         }
@@ -165,7 +181,8 @@ impl Probed {
     fn see_off(&mut self, mut process: Process, sink: &mut Sink) {
         let gone = process.state.gone.map(|(_, wall)| wall.max(self.heard.clock.map_or(0, |(wall, _)| wall)));
         let wall = process.state.farewell.as_ref().map(|farewell| farewell.wall).or(gone);
-        if let Some(cause) = process.cause_of_death() {
+        let is_dismissed = self.has_had_death() && process.is_bystander();
+        if !is_dismissed && let Some(cause) = process.cause_of_death() {
             let mut dying = process.dying_lanes();
             // It may have been brought down by the death of a lane that another process serves.
             let is_told = dying.iter().any(|who| self.dead.contains(who));
@@ -188,7 +205,8 @@ impl Probed {
             }
         }
         for who in process.state.roster.names() {
-            sink.line(&json!({"ev": "leave", "who": who, "wall": wall}));
+            let note = if is_dismissed { Some("it was killed while it waited, after another had died") } else { None };
+            sink.line(&json!({"ev": "leave", "who": who, "note": note, "wall": wall}));
         }
         process.stream.remove();
     }

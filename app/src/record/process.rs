@@ -27,8 +27,9 @@ pub struct State {
     pub gone: Option<(Instant, i64)>,
 }
 
-/// The signal with which a pool dismisses its workers.
+/// The signals with which a pool dismisses its workers, and a launcher the rest of a run that has failed.
 const SIGTERM: i32 = 15;
+const SIGKILL: i32 = 9;
 
 /// One thread of a `faulthandler` dump, turned round to read like a traceback.
 fn frames_of(thread: &str) -> String {
@@ -84,6 +85,13 @@ impl Process {
                 Some(fatal.map_or("its process was killed".to_owned(), |fatal| format!("its process crashed: {fatal}")))
             }
         }
+    }
+
+    /// Whether it was ended from outside while it only waited for others.
+    pub fn is_bystander(&self) -> bool {
+        let State { exit, farewell, roster, serves, .. } = &self.state;
+        let was_killed = matches!(exit, None | Some(Exit::Signal(SIGTERM | SIGKILL))) && farewell.is_none();
+        was_killed && serves.is_empty() && roster.at_work().is_empty()
     }
 
     /// The lanes that its death is told of. With none, it died outside them all.

@@ -229,6 +229,10 @@ impl Sink {
         }
     }
 
+    pub fn has_errors(&self) -> bool {
+        !self.errors.is_empty()
+    }
+
     pub fn report(&self) -> Report {
         self.tally.report(&self.names)
     }

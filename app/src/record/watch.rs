@@ -90,11 +90,11 @@ impl Watch {
             Why::CommandEnded if self.request.stall_after.is_none() => {}
             _ => self.end_processes(matches!(why, Why::Asked(StopRequest::Interrupt))),
         }
+        if !recorded && !self.sink.has_errors() {
+            self.sink.notice(nothing::explain(&self.request, &self.probed));
+        }
         for error in self.probed.steps().errors() {
             self.sink.error(error);
-        }
-        if !recorded {
-            self.sink.notice(nothing::explain(&self.request, &self.probed));
         }
         let (exit, sink) = (self.exit.map(|(exit, _)| exit), self.sink);
         drop(self.launched);

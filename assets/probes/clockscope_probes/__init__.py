@@ -33,6 +33,7 @@ PROBES = {
 FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
 _on_import: dict[str, list[Callable[[ModuleType], None]]] = {}
+_before_import: dict[str, Callable[[str], None]] = {}
 
 
 def start() -> None:
@@ -49,7 +50,8 @@ def start() -> None:
         step.look_for(targets)
 
 
-def on_import(name: str, action: Callable[[ModuleType], None]) -> None:
+def on_import(name: str, action: Callable[[ModuleType], None], *, before: Callable[[str], None]) -> None:
+    _before_import[name] = before
     _on_import.setdefault(name, []).append(action)
     if name in sys.modules:
         action(sys.modules[name])
@@ -78,6 +80,8 @@ def _install(module: ModuleType) -> None:
         from .core.probe import Probe
 
         __import__(f"{__name__}.{library}", fromlist=["install"]).install(Probe(library), module)
+    except OSError as error:
+        note("lost", pid=os.getpid(), why=error.strerror)
     except Exception as error:
         note("notice", text=f"The {library} probe stepped aside, since it does not know this version: {error!r}")
 
@@ -133,6 +137,8 @@ class _Loader:
 
     def exec_module(self, module: ModuleType) -> None:
         self._spec.loader = module.__loader__ = self._loader
+        if self._spec.name in _before_import:
+            _before_import[self._spec.name](self._spec.name)
         try:
             self._loader.exec_module(module)
         except BaseException as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from types import FrameType
+from types import FrameType, ModuleType
 
 from . import note, on_import
 
@@ -35,6 +35,10 @@ class Target:
             from .step_calls import wrap
 
             return wrap(self.text, namespace, self.path)
+        except OSError as error:
+            note("step", target=self.text)
+            note("lost", pid=os.getpid(), why=error.strerror)
+            return True
         except Exception as error:
             note("step", target=self.text, problem=f"it cannot be wrapped: {error}")
             return True
@@ -50,20 +54,33 @@ def look_for(texts: list[str]) -> None:
     """A script may define a function and call it at once, so its lines are followed until the name is there."""
     targets = [Target(text) for text in texts]
     waiting: dict[FrameType, list[Target]] = {}
+    # The modules that are about to run.
+    expected: set[str] = set()
+
+    def follow(module: str | None) -> None:
+        """A debugger may be following the lines already."""
+        if sys.gettrace() is None or sys.gettrace() is on_call:
+            if module is not None:
+                expected.add(module)
+            sys.settrace(on_call)
+
+    def stop_if_done() -> None:
+        if not waiting and not expected and sys.gettrace() is on_call:
+            sys.settrace(None)
 
     def on_audit(event: str, _arguments: object) -> None:
-        if event == "exec" and sys.gettrace() is None:
-            sys.settrace(on_call)
+        if event == "exec":
+            follow(None)
 
     def on_call(frame: FrameType, _event: str, _argument: object) -> Any:
         is_a_file = frame.f_code.co_name == "<module>" and frame.f_code.co_filename != "<string>"
         if is_a_file or frame.f_back is None:
+            expected.discard(frame.f_globals.get("__name__", ""))
             wanted = [target for target in targets if target.is_in(frame.f_globals)]
             if wanted:
                 waiting[frame] = wanted
                 return on_line
-        if not waiting:
-            sys.settrace(None)
+        stop_if_done()
         return None
 
     def on_line(frame: FrameType, event: str, _argument: object) -> Any:
@@ -75,12 +92,21 @@ def look_for(texts: list[str]) -> None:
             waiting[frame] = wanted
             return on_line
         frame.f_trace = None
-        if not waiting:
-            sys.settrace(None)
+        stop_if_done()
         return None
 
-    # An extension module has no lines, and a debugger may be following them already.
-    for target in targets:
-        if target.module != "__main__":
-            on_import(target.module, lambda module, target=target: target.last_try(vars(module)))  # type: ignore[misc]
-    sys.addaudithook(on_audit)
+    def imported(module: ModuleType) -> None:
+        """An extension module has no lines to follow."""
+        expected.discard(module.__name__)
+        stop_if_done()
+        for target in targets:
+            if target.module == module.__name__:
+                target.last_try(vars(module))
+
+    for module in {target.module for target in targets} - {"__main__"}:
+        on_import(module, imported, before=follow)
+    if sys.argv[0] in ("-c", "-m"):
+        # These may run a script at any time. The hook stays for good and slows `id`, so others are spared it.
+        sys.addaudithook(on_audit)
+    else:
+        follow("__main__")

@@ -68,6 +68,14 @@ fn a_crashed_federate_died_with_its_status() {
 }
 
 #[test]
+fn when_a_launcher_kills_everyone_only_the_one_that_hung_died() {
+    let Some(folder) = folder_with("federation.py", &["helics"]) else { return };
+    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let recorded = record(&folder, "-- python3 federation.py hang --give-up 4 --port 24580", 1);
+    recorded.assert_blames_in("died", "solver", "wait_for_licence");
+}
+
+#[test]
 fn federates_in_threads_use_the_class_api_and_send_messages() {
     let Some(folder) = folder_with("helics_threads.py", &["helics"]) else { return };
     let recorded = record_unchanged(&folder, "", "python3 helics_threads.py");

@@ -117,3 +117,32 @@ fn a_flag_that_keeps_the_probes_out_is_named() {
         assert_says(&said, &[&format!("Leave out {flag}.")]);
     }
 }
+
+#[test]
+fn step_is_found_however_its_module_is_run() {
+    const MODEL: &str = "
+def tick(t): pass
+for second in range(3): tick(second)
+";
+    const SPAWNING: &str = "
+import multiprocessing
+def tick(t): pass
+def work():
+    for second in range(3): tick(second)
+if __name__ == '__main__':
+    multiprocessing.get_context('spawn').Process(target=work).start()
+";
+    let Some(folder) = folder_with("step_styles.py", &[]) else { return };
+    folder.write("model.py", MODEL);
+    folder.write("importing.py", "import model");
+    folder.write("spawning.py", SPAWNING);
+    for (module, how) in [
+        ("model", "model.py"),
+        ("model", "-m model"),
+        ("model", "importing.py"),
+        ("model", "-m cProfile -o profile model.py"),
+        ("spawning", "spawning.py"),
+    ] {
+        assert_eq!(record(&folder, &format!("--step {module}:tick -- python3 {how}"), 0).steps("tick"), 3, "{how}");
+    }
+}

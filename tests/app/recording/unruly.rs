@@ -101,3 +101,12 @@ fn a_flood_loses_no_step() {
     let report: serde_json::Value = serde_json::from_str(&printed).unwrap();
     assert_eq!(report["participants"][2]["grants"], 100_000);
 }
+
+#[test]
+fn with_no_room_for_its_lines_the_program_goes_on_and_the_cause_is_named() {
+    let Some(folder) = folder_with("unruly.py", &[]) else { return };
+    folder.write("cramped.sh", "ulimit -f 64; python3 unruly.py fork_twice");
+    let (out, said) = folder.run(&format!("record {STEP} -- sh cramped.sh"), 2);
+    assert_eq!(out, "done\n");
+    assert_says(&said, &["is recorded no further", "File too large"]);
+}
