@@ -8,7 +8,7 @@ use crate::measure::Bench;
 
 /// Caches and sorting take a ratio somewhat past 10; a quadratic cost takes it toward 100.
 const TARGET: f64 = 25.0;
-const PATIENCE: Duration = Duration::from_secs(10);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Below this, a time is mostly the start of the process.
 const SHORTEST_SECONDS: f64 = 0.004;

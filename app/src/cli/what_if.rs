@@ -1,5 +1,6 @@
 use anyhow::{Result, bail};
-use clockscope_core::Report;
+use clockscope_core::{FindingKind, ParticipantTotals, Report};
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::flags::RunFlags;
@@ -182,22 +183,16 @@ impl Asked {
     fn ranking(&self, progress: &Progress) -> Result<Answer> {
         let mut lanes: Vec<_> = self.names().participants().zip(&self.report.participants).collect();
         lanes.sort_by_key(|(_, one)| std::cmp::Reverse((one.gain_ns, one.critical_ns)));
-        let (mut tried, mut ranking) = (Vec::new(), Vec::new());
-        for (lane, one) in &lanes[..lanes.len().min(RANKED)] {
-            let (halved, free) =
-                (self.predict(&[(*lane, 2.0)], progress)?.0, self.predict(&[(*lane, f64::INFINITY)], progress)?.0);
-            tried.push((
-                halved,
-                Rank {
-                    name: one.name.clone(),
-                    predicted_ns: Some(halved.predicted.0),
-                    free_ns: Some(free.predicted.0),
-                },
-            ));
-        }
-        tried.sort_by_key(|(_, rank)| (rank.predicted_ns, rank.free_ns));
-        let best = tried[0].0;
-        ranking.extend(tried.into_iter().map(|(_, rank)| rank));
+        let try_one = |(lane, one): &(Lane, &ParticipantTotals)| {
+            let (halved, changes) = self.predict(&[(*lane, 2.0)], progress)?;
+            let (free, _) = self.predict(&[(*lane, f64::INFINITY)], progress)?;
+            let (predicted_ns, free_ns) = (Some(halved.predicted.0), Some(free.predicted.0));
+            Ok((halved, changes, Rank { name: one.name.clone(), predicted_ns, free_ns }))
+        };
+        let mut tried = lanes[..lanes.len().min(RANKED)].par_iter().map(try_one).collect::<Result<Vec<_>>>()?;
+        tried.sort_by_key(|(.., rank)| (rank.predicted_ns, rank.free_ns));
+        let (best, changes, _) = tried[0];
+        let mut ranking: Vec<Rank> = tried.into_iter().map(|(.., rank)| rank).collect();
         for (_, one) in &lanes[ranking.len()..] {
             ranking.push(Rank {
                 name: one.name.clone(),
@@ -205,11 +200,12 @@ impl Asked {
                 free_ns: None,
             });
         }
-        let bottleneck =
-            self.report.findings.iter().find(|finding| finding.kind == clockscope_core::FindingKind::Bottleneck);
+        let bottleneck = self.report.findings.iter().find(|finding| finding.kind == FindingKind::Bottleneck);
         let verdict = bottleneck.map(|finding| format!(" {}.", finding.title)).unwrap_or_default();
-        let text =
-            format!("With one participant twice as fast, the run would at best take {}.{verdict}", outcome(&best));
+        let text = format!(
+            "With one participant twice as fast, the run would at best take {}.{changes}{verdict}",
+            outcome(&best)
+        );
         Ok(self.answer_of(&best, text, ranking))
     }
 

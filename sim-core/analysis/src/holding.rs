@@ -61,13 +61,12 @@ impl Holding {
     }
 
     /// Accounts for the wall time up to a record.
-    #[inline]
+    #[inline(always)]
     pub fn pass_time(&mut self, record: &Record) {
-        let elapsed = record.wall - self.wall;
-        if elapsed <= Span::ZERO {
+        if record.wall <= self.wall {
             return;
         }
-        self.wall = record.wall;
+        let elapsed = record.wall - std::mem::replace(&mut self.wall, record.wall);
         if let Some(lane) = self.holders.alone() {
             self.lanes[lane.index()].alone += elapsed;
         }
@@ -89,7 +88,7 @@ impl Holding {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn fold(&mut self, pos: Pos, record: &Record, names: &Names, turns: &StepFold) {
         self.holders.fold(record);
         self.active.fold(record);

@@ -61,7 +61,7 @@ pub struct StepFold {
 
 impl StepFold {
     /// The step that this record ends, if it ends one.
-    #[inline]
+    #[inline(always)]
     pub fn fold(&mut self, pos: Pos, record: &Record) -> Option<Step> {
         if !matches!(record.kind, Kind::Grant | Kind::Request | Kind::Leave | Kind::Call | Kind::Return) {
             return None;

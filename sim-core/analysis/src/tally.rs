@@ -1,7 +1,7 @@
 //! The fold that builds the report, in memory that does not grow with the run.
 
 use clockscope_trace::time::{Span, Speed};
-use clockscope_trace::{Flags, Lane, Names, Outcome, Pos, Record, RecordView, Traits};
+use clockscope_trace::{Flags, Kind, Lane, Names, Outcome, Pos, Record, RecordView, Traits};
 
 use crate::blame::{Basis, Figures, GraphFold};
 use crate::findings::{Before, Context, Detectors, Ending, coverage, findings};
@@ -48,28 +48,41 @@ impl Tally {
         self.holding.learn(names);
         self.graph.learn(names);
         for (record, pos) in records.iter().zip(self.count..) {
-            self.holding.pass_time(record);
-            self.detectors.fold(pos, record, Before { totals: &self.totals, holding: &self.holding });
-            if let Some(step) = self.totals.fold(pos, record) {
-                self.detectors.fold_step(&step, record, &self.totals);
-            }
-            self.holding.fold(pos, record, names, &self.totals.turns);
-            if let Some(piece) = self.graph.fold(pos, record, names) {
-                self.figures.add(&piece);
-            }
-            if !self.totals.master_clock || pos == 0 {
-                self.traits |= record.shows();
-            }
-            match record.view() {
-                RecordView::Expect { met, .. } => self.expectation_failed |= !met,
-                RecordView::End { outcome, reason, by } => {
-                    let is_as_expected = !record.is(Flags::FAILED);
-                    self.end = Some(Ending { record: pos, time: record.sim, outcome, reason, by, is_as_expected });
-                }
-                _ => {}
+            // Each frequent kind gets a copy of the fold in which nothing asks again what kind it is.
+            match record.kind {
+                Kind::Request => self.fold_one(pos, &Record { kind: Kind::Request, ..*record }, names),
+                Kind::Advance => self.fold_one(pos, &Record { kind: Kind::Advance, ..*record }, names),
+                Kind::Grant => self.fold_one(pos, &Record { kind: Kind::Grant, ..*record }, names),
+                Kind::Event => self.fold_one(pos, &Record { kind: Kind::Event, ..*record }, names),
+                Kind::Schedule => self.fold_one(pos, &Record { kind: Kind::Schedule, ..*record }, names),
+                _ => self.fold_one(pos, record, names),
             }
         }
         self.count += records.len();
+    }
+
+    #[inline(always)]
+    fn fold_one(&mut self, pos: Pos, record: &Record, names: &Names) {
+        self.holding.pass_time(record);
+        self.detectors.fold(pos, record, Before { totals: &self.totals, holding: &self.holding });
+        if let Some(step) = self.totals.fold(pos, record) {
+            self.detectors.fold_step(&step, record, &self.totals);
+        }
+        self.holding.fold(pos, record, names, &self.totals.turns);
+        if let Some(piece) = self.graph.fold(pos, record, names) {
+            self.figures.add(&piece);
+        }
+        if !self.totals.master_clock || pos == 0 {
+            self.traits |= record.shows();
+        }
+        match record.view() {
+            RecordView::Expect { met, .. } => self.expectation_failed |= !met,
+            RecordView::End { outcome, reason, by } => {
+                let is_as_expected = !record.is(Flags::FAILED);
+                self.end = Some(Ending { record: pos, time: record.sim, outcome, reason, by, is_as_expected });
+            }
+            _ => {}
+        }
     }
 
     /// `None` if the trace has no wall time or no turns.

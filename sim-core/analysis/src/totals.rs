@@ -105,7 +105,7 @@ impl Totals {
     }
 
     /// Returns the step that this record ends.
-    #[inline]
+    #[inline(always)]
     pub fn fold(&mut self, pos: Pos, record: &Record) -> Option<Step> {
         (self.sim, self.wall) = (self.sim.max(record.sim), record.wall);
         let seat = self.seat_after(pos, record)?;
@@ -116,7 +116,7 @@ impl Totals {
         Some(step)
     }
 
-    #[inline]
+    #[inline(always)]
     fn seat_after(&mut self, pos: Pos, record: &Record) -> Option<Seat> {
         let lane = &mut self.lanes[record.lane.index()];
         match record.view() {

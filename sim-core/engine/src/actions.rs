@@ -171,6 +171,7 @@ impl Engine {
         }
     }
 
+    #[inline(always)]
     pub(super) fn enqueue(
         &mut self,
         lane: Lane,

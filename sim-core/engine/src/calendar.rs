@@ -1,5 +1,6 @@
-//! The later part of a long queue, sorted only roughly: into days of a few entries each, and a
-//! rest that lies beyond the last day. Filing an entry and taking it out cost a constant time.
+//! The later part of a long queue, sorted only roughly: this week into days of a few entries each,
+//! then weeks of some hundreds, and a rest beyond the last week. Filing an entry and taking it out
+//! cost a constant time, and only this week is ever touched out of order, so it stays in the cache.
 
 use super::queue::Entry;
 
@@ -8,23 +9,36 @@ const NONE: u32 = u32::MAX;
 /// Fewer than this are not worth a calendar.
 pub(super) const FEWEST: usize = 32;
 
-#[derive(Clone, Copy)]
-struct Node {
-    entry: Entry,
-    next: u32,
+/// About so many entries fall in one of the first weeks.
+const IN_A_WEEK: usize = 1024;
+
+/// Period `n` starts at `origin + (n << shift)`.
+#[derive(Clone, Copy, Default)]
+struct Scale {
+    origin: i64,
+    shift: u32,
+}
+
+impl Scale {
+    #[inline]
+    fn period_of(self, entry: &Entry) -> i64 {
+        (entry.stamp.0 - self.origin) >> self.shift
+    }
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Calendar {
-    /// Day `n` starts at `origin + (n << shift)`.
-    origin: i64,
-    shift: u32,
+    day_scale: Scale,
     /// The first day that has not been handed out.
     today: usize,
-    /// For each day, the start of its list in `nodes`.
+    /// For each day, the start of its list in `this_week`.
     days: Vec<u32>,
-    nodes: Vec<Node>,
-    free: u32,
+    this_week: Vec<Entry>,
+    /// For each of those, the next on its day's list.
+    links: Vec<u32>,
+    week_scale: Scale,
+    next_week: usize,
+    weeks: Vec<Vec<Entry>>,
     rest: Vec<Entry>,
 }
 
@@ -37,27 +51,28 @@ impl Calendar {
     /// Gives the entry back if its day has already been handed out.
     #[inline]
     pub fn file(&mut self, entry: Entry) -> Option<Entry> {
-        let day = (entry.stamp.0 - self.origin) >> self.shift;
+        let day = self.day_scale.period_of(&entry);
         if day < self.today as i64 {
             return Some(entry);
         }
-        if day >= self.days.len() as i64 {
-            self.rest.push(entry);
-            return None;
-        }
-        let list = &mut self.days[day as usize];
-        let node = Node { entry, next: *list };
-        match self.nodes.get_mut(self.free as usize) {
-            Some(unused) => {
-                (*list, self.free) = (self.free, unused.next);
-                *unused = node;
+        match self.days.get_mut(day as usize) {
+            Some(first) => {
+                self.links.push(std::mem::replace(first, self.this_week.len() as u32));
+                self.this_week.push(entry);
             }
-            None => {
-                *list = self.nodes.len() as u32;
-                self.nodes.push(node);
-            }
+            None => self.file_by_week(entry),
         }
         None
+    }
+
+    #[inline]
+    fn file_by_week(&mut self, entry: Entry) {
+        self.weeks.get_mut(self.week_scale.period_of(&entry) as usize).unwrap_or(&mut self.rest).push(entry);
+    }
+
+    fn day_from(&self, first: u32) -> impl Iterator<Item = Entry> {
+        let known = |at: u32| (at != NONE).then_some(at as usize);
+        std::iter::successors(known(first), move |at| known(self.links[*at])).map(|at| self.this_week[at])
     }
 
     /// Hands out the earliest entries, in any order. Returns `false` if that was all that it held.
@@ -65,56 +80,73 @@ impl Calendar {
     pub fn next_day(&mut self, mut take: impl FnMut(Entry)) -> bool {
         loop {
             let Some(&first) = self.days.get(self.today) else {
-                if self.rest.len() < FEWEST {
-                    self.rest.drain(..).for_each(take);
-                    return false;
+                if self.begin_week() {
+                    continue;
                 }
-                self.lay_out_days();
-                continue;
+                self.rest.drain(..).for_each(take);
+                return false;
             };
             self.today += 1;
-            let mut at = first;
-            while let Some(node) = self.nodes.get_mut(at as usize) {
-                take(node.entry);
-                let next = std::mem::replace(&mut node.next, self.free);
-                (self.free, at) = (at, next);
-            }
             if first != NONE {
+                self.day_from(first).for_each(&mut take);
                 return true;
             }
         }
     }
 
     pub fn empty_into(&self, entries: &mut Vec<Entry>) {
-        for first in &self.days[self.today..] {
-            let mut at = *first;
-            while let Some(node) = self.nodes.get(at as usize) {
-                entries.push(node.entry);
-                at = node.next;
-            }
-        }
-        entries.extend_from_slice(&self.rest);
+        entries.extend(self.days[self.today..].iter().flat_map(|first| self.day_from(*first)));
+        entries.extend(self.weeks.iter().flatten().chain(&self.rest));
+    }
+
+    /// How many entries this week has had, including those handed out.
+    pub fn filed_this_week(&self) -> usize {
+        self.this_week.len()
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.days) + size_of_val(&*self.nodes) + size_of_val(&*self.rest)
+        let entries = self.this_week.len() + self.weeks.iter().map(Vec::len).sum::<usize>() + self.rest.len();
+        entries * size_of::<Entry>() + size_of_val(&*self.days) + size_of_val(&*self.links)
     }
 
-    /// The days reach past the median, so at least half of the rest moves in and pays for this.
+    /// Lays out the days of the next week that has entries. Returns `false` if only a small rest is left.
     #[cold]
-    fn lay_out_days(&mut self) {
+    fn begin_week(&mut self) -> bool {
+        while self.weeks.get(self.next_week).is_none_or(Vec::is_empty) {
+            if self.next_week < self.weeks.len() {
+                self.next_week += 1;
+            } else if self.rest.len() >= FEWEST {
+                self.lay_out_weeks();
+            } else {
+                return false;
+            }
+        }
+        self.this_week = std::mem::take(&mut self.weeks[self.next_week]);
+        let Scale { origin, shift } = self.week_scale;
+        let day_bits = (self.this_week.len().ilog2() + 1).min(shift);
+        self.day_scale = Scale { origin: origin + ((self.next_week as i64) << shift), shift: shift - day_bits };
+        (self.today, self.next_week) = (0, self.next_week + 1);
+        self.days.clear();
+        self.days.resize(1 << day_bits, NONE);
+        self.links.clear();
+        self.links.extend(
+            self.this_week
+                .iter()
+                .zip(0..)
+                .map(|(entry, at)| std::mem::replace(&mut self.days[self.day_scale.period_of(entry) as usize], at)),
+        );
+        true
+    }
+
+    /// The weeks reach past the median, so at least half of the rest moves in and pays for this.
+    fn lay_out_weeks(&mut self) {
         let mut rest = std::mem::take(&mut self.rest);
         let count = rest.len();
         let (earlier, median, _) = rest.select_nth_unstable_by_key(count / 2, |entry| entry.stamp);
-        self.origin = earlier.iter().map(|entry| entry.stamp).fold(median.stamp, Ord::min).0;
-        let day_length = (median.stamp.0 - self.origin) / (count as i64 / 4);
-        self.shift = day_length.max(1).ilog2();
-        (self.today, self.free) = (0, NONE);
-        self.days.clear();
-        self.days.resize(2 * count, NONE);
-        self.nodes.clear();
-        for entry in rest {
-            self.file(entry);
-        }
+        let origin = earlier.iter().map(|entry| entry.stamp).fold(median.stamp, Ord::min).0;
+        let week_length = (median.stamp.0 - origin) / (count / 2).div_ceil(IN_A_WEEK) as i64;
+        (self.week_scale, self.next_week) = (Scale { origin, shift: week_length.max(1).ilog2() }, 0);
+        self.weeks.resize_with(8 * (self.week_scale.period_of(median) as usize + 1), Vec::new);
+        rest.into_iter().for_each(|entry| self.file_by_week(entry));
     }
 }

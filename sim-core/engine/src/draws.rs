@@ -33,12 +33,16 @@ impl Streams {
         Self { seed: XxHash64::oneshot(seed, owner.as_bytes()), count, streams: Vec::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn draw(&mut self, place: &Place, settings: &Settings) -> Span {
         match duration_at(place, settings) {
             Duration::Fixed(span) => *span,
-            duration => duration.fixed().unwrap_or_else(|| self.stream(place).draw(duration)),
+            duration => self.draw_from(duration, place),
         }
+    }
+
+    fn draw_from(&mut self, duration: &Duration, place: &Place) -> Span {
+        duration.fixed().unwrap_or_else(|| self.stream(place).draw(duration))
     }
 
     pub fn len(&self) -> usize {
@@ -54,6 +58,7 @@ impl Streams {
         self.stream(place).turn()
     }
 
+    #[inline(always)]
     fn stream(&mut self, place: &Place) -> &mut Stream {
         if self.streams.is_empty() {
             self.streams.resize_with(self.count as usize, || None);

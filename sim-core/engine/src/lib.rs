@@ -374,7 +374,7 @@ impl Engine {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn emit(&mut self, record: Record) -> Pos {
         self.output.records.push(Record { wall: self.wall, sim: self.clock.now, ..record });
         self.position += 1;

@@ -110,7 +110,9 @@ impl Queue {
         self.len -= 1;
         self.pops += 1;
         // Entries with one stamp cannot be spread, so each try has to be earned.
-        if self.soon.len() > 2 * FEWEST && self.pops > self.len / 4 {
+        let is_cluttered = |calendar: &Calendar| calendar.filed_this_week() > 4 * self.len;
+        if self.pops > self.len / 4 && (self.soon.len() > 2 * FEWEST || self.later.as_deref().is_some_and(is_cluttered))
+        {
             self.spread();
         }
         if self.soon.is_empty()
@@ -151,6 +153,38 @@ impl Queue {
     fn drop_cancelled(&mut self) {
         while self.soon.peek().is_some_and(|first| self.cancelled.remove(&first.queued)) {
             self.pop();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use rand_core::{Rng, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn entries_come_in_order_however_they_are_spread() {
+        for seed in 0..40 {
+            let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(seed);
+            let (mut queue, mut sorted, mut now) = (Queue::default(), BTreeSet::new(), 0_i64);
+            let (pending, widths) = ([100, 6000][seed as usize % 2], [1 + seed % 7, 1 + seed * 13 % 62]);
+            for queued in 0..6 * pending {
+                let delay = random.next_u64() >> (64 - widths[usize::from(random.next_u32() % 4 > 0)]);
+                let stamp = now.saturating_add(delay as i64);
+                if queued < 5 * pending {
+                    queue.push(Entry { stamp: SimTime(stamp), queued, job: Job::Tick(0) });
+                    sorted.insert((stamp, queued));
+                }
+                if queued >= pending {
+                    let entry = queue.pop_due(SimTime::MAX).map(|entry| (entry.stamp.0, entry.queued));
+                    assert_eq!(entry, sorted.pop_first(), "seed {seed}");
+                    now = entry.map_or(now, |(stamp, _)| stamp);
+                }
+            }
+            assert!(queue.first().is_none());
         }
     }
 }

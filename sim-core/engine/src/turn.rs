@@ -150,6 +150,7 @@ impl Engine {
         participant.enter(participant.script.body_of(handler), 1);
     }
 
+    #[inline(always)]
     pub(super) fn record_event(&mut self, event: Record) -> Pos {
         let position = self.emit(event);
         if self.watch.is_watching() {

@@ -22,7 +22,7 @@ impl Holders {
     }
 
     /// Follows who holds the clock: from a grant until the next request, as the hub sees them.
-    #[inline]
+    #[inline(always)]
     pub fn fold(&mut self, record: &Record) {
         match record.kind {
             Kind::Grant | Kind::Call => self.set(record.lane, true),

@@ -95,7 +95,7 @@ impl Causes {
     }
 
     /// Brings a lane's own work up to `mark`.
-    #[inline]
+    #[inline(always)]
     fn work(&mut self, lane: Lane, mark: Mark) -> Id {
         let thread = &mut self.threads[lane.index()];
         if thread.doing == Doing::Working {
@@ -104,7 +104,7 @@ impl Causes {
         thread.nodes.last
     }
 
-    #[inline]
+    #[inline(always)]
     fn stop_work(&mut self, lane: Lane, mark: Mark, then: Doing) {
         let last = self.work(lane, mark);
         let thread = &mut self.threads[lane.index()];
@@ -121,8 +121,8 @@ impl Causes {
     }
 
     /// Returns the piece that this record completes.
-    #[inline]
-    pub fn fold(&mut self, pos: Pos, record: &Record, names: &Names) -> Option<Piece> {
+    #[inline(always)]
+    pub fn fold(&mut self, pos: Pos, record: &Record, names: &Names) -> Option<Box<Piece>> {
         let (lane, mark) = (record.lane, Mark { wall: record.wall, time: record.sim, record: pos as u32 });
         match record.view() {
             RecordView::Grant { .. } => self.grant(record, mark),
@@ -130,21 +130,21 @@ impl Causes {
             RecordView::Advance { lag, .. } => {
                 self.advance(record, lag, mark);
                 if self.len() >= NODES {
-                    return Some(self.cut(mark));
+                    return Some(self.cut(mark).into());
                 }
             }
             RecordView::Event { .. } | RecordView::Schedule { .. } | RecordView::Work { .. } => {}
             view => {
                 self.rarer(lane, view, record, mark, names);
                 if self.len() >= 4 * NODES {
-                    return Some(self.cut(mark));
+                    return Some(self.cut(mark).into());
                 }
             }
         }
         None
     }
 
-    #[inline]
+    #[inline(always)]
     fn grant(&mut self, record: &Record, mark: Mark) {
         let thread = &mut self.threads[record.lane.index()];
         // An advance that came after its request has waited for that request.
@@ -158,7 +158,7 @@ impl Causes {
         thread.doing = if record.is(Flags::DELAYED) { Doing::Nothing } else { Doing::Working };
     }
 
-    #[inline]
+    #[inline(always)]
     fn hear(&mut self, record: &Record, mark: Mark) {
         let lane = record.lane;
         self.stop_work(lane, mark, Doing::Nothing);
@@ -178,7 +178,7 @@ impl Causes {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self, record: &Record, lag: Span, mark: Mark) {
         let mut ready = self.all_asked;
         if let Some(speed) = self.speed {
@@ -331,6 +331,7 @@ impl Causes {
     }
 
     /// Ends the piece at `mark`, and begins the next.
+    #[cold]
     pub fn cut(&mut self, mark: Mark) -> Piece {
         let mut end = self.all_asked;
         for lane in (0..self.threads.len() as u32).map(Lane) {

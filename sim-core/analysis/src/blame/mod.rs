@@ -90,8 +90,8 @@ impl GraphFold {
     }
 
     /// Returns the piece that this record completes.
-    #[inline]
-    pub fn fold(&mut self, pos: Pos, record: &Record, names: &Names) -> Option<Piece> {
+    #[inline(always)]
+    pub fn fold(&mut self, pos: Pos, record: &Record, names: &Names) -> Option<Box<Piece>> {
         self.last = Mark { wall: record.wall, time: record.sim, record: pos as u32 };
         if record.kind == Kind::Start {
             self.has_master_clock = record.shows().contains(Traits::MASTER_CLOCK);

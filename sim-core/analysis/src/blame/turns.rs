@@ -86,8 +86,8 @@ impl Turns {
     }
 
     /// Returns the piece that this record completes.
-    #[inline]
-    pub fn fold(&mut self, pos: Pos, record: &Record) -> Option<Piece> {
+    #[inline(always)]
+    pub fn fold(&mut self, pos: Pos, record: &Record) -> Option<Box<Piece>> {
         let (what, time) = match record.view() {
             RecordView::Start { traits, .. } => {
                 self.stated.traits = traits;
@@ -128,7 +128,7 @@ impl Turns {
         if self.list.len() < TURNS.max(8 * self.lanes) {
             return None;
         }
-        Some(self.cut(Mark { wall: record.wall, time: record.sim, record: pos as u32 }))
+        Some(self.cut(Mark { wall: record.wall, time: record.sim, record: pos as u32 }).into())
     }
 
     /// Ends a piece in the middle of the run, and begins the next with how everyone stands.

@@ -48,7 +48,7 @@ fn for_each_piece(recording: &Recording, is_wanted: &dyn Fn(u64) -> bool, mut ta
             break;
         }
         if let Some(piece) = fold.fold(pos, &record, &recording.names) {
-            take(piece);
+            take(*piece);
         }
     }
     take(fold.into_rest());

@@ -113,7 +113,7 @@ pub(super) struct Gaps {
 impl Detector for Gaps {
     const RUNS: Runs = Runs::Foreign;
 
-    #[inline]
+    #[inline(always)]
     fn fold(&mut self, pos: Pos, record: &Record, Before { totals, .. }: Before<'_>) {
         match record.view() {
             RecordView::Send { to: Some(to), .. } => self.pairs.entry((record.lane, to)).or_default().unread += 1,

@@ -43,7 +43,7 @@ pub(super) struct Incidents {
 }
 
 impl Detector for Incidents {
-    #[inline]
+    #[inline(always)]
     fn fold(&mut self, pos: Pos, record: &Record, Before { totals, holding }: Before<'_>) {
         const TELLING: Flags = Flags::FAILED.union(Flags::PAST).union(Flags::OVERTAKEN).union(Flags::IDLE);
         let about = |kind| About { kind, lane: record.lane, peer: Lane::CLOCK, name: Word::NONE };

@@ -61,7 +61,7 @@ pub(super) struct Clocks {
 impl Detector for Clocks {
     const RUNS: Runs = Runs::Foreign;
 
-    #[inline]
+    #[inline(always)]
     fn fold(&mut self, pos: Pos, record: &Record, _: Before<'_>) {
         let is_turn = matches!(record.kind, Kind::Grant | Kind::Return | Kind::Advance);
         if !is_turn && record.kind != Kind::Event || record.is(Flags::INITIAL) {

@@ -30,7 +30,7 @@ pub(super) struct Lag {
 impl Detector for Lag {
     const RUNS: Runs = Runs::UnderOurClock;
 
-    #[inline]
+    #[inline(always)]
     fn fold(&mut self, pos: Pos, record: &Record, Before { holding, .. }: Before<'_>) {
         match record.view() {
             RecordView::Advance { lag: Span::ZERO, .. } if self.current == Span::ZERO => {

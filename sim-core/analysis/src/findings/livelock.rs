@@ -36,7 +36,7 @@ pub(super) struct Livelocks {
 impl Detector for Livelocks {
     const RUNS: Runs = Runs::Foreign;
 
-    #[inline]
+    #[inline(always)]
     fn fold(&mut self, pos: Pos, record: &Record, _: Before<'_>) {
         let (RecordView::Grant { time, .. } | RecordView::Call { to_reach: time, .. }) = record.view() else { return };
         if self.lanes.len() <= record.lane.index() {

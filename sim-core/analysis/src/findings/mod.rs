@@ -110,14 +110,14 @@ macro_rules! detectors {
         }
 
         impl Detectors {
-            #[inline]
+            #[inline(always)]
             pub fn fold(&mut self, pos: Pos, record: &Record, before: Before<'_>) {
                 $(if <$detector>::READS.has(record.kind) && <$detector>::RUNS.include(before.totals) {
                     self.$name.fold(pos, record, before);
                 })*
             }
 
-            #[inline]
+            #[inline(always)]
             pub fn fold_step(&mut self, step: &Step, end: &Record, totals: &Totals) {
                 $(if <$detector>::RUNS.include(totals) {
                     self.$name.fold_step(step, end, totals);

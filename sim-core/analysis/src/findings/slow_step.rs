@@ -27,12 +27,23 @@ pub(super) struct SlowSteps(FxHashMap<Lane, Vec<Step>>);
 impl Detector for SlowSteps {
     #[inline]
     fn fold_step(&mut self, step: &Step, end: &Record, totals: &Totals) {
-        if step.length < JITTER
-            || step.sort == StepSort::Initializing
-            || end.kind == Kind::Leave && !totals.master_clock
+        if step.length >= JITTER
+            && step.sort != StepSort::Initializing
+            && (end.kind != Kind::Leave || totals.master_clock)
         {
-            return;
+            self.keep(step, totals);
         }
+    }
+
+    fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
+        let lanes = ranked(&self.0, |slowest| slowest.first().map(|step| step.length));
+        lanes.into_iter().filter_map(|(lane, slowest)| finding(context, *lane, slowest)).collect()
+    }
+}
+
+impl SlowSteps {
+    #[cold]
+    fn keep(&mut self, step: &Step, totals: &Totals) {
         // A grant of time 0 is often a formality, and the step after it the first real one.
         let lane = &totals[step.lane];
         if lane.steps.count() <= if lane.first_time == SimTime::ZERO && !totals.master_clock { 2 } else { 1 } {
@@ -44,11 +55,6 @@ impl Detector for SlowSteps {
             slowest.insert(place, *step);
             slowest.truncate(FEW + 1);
         }
-    }
-
-    fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
-        let lanes = ranked(&self.0, |slowest| slowest.first().map(|step| step.length));
-        lanes.into_iter().filter_map(|(lane, slowest)| finding(context, *lane, slowest)).collect()
     }
 }
 
