@@ -1,4 +1,5 @@
-//! `clockscope report` on each foreign format at two sizes, the memory that opening takes, and the cost of following.
+//! Importing each foreign format at two sizes, alone and in `clockscope report`; the memory that opening
+//! takes; and the cost of following.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -88,14 +89,19 @@ pub fn each_format(bench: &Bench) -> Result<()> {
     for (name, step) in FORMATS {
         for megabytes in [20, 200] {
             let (_, bytes) = write_log(bench, step, |_, bytes| bytes >= megabytes * 1_000_000)?;
-            let [rate, cpu_rate] = medians(|| {
-                let began = Instant::now();
+            let [alone, rate, cpu_rate] = medians(|| {
+                let (mut log, began) = (LogFile::new(File::open(bench.path("log"))?, None), Instant::now());
+                while log.next_batch()?.is_some() {}
+                let (imported, began) = (began.elapsed(), Instant::now());
                 let run = bench.run("report log")?;
                 ensure!(run.json["unread_lines"].is_null(), "the {name} log was not understood");
-                Ok([began.elapsed().as_secs_f64(), run.cpu_seconds].map(|seconds| bytes as f64 / 1e6 / seconds))
+                let seconds = [imported.as_secs_f64(), began.elapsed().as_secs_f64(), run.cpu_seconds];
+                Ok(seconds.map(|seconds| bytes as f64 / 1e6 / seconds))
             })?;
             let target = if name == FORMATS[0].0 { " (target: 300)" } else { "" };
-            println!("  {name}, {megabytes} MB: {rate:.0} MB/s{target}; {cpu_rate:.0} MB a second of CPU");
+            println!(
+                "  {name}, {megabytes} MB: {alone:.0} MB/s{target}; with its report, {rate:.0} MB/s and {cpu_rate:.0} MB a second of CPU"
+            );
         }
     }
     following(bench)

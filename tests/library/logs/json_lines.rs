@@ -1,3 +1,5 @@
+use proptest::prelude::*;
+
 use super::*;
 use serde_json::json;
 
@@ -146,5 +148,29 @@ fn an_array_reads_as_its_lines_do() {
     for text in [json!(objects).to_string(), format!("{:#}", json!(objects)), spread] {
         assert_eq!(import(&text).report(), import(&lines).report());
         assert_says(&notices(&import(&text[..text.len() - 20])), &["cut off"]);
+    }
+}
+
+fn step_line() -> impl Strategy<Value = String> {
+    let number = prop_oneof![8 => "[1-9][0-9]{0,18}", 1 => "0|null|-3|2\\.5e9|[1-9][0-9]{19}"];
+    let name = prop_oneof![8 => "[abé ]{0,12}", 1 => Just("a\\\"b".to_owned())].prop_map(|name| format!("\"{name}\""));
+    let field = prop_oneof![("t|t|wall|start", number), ("who|who|from", name)];
+    ("request|grant|call|return|leave", proptest::collection::vec(field, 0..5), " ?").prop_map(|(ev, fields, space)| {
+        let fields: String = fields.iter().map(|(key, value)| format!(",{space}\"{key}\":{space}{value}")).collect();
+        format!("{{\"ev\":{space}\"{ev}\"{fields}}}\n")
+    })
+}
+
+proptest! {
+    #![proptest_config(crate::generate::config(200))]
+
+    /// A space before a colon keeps a line from every short cut.
+    #[test]
+    fn the_quick_parsers_agree_with_serde(lines in proptest::collection::vec(step_line(), 1..12)) {
+        let text = format!("{{\"ev\":\"join\",\"who\":\"a\"}}\n{}", lines.concat());
+        let [quick, slow] = [text.clone(), text.replace("\"ev\":", "\"ev\" :")].map(|text| import(&text).trace);
+        prop_assert_eq!(quick.iter().collect::<Vec<_>>(), slow.iter().collect::<Vec<_>>());
+        prop_assert_eq!(quick.origin.unread.count, slow.origin.unread.count);
+        prop_assert!(quick.names.participants().all(|lane| quick.names.lane(lane) == slow.names.lane(lane)));
     }
 }

@@ -5,6 +5,7 @@ mod links;
 mod object;
 mod parse;
 mod scan;
+mod step;
 
 use std::ops::Range;
 

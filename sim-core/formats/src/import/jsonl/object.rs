@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use smallvec::SmallVec;
 
-use super::scan::{plain_number, plain_string, short_integer};
+use super::scan::{plain_number, plain_string};
 use crate::import::Unreadable;
 use clockscope_trace::time::{seconds_to_nanos, whole_nanos};
 
@@ -100,8 +100,7 @@ impl<'a> Object<'a> {
         }
         // A line copied out of an array has a comma after it.
         let line = line.strip_suffix(',').unwrap_or(line);
-        self.has_escapes = memchr::memchr(b'\\', line.as_bytes()).is_some();
-        if !self.has_escapes && self.read_flat(line).is_some() {
+        if self.read_flat(line).is_some() {
             return Ok(());
         }
         *self = Self { has_escapes: true, ..Self::new() };
@@ -182,8 +181,7 @@ impl<'a> Object<'a> {
     #[inline(always)]
     pub fn nanos(&mut self, key: &'static str) -> Result<Option<i64>, Unreadable> {
         if let Some(json) = self.take(key, 0) {
-            let nanos = short_integer(json).or_else(|| whole_nanos(json.trim_matches('"')));
-            return nanos.map(Some).ok_or(Unreadable::NotNanoseconds(key));
+            return whole_nanos(json.trim_matches('"')).map(Some).ok_or(Unreadable::NotNanoseconds(key));
         }
         let Some(json) = self.take(key, IN_SECONDS) else { return Ok(None) };
         seconds_to_nanos(json.trim_matches('"')).map(Some).ok_or(Unreadable::NotSeconds(key))

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::object::Object;
+use super::step::parse_step;
 use crate::import::Unreadable;
 use crate::import::error::checked_name;
 use crate::import::line::{Line, States};
@@ -72,7 +73,12 @@ fn value_of(kind: Kind, time: Option<i64>, object: &mut Object<'_>) -> Result<Op
     })
 }
 
+#[inline]
 pub(super) fn parse(text: &str) -> Result<Parsed<'_>, Unreadable> {
+    parse_step(text).map_or_else(|| parse_any(text), Ok)
+}
+
+fn parse_any(text: &str) -> Result<Parsed<'_>, Unreadable> {
     let mut object = Object::new();
     object.read(text)?;
     let ev = object.text("ev").ok_or(Unreadable::Lacks("ev"))?;
