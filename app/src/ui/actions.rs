@@ -65,6 +65,7 @@ pub enum Action {
     Follow,
     Find,
     Bookmark,
+    FlipTheme,
     ShowAllLanes,
     ShowUnread,
     Keys,
@@ -189,6 +190,7 @@ fn entries() -> Vec<Entry> {
         item(Menu::View, Action::CriticalPath, "Critical path").on(PLAIN, Key::C).apart(),
         item(Menu::View, Action::ShowAllLanes, "Show all lanes"),
         item(Menu::View, Action::ShowUnread, "Lines not understood"),
+        item(Menu::View, Action::FlipTheme, "Light or dark theme"),
         item(Menu::Help, Action::Keys, "Keys").on(PLAIN, Key::Questionmark),
         item(Menu::Help, Action::Legend, "What the marks mean"),
     ]

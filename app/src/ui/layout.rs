@@ -97,14 +97,31 @@ impl App {
         }
         panels::banners(ui, &mut panel, &mut self.banners);
         let wants_plot = !preferences.hides_plot && panels::has_a_plot(&self.document);
-        if !preferences.hides_records && (room.y >= 540.0 || !wants_plot) {
-            let usual = (room.y * 0.19).min(240.0);
-            Flexible { name: "records", side: Side::Bottom, frame: canvas, usual, least: 100.0, most: spare.y * 0.55 }
-                .show(ui, sizes, |ui| self.records.show(ui, &mut panel));
+        // In a low window only one of the two is open, and the other keeps its tabs.
+        let is_shared = room.y < 740.0 && wants_plot && !preferences.hides_records;
+        let most = spare.y * if is_shared { 0.65 } else { 0.52 };
+        let tables_have_it = &mut preferences.prefers_tables;
+        if is_shared && !*tables_have_it {
+            *tables_have_it = Panel::bottom("tables' tabs")
+                .frame(canvas)
+                .show(ui, |ui| self.records.show(ui, &mut panel, true))
+                .inner;
+        } else if !preferences.hides_records {
+            let usual = (room.y * 0.19).clamp(140.0, 240.0);
+            Flexible { name: "records", side: Side::Bottom, frame: canvas, usual, least: 100.0, most }.show(
+                ui,
+                sizes,
+                |ui| {
+                    self.records.show(ui, &mut panel, false);
+                },
+            );
         }
-        if wants_plot {
+        if is_shared && *tables_have_it {
+            *tables_have_it =
+                !Panel::bottom("plots' tabs").frame(canvas).show(ui, |ui| panels::folded_plot(ui, &mut panel)).inner;
+        } else if wants_plot {
             let usual = (room.y * 0.18).min(220.0);
-            Flexible { name: "plot", side: Side::Bottom, frame: canvas, usual, least: 96.0, most: spare.y * 0.5 }.show(
+            Flexible { name: "plot", side: Side::Bottom, frame: canvas, usual, least: 96.0, most }.show(
                 ui,
                 sizes,
                 |ui| panels::plot(ui, &mut panel),

@@ -16,6 +16,8 @@ pub struct Preferences {
     pub hides_inspector: bool,
     pub hides_plot: bool,
     pub hides_records: bool,
+    /// Whether a window too low for both has the tables open, and not the plot.
+    pub prefers_tables: bool,
     /// The sizes that panels have been dragged to, by name.
     pub panel_sizes: BTreeMap<String, f32>,
 }

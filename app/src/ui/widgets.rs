@@ -19,13 +19,24 @@ pub fn heading(ui: &mut Ui, text: &str) {
     ui.label(heading_text(ui, text));
 }
 
+/// It points right at something folded, and down at something open.
+pub fn triangle(ui: &Ui, centre: egui::Pos2, is_folded: bool) {
+    let corners =
+        if is_folded { [(-2.0, -4.0), (3.0, 0.0), (-2.0, 4.0)] } else { [(-4.0, -2.0), (4.0, -2.0), (0.0, 3.0)] };
+    let corners = corners.map(|(x, y)| centre + vec2(x, y)).to_vec();
+    ui.painter().add(egui::Shape::convex_polygon(corners, palette(ui).faint, egui::Stroke::NONE));
+}
+
 /// A heading that folds its contents away when clicked.
 pub fn section(ui: &mut Ui, id: &str, title: &str, contents: impl FnOnce(&mut Ui)) {
     let id = Id::unique(("section", id));
     let is_folded = ui.data_mut(|data| data.get_persisted(id).unwrap_or(false));
     ui.add_space(8.0);
-    let text = heading_text(ui, &if is_folded { format!("{title} …") } else { title.to_owned() });
-    if link(ui, text, false).on_hover_text(if is_folded { "Unfold" } else { "Fold away" }).clicked() {
+    let heading = link(ui, heading_text(ui, title), false);
+    if is_folded || heading.hovered() {
+        triangle(ui, heading.rect.right_center() + vec2(9.0, 0.0), is_folded);
+    }
+    if heading.on_hover_text(if is_folded { "Unfold" } else { "Fold away" }).clicked() {
         ui.data_mut(|data| data.insert_persisted(id, !is_folded));
     }
     if !is_folded {
@@ -33,20 +44,24 @@ pub fn section(ui: &mut Ui, id: &str, title: &str, contents: impl FnOnce(&mut Ui
     }
 }
 
-/// Lines of a program's own, such as a stack, which can be selected and copied.
-pub fn listing(ui: &mut Ui, id: &str, text: &str) {
-    // The end of a stack is where the program was.
-    let skipped = text.lines().count().saturating_sub(200);
-    let lines: Vec<String> = text.lines().skip(skipped).map(printable).collect();
-    egui::Frame::new().fill(palette(ui).canvas).corner_radius(4).inner_margin(6).show(ui, |ui| {
-        egui::ScrollArea::vertical()
-            .id_salt(id)
-            .max_height(190.0)
-            .stick_to_bottom(true)
-            .auto_shrink([false, true])
-            .show(ui, |ui| {
-                ui.add(Label::new(RichText::new(lines.join("\n")).monospace().size(10.5)).wrap().selectable(true));
-            });
+/// The end of a program's stack, which is where it was. A long line keeps its end too, since a path begins it.
+pub fn listing(ui: &mut Ui, text: &str) {
+    const LINES: usize = 10;
+    let font = egui::FontId::monospace(10.5);
+    let letter = ui.painter().layout_no_wrap("0".repeat(10), font.clone(), Color32::WHITE).size().x / 10.0;
+    let frame = egui::Frame::new().fill(palette(ui).canvas).corner_radius(4).inner_margin(6);
+    frame.show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        let fitting = (ui.available_width() / letter) as usize;
+        let tail = |line: &str| match printable(line).chars().collect::<Vec<_>>() {
+            all if all.len() > fitting => ['…'].iter().chain(&all[all.len() + 1 - fitting.max(1)..]).collect(),
+            all => all.into_iter().collect::<String>(),
+        };
+        let lines: Vec<String> = text.lines().skip(text.lines().count().saturating_sub(LINES)).map(tail).collect();
+        ui.add(Label::new(RichText::new(lines.join("\n")).font(font)).extend());
+        if link(ui, RichText::new("Copy the whole stack").small().color(palette(ui).link), false).clicked() {
+            ui.ctx().copy_text(text.to_owned());
+        }
     });
 }
 

@@ -180,7 +180,7 @@ impl Requests {
         let names: Vec<&str> = self.earliest_lanes.iter().map(|lane| trace.names.lane(*lane)).collect();
         match (self.earliest, &names[..]) {
             (None, _) => String::new(),
-            (Some(time), [only]) => format!(" The earliest request is {only}'s, until {time}."),
+            (Some(time), [only]) => format!(" The earliest request is from {only}, until {time}."),
             (Some(time), tied) => format!(" {} tie for the earliest request, until {time}.", list(tied)),
         }
     }

@@ -56,7 +56,7 @@ fn the_outlook_names_whom_the_clock_waits_for_and_ties_as_ties() {
     assert_eq!(outlook(alone), "All have asked, so the clock goes to the earliest: 1.5 s, for a.");
     assert_eq!(
         outlook(alone - 1),
-        "The clock waits for b, who has yet to ask. The earliest request is a's, until 1.5 s."
+        "The clock waits for b, who has yet to ask. The earliest request is from a, until 1.5 s."
     );
     assert_eq!(outlook(tied), "All have asked. a and b tie for the earliest, 2 s.");
     assert!(why(&run.trace, tied + 1).text.starts_with("a and b tied for the earliest request, 2 s."));

@@ -1,5 +1,6 @@
 //! A real run in the window: where the time went, what if, statistics, and the tree of lanes.
 
+use clockscope_trace::time::Span;
 use clockscope_trace::{Axis, Kind};
 use egui::{Key, Modifiers, OutputCommand, vec2};
 
@@ -41,6 +42,28 @@ fn a_slider_predicts_the_wall_time() {
     let percent = (100.0 * gain as f64 / report.wall_ns.unwrap() as f64).round();
     window.wait_for(&format!("{percent}% sooner"));
     window.assert_shows(&["2×"]);
+}
+
+#[test]
+fn a_slider_on_a_scenario_says_what_the_command_line_does() {
+    let mut window = Window::finished("example:key-press");
+    window.control("Speed of model").focus();
+    window.0.run_steps(2);
+    (0..5).for_each(|_| window.press(Key::ArrowRight));
+    let predicted =
+        Folder::new().json("what-if example:key-press --faster model=2", 0)["predicted_ns"].as_i64().unwrap();
+    window.wait_for(&format!("{}, ", Span(predicted)));
+    window.assert_shows(&["The scenario was run again."]);
+}
+
+#[test]
+fn a_hang_is_named_in_the_requests_and_offers_no_speed_up() {
+    let mut window = Window::open(project_file("tests/samples/helics/hang.txt"));
+    window.settle();
+    window.assert_shows(&["solver: hung"]);
+    assert!(!window.text().contains("WHAT IF"));
+    window.press(Key::Home);
+    assert!(!window.text().contains("solver: hung"));
 }
 
 #[test]

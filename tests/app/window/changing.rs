@@ -68,7 +68,7 @@ fn a_change_in_the_past_forks_and_keeps_the_old_run() {
     assert!(window.document().cursor() > second && window.at_cursor().sim.0 < 1200 * MS);
     window.click("Swap");
     assert_eq!(*window.document().report(), old);
-    window.assert_shows(&["RUN 2 AS GHOSTS"]);
+    window.assert_shows(&["COMPARED WITH RUN 2"]);
 }
 
 #[test]
@@ -83,10 +83,12 @@ fn a_change_after_the_end_offers_a_restart() {
 #[test]
 fn one_click_states_what_strict_timing_costs() {
     let mut window = drifting();
-    window.click("With strict");
+    window.click("Try it with strict timing");
     window.wait_for("removes 350 ms of drift; takes 24% more wall time");
-    window.click("Stop comparing");
+    window.choose(&["Stop comparing", "Show run 1"]);
     assert!(window.document().comparison().is_none());
+    // The list's card and the finding's button, which makes no second run.
+    assert_eq!(window.text().matches("Show run 2").count(), 2);
 }
 
 #[test]

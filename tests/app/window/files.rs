@@ -80,7 +80,7 @@ fn a_dropped_profile_names_its_bottleneck_and_is_compared_and_exported() {
     window.0.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(folder.fetch("tests/samples/multirate.txt"))));
     window.wait_for("HELICS profile");
     assert_says(&window.document().report().findings[0].title, &["physics"]);
-    window.click("A file…");
+    window.choose(&["Compare with ▼", "A file…"]);
     window.give_path(&folder.fetch("tests/samples/multirate-physics-halved.txt"));
     window.wait_for("Their simulated behaviour is the same.");
     for (item, file, part) in

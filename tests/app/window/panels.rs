@@ -30,7 +30,7 @@ fn the_state_follows_the_cursor_backwards() {
     window.press_with(Modifiers::SHIFT, Key::ArrowLeft);
     window.press(Key::ArrowRight);
     window.click_part("B: working");
-    window.assert_shows(&["The clock waits for B", "queued: second"]);
+    window.assert_shows(&["The clock waits for B", "queued: only for 2 s"]);
 }
 
 #[test]

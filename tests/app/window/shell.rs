@@ -1,6 +1,7 @@
 //! Keys, Ctrl+K, the first screen, the layout, and recording from the window.
 
-use clockscope::ui::Host;
+use clockscope::record::Request;
+use clockscope::ui::{Host, Launch};
 use clockscope_trace::Kind;
 use egui::{Key, Modifiers};
 
@@ -85,6 +86,33 @@ fn the_toolbar_stays_inside_a_small_window() {
             assert!(window.control(control).rect().right() <= size[0], "{control} at {size:?}");
         }
     }
+}
+
+#[test]
+fn in_a_low_window_the_plot_and_the_tables_take_turns() {
+    let mut window = Window::start("example:key-press", Host::default(), [1024.0, 640.0]);
+    let open = |window: &Window| ["The plot", "Kinds ▼"].map(|part| window.text().contains(part));
+    window.wait_for("The plot");
+    window.assert_shows(&["Lane model", "Lane keyboard", "Lane screen"]);
+    assert_eq!(open(&window), [true, false]);
+    window.press_with(Modifiers::COMMAND, Key::F);
+    assert!(open(&window) == [false, true] && window.control("Find").is_focused());
+    window.click("Drift");
+    assert_eq!(open(&window), [true, false]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_program_that_has_shown_nothing_yet_is_not_ended_unasked_and_its_ending_is_handed_back() {
+    let (folder, (ended, ending)) = (Folder::new(), crossbeam_channel::bounded(1));
+    let command = ["sleep", "600"].map(Into::into).to_vec();
+    let request = Request { command, folder: Some(folder.path("")), ..Request::default() };
+    let mut window = Window::launch(Launch::Record(request, ended), Host::default(), [1440.0, 860.0]);
+    window.assert_shows(&["Recording: nothing yet", "The program has started."]);
+    window.press_with(Modifiers::COMMAND, Key::Q);
+    window.click("End it");
+    let ending = ending.try_recv().unwrap();
+    assert!(window.0.state().has_quit() && ending.exit.is_none() && !ending.recorded);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! What each action does, and when it can be done.
 
 use anyhow::Result;
+use egui::Theme;
 
 use crate::files::{ExportFormat, Location};
 use crate::scenario::{Change, ClockMode};
@@ -145,6 +146,7 @@ impl App {
                 }
             }
             Action::ShowAllLanes => document.annotate(|notes| notes.hidden_lanes.clear()),
+            Action::FlipTheme => self.context.set_theme(Theme::from_dark_mode(self.context.theme() == Theme::Light)),
             Action::ShowUnread => self.dialog = Some(Dialog::Unread),
             Action::Keys => self.dialog = Some(Dialog::Keys),
             Action::Legend => self.dialog = Some(Dialog::Legend),

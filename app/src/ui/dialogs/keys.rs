@@ -18,7 +18,7 @@ pub(super) fn show(ui: &mut Ui, panel: &Context<'_>) {
     let rows: Vec<(String, &str)> =
         keyed.filter(|(key, _)| !key.is_empty()).chain(others.map(|(how, what)| (how.to_owned(), what))).collect();
     let (left, right) = rows.split_at(rows.len().div_ceil(2));
-    Grid::new("keys").spacing([16.0, 2.0]).show(ui, |ui| {
+    Grid::new("keys").spacing([16.0, 2.0]).min_row_height(17.0).show(ui, |ui| {
         for (index, row) in left.iter().enumerate() {
             for (key, label) in [Some(row), right.get(index)].into_iter().flatten() {
                 ui.colored_label(palette(ui).link, key);

@@ -51,9 +51,13 @@ impl Document {
         let Some(viewport) = self.view.viewport else { return };
         match viewport.share_of(self.cursor_value()) {
             0.0..=0.95 => {}
-            // A small step moves the view a little; a jump puts the cursor in the middle.
+            // A small step moves the view a little; a jump puts the cursor in the middle, unless nothing follows.
             0.95..1.15 => self.set_viewport(Viewport::placing(self.cursor_value(), FOLLOW_AT, viewport.span())),
-            _ => self.set_viewport(Viewport::placing(self.cursor_value(), 0.5, viewport.span())),
+            _ => {
+                let left = (self.trace().extent(self.view.axis) - self.cursor_value()) as f64 / viewport.span();
+                let at = if self.can_grow() { 0.5 } else { (0.8 - left).max(0.5) };
+                self.set_viewport(Viewport::placing(self.cursor_value(), at, viewport.span()));
+            }
         }
     }
 

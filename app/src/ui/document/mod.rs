@@ -29,12 +29,12 @@ pub use self::kept_run::{KeptRun, RunId};
 pub use self::list::Arrival;
 pub use self::opened::{NewRun, Opened};
 pub use self::player::Stride;
-use crate::analysis::{Report, Run, changes_up_to};
+use crate::analysis::{FindingKind, Report, Run, Standing, changes_up_to};
 use crate::engine::Setup;
 use crate::files::Location;
 use crate::progress::Progress;
 use crate::scenario::{Change, ClockMode, RealTime, Scenario, Settings};
-use crate::trace::{Flags, Kind, Kinds, Lane, Pos, Trace};
+use crate::trace::{Activity, Axis, Flags, Kind, Kinds, Lane, Pos, Trace, Traits};
 use crate::view::View;
 use crate::worker::{Wake, Worker};
 
@@ -222,6 +222,15 @@ impl Document {
         syncers.all(|lane| settings.strict_for(scenario.names.lane(lane)).unwrap_or(scenario.is_strict(lane)))
     }
 
+    /// Whether a lane that stands so never comes back.
+    pub fn is_hung(&self, lane: Lane, standing: &Standing) -> bool {
+        let name = self.trace().names.lane(lane);
+        let mut stalls = self.report().findings.iter().take(64).filter(|one| one.kind == FindingKind::Stall);
+        standing.activity == Activity::Hung
+            || standing.activity == Activity::Working
+                && stalls.any(|stall| stall.who.first().is_some_and(|who| who == name) && stall.record <= self.cursor())
+    }
+
     /// What a lane has or is about to have, so that its height does not jump as the run grows.
     pub fn lane_kinds(&self, lane: Lane) -> Kinds {
         let foreseen = self.shown.preview.lane_kinds.get(lane.index()).copied().unwrap_or_default();
@@ -261,6 +270,7 @@ impl Document {
             self.shown.player.keeps_to_end = true;
         }
         let (began, was_recording) = (Instant::now(), self.shown.is_recording());
+        let had_nothing = self.shown.has_recorded_nothing();
         let (mut is_behind, mut news) = (false, Vec::new());
         for run in [&mut self.shown].into_iter().chain(&mut self.others) {
             while let Some(update) = run.live.worker.as_ref().and_then(Worker::next_update) {
@@ -279,6 +289,10 @@ impl Document {
         self.clamp_cursor();
         for (id, update) in news {
             self.take_news(id, update);
+        }
+        if had_nothing && !self.shown.has_recorded_nothing() {
+            let has_wall = self.trace().traits().contains(Traits::WALL);
+            self.set_axis(if has_wall { Axis::Wall } else { Axis::Simulated });
         }
         if was_recording && !self.shown.is_recording() {
             self.shown.player.awaits_verdict = self.shown.player.keeps_to_end;

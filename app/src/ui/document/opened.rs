@@ -16,7 +16,7 @@ use crate::files::{self, Content, KnownFile, LoadedRun, LoadedRuns, Location, Ou
 use crate::progress::Progress;
 use crate::record::{self, Ending, Request};
 use crate::scenario::{Change, Scenario};
-use crate::trace::{Axis, Outcome};
+use crate::trace::Outcome;
 use crate::ui::launch::{Flags, Serving, for_window};
 use crate::view::View;
 use crate::worker::{Driver, Link, Pace, Start, Wake, Worker, drive, nothing_yet, relay};
@@ -94,7 +94,7 @@ impl NewRun {
     /// Starts the command. How it ends is also sent to `ended`.
     pub fn recording(request: Request, ended: Option<Sender<Box<Ending>>>) -> Result<Self> {
         let recorder = record::start(&request)?;
-        let (run, view) = (nothing_yet(&recorder, &request), View { axis: Axis::Wall, ..View::default() });
+        let (run, view) = (nothing_yet(&recorder, &request), View::default());
         let feed = Feed::Program { request: Box::new(request), is_in_a_file: true };
         let work: Work = Box::new(move |_, link| relay(&recorder, ended, link));
         Ok(Self { work: Some((feed, work)), is_in_a_file: true, ..Self::begun(run, None, view, Preview::blind()) })

@@ -1,6 +1,6 @@
 //! News above the timeline, each with what can be done about it.
 
-use egui::{Button, Color32, Frame, Margin, Panel, ScrollArea, Sides, Ui};
+use egui::{Button, Color32, Frame, Id, Margin, Panel, ScrollArea, Sides, Ui};
 
 use super::Context;
 use crate::examples::EXAMPLES;
@@ -28,6 +28,7 @@ pub enum Banner {
 
 type Offer = (&'static str, Action);
 
+const BRIEF_LINES: usize = 8;
 const HINT: &str = "Click any mark to ask why it happened.";
 
 pub fn banners(ui: &mut Ui, panel: &mut Context<'_>, banners: &mut Vec<Banner>) {
@@ -45,8 +46,11 @@ pub fn banners(ui: &mut Ui, panel: &mut Context<'_>, banners: &mut Vec<Banner>) 
         strips.standing(text, palette.link, &[("Listen…", Action::Listen)]);
     }
     let is_first_example = matches!(&document.files.location, Some(Location::Example(name)) if name == EXAMPLES[0].0);
+    let is_crowded = banners.len() > 1 && strips.ui.available_height() < 640.0;
     banners.retain(|banner| {
         let is_dealt_with = match banner {
+            Banner::Hint if document.runs().len() > 1 => true,
+            Banner::Hint if is_crowded => false,
             Banner::WaysIn => strips.strip(palette.link, ways_in),
             Banner::Hint if is_first_example => strips.news(
                 &format!("{HINT} Then try strict timing, and see what that cures and costs."),
@@ -96,8 +100,18 @@ impl Strips<'_, '_> {
 }
 
 fn line(ui: &mut Ui, text: &str, buttons: impl FnOnce(&mut Ui) -> bool) -> bool {
-    let text = text.lines().map(printable).collect::<Vec<_>>().join("\n");
-    Sides::new().shrink_left().wrap().show(ui, |ui| ui.label(text), buttons).1
+    // A long notice, such as one with a stack, must leave room for the lanes.
+    let (id, is_long) = (Id::unique(("whole notice", text)), text.lines().count() > BRIEF_LINES);
+    let is_whole = !is_long || ui.data(|data| data.get_temp(id).unwrap_or(false));
+    let shown = text.lines().take(if is_whole { usize::MAX } else { 1 }).map(printable).collect::<Vec<_>>().join("\n");
+    let buttons = |ui: &mut Ui| {
+        let is_dealt_with = buttons(ui);
+        if is_long && ui.button(if is_whole { "Less" } else { "More" }).clicked() {
+            ui.data_mut(|data| data.insert_temp(id, !is_whole));
+        }
+        is_dealt_with
+    };
+    Sides::new().shrink_left().wrap().show(ui, |ui| ui.label(shown), buttons).1
 }
 
 /// Laid out from the right. Returns whether one was taken.
@@ -114,7 +128,8 @@ fn offer(ui: &mut Ui, panel: &mut Context<'_>, offers: &[Offer]) -> bool {
 fn ways_in(ui: &mut Ui, panel: &mut Context<'_>) -> bool {
     let ways = |ui: &mut Ui| {
         ui.horizontal_wrapped(|ui| {
-            ui.label(strong("This is an example. For your own system:"));
+            let example = if ui.available_width() > 680.0 { "This is an example. " } else { "" };
+            ui.label(strong(format!("{example}Your own system:")));
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
             for (label, action, meaning) in [
                 ("Record a command…", Action::Record, "Run your program unchanged, and watch it live"),

@@ -20,7 +20,7 @@ pub use editor::Editor;
 pub use hunt::HuntPanel;
 pub use inspector::Inspector;
 pub use menu_bar::menu_bar;
-pub use plot::{has_a_plot, plot};
+pub use plot::{folded_plot, has_a_plot, plot};
 pub use records::RecordsTable;
 pub use sidebar::sidebar;
 pub use status_bar::status_bar;

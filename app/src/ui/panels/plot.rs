@@ -17,12 +17,17 @@ pub fn has_a_plot(document: &Document) -> bool {
     PlotKind::offered_for(document.trace(), document.report()).next().is_some()
 }
 
+/// Only its tabs. Returns whether one was chosen.
+pub fn folded_plot(ui: &mut Ui, panel: &mut Context<'_>) -> bool {
+    tabs(ui, panel, None)
+}
+
 pub fn plot(ui: &mut Ui, panel: &mut Context<'_>) {
     let (document, palette, workings) = (panel.document, palette(ui), Workings::of(ui.ctx(), panel.document));
     let (trace, scale) = (document.trace(), scale_across(document, ui.available_rect_before_wrap()));
     let Some(kind) = document.view.plot.settled(trace, document.report()) else { return };
     let chart = Chart::new(kind, workings.run(document), workings.comparison(document), &scale, palette);
-    tabs(ui, panel, &chart);
+    tabs(ui, panel, Some(&chart));
 
     let (area, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
     let area = Rect::from_x_y_ranges(scale.pixels, area.y_range());
@@ -46,7 +51,8 @@ pub fn plot(ui: &mut Ui, panel: &mut Context<'_>) {
     }
 }
 
-fn tabs(ui: &mut Ui, panel: &mut Context<'_>, chart: &Chart) {
+fn tabs(ui: &mut Ui, panel: &mut Context<'_>, chart: Option<&Chart>) -> bool {
+    let mut is_chosen = false;
     ui.horizontal(|ui| {
         ui.add_space(12.0);
         if ui.available_width() > 690.0 {
@@ -54,11 +60,15 @@ fn tabs(ui: &mut Ui, panel: &mut Context<'_>, chart: &Chart) {
         }
         ui.spacing_mut().item_spacing.x = 2.0;
         for kind in PlotKind::offered_for(panel.document.trace(), panel.document.report()) {
-            if choice(ui, kind == chart.kind, kind.name()).on_hover_text(kind.meaning()).clicked() {
+            if choice(ui, chart.is_some_and(|chart| chart.kind == kind), kind.name())
+                .on_hover_text(kind.meaning())
+                .clicked()
+            {
+                is_chosen = true;
                 panel.send(Command::SetPlot(kind));
             }
         }
-        for line in chart.legend() {
+        for line in chart.into_iter().flat_map(Chart::legend) {
             let key = format!("{} {}", line.style.sample(), printable(&line.name));
             if text_width(&key) + 14.0 < ui.available_width() {
                 ui.add_space(8.0);
@@ -66,6 +76,7 @@ fn tabs(ui: &mut Ui, panel: &mut Context<'_>, chart: &Chart) {
             }
         }
     });
+    is_chosen
 }
 
 /// The plot's own units are points on screen, so that it lines up with the lanes exactly.

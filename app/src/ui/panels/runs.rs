@@ -1,15 +1,16 @@
 //! The Runs list, and how the shown run compares with another.
 
 use egui::accesskit::Role;
-use egui::{Button, Frame, Grid, Id, Key, Label, Margin, RichText, Sense, Ui, UiBuilder, WidgetInfo};
+use egui::{Button, Frame, Id, Key, Label, Margin, RichText, Sense, Ui, UiBuilder, WidgetInfo};
 
 use super::Context;
+use crate::timeline::text_width;
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
 use crate::ui::document::{Contrast, KeptRun};
 use crate::ui::theme::palette;
 use crate::ui::widgets::{clipped, faint, heading, link, named, prose, strong, text_field};
-use crate::words::printable;
+use crate::words::{excerpt, printable};
 
 pub(super) fn show(ui: &mut Ui, panel: &mut Context<'_>) {
     let document = panel.document;
@@ -21,13 +22,20 @@ pub(super) fn show(ui: &mut Ui, panel: &mut Context<'_>) {
         comparison(ui, panel, other);
         return;
     }
-    ui.horizontal_wrapped(|ui| {
-        faint(ui, "Compare");
-        if document.is_scripted() {
-            let label = if document.is_strict() { "Without strict" } else { "With strict" };
-            panel.button(ui, Button::new(label).small(), Action::CompareStrict);
+    ui.menu_button("Compare with ▼", |ui| {
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+        for (run, number) in document.runs().into_iter().zip(1..) {
+            if run.id() != document.shown().id()
+                && ui.button(format!("Run {number}: {}", excerpt(&printable(run.name())))).clicked()
+            {
+                panel.send(Command::CompareWith(run.id()));
+            }
         }
-        panel.button(ui, Button::new("A file…").small(), Action::CompareFile);
+        if document.is_scripted() {
+            let label = if document.is_strict() { "Strict timing off" } else { "Strict timing on" };
+            panel.button(ui, Button::new(label), Action::CompareStrict);
+        }
+        panel.button(ui, Button::new("A file…"), Action::CompareFile);
     });
 }
 
@@ -123,7 +131,7 @@ fn menu(ui: &mut Ui, panel: &mut Context<'_>, run: &KeptRun) {
 fn comparison(ui: &mut Ui, panel: &mut Context<'_>, other: &KeptRun) {
     let document = panel.document;
     let numbers = [document.shown(), other].map(|run| document.number_of(run));
-    heading(ui, &format!("Run {} as ghosts", numbers[1]));
+    heading(ui, &format!("Compared with run {}", numbers[1]));
     match document.contrast() {
         Some(contrast) => {
             verdict(ui, panel, contrast, document.can_grow() || other.trace().is_unfinished());
@@ -163,17 +171,23 @@ fn totals(ui: &mut Ui, contrast: &Contrast, [shown, other]: [usize; 2]) {
         return;
     }
     let heading = [String::new(), format!("run {shown}"), format!("run {other}")];
-    let colors = [palette(ui).faint, palette(ui).text, palette(ui).text];
-    let grid = Grid::new("totals").spacing([8.0, 0.0]).min_row_height(16.0);
-    grid.max_col_width((ui.available_width() - 16.0) / 3.0).min_col_width((ui.available_width() - 16.0) / 3.0).show(
-        ui,
-        |ui| {
-            for cells in [&heading].into_iter().chain(&contrast.rows) {
-                for (cell, color) in cells.iter().zip(colors) {
-                    clipped(ui, RichText::new(printable(cell)).small().color(color));
+    let rows = || [&heading].into_iter().chain(&contrast.rows);
+    let widest = rows().flat_map(|cells| &cells[1..]).map(|cell| text_width(cell)).fold(0.0, f32::max);
+    let figure = (widest + 4.0).min(ui.available_width() / 3.0);
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing = [2.0, 1.0].into();
+        ui.spacing_mut().interact_size.y = 14.0;
+        for [label, own, other] in rows() {
+            let figures = |ui: &mut Ui| {
+                for cell in [other, own] {
+                    ui.allocate_ui([figure, 14.0].into(), |ui| {
+                        ui.set_width(figure);
+                        clipped(ui, RichText::new(printable(cell)).small());
+                    });
                 }
-                ui.end_row();
-            }
-        },
-    );
+            };
+            let label = RichText::new(printable(label)).small().color(palette(ui).faint);
+            egui::Sides::new().shrink_left().wrap().show(ui, |ui| ui.label(label), figures);
+        }
+    });
 }

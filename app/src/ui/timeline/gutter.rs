@@ -9,12 +9,12 @@ use super::Workings;
 use super::lane_menu::{flip_strict, lane_menu, move_lane, strictness};
 use super::paint::{swatch, truncated};
 use crate::analysis::own_time_at;
-use crate::timeline::{Group, Row, Rows, Slot};
-use crate::trace::{Activity, Axis, Lane};
+use crate::timeline::{Group, Row, Rows, Slot, text_width};
+use crate::trace::{Axis, Lane, Outcome};
 use crate::ui::command::Command;
 use crate::ui::panels::Context;
 use crate::ui::theme::{bold, palette};
-use crate::ui::widgets::named;
+use crate::ui::widgets::{named, triangle};
 use crate::words::{grouped, printable};
 
 const INDENT: f32 = 8.0;
@@ -57,13 +57,7 @@ fn heading(ui: &Ui, panel: &mut Context<'_>, group: &Group, extent: Rangef) {
         if response.hovered() || response.has_focus() { palette.control } else { palette.grid },
     );
     let tip = pos2(rect.left() + 4.0 + INDENT * group.path.len() as f32, extent.center());
-    let corners = if group.is_collapsed {
-        [(-2.0, -4.0), (3.0, 0.0), (-2.0, 4.0)]
-    } else {
-        [(-4.0, -2.0), (4.0, -2.0), (0.0, 3.0)]
-    };
-    let corners = corners.map(|(x, y)| tip + vec2(x, y)).to_vec();
-    ui.painter().add(egui::Shape::convex_polygon(corners, palette.faint, egui::Stroke::NONE));
+    triangle(ui, tip, group.is_collapsed);
     let count = grouped(group.members.len() as u64);
     let small = FontId::proportional(11.0);
     let counted = ui.painter().text(
@@ -98,10 +92,13 @@ fn lane_label(ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings, rows: &
     let (left, small, mut y) = (edge + 11.0, FontId::proportional(11.0), top + LINE + 1.0);
     line(ui, pos2(left, top), rect.right() - 24.0, name, bold(12.0), palette.text);
     if !row.is_compact {
-        let is_hung = workings.requests.standing(row.lane).activity == Activity::Hung;
+        let is_hung = document.is_hung(row.lane, workings.requests.standing(row.lane));
         let own_time =
             own_time_at(trace, row.lane, document.cursor()).map(|time| (format!("own time {time}"), palette.faint));
-        let state = (state_of(panel, workings, row.lane), if is_hung { palette.red } else { palette.faint });
+        let state = match is_hung {
+            true => ("hung".to_owned(), palette.red),
+            false => (state_of(panel, workings, row.lane, rect.right() - left), palette.faint),
+        };
         for (text, color) in [state].into_iter().chain(own_time) {
             if y + LINE - 2.0 <= bottom {
                 line(ui, pos2(left, y), rect.right() - 3.0, &text, small.clone(), color);
@@ -138,18 +135,24 @@ fn lane_label(ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings, rows: &
 }
 
 /// What it is doing; or once it has left, on the wall axis, what its steps cost.
-fn state_of(panel: &Context<'_>, workings: &Workings, lane: Lane) -> String {
+fn state_of(panel: &Context<'_>, workings: &Workings, lane: Lane, room: f32) -> String {
     let (document, trace) = (panel.document, panel.document.trace());
     let words = workings.requests.words_for(trace, lane);
     let standing = workings.requests.standing(lane);
     let has_died = standing.since.is_some_and(|pos| trace.get(pos).is_notable());
     let is_done = !standing.activity.holds_the_clock()
         && !has_died
+        && trace.outcome() != Outcome::Stalled
         && document.cursor() + 1 == trace.len()
         && !document.can_grow();
     match workings.study.as_ref().and_then(|study| study.statistics.habit(lane)) {
         Some(habit) if is_done && document.view.axis == Axis::Wall && habit.median.0 > 0 => {
             format!("{} a step", habit.median)
+        }
+        _ if let Some(time) = standing.requested
+            && text_width(&words) > room =>
+        {
+            format!("until {time}")
         }
         _ => words,
     }

@@ -9,6 +9,9 @@ use clockscope_analysis::{Finding, FindingKind, Habit, Sample, Severity, jump_at
 use clockscope_trace::time::Span;
 use clockscope_trace::{Axis, Lane, Pos};
 
+/// Of a lane's slow steps in view, so many of the slowest have a label.
+const LABELLED_STEPS: usize = 3;
+
 impl Picture<'_> {
     /// The gravest last, so that they are drawn on top.
     pub(super) fn faults(&self) -> impl Iterator<Item = &Finding> {
@@ -35,7 +38,8 @@ impl Picture<'_> {
             // The slowest has the first claim to a label.
             let mut steps = habit.slow_steps.clone();
             steps.sort_by_key(|step| std::cmp::Reverse(step.value));
-            steps.into_iter().for_each(|step| slow_step(pen, step, habit));
+            let mut labels = LABELLED_STEPS;
+            steps.into_iter().for_each(|step| slow_step(pen, step, habit, &mut labels));
         }
     }
 
@@ -100,7 +104,7 @@ pub(super) fn jump_text(by: Span) -> String {
     format!("jumps {} {size}", if by < Span::ZERO { "back" } else { "ahead" })
 }
 
-fn slow_step(pen: &mut Pen<'_>, step: Sample, habit: &Habit) {
+fn slow_step(pen: &mut Pen<'_>, step: Sample, habit: &Habit, labels: &mut usize) {
     let (place, length) = (pen.trace.place(step.record), Span(step.value));
     let from = pen.scale.x_of(place);
     let to = if pen.is_on(Axis::Wall) { pen.scale.x(place.wall.0.saturating_add(step.value)) } else { from };
@@ -116,9 +120,10 @@ fn slow_step(pen: &mut Pen<'_>, step: Sample, habit: &Habit) {
     } else {
         pen.mark(Shape::Outline(Rect::from_x_y_ranges(x, bar)), amber, step.record);
     }
-    if !pen.has_labels() {
+    if !pen.has_labels() || *labels == 0 {
         return;
     }
+    *labels -= 1;
     // On a plate, since the bar may be dimmed.
     let room = x.intersection(pen.scale.pixels);
     let tag = match texts.into_iter().find(|text| text_width(text) + 10.0 < room.span()) {

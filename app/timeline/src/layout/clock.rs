@@ -6,7 +6,7 @@ use super::Picture;
 use super::alerts::{beside, jump_text};
 use crate::{Scene, Shape, Target, text_width};
 use clockscope_analysis::jump_at;
-use clockscope_trace::{Flags, Item, Kind, Kinds, Lane, Place, Pos, RecordView};
+use clockscope_trace::{Axis, Flags, Item, Kind, Kinds, Lane, Place, Pos, RecordView, Traits};
 
 /// Ticks closer than this are drawn as one band, since they would beat against the pixel grid.
 const APART: f32 = 4.0;
@@ -28,6 +28,15 @@ impl Picture<'_> {
             return self.advances(scene, Rangef::new(height.max + 1.0, height.max + 4.0));
         }
         self.advances(scene, height);
+        let has_a_clock =
+            self.trace.lane_kinds(Lane::CLOCK).has(Kind::Advance) || self.trace.traits().contains(Traits::MASTER_CLOCK);
+        if !has_a_clock && self.scale.axis == Axis::Simulated && self.range.is_none() && self.trace.len() > 1 {
+            let text = "no master clock: each lane has its own time".to_owned();
+            scene.draw(
+                Shape::Text(pos2(self.scale.pixels.center(), height.center()), Align::Center, text),
+                self.palette.faint,
+            );
+        }
         for (band, first) in self.instants().unwrap_or_default() {
             let step = (1.0 / self.scale.span_of(1.0)) as f32;
             let (label, left) = (first.sim.to_string(), (band.min + step / 2.0 + 8.0).max(self.scale.pixels.min + 4.0));

@@ -16,6 +16,7 @@ struct Cluster {
     /// The first few, but with any that is notable ahead of the rest.
     members: Vec<(Pos, Record)>,
     count: usize,
+    has_one_name: bool,
     /// Whether a group is part of it, so that its members are not all known.
     is_crowd: bool,
 }
@@ -55,6 +56,8 @@ impl EventLine {
             _ if !is_shown => {}
             Some(cluster) => {
                 (cluster.x.max, cluster.count) = (x, cluster.count + 1);
+                cluster.has_one_name &=
+                    (cluster.members[0].1.kind, cluster.members[0].1.name) == (record.kind, record.name);
                 if cluster.members.len() < NAMES_A_DOT {
                     cluster.members.push((pos, *record));
                 } else if record.is_notable() {
@@ -65,6 +68,7 @@ impl EventLine {
                 x: Rangef::point(x),
                 members: vec![(pos, *record)],
                 count: 1,
+                has_one_name: true,
                 is_crowd: false,
             }),
         }
@@ -79,7 +83,13 @@ impl EventLine {
                 Some(last) if is_joined(last) && !last.ends_before(pen, first, &stand_in, x.min) => {
                     (last.x.max, last.is_crowd) = (x.max, true)
                 }
-                _ => self.clusters.push(Cluster { x, members: vec![(first, stand_in)], count: 1, is_crowd: true }),
+                _ => self.clusters.push(Cluster {
+                    x,
+                    members: vec![(first, stand_in)],
+                    count: 1,
+                    has_one_name: false,
+                    is_crowd: true,
+                }),
             }
         }
         if group.kinds.meets(Kinds::NOTABLE) {
@@ -177,13 +187,10 @@ fn label(pen: &mut Pen<'_>, cluster: &Cluster, free: Rangef, color: Color32, pos
     }
     let named = cluster.members.iter().filter(|(_, record)| !cluster.is_crowd || record.is_notable());
     let names: Vec<String> = named.map(|(_, record)| name_of(pen, record)).collect();
-    let with_first = |shown: usize| {
-        names[..shown].join(", ")
-            + &if cluster.count > shown && !cluster.is_crowd {
-                format!(" +{}", cluster.count - shown)
-            } else {
-                String::new()
-            }
+    let with_first = |shown: usize| match cluster.count {
+        count @ 2.. if cluster.has_one_name && !cluster.is_crowd => format!("{} ×{count}", names[0]),
+        count if count > shown && !cluster.is_crowd => format!("{} +{}", names[..shown].join(", "), count - shown),
+        _ => names[..shown].join(", "),
     };
     let text = (1..=names.len()).rev().map(with_first).find(|text| text_width(text) <= right.max(left))?;
     let width = text_width(&text);

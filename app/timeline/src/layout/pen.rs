@@ -157,9 +157,11 @@ impl<'a> Pen<'a> {
         }
     }
 
-    /// A compact lane has room for its events' names only if no phase shares their line.
+    /// A compact lane has room for its events' names only if no phase or hop shares their line.
     pub fn has_event_labels(&self) -> bool {
-        self.has_labels() || !self.is_ghost && !self.trace.lane_kinds(self.row.lane).has(Kind::PhaseStart)
+        let kinds = self.trace.lane_kinds(self.row.lane);
+        let has_hops = self.is_on(Axis::Simulated) && kinds.meets(Kinds::of(&[Kind::Request, Kind::Call]));
+        self.has_labels() || !self.is_ghost && !kinds.has(Kind::PhaseStart) && !has_hops
     }
 
     pub fn has_labels(&self) -> bool {

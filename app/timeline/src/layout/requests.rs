@@ -33,7 +33,7 @@ impl Picture<'_> {
         let (radius, is_beyond) = (if pen.row.is_compact { 3.0 } else { 4.5 }, to > pixels.max - 5.0);
         if to - radius > from {
             let width = if is_simulated { 2.2 } else { 1.0 };
-            let line = Shape::Line(pos2(from.max(pixels.min), y), pos2((to - radius).min(pixels.max), y), width);
+            let line = Shape::Line(pos2(from.max(pixels.min), y), pos2((to - radius).min(pixels.max - 4.0), y), width);
             pen.mark(line, pen.color, pos);
         }
         if !is_beyond {
@@ -55,6 +55,8 @@ impl Picture<'_> {
         } else {
             (self.palette.canvas, pen.color)
         };
+        // In a compact lane the line lies low, and the label must not reach into the next.
+        let y = y.min(pen.row.ghost_top.unwrap_or(pen.row.extent.max) - 10.0);
         pen.mark(Shape::tag(pos2(x, y), align, text, ink), plate, pos);
     }
 }

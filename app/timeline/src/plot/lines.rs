@@ -32,7 +32,9 @@ impl Plotter<'_> {
             (PlotKind::Lag, Some(all)) => {
                 vec![curve("behind the real clock", self.palette.link, self.extremes(&self.around(&all.lag)))]
             }
-            (PlotKind::Drift, Some(all)) => vec![curve("everyone's", self.palette.amber, self.drift(&all.drift))],
+            (PlotKind::Drift, Some(all)) => {
+                vec![curve("all extensions so far", self.palette.amber, self.drift(&all.drift))]
+            }
             (PlotKind::StepCost, Some(all)) => self.step_cost(all),
             (PlotKind::ClocksApart, Some(all)) => self.apart(all),
             (PlotKind::SimulatedAgainstWall, Some(all)) => vec![self.progress(&all.speed)],

@@ -171,21 +171,40 @@ impl Chart {
             scene.draw(Shape::Text(pos2(area.left() - 8.0, y), Align::Max, label), palette.faint);
         }
         for line in self.lines.iter().filter(|line| line.style == Style::Ranges) {
-            let is_sparse = line.points.len() < area.width() as usize / 4;
-            for [[x, least], [_, most]] in line.points.as_chunks().0 {
-                let (x, top, bottom) = (*x as f32, self.y_of(*most, area), self.y_of(*least, area));
-                if is_sparse && bottom - top < 1.0 {
-                    scene.draw(Shape::Dot(pos2(x, top), 2.5), line.color);
-                    continue;
-                }
-                let x = Rangef::point(x.round()).expand(2.0).intersection(area.x_range());
-                if bottom - top > 2.0 {
-                    scene.draw(Shape::Block(Rect::from_x_y_ranges(x, top..=bottom)), line.color.gamma_multiply(0.3));
-                }
-                scene.draw(Shape::Beacon(Rect::from_x_y_ranges(x, top - 1.5..=top + 1.5)), line.color);
-            }
+            self.ranges(&mut scene, line, area);
         }
         scene
+    }
+
+    /// Dots while they are few, and else whole columns, which cannot overlap into stripes.
+    fn ranges(&self, scene: &mut Scene, line: &Line, area: Rect) {
+        const COLUMN: f32 = 4.0;
+        let is_sparse = line.points.len() < area.width() as usize / 4;
+        let mut columns: Vec<(f32, Rangef)> = Vec::new();
+        for [[x, least], [_, most]] in line.points.as_chunks().0 {
+            let (x, y) = (*x as f32, Rangef::new(self.y_of(*most, area), self.y_of(*least, area)));
+            let is_outlier = self.kind == PlotKind::StepCost && self.is_logarithmic && *most > self.high / 4.0;
+            if is_outlier || is_sparse && y.span() < 1.0 {
+                scene.draw(Shape::Dot(pos2(x, y.min), if is_outlier { 3.5 } else { 2.5 }), line.color);
+                if y.span() < 1.0 {
+                    continue;
+                }
+            }
+            let left = (x / COLUMN).floor() * COLUMN;
+            match columns.last_mut() {
+                Some((last, known)) if *last == left => {
+                    *known = Rangef::new(known.min.min(y.min), known.max.max(y.max))
+                }
+                _ => columns.push((left, y)),
+            }
+        }
+        for (left, y) in columns {
+            let x = Rangef::new(left, left + COLUMN).intersection(area.x_range());
+            if y.span() > 2.0 {
+                scene.draw(Shape::Block(Rect::from_x_y_ranges(x, y)), line.color.gamma_multiply(0.22));
+            }
+            scene.draw(Shape::Beacon(Rect::from_x_y_ranges(x, y.min - 1.0..=y.min + 1.0)), line.color);
+        }
     }
 
     /// The lines that are joined up, each with its points in `area`.

@@ -51,7 +51,7 @@ impl Raster {
             (f64::from(p.x) - x) * (f64::from(q.y) - y) - (f64::from(p.y) - y) * (f64::from(q.x) - x)
         };
         let (whole, bounds) =
-            (twice_area(a, b, [c.x.into(), c.y.into()]), Rect::from_points(&[a, b, c]).intersect(clip));
+            (twice_area(a, b, [c.x.into(), c.y.into()]), Rect::from_points(&[a, b, c]).expand(0.5).intersect(clip));
         let [width, height] = self.0.resolution();
         for y in bounds.top().round() as usize..(bounds.bottom().round() as usize).min(height) {
             for x in bounds.left().round() as usize..(bounds.right().round() as usize).min(width) {

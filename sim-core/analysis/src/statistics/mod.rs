@@ -113,6 +113,8 @@ struct Pass {
     steps: StepFold,
     /// By lane: the time that it last stated.
     nows: Vec<SimTime>,
+    /// By lane: its last grant or call, which saves looking that up.
+    granted: Vec<Place>,
     /// By caller: whom it last called.
     last_called: Vec<Option<Lane>>,
     furthest: Place,
@@ -148,8 +150,13 @@ impl Statistics {
         let (lanes, traits) = (recording.names.lane_count(), recording.traits());
         let mut all = Self { callers: Callers::among(recording), ..Self::default() };
         all.steps.resize_with(lanes, Series::default);
-        let mut pass =
-            Pass { nows: vec![SimTime::ZERO; lanes], last_called: vec![None; lanes], pace, ..Pass::default() };
+        let mut pass = Pass {
+            nows: vec![SimTime::ZERO; lanes],
+            granted: vec![Place::default(); lanes],
+            last_called: vec![None; lanes],
+            pace,
+            ..Pass::default()
+        };
         for (pos, record) in recording.iter().enumerate() {
             if pos % (1 << 16) == 0 && !is_wanted() {
                 return None;
@@ -158,7 +165,12 @@ impl Statistics {
                 && traits.contains(Traits::WALL)
                 && step.sort != StepSort::Initializing
             {
-                all.steps[step.lane.index()].push(recording.place(step.record), step.length.0);
+                let granted = pass.granted[step.lane.index()];
+                let began = if granted.pos == step.record { granted } else { recording.place(step.record) };
+                all.steps[step.lane.index()].push(began, step.length.0);
+            }
+            if matches!(record.kind, Kind::Grant | Kind::Call) {
+                pass.granted[record.lane.index()] = Place::of(pos, &record);
             }
             all.callers.fold(pos, &record);
             all.fold(&mut pass, pos, &record, traits);
@@ -279,7 +291,9 @@ impl Statistics {
 fn habit_of(steps: &Series, recording: &Recording) -> Habit {
     let histogram = steps.histogram(recording, &Scope::WHOLE);
     let usual_most = histogram.quantile(match histogram.count() {
-        ..20 => 0.5,
+        // So few steps make no habit.
+        ..8 => 1.0,
+        8..20 => 0.5,
         20..1000 => 0.9,
         _ => 0.99,
     });

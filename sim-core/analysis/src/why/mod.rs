@@ -126,7 +126,7 @@ impl<'a> Subject<'a> {
             Kind::End => (
                 format!("The run ends: {}", outcome_of(record)),
                 if record.is(Flags::OUT_OF_TIME) {
-                    format!("The clock reached {at}, and nothing else is due by `until`.")
+                    format!("The clock reached {at}, and nothing else is due before the scenario ends.")
                 } else {
                     format!("It ended at {at} because {name}.")
                 },

@@ -66,7 +66,7 @@ impl Subject<'_> {
 
     pub(super) fn phase(&mut self) -> (String, String) {
         let (who, name, lane) = (self.who, self.name, self.record.lane);
-        let title = format!("{who}'s {name}");
+        let title = format!("{who} {} {name}", if self.record.kind == Kind::PhaseStart { "starts" } else { "ends" });
         let Some((opened, start)) = self.opener(Kind::PhaseStart) else {
             return (title, format!("It ran from {} to {}.", self.record.span(), self.record.sim));
         };

@@ -4,7 +4,7 @@ use egui::{Button, Frame, RichText, Ui};
 
 use super::Section;
 use crate::analysis::{Finding, FindingKind, Remedy, Severity};
-use crate::scenario::Change;
+use crate::scenario::{Change, ClockMode};
 use crate::timeline::{PlotKind, Viewport};
 use crate::trace::{Axis, Pos};
 use crate::ui::actions::Action;
@@ -32,7 +32,7 @@ impl Section for Findings {
     fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, _: &Workings) {
         let (document, report) = (panel.document, panel.document.report());
         if report.findings.iter().all(|finding| finding.severity == Severity::Note) {
-            let so_far = if document.can_grow() { " so far" } else { "" };
+            let so_far = if document.can_grow() || document.files.is_partial { " so far" } else { "" };
             let notes = if report.findings.is_empty() { "" } else { " Worth knowing:" };
             let verdict = faint(ui, format!("No fault found{so_far}.{notes}"));
             if !report.checked.is_empty() {
@@ -83,7 +83,7 @@ fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding, is_open: bool) 
             }
             ui.label(prose(finding.cause()));
             if let Some(stack) = &finding.stack {
-                listing(ui, "stack", stack);
+                listing(ui, stack);
             }
             finding.remedies.iter().for_each(|one| remedy(ui, panel, one));
             if matches!(finding.kind, FindingKind::Expectation | FindingKind::Reordered)
@@ -122,13 +122,21 @@ pub fn show_step(panel: &mut Context<'_>, record: Pos, length: i64) {
     panel.send(Command::Zoom(Viewport::placing(trace.place(record).wall.0, 0.35, span)));
 }
 
+fn setting(change: &Change) -> String {
+    match change {
+        Change::Strict { who: None, on: Some(true) } => "strict timing".to_owned(),
+        Change::Clock(ClockMode::Fast) => "the fast clock".to_owned(),
+        other => printable(&other.describe()),
+    }
+}
+
 fn remedy(ui: &mut Ui, panel: &mut Context<'_>, remedy: &Remedy) {
     ui.label(prose(&remedy.text));
     let Some(change) = remedy.change.as_ref().and_then(|text| text.parse::<Change>().ok()) else { return };
     let document = panel.document;
     let (label, command) = match document.trial_with(&change) {
         Some(run) => (format!("Show run {}", document.number_of(run)), Command::ShowRun(run.id())),
-        None if document.can_try(&change) => (format!("Try {}", printable(&change.describe())), Command::Try(change)),
+        None if document.can_try(&change) => (format!("Try it with {}", setting(&change)), Command::Try(change)),
         None => return,
     };
     let button = ui.add(Button::new(label).fill(palette(ui).selection));

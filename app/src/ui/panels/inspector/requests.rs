@@ -5,8 +5,9 @@ use egui::{Align2, FontId, Rangef, Rect, RichText, ScrollArea, Sense, Ui, Widget
 
 use crate::analysis::{Requests, describe, in_flight, own_time_at, queue_at};
 use crate::time::SimTime;
-use crate::trace::{Activity, Lane, Pos, Trace, Traits};
+use crate::trace::{Lane, Pos, Traits};
 use crate::ui::command::Command;
+use crate::ui::document::Document;
 use crate::ui::panels::Context;
 use crate::ui::theme::{bold, palette};
 use crate::ui::timeline::{swatch, truncated};
@@ -35,7 +36,11 @@ impl RequestsPanel {
         });
         let shown = few_that_matter(requests, if room < 620.0 { 4 } else { 6 });
         let latest = shown.iter().filter_map(|lane| requests.standing(*lane).requested).max();
-        let now = trace.get(cursor).sim;
+        let now = if trace.traits().contains(Traits::MASTER_CLOCK) {
+            trace.get(cursor).sim
+        } else {
+            requests.earliest.unwrap_or_default()
+        };
         let reach = requests.earliest.unwrap_or(now).min(now)..latest.unwrap_or(now);
         if is_over {
             return;
@@ -45,7 +50,7 @@ impl RequestsPanel {
             for &lane in &shown {
                 let name = trace.names.lane(lane);
                 let is_open = self.opened.as_deref() == Some(name);
-                if row(ui, trace, cursor, requests, lane, &reach) {
+                if row(ui, panel.document, requests, lane, &reach) {
                     self.opened = if is_open { None } else { Some(name.to_owned()) };
                 }
                 if is_open {
@@ -88,19 +93,15 @@ fn the_rest(requests: &Requests, shown: &[Lane]) -> String {
 }
 
 /// Returns whether it was clicked.
-fn row(
-    ui: &mut Ui,
-    trace: &Trace,
-    cursor: Pos,
-    requests: &Requests,
-    lane: Lane,
-    reach: &std::ops::Range<SimTime>,
-) -> bool {
+fn row(ui: &mut Ui, document: &Document, requests: &Requests, lane: Lane, reach: &std::ops::Range<SimTime>) -> bool {
+    let (trace, cursor, is_hung) =
+        (document.trace(), document.cursor(), document.is_hung(lane, requests.standing(lane)));
     let (palette, standing, name) = (palette(ui), requests.standing(lane), printable(trace.names.lane(lane)));
     let is_earliest = standing.requested.is_some() && standing.requested == requests.earliest;
     let is_holder = requests.holders.contains(&lane);
     let mut words = match standing.requested {
         Some(time) => format!("until {time}"),
+        None if is_hung => "hung".to_owned(),
         None => printable(&requests.words_for(trace, lane)),
     };
     if let Some(since) = standing.since
@@ -121,10 +122,10 @@ fn row(
     }
     swatch(ui, Rect::from_center_size(rect.left_center() + vec2(9.0, 0.0), vec2(9.0, 9.0)), lane);
     let font = if is_earliest { bold(12.0) } else { FontId::proportional(12.0) };
-    let color = match standing.activity {
-        Activity::Hung => palette.red,
-        _ if is_holder || standing.requested.is_some() => palette.text,
-        _ => palette.faint,
+    let color = match is_hung {
+        true => palette.red,
+        false if is_holder || standing.requested.is_some() => palette.text,
+        false => palette.faint,
     };
     let words = truncated(ui.painter(), &words, font.clone(), color, rect.width() * 0.62);
     let words_at = Align2::RIGHT_CENTER.anchor_size(rect.right_center() - vec2(5.0, 0.0), words.size());

@@ -49,7 +49,7 @@ fn explanation(ui: &mut Ui, panel: &mut Context<'_>) {
     ui.label(RichText::new(prose(&answer.title)).font(bold(14.0)).color(color));
     ui.label(prose(&answer.text));
     if let RecordView::Stack { text } = record.view() {
-        listing(ui, "stack", trace.names.word(text));
+        listing(ui, trace.names.word(text));
     }
     if let Some(fields) = trace.side.fields_of(pos) {
         faint(ui, format!("Its other fields: {}", printable(&excerpt(fields))));

@@ -24,7 +24,9 @@ pub struct RecordsTable {
 }
 
 impl RecordsTable {
-    pub fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>) {
+    /// Folded, it has only its tabs. Returns whether one was chosen.
+    pub fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, is_folded: bool) -> bool {
+        let mut is_chosen = self.wants_focus;
         let (document, workings) = (panel.document, Workings::of(ui.ctx(), panel.document));
         let is_real =
             document.scenario().is_none() && document.trace().traits().contains(Traits::WALL | Traits::GRANTS);
@@ -42,20 +44,24 @@ impl RecordsTable {
             ui.add_space(12.0);
             ui.spacing_mut().item_spacing.x = 2.0;
             for (table, name) in [(Table::Records, "Records"), (Table::Statistics, "Statistics")] {
-                if choice(ui, table == shown, name).clicked() {
+                if choice(ui, table == shown && !is_folded, name).clicked() {
+                    is_chosen = true;
                     panel.send(Command::adjust(move |view| view.table = table));
                 }
             }
             ui.add_space(8.0);
             ui.spacing_mut().item_spacing.x = 6.0;
             match shown {
+                _ if is_folded => {}
                 Table::Statistics => self.statistics.controls(ui, document),
                 _ => self.records.controls(ui, panel, std::mem::take(&mut self.wants_focus)),
             }
         });
         match shown {
+            _ if is_folded => {}
             Table::Statistics => self.statistics.show(ui, panel, &workings),
             _ => self.records.show(ui, panel),
         }
+        is_chosen
     }
 }

@@ -26,8 +26,8 @@ pub struct Records {
     top: f64,
     hidden_kinds: Vec<Kind>,
     matches: Option<Matches>,
-    /// The record that the table last scrolled to.
-    followed: Option<Pos>,
+    /// The record that the table last scrolled to, and how many rows it had room for.
+    followed: Option<(Pos, usize)>,
     /// The other end of a selection of several rows.
     extended_to: Option<Pos>,
 }
@@ -156,7 +156,7 @@ impl Records {
         let body = area.with_min_y(area.top() + 17.0);
         let (count, fitting, focus) =
             (self.len(trace), (body.height() / ROW).floor().max(1.0) as f64, document.focus());
-        if self.followed.replace(focus) != Some(focus) {
+        if self.followed.replace((focus, fitting as usize)) != Some((focus, fitting as usize)) {
             let index = self.index_of(focus) as f64;
             self.top = self.top.clamp(index + 2.0_f64.min(fitting) - fitting, index.max(index + 2.0 - fitting));
             self.extended_to = None;
@@ -170,7 +170,9 @@ impl Records {
         self.top = scrollbar(ui, "Scroll the records", body, self.top, fitting, count as f64);
 
         let narrow = (area.width() / 760.0).clamp(0.72, 1.0);
-        let columns = [0.0, 80.0, 168.0, 256.0, 366.0, 474.0].map(|x| area.left() + 12.0 + x * narrow);
+        let numbers = (8.0 * trace.len().ilog10() as f32 + 20.0).max(48.0);
+        let mut columns = [0.0, 0.0, 96.0, 184.0, 294.0, 412.0].map(|x| area.left() + 12.0 + numbers + x * narrow);
+        columns[0] -= numbers;
         let painter = ui.painter_at(area);
         let draw = |y: f32, texts: [&str; 6], color| {
             for (index, text) in texts.into_iter().enumerate() {
