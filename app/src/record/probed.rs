@@ -252,6 +252,27 @@ impl Probed {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.processes.is_empty()
+    }
+
+    /// Where there is one process, and it is stuck outside all its lanes, its script becomes a lane that is at work.
+    /// Returns whether that is so.
+    pub fn blame_script(&self, quiet: Duration, sink: &mut Sink) -> bool {
+        let [process] = &self.processes[..] else { return false };
+        let State { script, stacks, .. } = &process.state;
+        let is_in_a_lane = self.has_anyone_at_work() || stacks.as_ref().is_some_and(|stacks| !stacks.lanes.is_empty());
+        let Some(text) = process.main_stack().filter(|_| !is_in_a_lane && !self.has_had_death()) else { return false };
+        let (since, now) = match self.heard.clock {
+            Some((since, _)) => (since, self.heard.now()),
+            None => (0, Some(quiet.as_nanos() as i64)),
+        };
+        let flags = if sink.has_stepped { vec!["inferred"] } else { vec!["inferred", "initial"] };
+        sink.line(&json!({"ev": "grant", "who": script, "t": sink.furthest(), "flags": flags, "wall": since}));
+        sink.line(&json!({"ev": "stack", "who": script, "text": text, "wall": now}));
+        true
+    }
+
     /// For when no lane is to blame. A death is reason enough for the others to wait.
     pub fn whereabouts(&self) -> impl Iterator<Item = String> {
         const MOST: usize = 8;

@@ -229,6 +229,11 @@ impl Sink {
         }
     }
 
+    /// The latest simulated time of any lane.
+    pub fn furthest(&self) -> SimTime {
+        self.lanes.iter().map(|lane| lane.sim).max().unwrap_or_default()
+    }
+
     pub fn has_errors(&self) -> bool {
         !self.errors.is_empty()
     }
@@ -272,8 +277,7 @@ impl Sink {
             let why = self.names.intern(&format!("its process {exit}"));
             records.push(Record::new(Kind::Leave, lane).flagged(Flags::FAILED).noting(why));
             self.lanes.resize(self.names.lane_count(), LaneEnd::default());
-            let furthest = self.lanes.iter().map(|lane| lane.sim).max().unwrap_or_default();
-            self.lanes[lane.index()] = LaneEnd { sim: furthest, has_left: true };
+            self.lanes[lane.index()] = LaneEnd { sim: self.furthest(), has_left: true };
         }
         if !is_stalled && self.text == Some(Text::JsonLines) {
             let still_there = self.names.participants().filter(|lane| !self.lanes[lane.index()].has_left);

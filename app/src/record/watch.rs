@@ -127,8 +127,8 @@ impl Watch {
             if self.request.stall_after.is_some_and(|limit| self.is_stalled_for(limit)) {
                 return Why::Stalled;
             }
-            if self.said_of != Some(self.sink.moved) && self.sink.has_heard_anything() && self.is_stalled_for(SAY_AFTER)
-            {
+            let has_news = self.sink.has_heard_anything() || !self.probed.is_empty();
+            if has_news && self.said_of != Some(self.sink.moved) && self.is_stalled_for(SAY_AFTER) {
                 self.say_who_is_stuck();
             }
             if self.is_livelocked_too_long() {
@@ -263,7 +263,10 @@ impl Watch {
         if is_stalled {
             self.probed.write_stacks(&mut self.sink);
             self.sink.release(Duration::ZERO);
-            if !self.probed.has_anyone_at_work() {
+            if !self.sink.has_heard_anything() && !self.probed.is_empty() {
+                self.sink.notice("No step had been seen. If it was making some, name them with --step.".to_owned());
+            }
+            if !self.probed.blame_script(quiet, &mut self.sink) && !self.probed.has_anyone_at_work() {
                 self.probed.whereabouts().for_each(|text| self.sink.notice(text));
             }
         } else {

@@ -146,3 +146,23 @@ if __name__ == '__main__':
         assert_eq!(record(&folder, &format!("--step {module}:tick -- python3 {how}"), 0).steps("tick"), 3, "{how}");
     }
 }
+
+#[test]
+fn a_script_that_hangs_before_or_after_its_steps_is_named_with_its_function() {
+    const HANGING: &str = "
+import simpy, sys, threading
+def load_data(): threading.Event().wait()
+def ticker(env):
+    while True: yield env.timeout(1)
+env = simpy.Environment()
+env.process(ticker(env))
+if sys.argv[1] == 'after': env.run(5)
+load_data()
+";
+    let Some(folder) = folder_with("simpy_styles.py", &["simpy"]) else { return };
+    folder.write("hanging.py", HANGING);
+    for when in ["before", "after"] {
+        let recorded = record(&folder, &format!("--stall-after 3s -- python3 hanging.py {when}"), 1);
+        recorded.assert_blames_in("stall", "hanging", "load_data");
+    }
+}
