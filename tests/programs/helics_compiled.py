@@ -1,4 +1,7 @@
-"""A Python federate between two compiled ones: HELICS's own player and recorder."""
+"""A Python federate between two compiled ones: HELICS's own player and recorder.
+
+Its arguments are a port, and any more flags for those two.
+"""
 
 import os
 import subprocess
@@ -17,7 +20,7 @@ def start(program, *arguments):
 
 def app(program, name, number, *arguments):
     address = ["--broker=127.0.0.1", f"--brokerport={PORT}", f"--localport={PORT + 2 * number}"]
-    return start(program, f"--name={name}", "--period=1s", "--stop=10s", *address, *arguments)
+    return start(program, f"--name={name}", "--period=1s", "--stop=10s", *address, *sys.argv[2:], *arguments)
 
 
 with open("values.txt", "w") as values:

@@ -13,6 +13,7 @@ use super::tail::Tail;
 use crate::formats::{LogError, LogReader};
 use crate::time::Span;
 use crate::trace::{Flags, Kind, Names};
+use crate::words::excerpt;
 
 pub const LOG: &str = "helics.log";
 const VARIABLE: &str = "HELICS_CORE_INIT_STRING";
@@ -70,6 +71,17 @@ impl Profile {
         }
         self.reader.release(if is_quiet { Span::ZERO } else { Span::millis(100) })?;
         self.pass_on(sink)
+    }
+
+    /// What to say of a federate that Python ones read from, if it cannot be among those in the profile.
+    pub fn notice_of(&self, stranger: &str) -> Option<String> {
+        if self.names.participants().next().is_some() {
+            return None;
+        }
+        Some(format!(
+            "The federate that has `{}` was not recorded, so waiting for it counts as coordination. The broker's --profiler=log would show it.",
+            excerpt(stranger)
+        ))
     }
 
     fn pass_on(&mut self, sink: &mut Sink) -> Result<(), LogError> {

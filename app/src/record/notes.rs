@@ -19,6 +19,10 @@ pub enum Note {
     Ending(Farewell),
     Published(Value),
     Read(Value),
+    /// A HELICS interface, of a federate that has no probe in it.
+    Stranger {
+        interface: String,
+    },
     /// A parent has learnt that its child ended badly. A negative status is a signal.
     Reaped {
         pid: u32,

@@ -29,11 +29,13 @@ pub struct Probed {
     dead: HashSet<String>,
 }
 
+#[derive(Default)]
 struct Heard {
     steps: Steps,
     values: Values,
     exits: HashMap<u32, Exit>,
     lost: Vec<u32>,
+    stranger: Option<String>,
     /// The probes' clock as last seen, and when that was.
     clock: Option<(i64, Instant)>,
 }
@@ -69,6 +71,7 @@ impl Heard {
             Note::Ending(farewell) => state.farewell = Some(farewell),
             Note::Published(value) => return Some(self.values.publish(value)),
             Note::Read(value) => self.values.read(value),
+            Note::Stranger { interface } => drop(self.stranger.get_or_insert(interface)),
             Note::Reaped { pid, status } => {
                 self.exits.insert(pid, if status < 0 { Exit::Signal(-status) } else { Exit::Status(status) });
             }
@@ -93,19 +96,23 @@ impl Heard {
 
 impl Probed {
     pub fn new(request: &Request, private: &Path) -> Self {
-        let steps = Steps::new(&request.steps);
         Self {
             streams: private.join(launch::STREAMS),
             notes: Tail::new(private.join(launch::NOTES)),
             processes: Vec::new(),
             processes_seen: 0,
-            heard: Heard { steps, values: Values::default(), exits: HashMap::new(), lost: Vec::new(), clock: None },
+            heard: Heard { steps: Steps::new(&request.steps), ..Heard::default() },
             dead: HashSet::new(),
         }
     }
 
     pub fn steps(&self) -> &Steps {
         &self.heard.steps
+    }
+
+    /// One of the HELICS interfaces that belong to no Python federate.
+    pub fn stranger(&self) -> Option<&str> {
+        self.heard.stranger.as_deref()
     }
 
     fn find_new(&mut self) -> io::Result<()> {

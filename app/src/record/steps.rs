@@ -10,6 +10,7 @@ enum Search {
     Found,
 }
 
+#[derive(Default)]
 pub struct Steps(Vec<(StepTarget, Search)>);
 
 impl Steps {

@@ -85,6 +85,9 @@ impl Watch {
     pub fn run(mut self) {
         let why = self.follow();
         let close = self.wind_up(&why);
+        if let Some(notice) = self.probed.stranger().and_then(|stranger| self.profile.notice_of(stranger)) {
+            self.sink.notice(notice);
+        }
         let recorded = self.sink.close(&close);
         match why {
             Why::CommandEnded if self.request.stall_after.is_none() => {}

@@ -59,11 +59,11 @@ def on_import(name: str, action: Callable[[ModuleType], None], *, before: Callab
 
 def note(kind: str, **fields: object) -> None:
     """Tells the recorder something rare, also from a process that has no stream."""
-    import json
+    from .core.text import as_json
 
     try:
         with open(os.path.join(FOLDER, "notes"), "ab", buffering=0) as notes:
-            notes.write(json.dumps({"is": kind, **fields}).encode() + b"\n")
+            notes.write(as_json({"is": kind, **fields}) + b"\n")
     except OSError:
         pass  # The recorder has gone, or the disk is full; the program must not care.
 

@@ -6,6 +6,7 @@ before it asks to initialize; and HELICS lets nobody go on until all have asked.
 
 from __future__ import annotations
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -67,7 +68,8 @@ class Links:
         for handle in self._all(federate, "Input"):
             connections = self._lib.helicsInputGetOption(handle, self._lib.HELICS_HANDLE_OPTION_CONNECTIONS)
             if connections == 1:
-                sources.add(_owner("publication", self.text(self._lib.helicsInputGetTarget(handle))))
+                target = self.text(self._lib.helicsInputGetTarget(handle))
+                sources.add(_owner("publication", target) or _tell_of_stranger(target))
             elif connections > 1:
                 sources.add(None)
         if None not in sources and federate not in self._has_hidden_dependency:
@@ -148,7 +150,10 @@ class Links:
         destination = self.text(self._lib.helicsMessageGetDestination(message.handle))
         # Its own time leaves out a delay that its sender or a filter meant it to have.
         sent = federate.lane.nanos(self._lib.helicsMessageGetTime(message.handle))
-        fields = {"from": self._endpoint_owner(source), "id": self._number("received", source, destination)}
+        fields = {
+            "from": self._endpoint_owner(source) or _tell_of_stranger(source),
+            "id": self._number("received", source, destination),
+        }
         federate.lane.line("recv", name=source, sent=sent, **fields)
 
     def _endpoint_owner(self, name: str) -> str | None:
@@ -168,6 +173,13 @@ def _tell_of_value(what: bytes, interface: Interface | None) -> None:
         lane = interface.federate.lane
         fields = what, lane.who, interface.quoted, lane.latest, now()
         stream.write(b'!{"is":"%b","lane":%b,"name":%b,"t":%d,"wall":%d}\n' % fields)
+
+
+@functools.cache
+def _tell_of_stranger(interface: str) -> str | None:
+    """It belongs to a federate that has no probe in it."""
+    stream.tell("stranger", interface=interface)
+    return None
 
 
 def _own(kind: str, name: str, federate: Federate) -> None:

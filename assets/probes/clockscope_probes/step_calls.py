@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable
 from numbers import Real
-from typing import Any
+from types import FunctionType, MethodType
 
 from . import note
 from .core import lanes, process
 from .core.lanes import Lane
 from .core.probe import Probe, call_failed
 
+# `typing` and `inspect` are slow to import.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_CO_GENERATOR = 0x20
 # A number by one of these names is the step's length, not its time.
 LENGTHS = {"dt", "delta", "delta_t", "delta_time", "h", "step_size", "stepsize", "timestep", "time_step"}
 # And by one of these it is no time at all.
@@ -40,11 +45,15 @@ def wrap(target: str, namespace: dict[str, Any], path: list[str]) -> bool:
     return True
 
 
+def _as_defined(owner: type, name: str) -> Any:
+    return next(vars(base)[name] for base in owner.__mro__ if name in vars(base))
+
+
 def _wrap_method(probe: Probe, base: Any, name: str) -> None:
     """Also in each subclass that overrides it, now or later."""
 
     def wrap_in(owner: type) -> None:
-        method = inspect.getattr_static(owner, name)
+        method = _as_defined(owner, name)
         if isinstance(method, (staticmethod, classmethod)):
             if method.__func__ not in _wrappers:
                 setattr(owner, name, type(method)(_wrapped(probe, method.__func__, owner.__name__, is_method=False)))
@@ -59,10 +68,10 @@ def _wrap_method(probe: Probe, base: Any, name: str) -> None:
             super(base, subclass).__init_subclass__(**keywords)
         else:
             own_hook.__get__(None, subclass)(**keywords)
-        if inspect.isfunction(vars(subclass).get(name)):
+        if isinstance(vars(subclass).get(name), FunctionType):
             wrap_in(subclass)
 
-    if inspect.getattr_static(base, name) not in _wrappers:
+    if _as_defined(base, name) not in _wrappers:
         wrap_in(base)
         own_hook = vars(base).get("__init_subclass__")
         base.__init_subclass__ = classmethod(on_subclass)
@@ -71,10 +80,13 @@ def _wrap_method(probe: Probe, base: Any, name: str) -> None:
 def _wrapped(probe: Probe, original: Any, name: str, *, is_method: bool) -> Callable[..., Any]:
     if isinstance(original, type) or not callable(original):
         raise TypeError("it is no function or method; name one, as in Model.step")
-    if inspect.isgeneratorfunction(original):
+    if getattr(getattr(original, "__code__", None), "co_flags", 0) & _CO_GENERATOR:
         raise TypeError("it is a generator, which does its work after the call")
-    code = getattr(inspect.unwrap(original), "__code__", None)
-    parameters = code.co_varnames[inspect.ismethod(original) : code.co_argcount] if code is not None else ()
+    undecorated = original
+    while isinstance(getattr(undecorated, "__wrapped__", None), FunctionType):
+        undecorated = undecorated.__wrapped__
+    code = getattr(undecorated, "__code__", None)
+    parameters = code.co_varnames[isinstance(original, MethodType) : code.co_argcount] if code is not None else ()
     names = dict(enumerate(parameters))
 
     def before(*args: Any, **kwargs: Any) -> Lane | None:

@@ -100,6 +100,15 @@ fn compiled_federates_are_in_the_same_trace_as_a_python_one() {
 }
 
 #[test]
+fn a_compiled_federate_that_cannot_be_reached_is_spoken_of() {
+    let Some(folder) = folder_with("helics_compiled.py", &["helics"]) else { return };
+    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let recorded = record(&folder, "-- python3 helics_compiled.py 24600 --coreinitstring=--federates=1", 0);
+    assert_eq!(recorded.lanes(), ["doubler"]);
+    recorded.assert_healthy_but_for(&["The federate that has `load` was not recorded"]);
+}
+
+#[test]
 fn helics_run_is_followed_into_each_federate() {
     let Some(folder) = folder_with("helics_runner.py", &["helics", "click"]) else { return };
     let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import json
 import os
 import sys
 import threading
@@ -13,6 +12,7 @@ from contextvars import ContextVar
 
 from .. import FOLDER, note
 from .stream import now, quoted, stream
+from .text import as_json
 
 # So many instances of one name get a lane each. The rest share one.
 LANES_A_NAME = 100
@@ -25,7 +25,6 @@ FLOAT_NOISE = 1000
 at_work: ContextVar[Lane | None] = ContextVar("clockscope", default=None)
 present: dict[str, Lane] = {}
 write = stream.write
-_encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class Lane:
@@ -148,7 +147,7 @@ class Lane:
     def line(self, kind: str, **fields: object) -> None:
         """Any line of the trace, for what does not happen at every step."""
         if self.is_open:
-            more = b"," + _encode(fields)[1:-1].encode() if fields else b""
+            more = b"," + as_json(fields)[1:-1] if fields else b""
             write(b'{"ev":"%b","who":%b%b,"wall":%d}\n' % (kind.encode(), self.who, more, now()))
 
     def leave(self, **fields: object) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import atexit
-import contextlib
 import functools
 import os
 import sys
@@ -63,12 +62,13 @@ class Probe:
         """One that left no later than `time`, or else a new one."""
         process.begin()
         vacant = self._vacant.get(name, [])
-        # Another thread may take the last one at any moment.
-        with contextlib.suppress(IndexError):
+        try:
             lane = vacant.pop(0)
             if lane.latest <= time:
                 return lane
             vacant.append(lane)
+        except IndexError:
+            pass  # Asking first would not do, since another thread may take the last one.
         lane = lanes.new_lane(name, may_share=may_share)
         if not lane.is_shared:
             self._reusable[lane] = name

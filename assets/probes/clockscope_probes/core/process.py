@@ -7,7 +7,6 @@ import faulthandler
 import os
 import sys
 import threading
-import traceback
 from collections.abc import Callable
 
 from .. import hide_frame
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
 class _State:
     pid = 0
     is_hooked = False
+    hears_printed_exceptions = False
     # The exception is known by its `id`, since holding it would keep the program's objects alive.
     raiser: Lane | None = None
     raised = 0
@@ -47,6 +47,9 @@ def begin() -> None:
         if not _State.is_hooked:
             _State.is_hooked = True
             _hook()
+        if "multiprocessing.process" in sys.modules and not _State.hears_printed_exceptions:
+            _State.hears_printed_exceptions = True
+            _precede(__import__("traceback"), "print_exc", _before_printing_exception)
 
 
 def raised_in(lane: Lane, error: BaseException) -> None:
@@ -60,7 +63,7 @@ def has_raised(lane: Lane) -> bool:
 
 
 def _is_pool_worker() -> bool:
-    modules = (frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(None))
+    modules = (frame.f_globals.get("__name__") for frame in stacks.outwards(sys._getframe()))
     return "multiprocessing.pool" in modules
 
 
@@ -96,7 +99,7 @@ def _tell_of_end(known: dict[str, object]) -> None:
 
 def _before_exit(status: object = None) -> None:
     if threading.current_thread() is threading.main_thread():
-        code = status if isinstance(status, int) else int(status is not None)
+        code = int(status) if isinstance(status, int) else int(status is not None)
         lane = lanes.at_work.get()
         _State.foreseen = {"intends": code, "stack": stacks.here(), "lane": lane.name if lane is not None else None}
 
@@ -158,7 +161,6 @@ def _hook() -> None:
     atexit.register(_at_exit)
     _precede(sys, "exit", _before_exit)
     _precede(os, "_exit", _before_sudden_exit)
-    _precede(traceback, "print_exc", _before_printing_exception)
     _precede(threading, "excepthook", _before_thread_dies)
     _precede(faulthandler, "dump_traceback_later", stacks.watcher.give_up_timer)
     if sys.version_info < (3, 11):

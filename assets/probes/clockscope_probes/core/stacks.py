@@ -7,19 +7,19 @@ would cut the program's own sleeps short.
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]  # `signal` is slow to import.
 import faulthandler
 import os
-import signal
 import sys
 import threading
-import traceback
 from _thread import allocate_lock, get_ident, start_new_thread
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from types import FrameType, TracebackType
 
 from .. import FOLDER
 from .lanes import present
 from .stream import TEXT_LIMIT, stream
+from .text import frame_text
 
 LOOK_EVERY = 0.2
 DUMP_AFTER = 1.0
@@ -36,11 +36,17 @@ def _is_ours(frame: FrameType) -> bool:
 
 def _text(outermost_first: Iterable[tuple[FrameType, int]]) -> str:
     frames = [(frame, line) for frame, line in outermost_first if not _is_ours(frame)][-FRAMES_KEPT:]
-    return "".join(traceback.StackSummary.extract(iter(frames)).format()).rstrip()[-TEXT_LIMIT:]
+    return "\n".join(frame_text(frame.f_code, line or 0) for frame, line in frames)[-TEXT_LIMIT:]
 
 
-def of_frame(frame: FrameType) -> str:
-    return _text(reversed(list(traceback.walk_stack(frame))))
+def outwards(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def of_frame(innermost: FrameType) -> str:
+    return _text(reversed([(frame, frame.f_lineno) for frame in outwards(innermost)]))
 
 
 def here() -> str:
@@ -48,8 +54,15 @@ def here() -> str:
 
 
 def of_exception(error: BaseException) -> str:
-    said = "".join(traceback.format_exception_only(type(error), error)).rstrip()
-    return _text(traceback.walk_tb(error.__traceback__)) + "\n" + said[:1000]
+    entries, entry = [], error.__traceback__
+    while entry is not None:
+        entries.append((entry.tb_frame, entry.tb_lineno))
+        entry = entry.tb_next
+    try:
+        said = str(error)[:1000]
+    except Exception:
+        said = ""
+    return f"{_text(entries)}\n{type(error).__name__}" + (f": {said}" if said else "")
 
 
 def without_our_frames(first: TracebackType | None) -> TracebackType | None:
@@ -124,7 +137,7 @@ class Watcher:
     def _watch(self) -> None:
         try:
             if sys.platform != "win32":
-                signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+                _signal.pthread_sigmask(_signal.SIG_BLOCK, _signal.valid_signals())
             position, told = stream.position(), None
             while not self._go_on.acquire(timeout=LOOK_EVERY):
                 self._put_off_dump()

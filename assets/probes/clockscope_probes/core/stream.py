@@ -7,7 +7,6 @@ cleared, so the program never waits for the recorder. `app/src/record/stream.rs`
 
 from __future__ import annotations
 
-import json
 import mmap
 import os
 import struct
@@ -17,6 +16,7 @@ from _thread import RLock
 from collections.abc import Callable
 
 from .. import FOLDER, note
+from .text import as_json
 
 # Before 3.10, `perf_counter` counts from each process's own start on Windows and macOS.
 now = time.perf_counter_ns if sys.platform == "linux" or sys.version_info >= (3, 10) else time.time_ns
@@ -29,7 +29,7 @@ TEXT_LIMIT = 16_000
 
 
 def quoted(text: str) -> bytes:
-    return json.dumps(text[-TEXT_LIMIT:]).encode()
+    return as_json(text[-TEXT_LIMIT:])
 
 
 class Stream:
@@ -83,7 +83,7 @@ class Stream:
 
     def tell(self, kind: str, **fields: object) -> None:
         """For the recorder alone."""
-        self.write(b"!" + json.dumps({"is": kind, **fields}).encode() + b"\n")
+        self.write(b"!" + as_json({"is": kind, **fields}) + b"\n")
 
     def _write_when_full(self, line: bytes) -> None:
         with self._lock:
