@@ -9,6 +9,7 @@ use super::actions::ACTIONS;
 use super::app::App;
 use super::command::Command;
 use super::context::Context;
+use super::widgets::SCROLL_MARGIN;
 use super::{panels, theme};
 
 #[derive(Clone, Copy)]
@@ -62,6 +63,16 @@ impl App {
         let side = Frame::new().fill(palette.panel).inner_margin(Margin { left: 12, right: 12, top: 0, bottom: 4 });
         let bar = Frame::new().fill(palette.panel).inner_margin(Margin::symmetric(10, 4));
         let canvas = Frame::new().fill(palette.canvas).inner_margin(Margin { left: 0, right: 8, top: 5, bottom: 2 });
+        if self.document.is_blank() && !self.editor.is_open {
+            Panel::top("menus").frame(bar).show(ui, |ui| panels::menu_bar(ui, &mut panel, &mut self.preferences));
+            panels::banners(ui, &mut panel, &mut self.banners);
+            CentralPanel::no_frame().frame(canvas).show(ui, |ui| panels::start(ui, &mut panel, &self.jobs));
+            self.dialog =
+                self.dialog.take().and_then(|dialog| dialog.show(ui.ctx(), &mut panel, &self.preferences.recent));
+            return;
+        }
+        // A scroll bar has the rest of the right margin, so that it covers nothing.
+        let scrolling = side.inner_margin(Margin { right: 12 - SCROLL_MARGIN.right, ..side.inner_margin });
         let room = ui.available_size();
         // As the window shrinks, the panels give way and the lanes keep their room.
         let spare = room - vec2(600.0, 440.0);
@@ -87,13 +98,20 @@ impl App {
             );
         } else if !preferences.hides_sidebar && (room.x >= 860.0 || !shows_inspector) {
             let usual = (room.x * 0.165).min(260.0);
-            Flexible { name: "sidebar", side: Side::Left, frame: side, usual, least: 200.0, most: spare.x * 0.42 }
+            Flexible { name: "sidebar", side: Side::Left, frame: scrolling, usual, least: 200.0, most: spare.x * 0.42 }
                 .show(ui, sizes, |ui| panels::sidebar(ui, &mut panel));
         }
         if shows_inspector {
             let usual = (room.x * 0.215).min(360.0);
-            Flexible { name: "inspector", side: Side::Right, frame: side, usual, least: 250.0, most: spare.x * 0.58 }
-                .show(ui, sizes, |ui| self.inspector.show(ui, &mut panel));
+            Flexible {
+                name: "inspector",
+                side: Side::Right,
+                frame: scrolling,
+                usual,
+                least: 250.0,
+                most: spare.x * 0.58,
+            }
+            .show(ui, sizes, |ui| self.inspector.show(ui, &mut panel));
         }
         panels::banners(ui, &mut panel, &mut self.banners);
         let wants_plot = !preferences.hides_plot && panels::has_a_plot(&self.document);

@@ -1,10 +1,13 @@
 //! Small controls that several panels use.
 
 use egui::accesskit::Role;
-use egui::{Button, Color32, Id, Label, Response, RichText, Sense, TextEdit, Ui, WidgetInfo, WidgetText, vec2};
+use egui::{Button, Color32, Id, Label, Margin, Response, RichText, Sense, TextEdit, Ui, WidgetInfo, WidgetText, vec2};
 
 use super::theme::{bold, palette};
 use crate::words::{printable, with_units_joined};
+
+/// Room for a side panel's scroll bar.
+pub const SCROLL_MARGIN: Margin = Margin { right: 11, ..Margin::ZERO };
 
 fn heading_text(ui: &Ui, text: &str) -> RichText {
     // A unit keeps its case, since `MS` is not milliseconds.

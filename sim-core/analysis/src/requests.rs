@@ -176,7 +176,7 @@ impl Requests {
     }
 
     /// A further sentence, with the space before it.
-    fn earliest_so_far(&self, trace: &Trace) -> String {
+    pub fn earliest_so_far(&self, trace: &Trace) -> String {
         let names: Vec<&str> = self.earliest_lanes.iter().map(|lane| trace.names.lane(*lane)).collect();
         match (self.earliest, &names[..]) {
             (None, _) => String::new(),

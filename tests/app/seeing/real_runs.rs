@@ -1,5 +1,6 @@
 //! A real run in the window: where the time went, what if, statistics, and the tree of lanes.
 
+use clockscope::ui::Command;
 use clockscope_trace::time::Span;
 use clockscope_trace::{Axis, Kind};
 use egui::{Key, Modifiers, OutputCommand, vec2};
@@ -64,6 +65,18 @@ fn a_hang_is_named_in_the_requests_and_offers_no_speed_up() {
     assert!(!window.text().contains("WHAT IF"));
     window.press(Key::Home);
     assert!(!window.text().contains("solver: hung"));
+}
+
+#[test]
+fn of_several_at_work_the_requests_name_the_one_that_the_run_waits_for() {
+    let mut window = Window::open(project_file("tests/samples/helics/slow-sink.txt"));
+    window.settle();
+    let trace = window.document().trace();
+    let plant = trace.names.find_lane("plant").unwrap();
+    let (grant, _) = trace.find(plant, 0..trace.len(), Kind::Grant).nth(15).unwrap();
+    window.0.state_mut().apply(Command::GoTo(grant));
+    window.wait_for("The run waits for logger");
+    window.assert_shows(&["plant: working"]);
 }
 
 #[test]

@@ -60,6 +60,16 @@ fn a_file_that_cannot_be_opened_leaves_the_run_alone() {
     assert_eq!(window.extensions(), 7);
 }
 
+#[test]
+fn with_nothing_open_it_offers_the_ways_in_and_no_verdict() {
+    let folder = Folder::new();
+    let mut window = Window::start(folder.write("notes.txt", "dear diary"), Host::default(), [1440.0, 860.0]);
+    window.assert_shows(&["not recognised", "Record a command…", "Open a log…"]);
+    assert!(!window.text().contains("No fault"));
+    window.click("Write a scenario");
+    window.assert_shows(&["Lane physics"]);
+}
+
 #[derive(Debug)]
 struct Dropped(std::path::PathBuf);
 

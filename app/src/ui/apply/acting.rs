@@ -44,10 +44,12 @@ impl App {
             Action::Export(format) => self.ask_for_path(PathPurpose::Export(format)),
             Action::ExportTyped => self.apply(Command::TypePath(PathPurpose::Export(ExportFormat::Svg), None)),
             Action::CopyPicture(format) => self.copy_picture(format)?,
-            Action::Record => self.dialog = Some(Dialog::record(None)),
+            Action::Record => self.dialog = Some(Dialog::record(document.recorded_request())),
             Action::RecordAgain => match document.recorded_request() {
-                Some(request) if document.shown().was_recorded_here() => self.record(request, None)?,
-                // A command that came in a file is shown before it is run.
+                Some(request) if document.shown().was_recorded_here() && !document.shown().has_recorded_nothing() => {
+                    self.record(request, None)?
+                }
+                // A command that came in a file, or showed nothing, is looked over before it is run.
                 request => self.dialog = Some(Dialog::record(request)),
             },
             Action::Listen => self.dialog = Some(Dialog::listen(document)),
@@ -185,7 +187,9 @@ impl App {
                     && !document.shown().is_recording()
             }
             Action::Record => !is_recording(),
-            Action::RecordAgain => !is_recording() && !document.files.is_partial && self.adds_recordings(),
+            Action::RecordAgain => {
+                !is_recording() && !document.files.is_partial && document.recorded_request().is_some()
+            }
             Action::Listen => !document.is_listening(),
             Action::StopPrograms => document.is_listening() || is_recording(),
             Action::Undo => document.can_undo(),

@@ -61,7 +61,7 @@ impl App {
             JobKind::Open => !is_partial,
             _ => true,
         });
-        let is_first = self.document.files.location.is_none() && self.document.trace().names.lane_count() == 1;
+        let is_first = self.document.is_blank();
         self.banners.retain_mut(|banner| match banner {
             Banner::Recoveries(abandoned) => {
                 abandoned.retain(|copy| Some(&copy.path) != opened.recovered.as_ref());

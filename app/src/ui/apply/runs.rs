@@ -97,7 +97,8 @@ impl App {
 
     /// Whether a recording joins the open runs, which it does where they are recordings.
     pub(super) fn adds_recordings(&self) -> bool {
-        self.document.recorded_request().is_some()
+        let is_empty = self.document.runs().iter().all(|run| run.has_recorded_nothing());
+        self.document.recorded_request().is_some() && !is_empty
     }
 
     pub(in crate::ui) fn record(&mut self, request: Request, ended: Option<Sender<Box<Ending>>>) -> Result<()> {

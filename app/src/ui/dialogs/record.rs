@@ -19,17 +19,20 @@ pub struct RecordForm {
     command: String,
     folder: String,
     steps: String,
+    /// For the settings that the form has no field for.
+    earlier: Box<Request>,
     is_new: bool,
 }
 
 impl RecordForm {
     pub fn new(earlier: Request) -> Self {
         let words: Vec<_> = earlier.command.iter().map(|word| word.to_string_lossy()).collect();
-        let folder = earlier.folder.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
+        let folder = earlier.folder.clone().or_else(|| std::env::current_dir().ok()).unwrap_or_default();
         Self {
             command: shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default(),
             folder: folder.to_string_lossy().into_owned(),
             steps: earlier.steps.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "),
+            earlier: Box::new(earlier),
             is_new: true,
         }
     }
@@ -46,7 +49,8 @@ impl RecordForm {
             command: command.into_iter().map(OsString::from).collect(),
             folder: Some(folder),
             steps: steps.map(str::parse).collect::<Result<_, _>>()?,
-            ..Request::default()
+            output: None,
+            ..(*self.earlier).clone()
         })
     }
 
@@ -64,7 +68,10 @@ impl RecordForm {
         );
         let record = match self.request() {
             Ok(request) => {
-                faint(ui, "The session is written to that folder as the program runs.");
+                faint(
+                    ui,
+                    "The session is written to that folder as the program runs. What it prints goes to the terminal that started Clockscope.",
+                );
                 Answer::Command(Command::Record(Box::new(request)))
             }
             Err(why) => {

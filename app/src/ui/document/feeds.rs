@@ -73,6 +73,9 @@ impl Document {
         {
             // Another process is writing it, so Save must ask for another name.
             self.files.session.take_if(|session| session.path == path);
+            // Whoever is at work at its end has not hung.
+            self.shown.set_growing(true);
+            self.shown.player.awaits_verdict = false;
             let known = (**self.trace()).clone();
             let live = &mut self.shown.live;
             live.worker = Some(Worker::spawn(&self.wake, move |link| follow(&path, known, link)));
@@ -104,7 +107,7 @@ impl Document {
             Update::Notice(notice) => self.notices.push(notice),
             Update::Another(records) => {
                 let (worker, log) = (run.live.worker.take(), run.live.log.take());
-                run.stop_growing();
+                run.set_growing(false);
                 // The log no longer holds it.
                 self.mark_run_unsaved(id);
                 let new = self.add(NewRun::of_growing_log(*records, log).named("Written anew"), arrival);

@@ -245,8 +245,8 @@ impl KeptRun {
         self.analyst.run_changed();
     }
 
-    pub(super) fn stop_growing(&mut self) {
-        self.records.run.set_growing(false);
+    pub(super) fn set_growing(&mut self, is_growing: bool) {
+        self.records.run.set_growing(is_growing);
         self.analyst.run_changed();
     }
 
@@ -282,7 +282,7 @@ impl KeptRun {
             Update::Gone => {
                 self.player.lose_worker();
                 if self.is_fed() {
-                    self.stop_growing();
+                    self.set_growing(false);
                 }
                 (self.live.worker, self.live.inputs_awaited) = (None, 0);
                 if let Some(listening) = &mut self.live.listening {

@@ -95,6 +95,11 @@ impl Document {
         id
     }
 
+    /// Whether nothing has been opened yet.
+    pub fn is_blank(&self) -> bool {
+        self.files.location.is_none() && self.view.notes.draft.is_none() && self.shows_a_placeholder()
+    }
+
     /// Whether the shown run only stands in for a scenario that has not run, and nothing was noted on it.
     fn shows_a_placeholder(&self) -> bool {
         let is_blank =

@@ -3,6 +3,7 @@
 use egui::{Button, Color32, Frame, Id, Margin, Panel, ScrollArea, Sides, Ui};
 
 use super::Context;
+use super::start::WAYS_IN;
 use crate::examples::EXAMPLES;
 use crate::files::{Abandoned, Location};
 use crate::ui::actions::Action;
@@ -28,7 +29,8 @@ pub enum Banner {
 
 type Offer = (&'static str, Action);
 
-const BRIEF_LINES: usize = 8;
+/// A longer notice, such as one with a stack, would leave no room for the lanes.
+const BRIEF_LINES: usize = 4;
 const HINT: &str = "Click any mark to ask why it happened.";
 
 pub fn banners(ui: &mut Ui, panel: &mut Context<'_>, banners: &mut Vec<Banner>) {
@@ -51,6 +53,7 @@ pub fn banners(ui: &mut Ui, panel: &mut Context<'_>, banners: &mut Vec<Banner>) 
         let is_dealt_with = match banner {
             Banner::Hint if document.runs().len() > 1 => true,
             Banner::Hint if is_crowded => false,
+            Banner::WaysIn | Banner::Hint if document.is_blank() => false,
             Banner::WaysIn => strips.strip(palette.link, ways_in),
             Banner::Hint if is_first_example => strips.news(
                 &format!("{HINT} Then try strict timing, and see what that cures and costs."),
@@ -67,6 +70,9 @@ pub fn banners(ui: &mut Ui, panel: &mut Context<'_>, banners: &mut Vec<Banner>) 
                 strips.news(&format!("Removed “{name}”."), palette.link, &[("Undo", Action::Undo)])
             }
             Banner::Done(text) => strips.news(text, palette.link, &[]),
+            Banner::Notice(text) if text.lines().count() > BRIEF_LINES && !document.shown().has_recorded_nothing() => {
+                strips.strip(palette.amber, |ui, _| long_notice(ui, text))
+            }
             Banner::Notice(text) => strips.news(text, palette.amber, &[]),
             Banner::Problem(text) => strips.news(text, palette.red, &[]),
         };
@@ -100,18 +106,21 @@ impl Strips<'_, '_> {
 }
 
 fn line(ui: &mut Ui, text: &str, buttons: impl FnOnce(&mut Ui) -> bool) -> bool {
-    // A long notice, such as one with a stack, must leave room for the lanes.
-    let (id, is_long) = (Id::unique(("whole notice", text)), text.lines().count() > BRIEF_LINES);
-    let is_whole = !is_long || ui.data(|data| data.get_temp(id).unwrap_or(false));
-    let shown = text.lines().take(if is_whole { usize::MAX } else { 1 }).map(printable).collect::<Vec<_>>().join("\n");
-    let buttons = |ui: &mut Ui| {
-        let is_dealt_with = buttons(ui);
-        if is_long && ui.button(if is_whole { "Less" } else { "More" }).clicked() {
+    let text = text.lines().map(printable).collect::<Vec<_>>().join("\n");
+    Sides::new().shrink_left().wrap().show(ui, |ui| ui.label(text), buttons).1
+}
+
+/// Only its first line, until more is asked for.
+fn long_notice(ui: &mut Ui, text: &str) -> bool {
+    let id = Id::unique(("whole notice", text));
+    let is_whole = ui.data(|data| data.get_temp(id).unwrap_or(false));
+    line(ui, if is_whole { text } else { text.lines().next().unwrap_or(text) }, |ui| {
+        let is_dismissed = remove_button(ui, "Dismiss");
+        if ui.button(if is_whole { "Less" } else { "More" }).clicked() {
             ui.data_mut(|data| data.insert_temp(id, !is_whole));
         }
-        is_dealt_with
-    };
-    Sides::new().shrink_left().wrap().show(ui, |ui| ui.label(shown), buttons).1
+        is_dismissed
+    })
 }
 
 /// Laid out from the right. Returns whether one was taken.
@@ -131,15 +140,7 @@ fn ways_in(ui: &mut Ui, panel: &mut Context<'_>) -> bool {
             let example = if ui.available_width() > 680.0 { "This is an example. " } else { "" };
             ui.label(strong(format!("{example}Your own system:")));
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-            for (label, action, meaning) in [
-                ("Record a command…", Action::Record, "Run your program unchanged, and watch it live"),
-                (
-                    "Open a log…",
-                    Action::Open,
-                    "From HELICS, ns-3, ROS 2, OMNeT++, ACT-R and others, or a saved session",
-                ),
-                ("Write a scenario", Action::NewScenario, "Describe a system, and try clock modes on it"),
-            ] {
+            for (action, label, meaning) in WAYS_IN {
                 if ui.add(Button::new(label).fill(palette(ui).selection)).on_hover_text(meaning).clicked() {
                     panel.send(action);
                 }

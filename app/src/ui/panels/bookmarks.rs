@@ -3,11 +3,12 @@
 use egui::{Button, Id, RichText, Ui};
 
 use super::Context;
-use crate::analysis::describe;
+use crate::analysis::why;
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
 use crate::ui::theme::palette;
 use crate::ui::widgets::{heading, link, remove_button, row, text_field};
+use crate::words::printable;
 
 pub(super) fn show(ui: &mut Ui, panel: &mut Context<'_>) {
     let (document, trace) = (panel.document, panel.document.trace());
@@ -15,8 +16,7 @@ pub(super) fn show(ui: &mut Ui, panel: &mut Context<'_>) {
     for (index, bookmark) in document.view.notes.bookmarks.iter().enumerate() {
         // A damaged session may have lost the record.
         let label = if bookmark.record < trace.len() {
-            let record = trace.get(bookmark.record);
-            format!("{}  {} {}", record.sim, record.kind.name(), describe(&record, &trace.names, trace.traits()))
+            printable(&format!("{}  {}", trace.place(bookmark.record).sim, why(trace, bookmark.record).title))
         } else {
             format!("#{} not reached yet", bookmark.record)
         };

@@ -12,6 +12,7 @@ mod readout;
 mod records;
 mod runs;
 mod sidebar;
+mod start;
 mod status_bar;
 mod toolbar;
 
@@ -23,6 +24,7 @@ pub use menu_bar::menu_bar;
 pub use plot::{folded_plot, has_a_plot, plot};
 pub use records::RecordsTable;
 pub use sidebar::sidebar;
+pub use start::start;
 pub use status_bar::status_bar;
 pub use toolbar::toolbar;
 

@@ -150,7 +150,9 @@ fn verdict(ui: &mut Ui, panel: &mut Context<'_>, contrast: &Contrast, may_go_on:
     if let Some(trade) = &contrast.trade {
         ui.label(strong(prose(trade)));
         if let Some(until) = contrast.until {
-            faint(ui, prose(&format!("Over the first {until}, which both runs cover.")));
+            let hint =
+                if panel.document.can_grow() && !panel.document.is_playing() { " Run on to compare more." } else { "" };
+            faint(ui, prose(&format!("Over the first {until}, which both runs cover.{hint}")));
         }
     }
     match &contrast.difference {

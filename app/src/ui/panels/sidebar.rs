@@ -10,11 +10,11 @@ use crate::trace::Traits;
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
 use crate::ui::theme::palette;
-use crate::ui::widgets::{Commit, choice, faint, heading, named, row, strong, switch, value_field};
+use crate::ui::widgets::{Commit, SCROLL_MARGIN, choice, faint, heading, named, row, strong, switch, value_field};
 use crate::words::{count, list, printable, with_units_joined};
 
 pub fn sidebar(ui: &mut Ui, panel: &mut Context<'_>) {
-    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+    ScrollArea::vertical().auto_shrink(false).content_margin(SCROLL_MARGIN).show(ui, |ui| {
         runs::show(ui, panel);
         attendance(ui, panel);
         match panel.document.scenario() {
@@ -114,7 +114,9 @@ fn log(ui: &mut Ui, panel: &mut Context<'_>) {
         faint(ui, "This is its beginning.");
     } else if panel.document.recorded_request().is_some() {
         heading(ui, "Recording");
-        ui.label(format!("{participants}, recorded from"));
+        if !panel.document.shown().has_recorded_nothing() {
+            ui.label(format!("{participants}, recorded from"));
+        }
         ui.add(Label::new(RichText::new(printable(panel.document.trace().title())).monospace()).selectable(true));
     } else {
         heading(ui, "Log");

@@ -85,7 +85,11 @@ impl Subject<'_> {
             ),
             None => (
                 format!("{} reads {}", self.who, self.name),
-                format!("It was sent at {}, but the trace does not have the sending.", self.record.span()),
+                format!(
+                    "It was sent at {}, and read at {}.",
+                    self.record.span(),
+                    self.trace.now_at(self.record.lane, self.pos)
+                ),
             ),
         }
     }
@@ -113,6 +117,9 @@ impl Subject<'_> {
         let now = self.trace.now_at(send.peer, read_at);
         text + &match grant {
             Some((_, grant)) if grant.is(Flags::WAKE) => format!(" It woke {receiver}, which read it at {now}."),
+            _ if now > sent && !self.has(Traits::MASTER_CLOCK) => {
+                format!(" {receiver} read it at {now}, {} old.", now - sent)
+            }
             _ if now > sent => format!(
                 " {receiver} read it at {now}, {} old: a message waits for the receiver's next grant, unless it has wake_on_message.",
                 now - sent

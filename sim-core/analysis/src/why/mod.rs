@@ -150,10 +150,13 @@ impl<'a> Subject<'a> {
             Kind::Join => {
                 (format!("{who} joins"), format!("{who} joined at {at}. From here on the clock counts it in."))
             }
-            Kind::Leave if failed => (
-                format!("{who} died"),
-                format!("{who} went at {at} without leaving ({what}). The clock no longer waits for it."),
-            ),
+            Kind::Leave if failed => {
+                let how = match self.trace.names.word(record.note) {
+                    "" => String::new(),
+                    note => format!(": {note}"),
+                };
+                (format!("{who} died"), format!("{who} went at {at} without leaving{how}."))
+            }
             Kind::Leave if self.record.note != Word::NONE => {
                 (format!("{who} leaves"), format!("{who} left at {at}: {}.", self.trace.names.word(self.record.note)))
             }

@@ -61,7 +61,11 @@ impl Subject<'_> {
             }
             (planned, _) => format!("{who} planned {planned}, and at its end had no answer."),
         };
-        (title, format!("{plan} {}, and had {}.", self.what_the_answer_took(asked, &ask), record.wall - ask.wall))
+        let had = record.wall - ask.wall;
+        match self.round_trip(asked, &ask) {
+            Some(_) => (title, format!("{plan} {}, and had {had}.", self.what_the_answer_took(asked, &ask))),
+            None => (title, format!("{plan} {} had {had} of wall time in which to answer.", self.lane_name(ask.peer))),
+        }
     }
 
     pub(super) fn phase(&mut self) -> (String, String) {

@@ -6,14 +6,14 @@ mod time;
 mod what_if;
 mod why;
 
-use egui::{ScrollArea, Ui};
+use egui::{Frame, ScrollArea, Ui};
 
 pub(super) use self::findings::show_step;
 use self::requests::RequestsPanel;
 use super::Context;
 use crate::ui::document::Document;
 use crate::ui::timeline::Workings;
-use crate::ui::widgets::{heading, section};
+use crate::ui::widgets::{SCROLL_MARGIN, heading, section};
 
 /// A panel under the requests, with a heading that folds it away.
 trait Section {
@@ -49,10 +49,12 @@ impl Inspector {
     pub fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>) {
         let workings = Workings::of(ui.ctx(), panel.document);
         heading(ui, "Requests");
-        self.requests.show(ui, panel, &workings.requests);
-        ui.add_space(2.0);
-        ui.separator();
-        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        Frame::new().inner_margin(SCROLL_MARGIN).show(ui, |ui| {
+            self.requests.show(ui, panel, &workings);
+            ui.add_space(2.0);
+            ui.separator();
+        });
+        ScrollArea::vertical().auto_shrink(false).content_margin(SCROLL_MARGIN).show(ui, |ui| {
             ui.add_space(-6.0);
             for (id, one) in &mut self.sections {
                 if let Some(title) = one.title(panel.document) {

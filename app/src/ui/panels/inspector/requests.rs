@@ -3,14 +3,14 @@
 use egui::accesskit::Role;
 use egui::{Align2, FontId, Rangef, Rect, RichText, ScrollArea, Sense, Ui, WidgetInfo, pos2, vec2};
 
-use crate::analysis::{Requests, describe, in_flight, own_time_at, queue_at};
-use crate::time::SimTime;
+use crate::analysis::{Part, Requests, describe, in_flight, own_time_at, queue_at};
+use crate::time::{SimTime, WallTime};
 use crate::trace::{Lane, Pos, Traits};
 use crate::ui::command::Command;
 use crate::ui::document::Document;
 use crate::ui::panels::Context;
 use crate::ui::theme::{bold, palette};
-use crate::ui::timeline::{swatch, truncated};
+use crate::ui::timeline::{Workings, swatch, truncated};
 use crate::ui::widgets::{link, prose};
 use crate::words::{grouped, printable};
 
@@ -24,7 +24,8 @@ pub struct RequestsPanel {
 }
 
 impl RequestsPanel {
-    pub fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, requests: &Requests) {
+    pub fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings) {
+        let requests = &*workings.requests;
         let (trace, cursor, room) = (panel.document.trace(), panel.document.cursor(), ui.available_height());
         let is_over = requests.ranked.is_empty() || requests.has_everyone_left();
         let has_rows = trace.traits().contains(Traits::GRANTS) && !is_over;
@@ -32,7 +33,11 @@ impl RequestsPanel {
             // So that the rows do not jump as the sentence changes.
             ui.set_min_height(if has_rows { 46.0 } else { 0.0 });
             let has_begun = !panel.document.shown().has_recorded_nothing();
-            ui.label(if has_begun { prose(&requests.outlook(trace)) } else { "No one has joined.".to_owned() });
+            ui.label(if has_begun {
+                prose(&outlook(panel.document, workings))
+            } else {
+                "No one has joined.".to_owned()
+            });
         });
         let shown = few_that_matter(requests, if room < 620.0 { 4 } else { 6 });
         let latest = shown.iter().filter_map(|lane| requests.standing(*lane).requested).max();
@@ -61,6 +66,27 @@ impl RequestsPanel {
                 ui.label(RichText::new(the_rest(requests, &shown)).small().color(palette(ui).faint));
             }
         });
+    }
+}
+
+/// With no master clock, only the critical path says which of those at work the run waits for.
+fn outlook(document: &Document, workings: &Workings) -> String {
+    let (trace, requests) = (document.trace(), &workings.requests);
+    let now = trace.place(document.cursor()).wall;
+    let path = workings.study.as_ref().and_then(|study| study.path());
+    match path.and_then(|path| path.most_of(now, WallTime(now.0.saturating_add(1)))) {
+        Some(Part::Work(lane))
+            if !trace.traits().contains(Traits::MASTER_CLOCK)
+                && requests.holders.contains(&lane)
+                && requests.standing(lane).caller.is_none() =>
+        {
+            format!(
+                "The run waits for {}, who has yet to ask.{}",
+                trace.names.lane(lane),
+                requests.earliest_so_far(trace)
+            )
+        }
+        _ => requests.outlook(trace),
     }
 }
 
