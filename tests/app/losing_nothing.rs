@@ -102,8 +102,8 @@ fn the_sample_sessions_of_every_format_open_whole() {
     let mut window = Window::open(folder.fetch("tests/sessions/format-2.clockscope"));
     window.settle();
     window.assert_shows(&[
-        "1  Baseline",
-        "2  Strict from 650 ms",
+        "1 Baseline",
+        "2 Strict from 650 ms",
         "the first extension",
         "run 2 removes 250 ms of drift",
     ]);

@@ -66,7 +66,7 @@ impl App {
         if self.document.is_blank() && !self.editor.is_open {
             Panel::top("menus").frame(bar).show(ui, |ui| panels::menu_bar(ui, &mut panel, &mut self.preferences));
             panels::banners(ui, &mut panel, &mut self.banners);
-            CentralPanel::no_frame().frame(canvas).show(ui, |ui| panels::start(ui, &mut panel, &self.jobs));
+            CentralPanel::no_frame().frame(side).show(ui, |ui| panels::start(ui, &mut panel, &self.jobs));
             self.dialog =
                 self.dialog.take().and_then(|dialog| dialog.show(ui.ctx(), &mut panel, &self.preferences.recent));
             return;

@@ -14,11 +14,12 @@ pub(super) fn show(ui: &mut Ui, panel: &mut Context<'_>) {
     let (document, trace) = (panel.document, panel.document.trace());
     heading(ui, "Bookmarks");
     for (index, bookmark) in document.view.notes.bookmarks.iter().enumerate() {
-        // A damaged session may have lost the record.
-        let label = if bookmark.record < trace.len() {
-            printable(&format!("{}  {}", trace.place(bookmark.record).sim, why(trace, bookmark.record).title))
-        } else {
-            format!("#{} not reached yet", bookmark.record)
+        let is_in_sight = ui.clip_rect().y_range().expand(40.0).contains(ui.cursor().top());
+        let label = match bookmark.record {
+            // A damaged session may have lost the record.
+            record if record >= trace.len() => format!("#{record} not reached yet"),
+            record if is_in_sight => printable(&format!("{}  {}", trace.place(record).sim, why(trace, record).title)),
+            record => format!("#{record}"),
         };
         let label = RichText::new(label).color(palette(ui).link);
         let mut is_followed = false;

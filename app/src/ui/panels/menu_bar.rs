@@ -79,6 +79,9 @@ pub fn menu_bar(ui: &mut Ui, panel: &mut Context<'_>, preferences: &mut Preferen
         });
         menu(ui, "Help", |ui| items(ui, panel, Menu::Help));
 
+        if panel.document.is_blank() {
+            return;
+        }
         let (left, bar) = (ui.cursor().left() + 16.0, ui.max_rect());
         let mut title =
             egui::text::LayoutJob::simple_singleline(printable(&panel.document.title()), bold(12.5), palette(ui).text);
