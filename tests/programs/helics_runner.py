@@ -1,4 +1,4 @@
-"""A federate made from a configuration file, for `helics run`: NAME, the one that it reads, and its own port."""
+"""A federate made from a configuration file, for `helics run`: NAME, the one that it reads, the broker's port and its own."""
 
 import json
 import sys
@@ -6,9 +6,9 @@ import time
 
 import helics as h
 
-name, other, port = sys.argv[1], sys.argv[2], int(sys.argv[3])
+name, other, broker_port, port = sys.argv[1:]
 with open(f"{name}.json", "w") as file:
-    address = {"broker_address": "127.0.0.1", "brokerport": 24540, "localport": port}
+    address = {"broker_address": "127.0.0.1", "brokerport": int(broker_port), "localport": int(port)}
     values = {"publications": [{"key": name, "type": "double", "global": True}], "subscriptions": [{"key": other}]}
     json.dump({"name": name, "period": 60, **address, **values}, file)
 fed = h.helicsCreateValueFederateFromConfig(f"{name}.json")

@@ -23,7 +23,7 @@ with tempfile.TemporaryDirectory() as folder:
         check=True,
         stdout=subprocess.DEVNULL,
     )
-    traci.start([os.path.join(BIN, "sumo"), "-n", net, "--step-length", "0.5", "--no-step-log"], port=23910)
+    traci.start([os.path.join(BIN, "sumo"), "-n", net, "--step-length", "0.5", "--no-step-log"])
     traci.route.add("across", ["A1B1", "B1C1"])
     for tick in range(18):
         if tick % 6 == 0:

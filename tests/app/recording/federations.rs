@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use serde_json::{Value, json};
 
-use super::{Recorded, folder_with, record, record_unchanged};
+use super::{Recorded, folder_with, port, record, record_unchanged};
 use crate::support::*;
 
 /// Federations that share two processors would measure each other.
@@ -28,7 +28,7 @@ fn federation(case: &str, port: u16, code: i32) -> Option<Recorded> {
 
 #[test]
 fn a_slow_subscriber_is_the_bottleneck_and_its_values_are_traced() {
-    let Some(recorded) = federation("slow-sink", 24400, 0) else { return };
+    let Some(recorded) = federation("slow-sink", port(0), 0) else { return };
     recorded.assert_blames("bottleneck", "logger");
     recorded.assert_healthy();
     assert_eq!(["plant", "control", "logger"].map(|lane| recorded.steps(lane)), [31; 3]);
@@ -39,7 +39,7 @@ fn a_slow_subscriber_is_the_bottleneck_and_its_values_are_traced() {
 
 #[test]
 fn a_real_time_sleep_is_nobodys_work() {
-    let Some(recorded) = federation("realtime", 24420, 0) else { return };
+    let Some(recorded) = federation("realtime", port(20), 0) else { return };
     assert_eq!(finding(&recorded.report, "bottleneck")["who"], json!([]));
     assert_eq!(recorded.of_kind("pace", "rig").count(), 1);
     recorded.assert_healthy();
@@ -47,22 +47,22 @@ fn a_real_time_sleep_is_nobodys_work() {
 
 #[test]
 fn a_hung_federate_is_named_with_its_function() {
-    federation("hang", 24440, 1).inspect(|it| it.assert_blames_in("stall", "solver", "wait_for_licence"));
+    federation("hang", port(40), 1).inspect(|it| it.assert_blames_in("stall", "solver", "wait_for_licence"));
 }
 
 #[test]
 fn a_federate_that_never_starts_is_named_with_its_function() {
-    federation("never-enters", 24460, 1).inspect(|it| it.assert_blames_in("stall", "network", "load_network_model"));
+    federation("never-enters", port(60), 1).inspect(|it| it.assert_blames_in("stall", "network", "load_network_model"));
 }
 
 #[test]
 fn a_federate_that_waits_for_a_command_holds_the_clock() {
-    federation("deadlock", 24480, 1).inspect(|it| it.assert_blames_in("stall", "generator", "wait_for_dispatch"));
+    federation("deadlock", port(80), 1).inspect(|it| it.assert_blames_in("stall", "generator", "wait_for_dispatch"));
 }
 
 #[test]
 fn a_crashed_federate_died_with_its_status() {
-    let Some(recorded) = federation("crash", 24500, 1) else { return };
+    let Some(recorded) = federation("crash", port(100), 1) else { return };
     recorded.assert_blames_in("died", "battery", "abort_solver");
     assert_says(finding(&recorded.report, "died")["text"].as_str().unwrap(), &["status 3"]);
 }
@@ -71,7 +71,7 @@ fn a_crashed_federate_died_with_its_status() {
 fn when_a_launcher_kills_everyone_only_the_one_that_hung_died() {
     let Some(folder) = folder_with("federation.py", &["helics"]) else { return };
     let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
-    let recorded = record(&folder, "-- python3 federation.py hang --give-up 4 --port 24580", 1);
+    let recorded = record(&folder, &format!("-- python3 federation.py hang --give-up 4 --port {}", port(180)), 1);
     recorded.assert_blames_in("died", "solver", "wait_for_licence");
 }
 
@@ -90,7 +90,7 @@ fn federates_in_threads_use_the_class_api_and_send_messages() {
 fn compiled_federates_are_in_the_same_trace_as_a_python_one() {
     let Some(folder) = folder_with("helics_compiled.py", &["helics"]) else { return };
     let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
-    let recorded = record(&folder, "-- python3 helics_compiled.py 24520", 0);
+    let recorded = record(&folder, &format!("-- python3 helics_compiled.py {}", port(120)), 0);
     assert!(!recorded.said.contains("PROFILING"), "{}", recorded.said);
     assert_eq!(recorded.lanes(), ["doubler", "player", "recorder"]);
     assert_eq!(["doubler", "player"].map(|lane| recorded.steps(lane)), [11; 2]);
@@ -103,7 +103,8 @@ fn compiled_federates_are_in_the_same_trace_as_a_python_one() {
 fn a_compiled_federate_that_cannot_be_reached_is_spoken_of() {
     let Some(folder) = folder_with("helics_compiled.py", &["helics"]) else { return };
     let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
-    let recorded = record(&folder, "-- python3 helics_compiled.py 24600 --coreinitstring=--federates=1", 0);
+    let recorded =
+        record(&folder, &format!("-- python3 helics_compiled.py {} --coreinitstring=--federates=1", port(200)), 0);
     assert_eq!(recorded.lanes(), ["doubler"]);
     recorded.assert_healthy_but_for(&["The federate that has `load` was not recorded"]);
 }
@@ -112,10 +113,11 @@ fn a_compiled_federate_that_cannot_be_reached_is_spoken_of() {
 fn helics_run_is_followed_into_each_federate() {
     let Some(folder) = folder_with("helics_runner.py", &["helics", "click"]) else { return };
     let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let broker = port(140);
     let federates = [
-        ("broker", "helics_broker -f2 --local_interface=127.0.0.1 --port=24540"),
-        ("battery", "python3 helics_runner.py battery charger 24542"),
-        ("charger", "python3 helics_runner.py charger battery 24544"),
+        ("broker", format!("helics_broker -f2 --local_interface=127.0.0.1 --port={broker}")),
+        ("battery", format!("python3 helics_runner.py battery charger {broker} {}", broker + 2)),
+        ("charger", format!("python3 helics_runner.py charger battery {broker} {}", broker + 4)),
     ];
     let federates = federates.map(|(name, exec)| json!({"name": name, "exec": exec, "directory": "."}));
     folder.write("federation.json", json!({"name": "cars", "federates": federates}).to_string());

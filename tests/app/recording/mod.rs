@@ -41,6 +41,11 @@ fn folder_with(program: &str, modules: &[&str]) -> Option<Folder> {
     Some(folder)
 }
 
+/// A loopback port for one test. Runs of the tests that go on at once seldom share any.
+fn port(number: u16) -> u16 {
+    10_000 + (std::process::id() % 70) as u16 * 300 + number
+}
+
 struct Recorded {
     report: Value,
     /// The session, as JSON lines.

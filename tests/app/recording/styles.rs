@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Recorded, folder_with, record, record_unchanged};
+use super::{Recorded, folder_with, port, record, record_unchanged};
 use crate::support::*;
 
 fn simpy(flags: &str, style: &str, code: i32) -> Option<Recorded> {
@@ -97,7 +97,7 @@ for _ in range(150):
 #[test]
 fn of_two_traci_clients_the_slow_one_is_blamed_and_not_sumo() {
     let Some(folder) = folder_with("traci_clients.py", &["sumo", "traci"]) else { return };
-    let recorded = record(&folder, "-- python3 traci_clients.py two 24560", 0);
+    let recorded = record(&folder, &format!("-- python3 traci_clients.py two {}", port(160)), 0);
     assert_eq!((recorded.lanes(), recorded.steps("routing")), (vec!["routing", "signals"], 15));
     recorded.assert_blames("bottleneck", "routing");
     recorded.assert_healthy_but_for(&["SUMO has several clients"]);
@@ -106,7 +106,7 @@ fn of_two_traci_clients_the_slow_one_is_blamed_and_not_sumo() {
 #[test]
 fn it_is_sumo_that_died_whichever_command_finds_it_gone() {
     let Some(folder) = folder_with("traci_clients.py", &["sumo", "traci"]) else { return };
-    record(&folder, "-- python3 traci_clients.py killed 24561", 1).assert_blames("died", "sumo");
+    record(&folder, &format!("-- python3 traci_clients.py killed {}", port(161)), 1).assert_blames("died", "sumo");
 }
 
 #[test]
