@@ -9,7 +9,7 @@ from .core.probe import Probe, call_failed
 
 
 def install(probe: Probe, mujoco: Any) -> None:
-    def before(m: Any, d: Any, nstep: int = 1) -> Lane | None:
+    def before(m: Any, d: Any, nstep: int = 1) -> tuple[Lane, Any, float] | None:
         lane = probe.lanes.get(id(d))
         if lane is None:
             # The model's own name comes first among its names.
@@ -17,8 +17,18 @@ def install(probe: Probe, mujoco: Any) -> None:
             # Episodes are reset to zero, and a planner goes back to the present.
             lane.continues = lane.is_repeating = True
         start = d.time
-        return lane.call(start, start + nstep * m.opt.timestep)
+        return (lane, d, start) if lane.call(start, start + nstep * m.opt.timestep) else None
+
+    def after(step: tuple[Lane, Any, float], _result: object) -> None:
+        lane, data, start = step
+        if data.time >= start:
+            lane.come_back()
+        else:
+            # Nobody asked for this one, so it is to be reported as a jump.
+            lane.line("event", name="MuJoCo resets an unstable simulation")
+            lane.latest = lane.nanos(data.time)
+            lane.come_back_at(None)
 
     # Of a step in two halves, the second moves time.
     for name in ("mj_step", "mj_step2"):
-        probe.wrap(mujoco, name, before, Lane.come_back, call_failed)
+        probe.wrap(mujoco, name, before, after, lambda step, error: call_failed(step[0], error))

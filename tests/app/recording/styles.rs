@@ -166,3 +166,21 @@ load_data()
         recorded.assert_blames_in("stall", "hanging", "load_data");
     }
 }
+
+#[test]
+fn mujocos_own_reset_of_an_unstable_model_is_a_jump() {
+    const UNSTABLE: &str = "
+import mujoco
+model = mujoco.MjModel.from_xml_string(
+    '<mujoco model=\"ball\"><worldbody><body><freejoint/><geom size=\"1\"/></body></worldbody></mujoco>')
+data = mujoco.MjData(model)
+for tick in range(40):
+    if tick == 25: data.qvel[0] = 1e20
+    mujoco.mj_step(model, data)
+";
+    let Some(folder) = folder_with("mujoco_pool.py", &["mujoco"]) else { return };
+    folder.write("unstable.py", UNSTABLE);
+    let recorded = record(&folder, "-- python3 unstable.py", 0);
+    recorded.assert_blames("clock-jump", "ball");
+    assert_says(finding(&recorded.report, "clock-jump")["text"].as_str().unwrap(), &["from 50 ms to 2 ms"]);
+}
