@@ -20,21 +20,34 @@ const COMPONENTS: [&str; 8] = [
     "PriorityQueueScheduler",
 ];
 
-/// Whether the command is ns-3's own runner, or names a file that links to ns-3 or imports it.
+/// Whether the command names ns-3's own runner or a file that links to ns-3, itself or in a script.
 pub fn is_used_by(request: &Request) -> bool {
+    const SCRIPTS_DEEP: u8 = 1;
+    request.command.iter().take(8).any(|argument| {
+        let (argument, path) = (argument.to_string_lossy(), request.in_folder(argument));
+        shows_ns3(request, &path, SCRIPTS_DEEP) || names_ns3(request, &argument, SCRIPTS_DEEP)
+    })
+}
+
+fn names_ns3(request: &Request, text: &str, depth: u8) -> bool {
+    const PATHS_TRIED: usize = 32;
+    let words = text.split(|c: char| c.is_whitespace() || "\"';&|()[],".contains(c));
+    let mut paths = words.filter(|word| word.starts_with("./") || word.contains("build/")).take(PATHS_TRIED);
+    paths.any(|path| shows_ns3(request, &request.in_folder(path), depth))
+}
+
+fn shows_ns3(request: &Request, path: &Path, depth: u8) -> bool {
     // A program's libraries are listed near its start.
     const BYTES_SEARCHED: u64 = 1 << 20;
-    request.command.iter().take(8).any(|word| {
-        let path = request.in_folder(word);
-        let mut start = Vec::new();
-        if path.is_file() {
-            // One that cannot be read shows nothing.
-            let _ = File::open(&path).and_then(|file| file.take(BYTES_SEARCHED).read_to_end(&mut start));
-        }
-        let start = String::from_utf8_lossy(&start);
-        Path::new(word).file_name().is_some_and(|name| name == "ns3" || name == "waf")
-            || ["libns3", "_ZN3ns3", "from ns import", "ns3 run"].iter().any(|sign| start.contains(sign))
-    })
+    let mut start = Vec::new();
+    if path.is_file() {
+        // One that cannot be read shows nothing.
+        let _ = File::open(path).and_then(|file| file.take(BYTES_SEARCHED).read_to_end(&mut start));
+    }
+    let (is_script, start) = (!start.contains(&0), String::from_utf8_lossy(&start));
+    path.file_name().is_some_and(|name| name == "ns3" || name == "waf")
+        || ["libns3", "_ZN3ns3", "from ns import", "ns3 run"].iter().any(|sign| start.contains(sign))
+        || is_script && depth > 0 && names_ns3(request, &start, depth - 1)
 }
 
 fn own_log() -> String {

@@ -185,4 +185,6 @@ fn ns3_is_recorded_from_its_log_which_the_user_does_not_see() {
     let recorded = record_unchanged(&folder, "", "env ./ticks");
     assert_eq!(["node 0", "node 1"].map(|node| recorded.of_kind("event", node).count()), [3, 5]);
     assert_eq!(recorded.report["sim_ns"], 5000 * MS);
+    folder.write("run.sh", "echo starting; ./ticks");
+    assert_eq!(record(&folder, "-- sh run.sh", 0).report["fingerprint"], recorded.report["fingerprint"]);
 }

@@ -25,7 +25,7 @@ fn is_there(what: &str, check: &mut Command) -> bool {
     }
     assert!(std::env::var_os("CLOCKSCOPE_TEST_LIBRARIES").is_none(), "{what} is missing");
     let test = std::thread::current().name().unwrap_or_default().to_owned();
-    writeln!(std::io::stderr(), "SKIPPED {test}: it needs {what}").unwrap();
+    std::io::stderr().write_all(format!("SKIPPED {test}: it needs {what}\n").as_bytes()).unwrap();
     false
 }
 

@@ -112,7 +112,7 @@ fn calls_dependencies_pace_and_stacks() {
     );
     assert_eq!((records(&run, Kind::Pace)[0].value, &*trace.names.groups(lane("script"))[0]), (500 * MS, "pid 7"));
     assert_eq!(trace.names.word(trace.last().unwrap().note), "main\n  step, \"deep\"");
-    assert_eq!((trace.side.fields_of(4).as_deref(), notices(&run)), (Some("cars=3"), String::new()));
+    assert_eq!((trace.side.fields_of(4), notices(&run)), (Some("cars=3"), String::new()));
 }
 
 #[test]

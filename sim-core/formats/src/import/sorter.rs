@@ -82,6 +82,7 @@ fn among_ties(line: &Line) -> (i64, u8) {
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "it is kept in a box")]
 enum Contents {
     InMemory(Vec<u8>),
     OnDisk { offset: u64, length: usize },
