@@ -1,27 +1,31 @@
 #!/usr/bin/env bash
-# Takes the manual's pictures from the real window. It needs Xvfb, xdotool and ImageMagick.
+# Takes the manual's pictures from the real window. It needs Xvfb, xdotool, ImageMagick and a python with helics.
+# CLOCKSCOPE names a binary to use in place of a release build.
 set -euo pipefail
-cd "$(dirname "$0")/.."
+root=$(realpath "$(dirname "$0")/..")
 if [ "${1:-}" != --inside ]; then
-    cargo build --release
-    exec xvfb-run --auto-servernum --server-args='-screen 0 1440x900x24 -noreset' docs/screenshots.sh --inside
+    [ -n "${CLOCKSCOPE:-}" ] || cargo build --release --manifest-path "$root/Cargo.toml"
+    exec xvfb-run --auto-servernum --server-args='-screen 0 1440x900x24 -noreset' "$0" --inside
 fi
 
+clockscope=$(realpath "${CLOCKSCOPE:-$root/target/release/clockscope}")
 XDG_DATA_HOME=$(mktemp -d)
 export XDG_DATA_HOME
-trap 'kill $(jobs -p) 2>/dev/null; rm -rf "$XDG_DATA_HOME"' EXIT
+trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$XDG_DATA_HOME"' EXIT
+cd "$XDG_DATA_HOME"
+cp "$root/tests/programs/federation.py" .
 
 start() {
-    rm -rf "$XDG_DATA_HOME/clockscope/recovery"
-    target/release/clockscope "$@" &
+    rm -rf clockscope/recovery
+    "$clockscope" "$@" &
     window=$(timeout 30 xdotool search --sync --onlyvisible --name Clockscope)
-    xdotool windowmove "$window" 0 0 windowfocus "$window" sleep 1
+    xdotool windowmove "$window" 0 0 windowfocus "$window" mousemove 1439 899 sleep 2
 }
-keys() { for key in "$@"; do xdotool key "$key" sleep 0.3; done; }
+keys() { for key in "$@"; do xdotool key "$key" sleep 0.4; done; }
 click() { xdotool mousemove "$1" "$2" sleep 0.3 click 1 sleep 1; }
 shot() {
     xdotool mousemove 1439 899 sleep 1
-    timeout 30 import -window "$window" miff:- | convert - -strip +dither -colors 255 "png8:docs/images/$1.png"
+    timeout 30 import -window "$window" miff:- | convert - -strip +dither -colors 255 "png8:$root/docs/images/$1.png"
 }
 stop() { kill %%; wait || true; }
 
@@ -31,35 +35,37 @@ keys ctrl+q
 wait
 
 start example:key-press
-sleep 9
-keys Home n n n
-shot window
+sleep 10
+keys Home n n n Right Right
+shot requests
 keys Home n x w w w w
 shot why
-keys x x End f
-click 50 372
+keys x x
+click 1230 604
 keys g w
 shot compare
 stop
 
 start example:schedule-now --legacy-schedule-now on
-sleep 6
+sleep 10
 keys ctrl+h
-click 474 161
-click 474 217
-click 510 272
+click 474 166
+click 474 222
+click 510 278
+sleep 3
 shot hunt
 stop
 
-start example:owned-clock
-keys ctrl+e
-sleep 6
-click 400 291
-keys End
-xdotool type ' latncy: "1ms",'
-shot editor
+"$clockscope" record -o slow.clockscope -- python federation.py off-path
+start slow.clockscope
+keys c
+xdotool mousemove 500 300 sleep 0.3
+keys w w w
+click 1305 520
+shot recording
 stop
 
-start tests/samples/multirate.txt
-shot helics
+"$clockscope" record -o hang.clockscope --stall-after 3s -- python federation.py hang --give-up 0 || true
+start hang.clockscope
+shot hang
 stop

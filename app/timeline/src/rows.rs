@@ -91,7 +91,7 @@ impl Rows {
         let is_compact =
             density == Density::Compact || density == Density::Automatic && count > 6 && roomy_total > 1.4 * available;
         let least = if is_compact { headings + (COMPACT + ghost) * count as f32 } else { roomy_total };
-        let spare = ((available - least) / count.max(1) as f32).clamp(0.0, if is_compact { 6.0 } else { 34.0 }).floor();
+        let spare = ((available - least) / count.max(1) as f32).clamp(0.0, if is_compact { 6.0 } else { 60.0 }).floor();
         let (mut kinds, mut tops) = (Vec::with_capacity(tree.entries.len()), vec![0.0]);
         let mut indexes = vec![None; tree.lanes().map(|lane| lane.index() + 1).max().unwrap_or(0)];
         for (index, entry) in tree.entries.iter().enumerate() {
