@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use clockscope::ui::{App, Host, Launch, Preferences};
-use egui::{Context, Event, Key, Modifiers, PointerButton, Pos2, RawInput, Rect, pos2, vec2};
+use egui::{Context, Event, FullOutput, Key, Modifiers, PointerButton, Pos2, RawInput, Rect, pos2, vec2};
 
 use crate::measure::{Bench, cpu_millis, median, quantile};
 
@@ -45,18 +45,44 @@ impl Window {
         Ok(window)
     }
 
-    /// Its CPU time in milliseconds.
-    fn frame(&mut self, events: Vec<Event>) -> f64 {
+    fn seconds_until(&mut self, is_done: impl Fn(&App) -> bool) -> f64 {
+        while !is_done(&self.app) {
+            self.paced_frame(vec![]);
+        }
+        self.began.elapsed().as_secs_f64()
+    }
+
+    /// Waits for the critical path and the statistics, and shows both.
+    fn studied(mut self) -> Result<Self> {
+        self.seconds_until(App::is_at_rest);
+        self.context.enable_accesskit();
+        let mut output = self.output(vec![]);
+        self.context.disable_accesskit();
+        let nodes = output.platform_output.accesskit_update.take().into_iter().flat_map(|update| update.nodes);
+        let tab = nodes.filter(|(_, node)| node.label() == Some("Statistics")).find_map(|(_, node)| node.bounds());
+        let tab = tab.context("there is no Statistics tab")?;
+        self.frame(click(pos2(tab.x0 as f32 + 4.0, tab.y0 as f32 + 4.0)));
+        self.frame([press(Key::C), vec![Event::PointerMoved(AMONG_THE_LANES)]].concat());
+        Ok(self)
+    }
+
+    fn output(&mut self, events: Vec<Event>) -> FullOutput {
         let screen_rect = Some(Rect::from_min_size(Pos2::ZERO, vec2(1600.0, 900.0)));
         let input =
             RawInput { screen_rect, events, time: Some(self.began.elapsed().as_secs_f64()), ..Default::default() };
+        let mut output = self.context.run_ui(input, |ui| {
+            self.app.keep_up();
+            self.app.draw(ui);
+        });
+        output.textures_delta.clear();
+        output
+    }
+
+    /// Its CPU time in milliseconds.
+    fn frame(&mut self, events: Vec<Event>) -> f64 {
         cpu_millis(|| {
-            let mut output = self.context.run_ui(input, |ui| {
-                self.app.keep_up();
-                self.app.draw(ui);
-            });
-            output.textures_delta.clear();
-            self.context.tessellate(std::mem::take(&mut output.shapes), 1.0)
+            let shapes = self.output(events).shapes;
+            self.context.tessellate(shapes, 1.0)
         })
     }
 
@@ -84,15 +110,15 @@ impl Window {
 }
 
 pub fn all(bench: &Bench) -> Result<()> {
-    let mut small = Window::open(bench, bench.path(&bench.busy_session(100_000)?))?;
-    let mut large = Window::open(bench, bench.path(&bench.busy_session(10_000_000)?))?;
+    let open = |records| Window::open(bench, bench.path(&bench.busy_session(records)?))?.studied();
+    let (mut small, mut large) = (open(100_000)?, open(10_000_000)?);
+    println!("  10 million records, with the critical path and statistics (target 4 ms, and 2× that of 100,000):");
     for _ in 0..3 {
         let (axis, [small_fit, small_worst], [fit, worst]) =
             (large.app.document().view.axis, small.zoom_through(), large.zoom_through());
+        let (fit_ratio, worst_ratio) = (fit / small_fit, worst / small_worst);
         println!(
-            "  {axis:?}: whole run {fit:.1} ms ({:.2}× that of 100,000 records), dearest zoom {worst:.1} ms ({:.2}×)",
-            fit / small_fit,
-            worst / small_worst
+            "    {axis:?}: whole run {fit:.1} ms ({fit_ratio:.2}×), dearest zoom {worst:.1} ms ({worst_ratio:.2}×)"
         );
         small.frame(press(Key::X));
         large.frame(press(Key::X));
@@ -101,6 +127,27 @@ pub fn all(bench: &Bench) -> Result<()> {
     drop((small, large));
     flat_out(bench)?;
     many_lanes(bench)
+}
+
+pub const HUNDRED_MILLION: usize = 100_000_000;
+
+/// In a process of its own, whose memory is measured.
+pub fn watch_a_hundred_million(bench: &Bench, session: PathBuf) -> Result<()> {
+    let mut window = Window::open(bench, session)?;
+    let first = window.began.elapsed().as_secs_f64();
+    let all = window.seconds_until(|app| app.document().trace().len() >= HUNDRED_MILLION);
+    let reported = window.seconds_until(|app| app.document().report().records >= HUNDRED_MILLION as u64);
+    let studied = window.seconds_until(App::is_at_rest);
+    println!("  opening: first picture {first:.2} s (target 1 s), every record {all:.1} s (target 6 s)");
+    println!("    the report {reported:.1} s, the critical path and statistics {studied:.1} s");
+    let mut window = window.studied()?;
+    for _ in 0..3 {
+        let (axis, [fit, worst]) = (window.app.document().view.axis, window.zoom_through());
+        println!("  {axis:?}: whole run {fit:.1} ms, dearest zoom {worst:.1} ms (target 8 ms)");
+        window.frame(press(Key::X));
+    }
+    jumps(&mut window);
+    Ok(())
 }
 
 /// Each frame shows the state at a new cursor, and its Why.
@@ -115,7 +162,10 @@ fn jumps(window: &mut Window) {
         }
     }
     let (middle, worst) = (median(costs.clone()), quantile(costs, 1.0));
-    println!("  jumps and steps back to {} places: median {middle:.1} ms, worst {worst:.1} ms", visited.len());
+    println!(
+        "  jumps and steps back to {} places: median {middle:.1} ms, worst {worst:.1} ms (target 16 ms)",
+        visited.len()
+    );
 }
 
 fn flat_out(bench: &Bench) -> Result<()> {
@@ -149,6 +199,7 @@ fn many_lanes(bench: &Bench) -> Result<()> {
     bench.write("many.ron", r#"(until: "100ms", participants: [(name: "p", copies: 10000, cost: "exp(1ms)", every: {"e": "1ms"}, on: {"e": []})])"#)?;
     bench.run("run many.ron --save many.clockscope")?;
     let mut window = Window::open(bench, bench.path("many.clockscope"))?;
+    window.seconds_until(App::is_at_rest);
     let [scrolling, stepping] =
         [Key::PageDown, Key::ArrowLeft].map(|key| median((0..100).map(|_| window.frame(press(key)))));
     println!("  10,000 lanes: {scrolling:.1} ms while scrolling, {stepping:.1} ms while stepping");

@@ -13,18 +13,22 @@ use anyhow::Result;
 
 use self::measure::Bench;
 
+const ONLY_IF_ASKED: &str = "100-million";
+
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
-    if let [role, address, name] = &arguments[..]
-        && role == wire::CLIENT
-    {
-        return wire::client(address, name);
-    }
     let bench = Bench::new()?;
+    match &arguments[..] {
+        [role, address, name] if role == wire::CLIENT => return wire::client(address, name),
+        [role, session] if role == sessions::OPENER => return sessions::open(session.into()).map(drop),
+        [role, session] if role == sessions::WATCHER => return frames::watch_a_hundred_million(&bench, session.into()),
+        _ => {}
+    }
     type Part = fn(&Bench) -> Result<()>;
     // A child's peak memory starts at its parent's, so those that measure it go while this is small.
     let parts: &[(&str, Part)] = &[
         ("memory", sessions::memory),
+        (ONLY_IF_ASKED, sessions::hundred_million),
         ("recording", recording::costs),
         ("hold", engine::hold),
         ("grants", engine::grants),
@@ -33,11 +37,12 @@ fn main() -> Result<()> {
         ("wire", wire::grants_a_second),
         ("importing", importing::each_format),
         ("sessions", sessions::save_and_open),
+        ("analysis", sessions::analysis),
         ("frames", frames::all),
         ("growth", growth::each_dimension),
     ];
     for (name, part) in parts {
-        if arguments.is_empty() || arguments.iter().any(|wanted| wanted == name) {
+        if arguments.is_empty() && *name != ONLY_IF_ASKED || arguments.iter().any(|wanted| wanted == name) {
             println!("\n{name}");
             let began = std::time::Instant::now();
             part(&bench)?;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use clockscope_core::Report;
 
 use crate::analysis::Tally;
-use crate::files::{Content, Location, load};
+use crate::files::{Content, Location, bag_folder, load};
 use crate::formats::session::SessionReader;
 use crate::formats::{LogFile, Recognised, recognise};
 use crate::limits;
@@ -85,9 +85,8 @@ impl Folder {
 /// `run` picks one of several runs, from 1.
 pub fn tallied(location: &Location, run: Option<usize>, tally: Tally, progress: &Progress) -> Result<Tallied> {
     let mut folder = Folder { tally, names: Names::default(), start: None };
-    if let Some(Ok(file)) = location.path().map(File::open)
+    if let Some(Ok(file)) = location.path().filter(|path| bag_folder(path).is_none()).map(File::open)
         && let Ok(about) = file.metadata()
-        && !about.is_dir()
         && about.len() <= limits::FILE_BYTES
     {
         progress.begin(about.len());

@@ -90,7 +90,8 @@ fn verdict(report: &Report) -> String {
 /// The parts that add up to the wall time.
 fn wall_time(report: &Report) -> String {
     let Some(wall) = report.wall_ns.filter(|wall| *wall > 0 && report.coordination_ns.is_some()) else {
-        return String::new();
+        let factor = report.real_time_factor.filter(|_| report.coordination_ns.is_none());
+        return factor.map(|factor| format!("\nThe clock ran at {factor:.2}× real time.\n")).unwrap_or_default();
     };
     let work = report.participants.iter().filter_map(|one| one.critical_ns).reduce(i64::saturating_add);
     let parts = [
@@ -122,10 +123,11 @@ fn coverage(report: &Report) -> String {
 
 fn participants(report: &Report) -> String {
     type Column = (&'static str, fn(&ParticipantTotals) -> Option<String>);
-    let all: [Column; 9] = [
+    let all: [Column; 10] = [
         ("participant", |one| Some(one.name.clone())),
         ("grants", |one| one.grants.map(grouped)),
         ("events", |one| (one.events > 0).then(|| grouped(one.events))),
+        ("median age", |one| one.median_age_ns.map(|age| Span(age).to_string())),
         ("median step", |one| one.steps.as_ref().map(|steps| Span(steps.median_ns).to_string())),
         ("longest", |one| one.steps.as_ref().map(|steps| Span(steps.max_ns).to_string())),
         ("busy", |one| one.busy_ns.map(|busy| Span(busy).to_string())),

@@ -78,8 +78,8 @@ pub fn load(location: &Location, run: Option<usize>, progress: &Progress) -> Res
 }
 
 fn load_file(path: &Path, run: Option<usize>, progress: &Progress) -> Result<Content> {
-    if path.is_dir() {
-        return Ok(Content::Log(Box::new(Run::of(read_log(bag_in_folder(path, run, progress)?)?))));
+    if let Some(folder) = bag_folder(path) {
+        return Ok(Content::Log(Box::new(Run::of(read_log(bag_in_folder(folder, run, progress)?)?))));
     }
     let file = File::open(path).map_err(|error| match path.to_str().map(examples::find) {
         Some(Ok((name, _))) => anyhow!("{error}; for the example, write example:{name}"),
@@ -101,6 +101,14 @@ fn load_file(path: &Path, run: Option<usize>, progress: &Progress) -> Result<Con
             Content::Session(Box::new(Run::of(session.run)), view.flatten().map(Box::new))
         }
     })
+}
+
+/// A file dialog cannot pick a folder, so a bag's `metadata.yaml` stands for it.
+pub fn bag_folder(path: &Path) -> Option<&Path> {
+    if path.ends_with("metadata.yaml") {
+        return path.parent().map(|folder| if folder == "" { Path::new(".") } else { folder });
+    }
+    Some(path).filter(|path| path.is_dir())
 }
 
 /// A ROS 2 bag is a folder of files numbered `NAME_0.mcap`, `NAME_1.mcap` and so on.

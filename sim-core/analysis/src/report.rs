@@ -21,6 +21,8 @@ pub struct Report {
     pub sim_ns: i64,
     /// How long it took.
     pub wall_ns: Option<i64>,
+    /// Simulated seconds for each real one, from the first step on.
+    pub real_time_factor: Option<f64>,
     /// The part of `wall_ns` in which it waited for brokers, links and the operating system. With `pacing_ns`,
     /// `startup_ns` and the participants' `critical_ns`, it adds up to `wall_ns`.
     pub coordination_ns: Option<i64>,
@@ -64,6 +66,8 @@ pub struct ParticipantTotals {
     pub gain_ns: Option<i64>,
     /// How long its steps took.
     pub steps: Option<StepFigures>,
+    /// In a bag, the median of how far its messages' stamps lay behind the clock.
+    pub median_age_ns: Option<i64>,
     /// How often its phases were extended.
     pub extensions: u64,
     /// The sum of those extensions.

@@ -8,7 +8,7 @@ use crate::findings::{Before, Context, Detectors, Ending, coverage, findings};
 use crate::holding::Holding;
 use crate::report::{ParticipantTotals, Report, StepFigures};
 use crate::totals::Totals;
-use crate::{Severity, StepSort};
+use crate::{Histogram, Severity, StepSort};
 
 #[derive(Clone, Default)]
 pub struct Tally {
@@ -104,6 +104,8 @@ impl Tally {
         let context = Context { names, traits, totals, holding, graph, detectors, figures, end, is_growing };
         let findings = findings(&context);
         let coverage = coverage(&context, &findings);
+        let has_ages = context.has_ages();
+        let ages_of = |lane| context.ages(lane).filter(|_| has_ages);
         let outcome = context.outcome();
         let ended_well = self.end.is_some_and(|end| end.is_as_expected) && outcome != Outcome::Open;
         let has_no_error = findings.iter().all(|finding| finding.severity != Severity::Error);
@@ -116,20 +118,30 @@ impl Tally {
             },
             sim_ns: totals.sim.0,
             wall_ns: traits.contains(Traits::WALL).then_some(totals.wall.0),
+            real_time_factor: totals.real_time_factor(),
             coordination_ns: figures.map(|figures| figures.coordination.0),
             pacing_ns: figures.map(|figures| figures.pacing.0),
             startup_ns: figures.map(|figures| figures.startup.0),
             basis: figures.map(|figures| if figures.is_inferred { Basis::Inferred } else { Basis::Observed }),
             records: self.count as u64,
             fingerprint: totals.fingerprint(names),
-            participants: names.participants().map(|lane| self.participant(lane, names, figures)).collect(),
+            participants: names
+                .participants()
+                .map(|lane| self.participant(lane, names, figures, ages_of(lane)))
+                .collect(),
             findings,
             checked: coverage.checked,
             cannot_tell: coverage.cannot_tell,
         }
     }
 
-    fn participant(&self, lane: Lane, names: &Names, figures: Option<&Figures>) -> ParticipantTotals {
+    fn participant(
+        &self,
+        lane: Lane,
+        names: &Names,
+        figures: Option<&Figures>,
+        ages: Option<&Histogram>,
+    ) -> ParticipantTotals {
         let (totals, share) = (&self.totals[lane], figures.map(|figures| figures.share(lane)));
         let awake = |time: Span| share.map(|share| (time - share.slept).0.max(0));
         ParticipantTotals {
@@ -141,6 +153,7 @@ impl Tally {
             critical_ns: share.map(|share| share.critical.0),
             gain_ns: share.filter(|share| !share.gain_is_partial).map(|share| share.gain.0),
             steps: figures.and_then(|_| self.steps(lane)),
+            median_age_ns: ages.map(|ages| ages.median().0),
             extensions: totals.extensions,
             drift_ns: totals.drift.0,
         }

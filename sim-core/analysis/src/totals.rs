@@ -75,6 +75,8 @@ pub(super) struct Totals {
     word_hashes: Vec<u64>,
     /// Under our own clock a follower's now may be behind it; in a log, each line has its own time.
     pub master_clock: bool,
+    /// When a log's clock was first read.
+    pub first_advance: Option<(SimTime, WallTime)>,
     pub sim: SimTime,
     pub wall: WallTime,
 }
@@ -163,6 +165,9 @@ impl Totals {
             }
             RecordView::Start { traits, .. } => self.master_clock = traits.contains(Traits::MASTER_CLOCK),
             RecordView::GrantArrived { .. } => lane.steps.add_crossing(record.wall - lane.seated.1),
+            RecordView::Advance { .. } if !self.master_clock => {
+                self.first_advance.get_or_insert((record.sim, record.wall));
+            }
             RecordView::Hang => lane.is_hung = true,
             RecordView::RequestSent { .. } => lane.request_sent = record.wall,
             RecordView::Extend { by, .. } => (lane.extensions, lane.drift) = (lane.extensions + 1, lane.drift + by),
@@ -170,6 +175,13 @@ impl Totals {
             _ => {}
         }
         None
+    }
+
+    /// Simulated time for each unit of wall time, since the first grant or the clock's first reading.
+    pub fn real_time_factor(&self) -> Option<f64> {
+        let granted = self.lanes.iter().filter(|lane| lane.grants > 0).map(|lane| (lane.first_time, lane.joined));
+        let (sim, wall) = granted.chain(self.first_advance).min()?;
+        (self.wall > wall).then(|| (self.sim - sim).0 as f64 / (self.wall - wall).0 as f64)
     }
 
     /// Participants count by name, so the order in which real programs joined does not matter.

@@ -30,7 +30,7 @@ fn lockstep(steps: i64, lanes: &[&str], mut cost: impl FnMut(&str, i64) -> Optio
     log
 }
 
-fn halved(run: &Run, who: &str) -> f64 {
+pub fn halved(run: &Run, who: &str) -> f64 {
     let prediction =
         Blame::of(&run.trace, &|_| true).what_if(&run.trace, &[(run.trace.names.find_lane(who).unwrap(), 2.0)]);
     prediction.predicted.0 as f64 / prediction.wall.0 as f64

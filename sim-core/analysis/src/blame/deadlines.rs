@@ -94,7 +94,9 @@ impl Deadlines {
         let (slack, is_new_time) =
             (JITTER.max(period.max(speed.wall_for(stride).unwrap_or_default()).per(20)), mark.time > last.time);
         let idle_past = mark.wall - due.max(graph.wall(ready));
-        if is_new_time && (due - mark.wall > slack || self.pacing.is_inferred && idle_past > slack) {
+        // mosaik grants a time anywhere in the period before it is due.
+        let leeway = if self.pacing.is_inferred { slack } else { slack + period };
+        if is_new_time && (due - mark.wall > leeway || self.pacing.is_inferred && idle_past > slack) {
             // The line has moved: the run was paused, or set its real clock back.
             let waited = mark.wall - graph.wall(ready);
             let rest = if self.pacing.is_inferred && waited <= period + period { Charge::Pacing } else { rest };
@@ -102,7 +104,7 @@ impl Deadlines {
         }
         if is_new_time {
             self.meet(graph, ready, mark.wall - due, slack, mark);
-            if mark.wall < due {
+            if mark.wall < due && self.pacing.is_inferred {
                 self.line = Some(Line { wall: mark.wall, time: mark.time, speed });
             }
         }
@@ -111,6 +113,16 @@ impl Deadlines {
         let floor = graph.then(anchor, Charge::Pacing, floor);
         let ready = graph.both(ready, floor);
         graph.then(ready, rest, mark)
+    }
+
+    /// The run ended with `time` asked for and not granted, which may be because it was already overdue at `ready`.
+    pub fn end_before(&mut self, graph: &Graph, time: SimTime, ready: Id, record: u32) {
+        let (Some(line), Some(last)) = (self.line, self.last.filter(|last| last.time < time)) else { return };
+        let (due, wall) = (line.due(time), graph.wall(ready));
+        let slack = JITTER.max((due - line.due(last.time)).per(20));
+        if wall - due > slack + self.counted && !self.pacing.is_inferred {
+            self.meet(graph, ready, wall - due, slack, Mark { wall, time, record });
+        }
     }
 
     fn start_line(&mut self, node: Id, speed: Speed, mark: Mark) -> Id {

@@ -21,6 +21,7 @@ pub(super) struct Need {
 }
 
 pub(super) struct Needs {
+    pub is_granted: Vec<bool>,
     /// No one was ever granted a time beyond what these had asked for.
     pub by_everyone: Vec<bool>,
     /// For each lane, what it needs besides.
@@ -71,6 +72,7 @@ impl Needs {
         };
         let mut needs = Self {
             of: (0..turns.lanes as u32).map(Lane).map(candidates).collect(),
+            is_granted: grants.iter().map(|grants| *grants > 0).collect(),
             by_everyone,
             in_turn_with: takers_of_turns(turns, &grants),
         };

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use clockscope_trace::time::{Span, WallTime};
-use clockscope_trace::{Lane, Pos};
+use clockscope_trace::{Lane, Packed, Pos};
 
 use super::Piece;
 use super::graph::Charge;
@@ -54,14 +54,6 @@ pub struct Stretch {
     pub record: Pos,
 }
 
-/// It begins where the one before it ends.
-#[derive(Clone, Copy)]
-struct Packed {
-    to: WallTime,
-    part: u32,
-    record: u32,
-}
-
 const GROUP: usize = 16;
 
 /// A group with more parts than this keeps only its largest.
@@ -70,11 +62,38 @@ const PARTS_KEPT: usize = 64;
 /// Each part's number and its time.
 type Totals = Vec<(u32, Span)>;
 
+/// The totals of each group of stretches.
+#[derive(Default)]
+struct Level {
+    /// Where each group's rows end.
+    ends: Packed<1>,
+    rows: Packed<2>,
+}
+
+impl Level {
+    fn push(&mut self, mut totals: Totals) {
+        add_up(&mut totals);
+        totals.sort_unstable_by_key(|(_, length)| std::cmp::Reverse(*length));
+        totals.iter().take(PARTS_KEPT).for_each(|(part, length)| self.rows.push([i64::from(*part), length.0]));
+        self.ends.push([self.rows.len() as i64]);
+    }
+
+    fn totals(&self, groups: Range<usize>) -> impl Iterator<Item = (u32, Span)> {
+        let start_of = |group: usize| group.checked_sub(1).map_or(0, |before| self.ends.cell(before, 0) as usize);
+        (start_of(groups.start)..start_of(groups.end))
+            .map(|row| self.rows.get(row))
+            .map(|[part, length]| (part as u32, Span(length)))
+    }
+}
+
 #[derive(Default)]
 pub struct CriticalPath {
-    stretches: Vec<Packed>,
+    /// Each one's end, part and record. It begins where the one before it ends.
+    stretches: Packed<3>,
+    /// The last, which the next piece may continue.
+    open: Option<[i64; 3]>,
     /// Groups of 16 stretches, of 16 such groups, and so on.
-    levels: Vec<Vec<Totals>>,
+    levels: Vec<Level>,
 }
 
 fn add_up(totals: &mut Totals) {
@@ -91,32 +110,32 @@ impl CriticalPath {
     pub(super) fn extend(&mut self, piece: &Piece) {
         let legs: Vec<_> = piece.graph.path_to(piece.end).collect();
         for leg in legs.into_iter().rev() {
-            let next = Packed { to: leg.end.wall, part: Part::from(leg.charge).number(), record: leg.end.record };
-            self.stretches.pop_if(|last| last.part == next.part);
-            self.stretches.push(next);
+            let next = [leg.end.wall.0, Part::from(leg.charge).number().into(), leg.end.record.into()];
+            if let Some(last) = self.open.replace(next).filter(|last| last[1] != next[1]) {
+                self.stretches.push(last);
+            }
         }
     }
 
     pub(super) fn index(&mut self) {
-        self.stretches.shrink_to_fit();
-        let summed = |mut totals: Totals| {
-            add_up(&mut totals);
-            totals.sort_unstable_by_key(|(_, length)| std::cmp::Reverse(*length));
-            totals[..totals.len().min(PARTS_KEPT)].to_vec()
-        };
-        let leaf =
-            |group: usize| summed((group * GROUP..(group + 1) * GROUP).map(|index| self.total_of(index)).collect());
-        let mut level: Vec<Totals> = (0..self.stretches.len() / GROUP).map(leaf).collect();
-        while !level.is_empty() {
-            let above = level.chunks_exact(GROUP).map(|groups| summed(groups.concat())).collect();
+        self.open.take().into_iter().for_each(|last| self.stretches.push(last));
+        let mut level = Level::default();
+        for group in 0..self.stretches.len() / GROUP {
+            level.push((group * GROUP..(group + 1) * GROUP).map(|index| self.total_of(index)).collect());
+        }
+        while !level.ends.is_empty() {
+            let mut above = Level::default();
+            for group in 0..level.ends.len() / GROUP {
+                above.push(level.totals(group * GROUP..(group + 1) * GROUP).collect());
+            }
             self.levels.push(std::mem::replace(&mut level, above));
         }
     }
 
     fn get(&self, index: usize) -> Stretch {
-        let Packed { to, part, record } = self.stretches[index];
-        let from = index.checked_sub(1).map_or(WallTime::ZERO, |before| self.stretches[before].to);
-        Stretch { from, to, part: Part::numbered(part), record: record as Pos }
+        let [to, part, record] = self.stretches.get(index);
+        let from = index.checked_sub(1).map_or(0, |before| self.stretches.cell(before, 0));
+        Stretch { from: WallTime(from), to: WallTime(to), part: Part::numbered(part as u32), record: record as Pos }
     }
 
     fn total_of(&self, index: usize) -> (u32, Span) {
@@ -125,8 +144,8 @@ impl CriticalPath {
     }
 
     fn indexes(&self, from: WallTime, to: WallTime) -> Range<usize> {
-        let first = self.stretches.partition_point(|stretch| stretch.to <= from);
-        let last = first + self.stretches[first..].partition_point(|stretch| stretch.to < to);
+        let first = self.stretches.count_up_to(0, from.0);
+        let last = self.stretches.count_up_to(0, to.0.saturating_sub(1)).max(first);
         first..self.stretches.len().min(last + 1)
     }
 
@@ -148,7 +167,7 @@ impl CriticalPath {
             let fits =
                 |level: &usize| index > first && index.is_multiple_of(size(*level)) && index + size(*level) < end;
             if let Some(level) = (0..self.levels.len()).take_while(fits).last() {
-                totals.extend(&self.levels[level][index / size(level)]);
+                totals.extend(self.levels[level].totals(index / size(level)..index / size(level) + 1));
                 index += size(level);
             } else {
                 let stretch = self.get(index);

@@ -32,6 +32,9 @@ struct Thread {
     last: Option<Id>,
     is_working: bool,
     is_waiting: bool,
+    is_present: bool,
+    /// The time that it has asked for and not been granted.
+    wants: Option<SimTime>,
     calls_out: u32,
     last_caller: Lane,
     grants: u32,
@@ -54,8 +57,12 @@ struct Weaver<'a> {
     not_yet_needed: BinaryHeap<Reverse<Asked>>,
     joined: Id,
     last_to_stop: Id,
-    /// The same among each set of lanes that take turns.
-    last_in_turn: Vec<Id>,
+    last_to_ask: Id,
+    /// How many have had a grant and not left, and when that last fell to none.
+    present: usize,
+    all_had_left: Id,
+    /// The same among each set of lanes that take turns, once one of them has begun.
+    last_in_turn: Vec<Option<Id>>,
     furthest: SimTime,
     is_under_way: bool,
     is_inferred: bool,
@@ -84,7 +91,10 @@ fn weave(turns: &Turns, pacing: Pacing, end: Mark, is_last: bool) -> Piece {
         not_yet_needed: BinaryHeap::new(),
         joined: ORIGIN,
         last_to_stop: ORIGIN,
-        last_in_turn: vec![ORIGIN; turns.lanes],
+        last_to_ask: ORIGIN,
+        present: 0,
+        all_had_left: ORIGIN,
+        last_in_turn: vec![None; turns.lanes],
         furthest: BEFORE_TIME,
         is_under_way: false,
         is_inferred: false,
@@ -128,6 +138,8 @@ impl Weaver<'_> {
     fn take(&mut self, index: usize, turn: &Turn) {
         let (lane, mark) = (turn.lane, turn.mark());
         match turn.what {
+            // One that is only called waits for its caller alone.
+            What::Join if !self.needs.is_granted[lane.index()] && self.last_to_stop != ORIGIN => {}
             What::Join => {
                 let joined = self.reach(lane, mark);
                 if !self.is_under_way {
@@ -137,6 +149,7 @@ impl Weaver<'_> {
             What::Resume => {
                 let thread = &mut self.threads[lane.index()];
                 (thread.last, thread.is_working, thread.now, thread.grants) = (Some(ORIGIN), true, Some(turn.time), 1);
+                self.present += usize::from(!std::mem::replace(&mut thread.is_present, true));
             }
             What::Grant => self.grant(turn),
             What::Request | What::Leave => self.stop(turn),
@@ -164,16 +177,20 @@ impl Weaver<'_> {
 
     /// A lane's node at `mark`: the end of its work so far, or of its starting up.
     fn reach(&mut self, lane: Lane, mark: Mark) -> Id {
+        let in_turn = self.needs.in_turn_with[lane.index()].and_then(|set| self.last_in_turn[set.index()]);
         let thread = &mut self.threads[lane.index()];
         let node = match (thread.last, thread.now) {
             (Some(last), Some(now)) if thread.is_working && thread.calls_out == 0 => {
                 self.graph.then(last, Charge::Work(lane), Mark { time: now.max(SimTime::ZERO), ..mark })
             }
             (Some(last), Some(_)) => last,
+            // One that is made by another of its thread takes no time of its own to start.
+            (_, None) if let Some(in_turn) = in_turn => in_turn,
             (Some(last), None) => self.graph.then(last, Charge::Startup, mark),
             (None, _) => {
                 // One that joins a run under way takes it up where it is.
-                let after = if self.is_under_way && mark.time >= self.furthest { self.last_to_stop } else { ORIGIN };
+                let takes_up = self.is_under_way && mark.time >= self.furthest;
+                let after = if takes_up { self.last_to_stop } else { self.all_had_left };
                 self.graph.then(after, Charge::Startup, mark)
             }
         };
@@ -195,18 +212,34 @@ impl Weaver<'_> {
     fn stop(&mut self, turn: &Turn) {
         let thread = &mut self.threads[turn.lane.index()];
         thread.is_waiting = turn.what == What::Request;
-        let (from, was_working) = (thread.now.unwrap_or(BEFORE_TIME), thread.is_working);
-        if turn.what == What::Leave && !was_working {
-            return;
+        if thread.is_waiting {
+            thread.wants = Some(turn.time);
         }
+        if thread.is_waiting || thread.is_working {
+            self.end_turn(turn);
+        }
+        if turn.what == What::Leave && std::mem::take(&mut self.threads[turn.lane.index()].is_present) {
+            self.present -= 1;
+            if self.present == 0 {
+                self.all_had_left = self.last_to_stop;
+            }
+        }
+    }
+
+    fn end_turn(&mut self, turn: &Turn) {
+        let thread = &self.threads[turn.lane.index()];
+        let (from, was_working) = (thread.now.unwrap_or(BEFORE_TIME), thread.is_working);
         let asked = Asked { from, node: self.end_step(turn.lane, from, turn.mark()) };
         let thread = &mut self.threads[turn.lane.index()];
         thread.is_working = false;
         thread.asked.push(asked);
         if was_working {
             self.last_to_stop = asked.node;
+            if turn.what == What::Request {
+                self.last_to_ask = asked.node;
+            }
             if let Some(set) = self.needs.in_turn_with[turn.lane.index()] {
-                self.last_in_turn[set.index()] = asked.node;
+                self.last_in_turn[set.index()] = Some(asked.node);
             }
         }
         if self.needs.by_everyone[turn.lane.index()] {
@@ -251,7 +284,7 @@ impl Weaver<'_> {
         }
         let in_turn_with = self.needs.in_turn_with[lane.index()];
         if let Some(set) = in_turn_with {
-            ready = self.graph.both(ready, self.last_in_turn[set.index()]);
+            ready = self.graph.both(ready, self.last_in_turn[set.index()].unwrap_or(ORIGIN));
         }
         if is_late {
             ready = self.graph.both(ready, self.last_to_stop);
@@ -267,8 +300,12 @@ impl Weaver<'_> {
         };
         let thread = &mut self.threads[lane.index()];
         (thread.last, thread.is_working, thread.now, thread.grants) = (Some(node), true, Some(time), thread.grants + 1);
-        thread.is_waiting = false;
+        (thread.is_waiting, thread.wants) = (false, None);
+        self.present += usize::from(!std::mem::replace(&mut thread.is_present, true));
         self.is_under_way |= thread.grants > 2;
+        if let Some(set) = in_turn_with {
+            self.last_in_turn[set.index()].get_or_insert(node);
+        }
         self.furthest = self.furthest.max(time);
     }
 
@@ -318,6 +355,9 @@ impl Weaver<'_> {
     }
 
     fn finish(mut self, end: Mark, is_last: bool) -> Piece {
+        if let Some(time) = self.threads.iter().filter_map(|thread| thread.wants).min().filter(|_| is_last) {
+            self.deadlines.end_before(&self.graph, time, self.last_to_ask, end.record);
+        }
         let lanes = (1..self.threads.len() as u32).map(Lane);
         let at_work = |lane: &Lane| self.threads[lane.index()].is_working && self.threads[lane.index()].calls_out == 0;
         let at_work: Vec<Lane> = lanes.filter(at_work).collect();

@@ -34,6 +34,7 @@ pub(crate) fn coverage(context: &Context<'_>, findings: &[Finding]) -> Coverage 
     let has_calls = lanes.clone().any(|lane| context.totals[lane].has_called);
     add(has(Traits::GRANTS), &["stalls", "livelocks"], "who waits for whom, or whether anyone hung (it has no grants)");
     add(true, &["clock jumps"], "");
+    add(context.has_ages(), &["stamps that drift from the clock"], "");
     add(
         context.figures.is_some(),
         &["slow steps"],

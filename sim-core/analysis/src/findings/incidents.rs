@@ -115,7 +115,19 @@ fn word(context: &Context<'_>, about: About, incident: &Incident, ticks_skipped:
         FindingKind::Died => {
             let how = if note.is_empty() { String::new() } else { format!(": {}", note.trim_end_matches('.')) };
             let at = at.max(context.totals[about.lane].now);
-            let text = format!("{who} ended badly at {at}{how}.{again}");
+            let steps = &context.totals[about.lane].steps;
+            let was_stuck = steps.has_spike()
+                && steps.longest.length >= Span::SECOND
+                && steps.longest.ended == context.totals[about.lane].seated.1;
+            let stuck = match was_stuck {
+                true => format!(
+                    " By then it had been silent for {}, where its median step is {}, so it had probably hung.",
+                    steps.longest.length,
+                    steps.lengths.median()
+                ),
+                false => String::new(),
+            };
+            let text = format!("{who} ended badly at {at}{how}.{stuck}{again}");
             let died = finding(Severity::Error, &[about.lane], format!("{who} died at {at}"), text).at(at);
             let remedy = if died.stack.is_some() { "Its stack shows where." } else { "Its own output should say why." };
             died.remedy(remedy)

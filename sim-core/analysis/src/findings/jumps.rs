@@ -86,7 +86,8 @@ impl Detector for Clocks {
         let mut found = Vec::new();
         for (lane, clock) in (0..).map(Lane).zip(&self.lanes) {
             let subject = Subject { context, lane, clock };
-            found.extend(subject.calendar(some_simulate).into_iter().chain(subject.back()).chain(subject.leap()));
+            let back = subject.back().filter(|_| lane == Lane::CLOCK || !clock.goes_back_with(&self.lanes[0]));
+            found.extend(subject.calendar(some_simulate).into_iter().chain(back).chain(subject.leap()));
         }
         found.sort_by_key(|finding| finding.record);
         found
@@ -110,6 +111,12 @@ impl Clocks {
 }
 
 impl Clock {
+    /// Whether it only follows the master when that goes back.
+    fn goes_back_with(&self, master: &Self) -> bool {
+        let first = |clock: &Self| clock.first_back.map(|jump| jump.record);
+        master.backs >= self.backs && first(master) < first(self)
+    }
+
     #[inline]
     fn tick(&mut self, record: Pos, to: SimTime, wall: WallTime, furthest: SimTime) {
         let last = self.last.replace((to, wall));

@@ -64,14 +64,16 @@ impl Detector for Livelocks {
 
 impl Livelocks {
     fn finding(&self, context: &Context<'_>) -> Option<Finding> {
+        // A library that gives up on a loop ends its program, and its lanes with it.
+        let one_died = context.names.participants().any(|lane| context.totals[lane].has_died);
         let is_stuck = |(lane, repeats): &(Lane, &Repeats)| {
             let least = if repeats.instants > 3 { LEAST } else { LEAST_WITH_NO_HABIT };
-            let has_left = context.totals[*lane].seat == Seat::Left && context.totals[*lane].left_properly;
+            let has_left = context.totals[*lane].seat == Seat::Left && context.totals[*lane].left_properly && !one_died;
             repeats.count >= least.max(BEYOND_HABIT * repeats.habit) && repeats.last > self.last_move && !has_left
         };
         let mut stuck: Vec<(Lane, &Repeats)> = (0..).map(Lane).zip(&self.lanes).filter(is_stuck).collect();
         stuck.sort_by_key(|(_, repeats)| (std::cmp::Reverse(repeats.count), repeats.first));
-        let (lane, repeats) = *stuck.first().filter(|_| context.outcome() != Outcome::Finished)?;
+        let (lane, repeats) = *stuck.first().filter(|_| one_died || context.outcome() != Outcome::Finished)?;
         let (who, at) = (context.names.lane(lane), repeats.time);
         let habit = match repeats.habit {
             0 => String::new(),

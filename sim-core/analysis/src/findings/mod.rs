@@ -17,6 +17,7 @@ mod messages;
 mod silence;
 mod slow_step;
 mod stall;
+mod stamps;
 mod step_cost;
 
 use std::cmp::Reverse;
@@ -30,10 +31,10 @@ pub(crate) use self::coverage::coverage;
 pub(crate) use self::detector::Before;
 use self::detector::Detector;
 pub use self::finding::{Finding, FindingKind, Remedy, Severity};
-use crate::Step;
 use crate::blame::{Figures, GraphFold, Share};
 use crate::holding::Holding;
 use crate::totals::Totals;
+use crate::{Histogram, Step};
 
 /// What a run's last record says.
 #[derive(Clone, Copy)]
@@ -64,6 +65,15 @@ pub(crate) struct Context<'a> {
 impl Context<'_> {
     pub fn outcome(&self) -> Outcome {
         self.end.map_or(Outcome::Open, |end| end.outcome)
+    }
+
+    /// How old a lane's stamped events were, if the trace can tell.
+    pub fn ages(&self, lane: Lane) -> Option<&Histogram> {
+        self.detectors.stamps.ages(lane)
+    }
+
+    pub fn has_ages(&self) -> bool {
+        self.detectors.stamps.are_told(self)
     }
 
     fn clocks(&self) -> &jumps::Clocks {
@@ -142,6 +152,7 @@ detectors! {
     silence: silence::Silence,
     clocks: jumps::Clocks,
     gaps: diverge::Gaps,
+    stamps: stamps::Stamps,
     deadlines: deadlines::MissedDeadlines,
     incidents: incidents::Incidents,
     drift: drift::Drift,

@@ -85,8 +85,9 @@ impl Span {
 
     /// Rounded to a multiple of `step` nanoseconds, without trailing zeros.
     pub fn to_nearest(self, step: u64) -> String {
-        let (unit, symbol) = self.unit();
         let nanos = (self.0.unsigned_abs() + step / 2) / step * step;
+        // Rounding may carry into the next unit.
+        let (unit, symbol) = Self(self.0.saturating_abs().max(nanos as i64)).unit();
         let sign = if self.0 < 0 { "-" } else { "" };
         let digits = unit.ilog10() as usize;
         let number = format!("{}.{:0digits$}", nanos / unit, nanos % unit);
