@@ -14,6 +14,9 @@ use crate::limits;
 use crate::progress::Progress;
 use crate::trace::{Batch, Names, Origin, RecordView, Traits, Word};
 
+/// Enough to go on reading while a piece of the graph is worked out.
+const BATCHES_IN_FLIGHT: usize = 16;
+
 pub enum Tallied {
     /// Its text: it has yet to be run.
     Scenario(String),
@@ -45,6 +48,18 @@ impl Folder {
         self.tally.fold(&batch.records, &self.names);
     }
 
+    /// Folds on another thread while this one reads.
+    fn take_all<E>(&mut self, mut next_batch: impl FnMut() -> Result<Option<Batch>, E>) -> Result<(), E> {
+        std::thread::scope(|scope| {
+            let (to_fold, batches) = crossbeam_channel::bounded(BATCHES_IN_FLIGHT);
+            scope.spawn(move || batches.into_iter().for_each(|batch| self.take(batch)));
+            while let Some(batch) = next_batch()?
+                && to_fold.send(batch).is_ok()
+            {}
+            Ok(())
+        })
+    }
+
     fn finish(self, origin: Origin) -> Tallied {
         let (title, traits) = self.start.unwrap_or_default();
         let (title, report) = (self.names.word(title).to_owned(), self.tally.report(&self.names));
@@ -61,18 +76,14 @@ impl Folder {
             Recognised::Scenario(text) => Tallied::Scenario(text),
             Recognised::Log(file) => {
                 let mut log = LogFile::new(file, run);
-                while let Some(batch) = log.next_batch()? {
-                    self.take(batch);
-                }
+                self.take_all(|| log.next_batch())?;
                 self.finish(log.origin())
             }
             Recognised::Session(file) => {
                 let mut session = SessionReader::new(file)?;
                 let index = session.only(run)?;
                 session.skip_inputs();
-                while let Some(batch) = session.next_batch()? {
-                    self.take(batch);
-                }
+                self.take_all(|| session.next_batch())?;
                 let mut runs = session.finish().runs;
                 let several = (runs.len() > 1).then_some((index + 1, runs.len()));
                 let origin = runs.swap_remove(index).origin;

@@ -21,7 +21,7 @@ fn lanes_made_during_the_run_put_no_floor_under_a_prediction() {
         log.line(wall + 10 * MS, "join", &format!("rollout{step}"), Some(0), "");
         wall = log.call(wall + 10 * MS, "script", &format!("rollout{step}"), MS, 5000);
     }
-    assert!((halved(&log.run(), "script") - 0.52).abs() < 0.01);
+    assert!((halved(&log.run(), "script") - 0.5).abs() < 0.01);
 }
 
 #[test]
@@ -85,4 +85,20 @@ fn one_that_was_long_silent_before_it_died_had_probably_hung() {
         finding(&log.run(), FindingKind::Died).cause().contains("probably hung")
     };
     assert_eq!([MS, 3000 * MS].map(cause), [false, true]);
+}
+
+#[test]
+fn a_log_of_events_alone_can_show_a_stall_or_a_livelock() {
+    let found = |repeats: i64, ending: &str| {
+        let mut log = Log::default();
+        for event in 0..10 + repeats {
+            let who = if event < 9 { "node 1" } else { "node 2" };
+            log.line(event, "event", who, Some(event.min(9) * MS), r#","name":"tick""#);
+        }
+        let findings = import(&(log.text() + ending)).report().findings;
+        findings.first().map(|finding| (finding.kind, finding.who.concat(), finding.at_ns))
+    };
+    let of = |kind| Some((kind, "node 2".to_owned(), Some(9 * MS)));
+    assert_eq!([found(0, ""), found(900, ""), found(6000, "")], [None, None, of(FindingKind::Livelock)]);
+    assert_eq!(found(0, r#"{"ev":"end","wall":99999,"outcome":"stalled"}"#), of(FindingKind::Stall));
 }

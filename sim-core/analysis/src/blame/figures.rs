@@ -4,7 +4,7 @@ use clockscope_trace::Lane;
 use clockscope_trace::time::Span;
 
 use super::deadlines::Misses;
-use super::graph::{Charge, Leg, Mark, ORIGIN};
+use super::graph::{AT_ONCE, Charge, Leg, Mark, ORIGIN};
 use super::pacing::Pacing;
 use super::reigns::Periods;
 use super::{Piece, heaviest};
@@ -82,9 +82,8 @@ impl Figures {
         let path: Vec<Leg> = piece.graph.path_to(piece.end).collect();
         path.iter().rev().for_each(|leg| self.add_leg(leg));
         self.keep_long_legs();
-        let mut ends = Vec::new();
-        self.add_gains(piece, &path, &mut ends);
-        self.add_ties(piece, &path, &mut ends);
+        self.add_gains(piece, &path);
+        self.add_ties(piece, &path, &mut Vec::new());
         self.misses.merge(&piece.misses);
         self.is_inferred |= piece.is_inferred;
         if piece.pacing.speed.is_some() {
@@ -131,21 +130,21 @@ impl Figures {
     }
 
     /// Only someone on the path can gain anything alone.
-    fn add_gains(&mut self, piece: &Piece, mut path: &[Leg], ends: &mut Vec<f64>) {
-        let mut on_path = Vec::new();
+    fn add_gains(&mut self, piece: &Piece, mut path: &[Leg]) {
+        let (mut on_path, mut ends) = (Vec::new(), Vec::new());
         for part in piece.graph.independent_parts(piece.end) {
             let legs;
             (legs, path) = path.split_at(path.iter().take_while(|leg| leg.id > part.start).count());
             heaviest(legs.iter().copied(), &mut on_path);
             let tried = if self.pieces == 0 { TRIED_IN_A_PART.max(CHEAP / part.len()) } else { TRIED_IN_A_PART };
-            for (rank, (lane, _)) in on_path.iter().enumerate() {
-                if rank < tried {
-                    let scale = |other| if other == *lane { 0.5 } else { 1.0 };
-                    self.share_mut(*lane).gain += piece.graph.saving(part.clone(), scale, ends);
-                } else {
-                    self.share_mut(*lane).gain_is_partial = true;
+            let (tried, others) = on_path.split_at(tried.min(on_path.len()));
+            for few in tried.chunks(AT_ONCE) {
+                let lanes = std::array::from_fn(|one| few.get(one).map_or(Lane::CLOCK, |(lane, _)| *lane));
+                for ((lane, _), gain) in few.iter().zip(piece.graph.gains(part.clone(), lanes, &mut ends)) {
+                    self.share_mut(*lane).gain += gain;
                 }
             }
+            others.iter().for_each(|(lane, _)| self.share_mut(*lane).gain_is_partial = true);
         }
     }
 

@@ -23,6 +23,9 @@ pub(super) type Id = u32;
 /// The start of the graph's stretch of the run. It also stands for all that came before.
 pub(super) const ORIGIN: Id = 0;
 
+/// How many gains are worked out side by side.
+pub(super) const AT_ONCE: usize = 4;
+
 /// Where in the trace a node is.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Mark {
@@ -155,6 +158,24 @@ impl Graph {
             ends.push(a.max(b) + length * factor);
         }
         self.wall(part.end) - self.wall(part.start) - Span(ends[ends.len() - 1].round() as i64)
+    }
+
+    /// What halving each of these participants alone would save in a part. One pass does them all.
+    pub fn gains(&self, part: Range<Id>, lanes: [Lane; AT_ONCE], ends: &mut Vec<[f64; AT_ONCE]>) -> [Span; AT_ONCE] {
+        let first = part.start as usize;
+        ends.clear();
+        ends.push([0.0; AT_ONCE]);
+        for node in &self.nodes[first + 1..=part.end as usize] {
+            let [a, b] = node.after.map(|id| ends[(id as usize).saturating_sub(first)]);
+            let length = (node.wall.0 - self.wall(node.after[0]).0) as f64;
+            let worker = if let Charge::Work(lane) = node.charge { lane.0 } else { u32::MAX };
+            ends.push(std::array::from_fn(|one| {
+                let ready = if a[one] > b[one] { a[one] } else { b[one] };
+                ready + length * if lanes[one].0 == worker { 0.5 } else { 1.0 }
+            }));
+        }
+        let length = self.wall(part.end) - self.wall(part.start);
+        ends[ends.len() - 1].map(|end| length - Span((end + 0.5) as i64))
     }
 
     /// The parts between the nodes that every path to `end` goes through, the last first. What is saved in one

@@ -15,6 +15,9 @@ const LEAST: u64 = 20;
 /// The least where too few instants came before to show a habit.
 const LEAST_WITH_NO_HABIT: u64 = 100;
 
+/// Events come in bursts more often than grants do, so this many times as many are needed.
+const FOR_EVENTS: u64 = 50;
+
 #[derive(Clone, Copy, Default)]
 struct Repeats {
     time: SimTime,
@@ -37,8 +40,12 @@ impl Detector for Livelocks {
     const RUNS: Runs = Runs::Foreign;
 
     #[inline(always)]
-    fn fold(&mut self, pos: Pos, record: &Record, _: Before<'_>) {
-        let (RecordView::Grant { time, .. } | RecordView::Call { to_reach: time, .. }) = record.view() else { return };
+    fn fold(&mut self, pos: Pos, record: &Record, Before { totals, .. }: Before<'_>) {
+        let time = match record.view() {
+            RecordView::Grant { time, .. } | RecordView::Call { to_reach: time, .. } => time,
+            RecordView::Event { .. } if totals[record.lane].grants == 0 => record.sim,
+            _ => return,
+        };
         if self.lanes.len() <= record.lane.index() {
             self.lanes.resize(record.lane.index() + 1, Repeats::default());
         }
@@ -68,6 +75,7 @@ impl Livelocks {
         let one_died = context.names.participants().any(|lane| context.totals[lane].has_died);
         let is_stuck = |(lane, repeats): &(Lane, &Repeats)| {
             let least = if repeats.instants > 3 { LEAST } else { LEAST_WITH_NO_HABIT };
+            let least = if context.totals[*lane].grants == 0 { least * FOR_EVENTS } else { least };
             let has_left = context.totals[*lane].seat == Seat::Left && context.totals[*lane].left_properly && !one_died;
             repeats.count >= least.max(BEYOND_HABIT * repeats.habit) && repeats.last > self.last_move && !has_left
         };
@@ -80,11 +88,12 @@ impl Livelocks {
             habit => format!(", where it never had an instant more than {} before", times(habit)),
         };
         let others: Vec<&str> = stuck[1..].iter().map(|(lane, _)| context.names.lane(*lane)).collect();
-        let others = if others.is_empty() { String::new() } else { format!(" So is {}.", list(&others)) };
-        let cause = format!(
-            "{who} is granted {at} {} times over{habit}, and the records end there.{others}",
-            grouped(repeats.count)
-        );
+        let others = if others.is_empty() { String::new() } else { format!(" The same goes for {}.", list(&others)) };
+        let what = match context.totals[lane].grants {
+            0 => format!("runs {} events at {at}", grouped(repeats.count)),
+            _ => format!("is granted {at} {} times over", grouped(repeats.count)),
+        };
+        let cause = format!("{who} {what}{habit}, and the records end there.{others}");
         let lanes: Vec<Lane> = stuck.iter().map(|(lane, _)| *lane).collect();
         let finding = context.finding(
             FindingKind::Livelock,

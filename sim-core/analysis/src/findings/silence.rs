@@ -2,10 +2,10 @@
 
 use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::words::list;
-use clockscope_trace::{Lane, Outcome, Pos, Traits};
+use clockscope_trace::{Kind, Kinds, Lane, Outcome, Pos, Record, Traits};
 use rustc_hash::FxHashMap;
 
-use super::detector::{Detector, Runs};
+use super::detector::{Before, Detector, Runs};
 use super::{Context, Finding, FindingKind, Severity, any_of};
 use crate::holding::Awaiting;
 use crate::totals::Seat;
@@ -32,14 +32,37 @@ impl Silent {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Silence;
+pub(super) struct Silence {
+    last_event: Option<(Pos, Record)>,
+}
 
 impl Detector for Silence {
     const RUNS: Runs = Runs::Foreign;
+    const READS: Kinds = Kinds::of(&[Kind::Event]);
+
+    #[inline]
+    fn fold(&mut self, pos: Pos, record: &Record, _: Before<'_>) {
+        self.last_event = Some((pos, *record));
+    }
 
     fn findings(&self, context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> {
-        if any_of(earlier, &[FindingKind::Livelock]) { Vec::new() } else { stalls_and_unsure(context).0 }
+        match self.last_event {
+            _ if any_of(earlier, &[FindingKind::Livelock]) => Vec::new(),
+            Some((pos, event)) if !context.traits.contains(Traits::GRANTS) && context.outcome() == Outcome::Stalled => {
+                vec![stuck_in_event(context, pos, &event)]
+            }
+            _ => stalls_and_unsure(context).0,
+        }
     }
+}
+
+/// A simulator that runs one event at a time, and was seen to stall, is still in its last.
+fn stuck_in_event(context: &Context<'_>, pos: Pos, event: &Record) -> Finding {
+    let (who, at) = (context.names.lane(event.lane), event.sim);
+    let title = format!("{who} never came back from its event at {at}");
+    let cause = format!("The last event to begin was {who}'s, at {at}, and nothing followed it.");
+    let finding = context.finding(FindingKind::Stall, Severity::Error, &[event.lane], pos, title, cause);
+    finding.at(at).remedy("Look at that event's handler, or at what the program does once its last event has run.")
 }
 
 /// The stalls, and the lanes that were at work at the end with nothing to say whether they were stuck.
