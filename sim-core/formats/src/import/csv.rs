@@ -115,7 +115,7 @@ struct Csv {
 impl LineImporter for Csv {
     fn read_line(&mut self, line: &str, builder: &mut Builder) -> Result<(), Unreadable> {
         match (Cells::after_header(line), &mut self.cells) {
-            (None, Some(cells)) => self.lines.hold(parse(cells.of(line).ok_or(Unreadable::OtherText)?)?, builder),
+            (None, Some(cells)) => self.lines.hold(&mut parse(cells.of(line).ok_or(Unreadable::OtherText)?)?, builder),
             (cells, _) => self.cells = cells,
         }
         Ok(())

@@ -97,6 +97,8 @@ impl Line {
 }
 
 /// Lines one after another, each as the columns in which it differs from the one before.
+///
+/// A difference is its length in bytes, and then those. That takes no branch to write or read, as a varint would.
 #[derive(Default)]
 pub(super) struct Packed {
     pub bytes: Vec<u8>,
@@ -104,55 +106,59 @@ pub(super) struct Packed {
     last: [i64; COLUMNS],
 }
 
+/// A number is always read as eight bytes, so so many follow the last.
+const PADDING: usize = 8;
+const LONGEST_LINE: usize = 2 + (COLUMNS + 1) * 9;
+
+/// Returns its end.
+#[inline]
+fn put(number: i64, bytes: &mut [u8; LONGEST_LINE], at: usize) -> usize {
+    let zigzag = ((number << 1) ^ (number >> 63)) as u64;
+    let length = 8 - (zigzag | 1).leading_zeros() as usize / 8;
+    bytes[at] = length as u8;
+    bytes[at + 1..at + 9].copy_from_slice(&zigzag.to_le_bytes());
+    at + 1 + length
+}
+
 impl Packed {
     pub fn of<'a>(lines: impl ExactSizeIterator<Item = &'a Line>) -> Self {
-        let (mut packed, mut last) = (Self::from_bytes(Vec::with_capacity(lines.len() * 16)), [0; COLUMNS]);
+        let (mut bytes, mut last) = (Vec::with_capacity(lines.len() * 20), [0; COLUMNS]);
+        let mut packed = [0; LONGEST_LINE];
         for line in lines {
-            let (columns, start) = (line.columns(), packed.bytes.len());
-            let mut changed = 0_u16;
-            packed.bytes.extend([0, 0]);
-            for (index, (now, before)) in columns.into_iter().zip(last).enumerate() {
-                if now != before {
+            let columns = line.columns();
+            let (mut changed, mut end) = (0_u16, 2);
+            for index in 0..COLUMNS {
+                if columns[index] != last[index] {
                     changed |= 1 << index;
-                    packed.put(now.wrapping_sub(before));
+                    end = put(columns[index].wrapping_sub(last[index]), &mut packed, end);
                 }
             }
             if let Some(fields) = &line.fields {
                 changed |= HAS_FIELDS;
-                packed.put(fields.len() as i64);
-                packed.bytes.extend_from_slice(fields.as_bytes());
+                end = put(fields.len() as i64, &mut packed, end);
             }
-            packed.bytes[start..start + 2].copy_from_slice(&changed.to_le_bytes());
+            packed[..2].copy_from_slice(&changed.to_le_bytes());
+            bytes.extend_from_slice(&packed[..end]);
+            if let Some(fields) = &line.fields {
+                bytes.extend_from_slice(fields.as_bytes());
+            }
             last = columns;
         }
-        packed.bytes.shrink_to_fit();
-        packed
+        bytes.extend([0; PADDING]);
+        bytes.shrink_to_fit();
+        Self::from_bytes(bytes)
     }
 
     pub fn from_bytes(bytes: Vec<u8>) -> Self {
         Self { bytes, ..Self::default() }
     }
 
-    fn put(&mut self, number: i64) {
-        let mut rest = ((number << 1) ^ (number >> 63)) as u64;
-        while rest >= 0x80 {
-            self.bytes.push(rest as u8 | 0x80);
-            rest >>= 7;
-        }
-        self.bytes.push(rest as u8);
-    }
-
+    #[inline]
     fn get(&mut self) -> Option<i64> {
-        let mut number = 0_u64;
-        for shift in (0..64).step_by(7) {
-            let byte = *self.bytes.get(self.read)?;
-            self.read += 1;
-            number |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                break;
-            }
-        }
-        Some((number >> 1) as i64 ^ -((number & 1) as i64))
+        let [length, eight @ ..] = *self.bytes.get(self.read..)?.first_chunk::<9>()?;
+        self.read += 1 + usize::from(length);
+        let zigzag = u64::from_le_bytes(eight) & u64::MAX >> (64 - 8 * u32::from(length.clamp(1, 8)));
+        Some((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
     }
 }
 
@@ -161,7 +167,8 @@ impl Iterator for Packed {
 
     #[inline]
     fn next(&mut self) -> Option<Line> {
-        let changed = u16::from_le_bytes(*self.bytes.get(self.read..)?.first_chunk()?);
+        let changed =
+            u16::from_le_bytes(*self.bytes.get(self.read..self.bytes.len().checked_sub(PADDING)?)?.first_chunk()?);
         self.read += 2;
         let mut columns = changed & (HAS_FIELDS - 1);
         while columns != 0 {

@@ -72,22 +72,25 @@ impl JsonLines {
     }
 
     #[inline]
-    pub fn hold(&mut self, parsed: Parsed<'_>, builder: &mut Builder) {
-        let Parsed { mut line, who, peer, name, note, declared } = parsed;
+    pub fn hold(&mut self, parsed: &mut Parsed<'_>, builder: &mut Builder) {
+        // It is too large to be moved quickly, so its parts are taken where they lie.
+        let mut line = Line { fields: parsed.line.fields.take(), ..parsed.line };
+        let declared = std::mem::take(&mut parsed.declared);
+        let Parsed { who, peer, name, note, .. } = &*parsed;
         let kind = line.record.kind;
-        line.record.name = name.map_or(Word::NONE, |name| builder.names.intern(&name));
-        line.record.note = note.map_or(Word::NONE, |note| builder.names.intern(&note));
+        line.record.name = name.as_ref().map_or(Word::NONE, |name| builder.names.intern(name));
+        line.record.note = note.as_ref().map_or(Word::NONE, |note| builder.names.intern(note));
         builder.held += 1;
         if kind == Kind::Start {
             return self.begin(Start { line, participants: declared });
         }
         declared.into_iter().for_each(|name| self.lanes.declare(name));
         line.record.lane = match who {
-            Some(who) => self.lanes.meet(&who),
+            Some(who) => self.lanes.meet(who),
             None if is_the_clocks(kind) || matches!(kind, Kind::Other | Kind::Pace) => Lane::CLOCK,
             None => self.lanes.unnamed(),
         };
-        line.record.peer = peer.map_or(Lane::CLOCK, |peer| self.lanes.meet(&peer));
+        line.record.peer = peer.as_ref().map_or(Lane::CLOCK, |peer| self.lanes.meet(peer));
         let time = self.carry_over(&mut line);
         if let Some(time) = time {
             builder.foresee(time);
@@ -170,7 +173,7 @@ impl JsonLines {
 
 impl LineImporter for JsonLines {
     fn read_line(&mut self, line: &str, builder: &mut Builder) -> Result<(), Unreadable> {
-        self.hold(parse(line)?, builder);
+        self.hold(&mut parse(line)?, builder);
         Ok(())
     }
 
@@ -180,10 +183,10 @@ impl LineImporter for JsonLines {
         const SHARE: usize = 1 << 6;
         let (mut unread, mut index) = (Vec::new(), 0);
         let mut hold_all = |part: &mut Vec<Result<Parsed<'_>, Unreadable>>| {
-            for parsed in part.drain(..) {
+            for parsed in part.iter_mut() {
                 match parsed {
                     Ok(parsed) => self.hold(parsed, builder),
-                    Err(why) => unread.push((index, why)),
+                    Err(why) => unread.push((index, why.clone())),
                 }
                 index += 1;
             }

@@ -73,9 +73,12 @@ fn value_of(kind: Kind, time: Option<i64>, object: &mut Object<'_>) -> Result<Op
     })
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn parse(text: &str) -> Result<Parsed<'_>, Unreadable> {
-    parse_step(text).map_or_else(|| parse_any(text), Ok)
+    match parse_step(text) {
+        Some(step) => Ok(step.into()),
+        None => parse_any(text),
+    }
 }
 
 fn parse_any(text: &str) -> Result<Parsed<'_>, Unreadable> {

@@ -8,6 +8,15 @@ use crate::import::line::{Line, States};
 use clockscope_trace::time::SimTime;
 use clockscope_trace::{Kind, Lane, NO_TIME, Record, limits};
 
+pub(super) struct Step<'a> {
+    kind: Kind,
+    who: Option<&'a str>,
+    from: Option<&'a str>,
+    value: Option<i64>,
+    sim: Option<i64>,
+    wall: Option<i64>,
+}
+
 struct Cursor<'a> {
     line: &'a str,
     at: usize,
@@ -48,7 +57,7 @@ fn fill<T>(field: &mut Option<T>, value: T) -> Option<()> {
 }
 
 #[inline]
-pub(super) fn parse_step(line: &str) -> Option<Parsed<'_>> {
+pub(super) fn parse_step(line: &str) -> Option<Step<'_>> {
     let mut cursor = Cursor { line, at: 0 };
     let (mut ev, mut who, mut from, mut time, mut start, mut wall) = (None, None, None, None, None, None);
     let mut goes_on = cursor.skip(b"{");
@@ -80,8 +89,21 @@ pub(super) fn parse_step(line: &str) -> Option<Parsed<'_>> {
         ("return", _, None) => (Kind::Return, time, time),
         _ => return None,
     };
-    let mut line = Line::new(Record::new(kind, Lane::CLOCK).valued(value.unwrap_or(0))).at(wall, sim.map(SimTime));
-    line.states.set(States::VALUE, value.is_some());
-    let (who, peer) = (who.map(Into::into), from.map(Into::into));
-    Some(Parsed { line, who, peer, name: None, note: None, declared: Vec::new() })
+    Some(Step { kind, who, from, value, sim, wall })
+}
+
+impl<'a> From<Step<'a>> for Parsed<'a> {
+    #[inline]
+    fn from(Step { kind, who, from, value, sim, wall }: Step<'a>) -> Self {
+        let mut line = Line::new(Record::new(kind, Lane::CLOCK).valued(value.unwrap_or(0))).at(wall, sim.map(SimTime));
+        line.states.set(States::VALUE, value.is_some());
+        Self {
+            line,
+            who: who.map(Into::into),
+            peer: from.map(Into::into),
+            name: None,
+            note: None,
+            declared: Vec::new(),
+        }
+    }
 }
