@@ -151,6 +151,18 @@ fn the_first_plot_is_the_gravest_findings_and_progress_never_runs_backwards() {
 }
 
 #[test]
+fn the_plot_of_clocks_that_part_ends_at_the_findings_figure() {
+    for file in ["rounded-step", "frames-counted-twice"] {
+        let run = Drawn::file(&format!("tests/samples/faults/{file}.jsonl"));
+        let chart =
+            Chart::new(PlotKind::ClocksApart, run.plotted(), None, &run.scale(Axis::Wall, 1.0, 0.0), &Palette::DARK);
+        let (points, apart) = (&chart.lines[0].points, run.report.findings[0].apart_ns.unwrap() as f64);
+        assert_eq!((chart.lines.len(), points[0][1]), (1, 0.0), "{file}");
+        assert!((points[points.len() - 1][1] / apart - 1.0).abs() < 0.1, "{file}: {points:?}, {apart}");
+    }
+}
+
+#[test]
 fn no_two_labels_overlap_in_any_example_or_fault_on_any_axis_at_any_zoom() {
     let files = ["assets/examples", "tests/samples/faults"].into_iter().flat_map(|folder| {
         std::fs::read_dir(project_file(folder))

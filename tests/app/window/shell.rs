@@ -145,6 +145,9 @@ until [ -e go ]; do sleep 0.05; done"#;
     window.until("its steps show", |window| {
         window.document().shown().is_recording() && window.positions_of(Kind::Grant).len() == 3
     });
+    window.press_with(Modifiers::COMMAND, Key::S);
+    window.enter("Path", folder.path("sh.clockscope").to_str().unwrap());
+    window.assert_shows(&["is a file that is open"]);
     window.press_with(Modifiers::COMMAND, Key::Q);
     window.assert_shows(&["End the program?"]);
     window.choose(&["Cancel", "Stop recording", "Record again"]);

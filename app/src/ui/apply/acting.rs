@@ -169,7 +169,7 @@ impl App {
             | Action::Bookmark
             | Action::CompareFile => !document.files.is_partial,
             Action::Reload => is_on_disk && !document.shown().is_following(),
-            Action::FollowFile => document.log_file().is_some(),
+            Action::FollowFile => document.shown().can_be_followed(),
             Action::Restart
             | Action::VerifyReplay
             | Action::EditScenario

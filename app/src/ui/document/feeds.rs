@@ -62,13 +62,14 @@ impl Document {
     /// The files that it was read from, or saved to.
     pub(in crate::ui) fn sources(&self) -> impl Iterator<Item = &Path> {
         let known = [&self.files.session, &self.files.scenario].into_iter().flatten().map(|file| &*file.path);
-        known.chain(self.every_run().filter_map(|run| run.live.log.as_deref()))
+        known.chain(self.every_run().filter_map(|run| run.live.log.as_deref().or(run.growing_session())))
     }
 
     pub(in crate::ui) fn follow_log(&mut self, is_wanted: bool) {
         if !is_wanted {
             self.shown.hang_up();
         } else if let Some(path) = self.log_file().cloned()
+            && self.shown.can_be_followed()
             && self.shown.live.worker.is_none()
         {
             // Another process is writing it, so Save must ask for another name.

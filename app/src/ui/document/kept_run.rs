@@ -1,6 +1,6 @@
 //! One entry of the Runs list: its records, its report, and whatever is still making it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -63,6 +63,8 @@ pub(super) struct Live {
     pub checkpoints: Checkpoints,
     /// The log that it was read from, for as long as that holds it.
     pub log: Option<PathBuf>,
+    /// A bag's folder can be read again, but not followed.
+    pub log_is_a_folder: bool,
     pub inputs_awaited: u32,
     pub listening: Option<Listening>,
     /// Why the run cannot go on. Its trace stays.
@@ -77,7 +79,7 @@ pub(super) enum Feed {
     /// A log that is followed.
     Log,
     /// A program that is recorded, and whether its session is being written or has been.
-    Program { request: Box<Request>, is_in_a_file: bool },
+    Program { request: Box<Request>, session: PathBuf, is_in_a_file: bool },
 }
 
 #[derive(Clone)]
@@ -157,6 +159,18 @@ impl KeptRun {
 
     pub fn was_recorded_here(&self) -> bool {
         matches!(self.live.feed, Feed::Program { .. })
+    }
+
+    /// The file that a recording is being written to.
+    pub(super) fn growing_session(&self) -> Option<&Path> {
+        match &self.live.feed {
+            Feed::Program { session, .. } if self.is_recording() => Some(session),
+            _ => None,
+        }
+    }
+
+    pub fn can_be_followed(&self) -> bool {
+        self.live.log.is_some() && !self.live.log_is_a_folder
     }
 
     pub fn is_following(&self) -> bool {

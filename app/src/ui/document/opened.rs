@@ -95,7 +95,11 @@ impl NewRun {
     pub fn recording(request: Request, ended: Option<Sender<Box<Ending>>>) -> Result<Self> {
         let recorder = record::start(&request)?;
         let (run, view) = (nothing_yet(&recorder, &request), View::default());
-        let feed = Feed::Program { request: Box::new(request), is_in_a_file: true };
+        let feed = Feed::Program {
+            request: Box::new(request),
+            session: recorder.session_path().to_owned(),
+            is_in_a_file: true,
+        };
         let work: Work = Box::new(move |_, link| relay(&recorder, ended, link));
         Ok(Self { work: Some((feed, work)), is_in_a_file: true, ..Self::begun(run, None, view, Preview::blind()) })
     }
@@ -139,6 +143,7 @@ impl NewRun {
         let mut run = KeptRun::new(self.name, Records::new(self.run, self.scenario), self.report, self.preview);
         (run.parked.cursor, run.parked.bookmarks) = (self.view.cursor, self.view.notes.bookmarks);
         (run.live.listening, run.live.log, run.trial_of) = (self.listening, self.log, self.trial_of);
+        run.live.log_is_a_folder = run.live.log.as_deref().and_then(files::bag_folder).is_some();
         if let Some((feed, work)) = self.work {
             let checkpoints = run.live.checkpoints.clone();
             (run.live.feed, run.live.worker) = (feed, Some(Worker::spawn(wake, |link| work(checkpoints, link))));

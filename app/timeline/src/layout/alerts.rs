@@ -39,7 +39,8 @@ impl Picture<'_> {
             let mut steps = habit.slow_steps.clone();
             steps.sort_by_key(|step| std::cmp::Reverse(step.value));
             let mut labels = LABELLED_STEPS;
-            steps.into_iter().for_each(|step| slow_step(pen, step, habit, &mut labels));
+            let starts: Vec<f32> = steps.iter().map(|step| pen.x_of(step.record)).collect();
+            steps.into_iter().for_each(|step| slow_step(pen, step, habit, &starts, &mut labels));
         }
     }
 
@@ -104,7 +105,8 @@ pub(super) fn jump_text(by: Span) -> String {
     format!("jumps {} {size}", if by < Span::ZERO { "back" } else { "ahead" })
 }
 
-fn slow_step(pen: &mut Pen<'_>, step: Sample, habit: &Habit, labels: &mut usize) {
+/// Its label covers none of the `starts` of the others.
+fn slow_step(pen: &mut Pen<'_>, step: Sample, habit: &Habit, starts: &[f32], labels: &mut usize) {
     let (place, length) = (pen.trace.place(step.record), Span(step.value));
     let from = pen.scale.x_of(place);
     let to = if pen.is_on(Axis::Wall) { pen.scale.x(place.wall.0.saturating_add(step.value)) } else { from };
@@ -123,12 +125,14 @@ fn slow_step(pen: &mut Pen<'_>, step: Sample, habit: &Habit, labels: &mut usize)
     if !pen.has_labels() || *labels == 0 {
         return;
     }
-    *labels -= 1;
     // On a plate, since the bar may be dimmed.
     let room = x.intersection(pen.scale.pixels);
     let tag = match texts.into_iter().find(|text| text_width(text) + 10.0 < room.span()) {
         Some(text) => Shape::tag(pos2(room.center(), pen.row.line), Align::Center, text, pen.palette.canvas),
         None => beside(x, pen.row.line, pen.scale.pixels, &format!("{length} step"), pen.palette.canvas),
     };
-    pen.mark(tag, amber, step.record);
+    if !starts.iter().any(|start| tag.bounds().x_range().contains(*start)) {
+        pen.mark(tag, amber, step.record);
+        *labels -= 1;
+    }
 }

@@ -66,8 +66,11 @@ impl Picture<'_> {
         };
         let from_lane = if record.kind == Kind::Call { record.peer } else { trace.get(tail).lane };
         let (from_row, to_row) = (rows.of(from_lane)?, rows.of(to_lane)?);
-        let (from_y, to_y) =
-            if record.kind == Kind::Schedule { (from_row.events, to_row.events) } else { (from_row.line, to_row.line) };
+        let (from_y, to_y) = if record.kind == Kind::Schedule || !trace.traits().contains(Traits::GRANTS) {
+            (from_row.events, to_row.events)
+        } else {
+            (from_row.line, to_row.line)
+        };
         let from = pos2(self.scale.x_of(trace.place(tail)), from_y);
         let Some(head) = head else {
             // Still on its way.

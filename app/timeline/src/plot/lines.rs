@@ -147,15 +147,25 @@ impl Plotter<'_> {
 
     fn apart(&self, all: &Statistics) -> Vec<Line> {
         let named: Vec<Lane> = self.named_in(FindingKind::ClocksDiverge).take(2).collect();
-        let is_named = |Coupling { lane, other }: Coupling| named.contains(&lane) && named.contains(&other);
-        let has_named = all.couplings().any(|(coupling, _)| is_named(coupling));
-        let shown = all.couplings().filter(|(coupling, _)| !has_named || is_named(*coupling));
+        let names = &self.run.trace.names;
         let line = |(Coupling { lane, other }, series): (Coupling, &Series)| {
-            let names = &self.run.trace.names;
             let name = format!("{} ahead of {}", names.lane(lane), names.lane(other));
             Line { name, ..self.of_lane(lane, self.extremes(&self.around(series))) }
         };
-        shown.take(LINES).map(line).collect()
+        let is_named =
+            |(Coupling { lane, other }, _): &(Coupling, &Series)| named.contains(lane) && named.contains(other);
+        let Some((Coupling { lane, .. }, series)) =
+            all.couplings().filter(is_named).min_by_key(|(pair, _)| pair.lane != named[0])
+        else {
+            return all.couplings().take(LINES).map(line).collect();
+        };
+        // The fault is the growth, which an offset of a whole step would hide.
+        let (first, sign) =
+            (series.first().map_or(0, |first| first.value) as f64, if lane == named[0] { 1.0 } else { -1.0 });
+        let gained =
+            self.extremes(&self.around(series)).into_iter().map(|[x, gap]| [x, sign * (gap - first)]).collect();
+        let name = format!("what {} has gained on {}", names.lane(named[0]), names.lane(named[named.len() - 1]));
+        vec![Line { name, ..self.of_lane(named[0], gained) }]
     }
 
     fn of_lane(&self, lane: Lane, points: Vec<[f64; 2]>) -> Line {

@@ -16,7 +16,7 @@ use crate::ui::theme::{bold, palette};
 use crate::ui::timeline::{Background, Polled, Workings};
 use crate::ui::widgets::{clipped, faint, link, named, prose};
 use crate::what_if::predict;
-use crate::words::{count, printable};
+use crate::words::{count, list, printable};
 
 /// A slider's stops. The last makes the work free.
 const FACTORS: [f64; 12] = [1.0, 1.1, 1.25, 1.5, 1.75, 2.0, 2.5, 3.0, 4.0, 5.0, 10.0, f64::INFINITY];
