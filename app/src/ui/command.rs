@@ -76,7 +76,7 @@ pub enum Command {
     ScenarioReread(KnownFile, String),
     SessionSaved {
         file: KnownFile,
-        revision: Revision,
+        revision: Box<Revision>,
         /// Where the file that it replaced has been kept.
         kept: Option<PathBuf>,
     },

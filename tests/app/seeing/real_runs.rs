@@ -5,7 +5,7 @@ use clockscope_trace::time::Span;
 use clockscope_trace::{Axis, Kind};
 use egui::{Key, Modifiers, OutputCommand, vec2};
 
-use super::drawn::taking_turns;
+use super::drawn::{calling, taking_turns};
 use crate::support::*;
 
 /// `a` takes 10 ms a step and `b` 30 ms, but for one step of 900 ms at 70 ms.
@@ -77,6 +77,15 @@ fn of_several_at_work_the_requests_name_the_one_that_the_run_waits_for() {
     window.0.state_mut().apply(Command::GoTo(grant));
     window.wait_for("The run waits for logger");
     window.assert_shows(&["plant: working"]);
+}
+
+#[test]
+fn of_two_that_tie_neither_is_named_to_start_with() {
+    let folder = Folder::new();
+    let mut window = Window::open(folder.write("tie.jsonl", calling([[10 * MS, 10 * MS + 1000]; 50])));
+    window.settle();
+    window.assert_shows(&["tie as the bottleneck", "one of them, twice as fast"]);
+    assert!(!window.text().contains("Start with"));
 }
 
 #[test]

@@ -103,7 +103,7 @@ impl App {
             Command::Tried(parent, trial, arrival) => self.take_trial(parent, *trial, arrival),
             Command::Reread(id, reread) => document.take_reread(id, *reread),
             Command::ScenarioReread(file, text) => self.take_reread_scenario(file, &text)?,
-            Command::SessionSaved { file, revision, kept } => self.session_saved(file, revision, kept),
+            Command::SessionSaved { file, revision, kept } => self.session_saved(file, *revision, kept),
             Command::Contrasted(contrast) => document.take_contrast(*contrast),
             Command::Tell(text) => self.add_banner(Banner::Done(text)),
             Command::Complain(text) => {

@@ -143,7 +143,7 @@ impl App {
             self.jobs.start(JobKind::Write, "Saving", move |progress| {
                 let kept = known.map_or(Ok(None), |known| known.keep_from(&path))?;
                 files::save_runs(&path, &runs, progress)?;
-                Ok(Command::SessionSaved { file: KnownFile::as_it_is(&path), revision, kept })
+                Ok(Command::SessionSaved { file: KnownFile::as_it_is(&path), revision: Box::new(revision), kept })
             });
         } else if std::mem::take(&mut self.saving.wants_to_quit) {
             self.document.discard();

@@ -217,9 +217,9 @@ impl<'a> Picture<'a> {
                 }
                 Item::Group(ref group) => {
                     let x = Rangef::new(self.scale.x_of(group.first()), self.scale.x_of(group.last()));
-                    activity.group(pen, &group, x);
-                    phases.group(pen, &group, x);
-                    events.group(pen, &group, x);
+                    activity.group(pen, group, x);
+                    phases.group(pen, group, x);
+                    events.group(pen, group, x);
                     // Arrows for only some of the traffic would mislead.
                     traffic.take_if(|_| group.kinds.meets(arrows::TRAFFIC));
                 }

@@ -85,3 +85,23 @@ impl Raster {
         Ok(bytes)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::share::Layer;
+    use crate::{Scene, Shape};
+
+    #[test]
+    fn a_thin_upright_line_is_drawn_wherever_it_stands() {
+        for x in [10.0, 10.25, 10.5, 10.75] {
+            let mut scene = Scene::default();
+            scene.draw(Shape::Line(pos2(x, 2.0), pos2(x, 18.0), 1.0), Color32::BLACK);
+            let layers = vec![Layer { clip: None, scene }];
+            let drawing = Drawing { title: String::new(), size: egui::Vec2::splat(20.0), layers };
+            let Raster(image) = Raster::of(&drawing, FontDefinitions::default());
+            let ink: f32 = (0..40).map(|column| 1.0 - f32::from(image[(column, 20)].r()) / 255.0).sum();
+            assert!((ink - SCALE).abs() < 0.2, "{ink} pixels at {x}");
+        }
+    }
+}

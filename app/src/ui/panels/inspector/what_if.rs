@@ -91,11 +91,15 @@ impl Section for WhatIf {
         match &self.answer {
             _ if self.faster.is_empty() && gain.percent_of(wall) >= WORTH_PERCENT => {
                 let (name, percent) = (trace.names.lane(first), gain.percent_of(wall));
-                ui.label(prose(&format!("Start with {name}: twice as fast, it saves {gain} ({percent}%).")));
+                let bottleneck = report.findings.iter().find(|finding| finding.kind == FindingKind::Bottleneck);
+                ui.label(prose(&match bottleneck.map(|finding| &finding.who[..]) {
+                    Some(several @ [_, _, ..]) => {
+                        format!("Try {}: one of them, twice as fast, saves up to {gain} ({percent}%).", list(several))
+                    }
+                    _ => format!("Start with {name}: twice as fast, it saves {gain} ({percent}%)."),
+                }));
             }
-            _ if self.faster.is_empty() => {
-                drop(faint(ui, "No one alone, twice as fast, would save a tenth. Try several together."))
-            }
+            _ if self.faster.is_empty() => drop(faint(ui, "No one alone, twice as fast, would save a tenth.")),
             Some((prediction, faster)) => answer(ui, prediction, &trace.names, *faster == self.faster),
             None => drop(faint(ui, "Working it out…")),
         }
