@@ -86,6 +86,7 @@ fn write_log(bench: &Bench, step: Step, is_enough: impl Fn(u64, usize) -> bool) 
 
 pub fn each_format(bench: &Bench) -> Result<()> {
     memory(bench)?;
+    following(bench)?;
     for (name, step) in FORMATS {
         for megabytes in [20, 200] {
             let (_, bytes) = write_log(bench, step, |_, bytes| bytes >= megabytes * 1_000_000)?;
@@ -104,7 +105,7 @@ pub fn each_format(bench: &Bench) -> Result<()> {
             );
         }
     }
-    following(bench)
+    Ok(())
 }
 
 /// Drawing a picture needs the whole trace, so a log's peak is compared with that of a session of the same records.
