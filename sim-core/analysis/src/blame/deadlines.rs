@@ -115,9 +115,10 @@ impl Deadlines {
         graph.then(ready, rest, mark)
     }
 
-    /// The run ended with `time` asked for and not granted, which may be because it was already overdue at `ready`.
-    pub fn end_before(&mut self, graph: &Graph, time: SimTime, ready: Id, record: u32) {
-        let (Some(line), Some(last)) = (self.line, self.last.filter(|last| last.time < time)) else { return };
+    /// The run ended with these times asked for and not granted, perhaps because the next was already overdue at `ready`.
+    pub fn end_before(&mut self, graph: &Graph, wanted: impl Iterator<Item = SimTime>, ready: Id, record: u32) {
+        let (Some(line), Some(last)) = (self.line, self.last) else { return };
+        let Some(time) = wanted.filter(|time| *time > last.time).min() else { return };
         let (due, wall) = (line.due(time), graph.wall(ready));
         let slack = JITTER.max((due - line.due(last.time)).per(20));
         if wall - due > slack + self.counted && !self.pacing.is_inferred {
@@ -172,9 +173,12 @@ impl Deadlines {
             let mut work: BTreeMap<Lane, (Span, SimTime)> = BTreeMap::new();
             work.insert(Lane::CLOCK, (mark.wall - graph.wall(ready).max(since), mark.time));
             for leg in graph.path_to(ready).take(LEGS).take_while(|leg| leg.end.wall > since && leg.id != ORIGIN) {
-                if let Charge::Work(lane) = leg.charge {
-                    work.entry(lane).or_insert((Span::ZERO, leg.end.time)).0 += leg.length;
-                }
+                let lane = match leg.charge {
+                    Charge::Work(lane) => lane,
+                    Charge::Coordination => Lane::CLOCK,
+                    _ => continue,
+                };
+                work.entry(lane).or_insert((Span::ZERO, leg.end.time)).0 += leg.length;
             }
             if let Some((lane, (longest, time))) = work.into_iter().max_by_key(|(_, (length, _))| *length) {
                 let caused = Caused { count: 1, lateness: lateness - self.counted, longest, times: vec![time] };

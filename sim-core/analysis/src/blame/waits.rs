@@ -355,8 +355,9 @@ impl Weaver<'_> {
     }
 
     fn finish(mut self, end: Mark, is_last: bool) -> Piece {
-        if let Some(time) = self.threads.iter().filter_map(|thread| thread.wants).min().filter(|_| is_last) {
-            self.deadlines.end_before(&self.graph, time, self.last_to_ask, end.record);
+        if is_last {
+            let wanted = self.threads.iter().filter_map(|thread| thread.wants);
+            self.deadlines.end_before(&self.graph, wanted, self.last_to_ask, end.record);
         }
         let lanes = (1..self.threads.len() as u32).map(Lane);
         let at_work = |lane: &Lane| self.threads[lane.index()].is_working && self.threads[lane.index()].calls_out == 0;
