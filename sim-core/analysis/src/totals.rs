@@ -77,6 +77,7 @@ pub(super) struct Totals {
     pub master_clock: bool,
     /// When a log's clock was first read.
     pub first_advance: Option<(SimTime, WallTime)>,
+    pub last_join: Pos,
     pub sim: SimTime,
     pub wall: WallTime,
 }
@@ -158,6 +159,7 @@ impl Totals {
                 lane.event_hash = chain(lane.event_hash, self.word_hashes[name.0 as usize], now);
             }
             RecordView::Join { .. } => {
+                self.last_join = pos;
                 (lane.has_joined, lane.is_remote) = (true, record.is(Flags::REMOTE));
                 if lane.seat == Seat::Absent {
                     lane.seated = (pos, record.wall);

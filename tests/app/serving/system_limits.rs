@@ -20,7 +20,9 @@ fn a_server_that_runs_out_of_descriptors_says_so_and_recovers() {
     let mut last = None;
     for mut client in clients.into_iter().chain(latecomers) {
         assert_eq!(client.granted(), 0);
-        last.replace(client).map(Client::leave);
+        if let Some(before) = last.replace(client) {
+            before.leave();
+        }
     }
     server.says("Taking connections again");
     last.unwrap().leave();

@@ -102,3 +102,19 @@ fn a_log_of_events_alone_can_show_a_stall_or_a_livelock() {
     assert_eq!([found(0, ""), found(900, ""), found(6000, "")], [None, None, of(FindingKind::Livelock)]);
     assert_eq!(found(0, r#"{"ev":"end","wall":99999,"outcome":"stalled"}"#), of(FindingKind::Stall));
 }
+
+#[test]
+fn a_script_that_starts_its_simulator_anew_has_no_slow_step() {
+    let is_slow = |joins_again: bool| {
+        let (mut log, mut wall) = (Log::default(), 0);
+        for step in 1..=100 {
+            wall += if step == 50 { 1000 * MS } else { MS };
+            if step == 50 && joins_again {
+                log.line(wall - 1000, "join", "sumo", Some(49 * MS), "");
+            }
+            wall = log.call(wall, "script", "sumo", step * MS, MS);
+        }
+        log.run().report().findings.iter().any(|finding| finding.kind == FindingKind::SlowStep)
+    };
+    assert_eq!([true, false].map(is_slow), [false, true]);
+}

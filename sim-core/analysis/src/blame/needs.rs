@@ -47,6 +47,30 @@ pub(super) fn fill_in_requests(turns: &mut Turns) {
     }
 }
 
+pub(super) struct Waker {
+    pub grant: usize,
+    pub send: u32,
+}
+
+/// The messages that were sent while their reader waited, by the grant at which it read them.
+pub(super) fn wakers(turns: &Turns) -> Vec<Waker> {
+    let (mut requests, mut grants) = (vec![0; turns.lanes], vec![0; turns.lanes]);
+    let mut found = Vec::new();
+    for (index, turn) in turns.list.iter().enumerate() {
+        let lane = turn.lane.index();
+        match turn.what {
+            What::Request => requests[lane] = index,
+            What::Grant => grants[lane] = index,
+            What::Recv(send) if (requests[lane]..grants[lane]).contains(&(send as usize)) => {
+                found.push(Waker { grant: grants[lane], send })
+            }
+            _ => {}
+        }
+    }
+    found.sort_by_key(|waker| waker.grant);
+    found
+}
+
 /// How far a lane lets the others go after this turn, if the turn changes that.
 fn reach_after(turn: &Turn) -> Option<SimTime> {
     match turn.what {

@@ -9,7 +9,7 @@ use clockscope_trace::time::{SimTime, Span, Speed};
 use super::Piece;
 use super::deadlines::Deadlines;
 use super::graph::{Charge, Graph, Id, Mark, ORIGIN};
-use super::needs::{Needs, fill_in_requests};
+use super::needs::{Needs, Waker, fill_in_requests, wakers};
 use super::pacing::Pacing;
 use super::turns::{BEFORE_TIME, Turn, Turns, What};
 
@@ -108,30 +108,6 @@ fn weave(turns: &Turns, pacing: Pacing, end: Mark, is_last: bool) -> Piece {
         weaver.take(index, turn);
     }
     weaver.finish(end, is_last)
-}
-
-struct Waker {
-    grant: usize,
-    send: u32,
-}
-
-/// The messages that were sent while their reader waited, by the grant at which it read them.
-fn wakers(turns: &Turns) -> Vec<Waker> {
-    let (mut requests, mut grants) = (vec![0; turns.lanes], vec![0; turns.lanes]);
-    let mut found = Vec::new();
-    for (index, turn) in turns.list.iter().enumerate() {
-        let lane = turn.lane.index();
-        match turn.what {
-            What::Request => requests[lane] = index,
-            What::Grant => grants[lane] = index,
-            What::Recv(send) if (requests[lane]..grants[lane]).contains(&(send as usize)) => {
-                found.push(Waker { grant: grants[lane], send })
-            }
-            _ => {}
-        }
-    }
-    found.sort_by_key(|waker| waker.grant);
-    found
 }
 
 impl Weaver<'_> {

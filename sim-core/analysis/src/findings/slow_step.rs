@@ -49,6 +49,10 @@ impl SlowSteps {
         if lane.steps.count() <= if lane.first_time == SimTime::ZERO && !totals.master_clock { 2 } else { 1 } {
             return;
         }
+        // A script that starts a simulator anew is starting up again.
+        if step.sort == StepSort::BetweenCalls && totals.last_join > step.record {
+            return;
+        }
         let slowest = self.0.entry(step.lane).or_default();
         let place = slowest.partition_point(|slower| slower.length >= step.length);
         if place <= FEW {
