@@ -46,6 +46,7 @@ const FORMATS: [(&str, Step); 6] = [
             "{prefix} DefaultSimulatorImpl:ScheduleWithContext(0x55db83117790, {}, 1000000, 0x55db830e32c0)
 {prefix} MapScheduler:Insert(0x55db831252c0, 0x55db830e32c0, {stamp}, {step})
 {prefix} MapScheduler:RemoveNext(0x55db831252c0)
+{prefix} EventImpl:Invoke(0x55db830e32c0)
 {prefix} DefaultSimulatorImpl:ProcessOneEvent(): [LOGIC] handle {stamp}\n",
             (step + 1) % 8
         )
