@@ -16,7 +16,7 @@ fn after_help() -> String {
         "\
 Examples:
   clockscope record --window -- python cosim.py
-  clockscope record --stall-after 30s -- helics run --path federation.json
+  clockscope record --stall-after 30s -- sh start-federation.sh
   clockscope record --step reactor:Reactor.step -- python reactor.py
 
 It knows {}.
