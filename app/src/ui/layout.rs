@@ -114,9 +114,15 @@ impl App {
             .show(ui, sizes, |ui| self.inspector.show(ui, &mut panel));
         }
         panels::banners(ui, &mut panel, &mut self.banners);
-        let wants_plot = !preferences.hides_plot && panels::has_a_plot(&self.document);
+        // In the lowest windows the lanes have it all, but for a search.
+        let (has_room, is_searching) =
+            (room.y >= 540.0, self.records.wants_focus || !self.document.view.search.is_empty());
+        let wants_plot = !preferences.hides_plot && has_room && panels::has_a_plot(&self.document);
+        let wants_tables = !preferences.hides_records
+            && (has_room || is_searching || ui.ctx().text_edit_focused() && self.records.was_shown);
+        self.records.was_shown = wants_tables;
         // In a low window only one of the two is open, and the other keeps its tabs.
-        let is_shared = room.y < 740.0 && wants_plot && !preferences.hides_records;
+        let is_shared = room.y < 740.0 && wants_plot && wants_tables;
         let most = spare.y * if is_shared { 0.65 } else { 0.52 };
         let tables_have_it = &mut preferences.prefers_tables;
         if is_shared && !*tables_have_it {
@@ -124,7 +130,7 @@ impl App {
                 .frame(canvas)
                 .show(ui, |ui| self.records.show(ui, &mut panel, true))
                 .inner;
-        } else if !preferences.hides_records {
+        } else if wants_tables {
             let usual = (room.y * 0.19).clamp(140.0, 240.0);
             Flexible { name: "records", side: Side::Bottom, frame: canvas, usual, least: 100.0, most }.show(
                 ui,

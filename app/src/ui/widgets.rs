@@ -33,14 +33,14 @@ pub fn triangle(ui: &Ui, centre: egui::Pos2, is_folded: bool) {
 /// A heading that folds its contents away when clicked.
 pub fn section(ui: &mut Ui, id: &str, title: &str, contents: impl FnOnce(&mut Ui)) {
     let id = Id::unique(("section", id));
-    let is_folded = ui.data_mut(|data| data.get_persisted(id).unwrap_or(false));
+    let is_folded = ui.data(|data| data.get_temp(id).unwrap_or(false));
     ui.add_space(8.0);
     let heading = link(ui, heading_text(ui, title), false);
     if is_folded || heading.hovered() {
         triangle(ui, heading.rect.right_center() + vec2(9.0, 0.0), is_folded);
     }
     if heading.on_hover_text(if is_folded { "Unfold" } else { "Fold away" }).clicked() {
-        ui.data_mut(|data| data.insert_persisted(id, !is_folded));
+        ui.data_mut(|data| data.insert_temp(id, !is_folded));
     }
     if !is_folded {
         ui.push_id(id, contents);

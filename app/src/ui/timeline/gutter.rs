@@ -7,7 +7,7 @@ use egui::{
 
 use super::Workings;
 use super::lane_menu::{flip_strict, lane_menu, move_lane, strictness};
-use super::paint::{swatch, truncated};
+use super::paint::{shortened_name, swatch, truncated};
 use crate::analysis::own_time_at;
 use crate::timeline::{Group, Row, Rows, Slot, text_width};
 use crate::trace::{Axis, Lane, Outcome};
@@ -23,7 +23,7 @@ const LINE: f32 = 15.0;
 pub(super) fn labels(ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings, rows: &Rows, gutter: Rect) {
     let mut ui =
         ui.new_child(UiBuilder::new().id_salt(("gutter", gutter.top() < rows.pinned_bottom())).max_rect(gutter));
-    ui.set_clip_rect(gutter);
+    ui.shrink_clip_rect(gutter);
     ui.spacing_mut().button_padding = vec2(4.0, 0.0);
     ui.spacing_mut().interact_size = vec2(16.0, 16.0);
     for slot in rows.slots(gutter.y_range()) {
@@ -90,7 +90,8 @@ fn lane_label(ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings, rows: &
     let bottom = row.ghost_top.unwrap_or(rect.bottom());
     let top = if row.is_compact { rect.top().midpoint(bottom) - 7.5 } else { (rect.top() + 8.0).min(bottom - 35.0) };
     let (left, small, mut y) = (edge + 11.0, FontId::proportional(11.0), top + LINE + 1.0);
-    line(ui, pos2(left, top), rect.right() - 24.0, name, bold(12.0), palette.text);
+    let shown = shortened_name(ui.painter(), &printable(name), bold(12.0), palette.text, rect.right() - 24.0 - left);
+    ui.painter().galley(pos2(left, top), shown, palette.text);
     if !row.is_compact {
         let is_hung = document.is_hung(row.lane, workings.requests.standing(row.lane));
         let own_time =

@@ -14,7 +14,7 @@ use egui::{Align2, FontId, Pos2, Rect, Sense, Ui, pos2, vec2};
 
 pub use self::background::{Background, Polled};
 pub use self::input::{navigate, scrollbar};
-pub use self::paint::{legend, swatch, truncated};
+pub use self::paint::{legend, shortened_name, swatch, truncated};
 pub use self::workings::{Workings, is_studying};
 use super::document::Document;
 use super::panels::Context;

@@ -17,6 +17,20 @@ pub fn truncated(painter: &Painter, text: &str, font: FontId, color: Color32, wi
     })
 }
 
+/// A name, cut short in its middle: those of topics, modules and copies differ at their ends.
+pub fn shortened_name(painter: &Painter, name: &str, font: FontId, color: Color32, width: f32) -> Arc<Galley> {
+    let letters: Vec<char> = name.chars().collect();
+    let mut galley = truncated(painter, name, font.clone(), color, width);
+    let mut kept = galley.rows.first().map_or(0, |row| row.glyphs.len()).min(letters.len());
+    while galley.elided && kept > 2 {
+        kept -= 1;
+        let (head, tail) = (&letters[..kept / 3], &letters[letters.len() - (kept - kept / 3)..]);
+        galley =
+            truncated(painter, &String::from_iter(head.iter().chain(&['…']).chain(tail)), font.clone(), color, width);
+    }
+    galley
+}
+
 /// A patch of a lane's colour, as the timeline has it.
 pub fn swatch(ui: &Ui, rect: Rect, lane: Lane) {
     let mut scene = Scene::default();

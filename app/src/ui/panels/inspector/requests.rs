@@ -10,7 +10,7 @@ use crate::ui::command::Command;
 use crate::ui::document::Document;
 use crate::ui::panels::Context;
 use crate::ui::theme::{bold, palette};
-use crate::ui::timeline::{Workings, swatch, truncated};
+use crate::ui::timeline::{Workings, shortened_name, swatch, truncated};
 use crate::ui::widgets::{link, prose};
 use crate::words::{grouped, printable};
 
@@ -155,7 +155,7 @@ fn row(ui: &mut Ui, document: &Document, requests: &Requests, lane: Lane, reach:
     };
     let words = truncated(ui.painter(), &words, font.clone(), color, rect.width() * 0.62);
     let words_at = Align2::RIGHT_CENTER.anchor_size(rect.right_center() - vec2(5.0, 0.0), words.size());
-    let name = truncated(ui.painter(), &name, font, palette.text, words_at.left() - rect.left() - 26.0);
+    let name = shortened_name(ui.painter(), &name, font, palette.text, words_at.left() - rect.left() - 26.0);
     let name_at = Align2::LEFT_CENTER.anchor_size(rect.left_center() + vec2(20.0, 0.0), name.size());
     ui.painter().galley(words_at.min, words, color);
     ui.painter().galley(name_at.min, name, palette.text);

@@ -10,7 +10,7 @@ use crate::timeline::{Share, part_name, parts_of_wall_time};
 use crate::ui::document::Document;
 use crate::ui::panels::Context;
 use crate::ui::theme::palette;
-use crate::ui::timeline::{Workings, swatch, truncated};
+use crate::ui::timeline::{Workings, shortened_name, swatch};
 use crate::ui::widgets::{faint, prose};
 use crate::words::{count, list, printable};
 
@@ -97,7 +97,7 @@ fn row(ui: &mut Ui, part: Option<Part>, name: &str, time: Span, wall: Span) -> e
     painter.text(rect.right_center(), Align2::RIGHT_CENTER, percent, font.clone(), palette.text);
     let figure =
         painter.text(rect.right_center() - vec2(42.0, 0.0), Align2::RIGHT_CENTER, time, font.clone(), palette.faint);
-    let name = truncated(painter, &printable(name), font, palette.text, figure.left() - rect.left() - 22.0);
+    let name = shortened_name(painter, &printable(name), font, palette.text, figure.left() - rect.left() - 22.0);
     painter.galley(rect.left_center() + vec2(16.0, -name.size().y / 2.0), name, palette.text);
     response
 }

@@ -19,6 +19,8 @@ use crate::view::Table;
 pub struct RecordsTable {
     /// Set when the search field should take the keyboard.
     pub wants_focus: bool,
+    /// In the last frame.
+    pub was_shown: bool,
     records: Records,
     statistics: StatisticsTable,
 }

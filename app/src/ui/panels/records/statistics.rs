@@ -14,7 +14,7 @@ use crate::ui::document::Document;
 use crate::ui::panels::Context;
 use crate::ui::panels::inspector::show_step;
 use crate::ui::theme::palette;
-use crate::ui::timeline::{Workings, scrollbar, swatch, truncated};
+use crate::ui::timeline::{Workings, scrollbar, shortened_name, swatch, truncated};
 use crate::ui::widgets::{choice, clipped, faint};
 use crate::words::{grouped, printable};
 
@@ -154,7 +154,9 @@ fn row(ui: &Ui, panel: &mut Context<'_>, columns: &Columns, height: Rangef, meas
         swatch(ui, Rect::from_center_size(pos2(columns.name.min + 4.5, y), vec2(9.0, 9.0)), lane);
     }
     let name = printable(&measure_name(measure, &trace.names, false));
-    cell(ui, Rangef::new(columns.name.min + 16.0, columns.name.max), y, Align::Min, &name, palette.text);
+    let shown =
+        shortened_name(ui.painter(), &name, FontId::proportional(12.0), palette.text, columns.name.span() - 16.0);
+    ui.painter().galley(pos2(columns.name.min + 16.0, y - shown.size().y / 2.0), shown, palette.text);
     let quantile = |share| if histogram.count() > 0 { histogram.quantile(share).to_string() } else { "–".to_owned() };
     let figures = [grouped(histogram.count()), quantile(0.5), quantile(0.99)];
     for (right, figure) in columns.figures.into_iter().zip(&figures) {
