@@ -46,7 +46,15 @@ pub(super) fn controls(ui: &mut Ui, panel: &mut Context<'_>, tree: &LaneTree) {
         ui.add_space(4.0);
         let (mut filter, width) =
             (view.lanes.filter.clone(), (ui.available_size_before_wrap().x - 12.0).clamp(72.0, 150.0));
-        if text_field(ui, "Filter the lanes", &mut filter, "Filter lanes…", width).changed() {
+        if text_field(
+            ui,
+            "Filter the lanes",
+            &mut filter,
+            if width > 96.0 { "Filter lanes…" } else { "Filter…" },
+            width,
+        )
+        .changed()
+        {
             panel.send(Command::adjust(|view| view.lanes.filter = filter));
         }
     });
