@@ -22,7 +22,7 @@ start() {
     xdotool windowmove "$window" 0 0 windowfocus "$window" mousemove 1439 899 sleep 2
 }
 keys() { for key in "$@"; do xdotool key "$key" sleep 0.4; done; }
-click() { xdotool mousemove "$1" "$2" sleep 0.3 click 1 sleep 1; }
+click() { xdotool mousemove "$1" "$2" sleep 0.3 mousedown 1 sleep 0.2 mouseup 1 sleep 1; }
 shot() {
     xdotool mousemove 1439 899 sleep 1
     timeout 30 import -window "$window" miff:- | convert - -strip +dither -colors 255 "png8:$root/docs/images/$1.png"
@@ -60,7 +60,7 @@ stop
 start slow.clockscope
 keys c
 xdotool mousemove 500 300 sleep 0.3
-keys w w w
+keys w w w d
 click 1305 520
 shot recording
 stop
