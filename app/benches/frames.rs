@@ -37,7 +37,7 @@ impl Window {
             (Context::default(), Host { recovery_folder: Some(bench.path("recovery")), ..Host::default() });
         let app = App::in_context(&context, Preferences::default(), Launch::open(file), host)?;
         let mut window = Self { context, app, began: Instant::now() };
-        while window.app.document().trace().is_empty() {
+        while window.app.document().trace().len() <= 1 {
             ensure!(!window.app.is_at_rest(), "the file did not open");
             window.paced_frame(vec![]);
         }
@@ -134,7 +134,7 @@ pub const HUNDRED_MILLION: usize = 100_000_000;
 /// In a process of its own, whose memory is measured.
 pub fn watch_a_hundred_million(bench: &Bench, session: PathBuf) -> Result<()> {
     let mut window = Window::open(bench, session)?;
-    let first = window.seconds_until(|app| app.document().trace().len() > 1000);
+    let first = window.began.elapsed().as_secs_f64();
     let all = window.seconds_until(|app| app.document().trace().len() >= HUNDRED_MILLION);
     let reported = window.seconds_until(|app| app.document().report().records >= HUNDRED_MILLION as u64);
     let studied = window.seconds_until(App::is_at_rest);

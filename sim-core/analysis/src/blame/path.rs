@@ -1,5 +1,6 @@
 //! Whom the run waited for at each moment, for drawing.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use clockscope_trace::time::{Span, WallTime};
@@ -73,7 +74,7 @@ struct Level {
 impl Level {
     fn push(&mut self, mut totals: Totals) {
         add_up(&mut totals);
-        totals.sort_unstable_by_key(|(_, length)| std::cmp::Reverse(*length));
+        totals.sort_unstable_by_key(|(_, length)| Reverse(*length));
         totals.iter().take(PARTS_KEPT).for_each(|(part, length)| self.rows.push([i64::from(*part), length.0]));
         self.ends.push([self.rows.len() as i64]);
     }
@@ -158,30 +159,59 @@ impl CriticalPath {
         self.indexes(from, to).len()
     }
 
-    /// How a range of wall time is split, the largest part first.
-    pub fn parts_of(&self, from: WallTime, to: WallTime) -> Vec<(Part, Span)> {
-        let Range { start: mut index, end } = self.indexes(from, to);
-        let (first, mut totals) = (index, Totals::new());
-        while index < end {
-            let size = |level: usize| GROUP.pow(level as u32 + 1);
-            let fits =
-                |level: &usize| index > first && index.is_multiple_of(size(*level)) && index + size(*level) < end;
-            if let Some(level) = (0..self.levels.len()).take_while(fits).last() {
-                totals.extend(self.levels[level].totals(index / size(level)..index / size(level) + 1));
-                index += size(level);
-            } else {
-                let stretch = self.get(index);
-                totals.push((stretch.part.number(), stretch.to.min(to) - stretch.from.max(from)));
-                index += 1;
+    /// Adds a range's parts to `totals`, from its largest whole groups outwards, until that `is_enough` for what is left.
+    fn add_between(
+        &self,
+        (from, to): (WallTime, WallTime),
+        rows_read: usize,
+        totals: &mut Totals,
+        is_enough: impl Fn(&mut Totals, Span) -> bool,
+    ) {
+        let all = self.indexes(from, to);
+        let mut added: Option<Range<usize>> = None;
+        for (height, level) in self.levels.iter().enumerate().rev() {
+            // The first and the last stretch may be cut.
+            let size = GROUP.pow(height as u32 + 1);
+            let groups = all.start / size + 1..all.end.saturating_sub(1) / size;
+            if groups.is_empty() {
+                continue;
+            }
+            let inner = groups.start * size..groups.end * size;
+            let before =
+                added.replace(inner.clone()).map_or(groups.end..groups.end, |old| old.start / size..old.end / size);
+            for group in (groups.start..before.start).chain(before.end..groups.end) {
+                totals.extend(level.totals(group..group + 1).take(rows_read));
+            }
+            if is_enough(totals, (self.get(inner.start).from - from) + (to - self.get(inner.end).from)) {
+                return;
             }
         }
+        let inner = added.unwrap_or(all.end..all.end);
+        for stretch in (all.start..inner.start).chain(inner.end..all.end).map(|index| self.get(index)) {
+            totals.push((stretch.part.number(), stretch.to.min(to) - stretch.from.max(from)));
+        }
+    }
+
+    /// How a range of wall time is split, the largest part first.
+    pub fn parts_of(&self, from: WallTime, to: WallTime) -> Vec<(Part, Span)> {
+        let mut totals = Totals::new();
+        self.add_between((from, to), PARTS_KEPT, &mut totals, |_, _| false);
         add_up(&mut totals);
-        totals.sort_by_key(|(_, length)| std::cmp::Reverse(*length));
+        totals.sort_by_key(|(_, length)| Reverse(*length));
         totals.into_iter().map(|(part, length)| (Part::numbered(part), length)).collect()
     }
 
-    /// The part that has most of a range.
+    /// The part that has most of a range. It is asked for each pixel, so where none has half, it is only among the largest.
     pub fn most_of(&self, from: WallTime, to: WallTime) -> Option<Part> {
-        self.parts_of(from, to).first().map(|(part, _)| *part)
+        const ROWS_READ: usize = 4;
+        let largest = |totals: &mut Totals| {
+            add_up(totals);
+            totals.iter().copied().min_by_key(|(_, length)| Reverse(*length))
+        };
+        let (mut totals, half) = (Totals::with_capacity(4 * GROUP), (to - from).per(2));
+        self.add_between((from, to), ROWS_READ, &mut totals, |totals, left| {
+            largest(totals).is_some_and(|(_, most)| most > half || most + left < half)
+        });
+        largest(&mut totals).map(|(part, _)| Part::numbered(part))
     }
 }

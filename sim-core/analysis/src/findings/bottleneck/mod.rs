@@ -150,8 +150,11 @@ impl Run<'_> {
             Culprits::One(lane) => {
                 let (who, critical, cost) =
                     (self.name(lane), context.share(lane).critical, step_cost(context, lane, false));
+                let is_partly_off_path =
+                    context.totals.busy(lane) - context.share(lane).slept > critical + critical.per(8);
+                let partly = if is_partly_off_path { ", not all of which holds the run up" } else { "" };
                 let cause = format!(
-                    "The run waited on {who} for {critical} of its {} ({}%): {}. Halving its work would save {}.",
+                    "The run waited on {who} for {critical} of its {} ({}%): {}{partly}. Halving its work would save {}.",
                     self.wall,
                     critical.percent_of(self.wall),
                     cost.cause,
