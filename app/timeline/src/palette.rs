@@ -100,9 +100,9 @@ impl Palette {
     pub fn part(&self, part: Part) -> Color32 {
         match part {
             Part::Work(lane) => self.lane(lane),
-            Part::Coordination => self.canvas.lerp_to_gamma(self.faint, 0.7),
-            Part::Pacing => self.canvas.lerp_to_gamma(self.faint, 0.42),
-            Part::Startup => self.canvas.lerp_to_gamma(self.faint, 0.26),
+            Part::Coordination => self.canvas.lerp_to_gamma(self.faint, 0.8),
+            Part::Pacing => self.canvas.lerp_to_gamma(self.faint, 0.52),
+            Part::Startup => self.canvas.lerp_to_gamma(self.faint, 0.36),
         }
     }
 

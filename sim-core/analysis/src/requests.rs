@@ -128,6 +128,7 @@ impl Requests {
             return match outcome {
                 Outcome::Stalled if !self.holders.is_empty() => format!("The clock is stuck: {holders} never asked."),
                 Outcome::Stalled => "The clock is stuck, and no one is at work.".to_owned(),
+                _ if self.earliest.is_some() => "The run is over. These requests were never granted:".to_owned(),
                 _ => "The run is over.".to_owned(),
             };
         }

@@ -41,7 +41,7 @@ fn a_slider_predicts_the_wall_time() {
     window.0.run_steps(2);
     (0..5).for_each(|_| window.press(Key::ArrowRight));
     let percent = (100.0 * gain as f64 / report.wall_ns.unwrap() as f64).round();
-    window.wait_for(&format!("{percent}% sooner"));
+    window.wait_for(&format!("Saves {} ({percent}%)", Span(gain)));
     window.assert_shows(&["2×"]);
 }
 
@@ -53,7 +53,7 @@ fn a_slider_on_a_scenario_says_what_the_command_line_does() {
     (0..5).for_each(|_| window.press(Key::ArrowRight));
     let predicted =
         Folder::new().json("what-if example:key-press --faster model=2", 0)["predicted_ns"].as_i64().unwrap();
-    window.wait_for(&format!("{}, ", Span(predicted)));
+    window.wait_for(&format!("would take {} instead", Span(predicted)));
     window.assert_shows(&["The scenario was run again."]);
 }
 

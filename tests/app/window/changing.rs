@@ -85,6 +85,7 @@ fn one_click_states_what_strict_timing_costs() {
     let mut window = drifting();
     window.click("Try it with strict timing");
     window.wait_for("removes 350 ms of drift; takes 24% more wall time");
+    window.assert_shows(&["waited for keyboard", "waited for coordination"]);
     window.choose(&["Stop comparing", "Show run 1"]);
     assert!(window.document().comparison().is_none());
     // The list's card and the finding's button, which makes no second run.

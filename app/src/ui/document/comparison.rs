@@ -1,12 +1,16 @@
 //! The second run, drawn as ghosts, and how it differs over the span that both cover.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
 use super::Document;
 use super::kept_run::{KeptRun, RunId};
 use crate::analysis::{Difference, Report, Run, side_by_side, trade};
 use crate::progress::{Cancelled, Progress};
 use crate::runs;
-use crate::time::SimTime;
-use crate::trace::{Axis, Cut, Outcome, Pos};
+use crate::time::{SimTime, Span};
+use crate::timeline::{part_name, parts_of_wall_time};
+use crate::trace::{Axis, Cut, Names, Outcome, Pos};
 
 /// What the shown run and the comparison come to, side by side.
 pub struct Contrast {
@@ -16,7 +20,7 @@ pub struct Contrast {
     pub until: Option<SimTime>,
     /// What the later run gains and costs against the earlier.
     pub trade: Option<String>,
-    /// Each a label, the shown run's figure and the other's.
+    /// Each a label, the earlier run's figure and the later's.
     pub rows: Vec<[String; 3]>,
 }
 
@@ -43,6 +47,23 @@ impl Side {
         }
         self.run.prefix(Cut { records: self.common, inputs: 0, ..self.run.trace.cut() }).report()
     }
+}
+
+/// The few parts of the wall time that differ the most, which explain its difference.
+fn changed_waits(runs: [(&Report, &Names); 2]) -> impl Iterator<Item = [String; 3]> {
+    const ROWS: usize = 3;
+    let mut waits: BTreeMap<&str, [Span; 2]> = BTreeMap::new();
+    for (side, (report, names)) in runs.into_iter().enumerate() {
+        for share in parts_of_wall_time(report) {
+            waits.entry(part_name(share.part, names)).or_default()[side] += share.time;
+        }
+    }
+    let mut changed: Vec<_> = waits.into_iter().filter(|(_, [before, after])| before != after).collect();
+    changed.sort_by_key(|(_, [before, after])| Reverse(before.0.abs_diff(after.0)));
+    changed
+        .into_iter()
+        .take(ROWS)
+        .map(|(name, [before, after])| [format!("waited for {name}"), before.to_string(), after.to_string()])
 }
 
 impl Document {
@@ -129,7 +150,10 @@ impl Document {
             if shown.common > 0 && other.common > 0 {
                 let trade = trade(&reports[earlier], &reports[later]);
                 contrast.trade = Some(format!("Against {}, {} {trade}.", sides[earlier].label, sides[later].label));
-                contrast.rows = side_by_side(&reports[0], &reports[1], 2);
+                contrast.rows = side_by_side(&reports[earlier], &reports[later], 0);
+                contrast
+                    .rows
+                    .extend(changed_waits([earlier, later].map(|side| (&reports[side], &sides[side].run.trace.names))));
             }
             Ok(contrast)
         })

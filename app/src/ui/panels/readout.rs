@@ -33,7 +33,7 @@ impl Readout {
         }
         match drift_at_cursor(document) {
             Span::ZERO => Self { figures, drift: None },
-            drift => Self { figures, drift: Some(format!("drift +{drift}")) },
+            drift => Self { figures, drift: Some(format!("drift +{drift}{}", if is_at_end { "" } else { " so far" })) },
         }
     }
 

@@ -168,20 +168,20 @@ fn verdict(ui: &mut Ui, panel: &mut Context<'_>, contrast: &Contrast, may_go_on:
     }
 }
 
-fn totals(ui: &mut Ui, contrast: &Contrast, [shown, other]: [usize; 2]) {
+fn totals(ui: &mut Ui, contrast: &Contrast, [one, other]: [usize; 2]) {
     if contrast.rows.is_empty() {
         return;
     }
-    let heading = [String::new(), format!("run {shown}"), format!("run {other}")];
+    let heading = [String::new(), format!("run {}", one.min(other)), format!("run {}", one.max(other))];
     let rows = || [&heading].into_iter().chain(&contrast.rows);
     let widest = rows().flat_map(|cells| &cells[1..]).map(|cell| text_width(cell)).fold(0.0, f32::max);
     let figure = (widest + 4.0).min(ui.available_width() / 3.0);
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing = [2.0, 1.0].into();
         ui.spacing_mut().interact_size.y = 14.0;
-        for [label, own, other] in rows() {
+        for [label, earlier, later] in rows() {
             let figures = |ui: &mut Ui| {
-                for cell in [other, own] {
+                for cell in [later, earlier] {
                     ui.allocate_ui([figure, 14.0].into(), |ui| {
                         ui.set_width(figure);
                         clipped(ui, RichText::new(printable(cell)).small());

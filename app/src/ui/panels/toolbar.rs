@@ -180,7 +180,7 @@ fn clock_mode(ui: &mut Ui, panel: &mut Context<'_>) {
             }
         });
     });
-    named(menu, "Owned by");
+    named(menu, "Owned by").on_hover_text("One participant's requests set the clock, and the others follow   3");
     if let Some(chosen) = chosen
         && chosen != mode
     {

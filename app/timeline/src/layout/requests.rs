@@ -50,7 +50,8 @@ impl Picture<'_> {
             end if end > pixels.max => (to - GAP, Align::Max),
             _ => (to + GAP, Align::Min),
         };
-        let (plate, ink) = if is_earliest && requests.earliest_lanes.len() <= FEW {
+        // Where work has width, a bright plate would pass for a step.
+        let (plate, ink) = if is_earliest && is_simulated && requests.earliest_lanes.len() <= FEW {
             (pen.color, self.palette.canvas)
         } else {
             (self.palette.canvas, pen.color)

@@ -109,7 +109,7 @@ impl Subject<'_> {
         if request.is_some() && !record.is(Flags::WAKE) {
             self.cited.extend(self.trace.find(Lane::CLOCK, 0..self.pos, Kind::Advance).next_back().map(|(pos, _)| pos));
         }
-        (format!("{who} is granted {time}"), text)
+        (format!("{who} is granted the time {time}"), text)
     }
 
     pub(super) fn request(&mut self) -> (String, String) {
@@ -126,7 +126,7 @@ impl Subject<'_> {
                     Some((_, name)) if record.is(Flags::EXTERNAL) => {
                         format!("{name} came from outside, and lowered its standing request.")
                     }
-                    Some((Kind::Schedule, name)) => format!("The first thing in its queue is {name}."),
+                    Some((Kind::Schedule, name)) => format!("Next in its queue is the event “{name}”."),
                     Some((_, name)) => format!("That is when it next checks its {name}."),
                     None => format!("It has nothing more to do before {time}."),
                 };

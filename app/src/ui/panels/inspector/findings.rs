@@ -41,9 +41,13 @@ impl Section for Findings {
         }
         let listed = report.findings.iter().take(AT_A_TIME + self.more);
         let is_any_chosen = listed.clone().any(|finding| document.selected == Some(finding.record));
+        // With no fault, what matters most is what to speed up.
+        let is_first =
+            |finding: &Finding| finding.severity != Severity::Note || finding.kind == FindingKind::Bottleneck;
+        let first = listed.clone().position(is_first).unwrap_or(0);
         for (index, finding) in listed.enumerate() {
             // One card is open, so that the other titles stay in sight.
-            let is_open = if is_any_chosen { document.selected == Some(finding.record) } else { index == 0 };
+            let is_open = if is_any_chosen { document.selected == Some(finding.record) } else { index == first };
             ui.push_id(index, |ui| card(ui, panel, finding, is_open));
         }
         if let Some(left @ 1..) = report.findings.len().checked_sub(AT_A_TIME + self.more)
@@ -63,9 +67,9 @@ impl Section for Findings {
 fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding, is_open: bool) {
     let palette = palette(ui);
     let symbol = match finding.severity {
-        Severity::Error => "✗",
-        Severity::Warning => "⚠",
-        _ => "○",
+        Severity::Error => "✗\u{a0}",
+        Severity::Warning => "⚠\u{a0}",
+        _ => "",
     };
     Frame::new()
         .fill(palette.control.gamma_multiply(0.7))
@@ -73,8 +77,7 @@ fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding, is_open: bool) 
         .inner_margin(egui::Margin::symmetric(9, 7))
         .show(ui, |ui| {
             ui.set_width(ui.available_width());
-            let title =
-                strong(format!("{symbol}\u{a0}{}", prose(&finding.title))).color(palette.severity(finding.severity));
+            let title = strong(format!("{symbol}{}", prose(&finding.title))).color(palette.severity(finding.severity));
             if link(ui, title, true).clicked() {
                 show_finding(panel, finding);
             }

@@ -5,7 +5,7 @@ use egui::{Align2, FontId, Rangef, Rect, RichText, ScrollArea, Sense, Ui, Widget
 
 use crate::analysis::{Part, Requests, describe, in_flight, own_time_at, queue_at};
 use crate::time::{SimTime, WallTime};
-use crate::trace::{Lane, Pos, Traits};
+use crate::trace::{Lane, Pos, Trace, Traits};
 use crate::ui::command::Command;
 use crate::ui::document::Document;
 use crate::ui::panels::Context;
@@ -25,7 +25,7 @@ pub struct RequestsPanel {
 
 impl RequestsPanel {
     pub fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings) {
-        let requests = &*workings.requests;
+        let (requests, awaited) = (&*workings.requests, on_the_path(panel.document, workings));
         let (trace, cursor, room) = (panel.document.trace(), panel.document.cursor(), ui.available_height());
         let is_over = requests.ranked.is_empty() || requests.has_everyone_left();
         let has_rows = trace.traits().contains(Traits::GRANTS) && !is_over;
@@ -34,7 +34,7 @@ impl RequestsPanel {
             ui.set_min_height(if has_rows { 46.0 } else { 0.0 });
             let has_begun = !panel.document.shown().has_recorded_nothing();
             ui.label(if has_begun {
-                prose(&outlook(panel.document, workings))
+                prose(&outlook(trace, requests, awaited))
             } else {
                 "No one has joined.".to_owned()
             });
@@ -55,7 +55,13 @@ impl RequestsPanel {
             for &lane in &shown {
                 let name = trace.names.lane(lane);
                 let is_open = self.opened.as_deref() == Some(name);
-                if row(ui, panel.document, requests, lane, &reach) {
+                // The row that stands out is whoever the next move is up to.
+                let is_lit = match awaited {
+                    Some(awaited) => lane == awaited,
+                    None if requests.holders.is_empty() => requests.earliest_lanes.contains(&lane),
+                    None => requests.holders.contains(&lane),
+                };
+                if row(ui, panel.document, requests, lane, &reach, is_lit) {
                     self.opened = if is_open { None } else { Some(name.to_owned()) };
                 }
                 if is_open {
@@ -70,23 +76,24 @@ impl RequestsPanel {
 }
 
 /// With no master clock, only the critical path says which of those at work the run waits for.
-fn outlook(document: &Document, workings: &Workings) -> String {
+fn on_the_path(document: &Document, workings: &Workings) -> Option<Lane> {
     let (trace, requests) = (document.trace(), &workings.requests);
     let now = trace.place(document.cursor()).wall;
-    let path = workings.study.as_ref().and_then(|study| study.path());
-    match path.and_then(|path| path.most_of(now, WallTime(now.0.saturating_add(1)))) {
-        Some(Part::Work(lane))
-            if !trace.traits().contains(Traits::MASTER_CLOCK)
-                && requests.holders.contains(&lane)
-                && requests.standing(lane).caller.is_none() =>
-        {
-            format!(
-                "The run waits for {}, who has yet to ask.{}",
-                trace.names.lane(lane),
-                requests.earliest_so_far(trace)
-            )
-        }
-        _ => requests.outlook(trace),
+    let Part::Work(lane) = workings.study.as_ref()?.path()?.most_of(now, WallTime(now.0.saturating_add(1)))? else {
+        return None;
+    };
+    let is_at_work = requests.holders.contains(&lane) && requests.standing(lane).caller.is_none();
+    if is_at_work && !trace.traits().contains(Traits::MASTER_CLOCK) { Some(lane) } else { None }
+}
+
+fn outlook(trace: &Trace, requests: &Requests, awaited: Option<Lane>) -> String {
+    match awaited {
+        Some(lane) => format!(
+            "The run waits for {}, who has yet to ask.{}",
+            trace.names.lane(lane),
+            requests.earliest_so_far(trace)
+        ),
+        None => requests.outlook(trace),
     }
 }
 
@@ -119,7 +126,14 @@ fn the_rest(requests: &Requests, shown: &[Lane]) -> String {
 }
 
 /// Returns whether it was clicked.
-fn row(ui: &mut Ui, document: &Document, requests: &Requests, lane: Lane, reach: &std::ops::Range<SimTime>) -> bool {
+fn row(
+    ui: &mut Ui,
+    document: &Document,
+    requests: &Requests,
+    lane: Lane,
+    reach: &std::ops::Range<SimTime>,
+    is_lit: bool,
+) -> bool {
     let (trace, cursor, is_hung) =
         (document.trace(), document.cursor(), document.is_hung(lane, requests.standing(lane)));
     let (palette, standing, name) = (palette(ui), requests.standing(lane), printable(trace.names.lane(lane)));
@@ -139,15 +153,11 @@ fn row(ui: &mut Ui, document: &Document, requests: &Requests, lane: Lane, reach:
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::click());
     let rank = if is_earliest { ", the earliest" } else { "" };
     response.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("{name}: {words}{rank}")));
-    if is_earliest || response.hovered() || response.has_focus() {
-        ui.painter().rect_filled(
-            rect,
-            4.0,
-            if is_earliest { palette.control } else { palette.control.gamma_multiply(0.5) },
-        );
+    if is_lit || response.hovered() || response.has_focus() {
+        ui.painter().rect_filled(rect, 4.0, if is_lit { palette.control } else { palette.control.gamma_multiply(0.5) });
     }
     swatch(ui, Rect::from_center_size(rect.left_center() + vec2(9.0, 0.0), vec2(9.0, 9.0)), lane);
-    let font = if is_earliest { bold(12.0) } else { FontId::proportional(12.0) };
+    let font = if is_lit { bold(12.0) } else { FontId::proportional(12.0) };
     let color = match is_hung {
         true => palette.red,
         false if is_holder || standing.requested.is_some() => palette.text,

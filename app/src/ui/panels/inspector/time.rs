@@ -62,11 +62,15 @@ fn parts(ui: &mut Ui, panel: &Context<'_>, shares: &[Share]) {
             row(ui, None, &count(rest.len() as u64, "other"), rest_time, wall);
         }
     });
-    let idle: Vec<&str> =
-        report.participants.iter().filter(|one| one.critical_ns == Some(0)).map(|one| one.name.as_str()).collect();
+    let idle: Vec<&str> = report
+        .participants
+        .iter()
+        .filter(|one| one.critical_ns == Some(0) && one.busy_ns > Some(0))
+        .map(|one| one.name.as_str())
+        .collect();
     let mut notes = Vec::new();
     if !idle.is_empty() {
-        notes.push(format!("{} never held it up.", list(&idle)));
+        notes.push(format!("{} worked only while the run waited for something else.", list(&idle)));
     }
     if report.basis == Some(Basis::Inferred) {
         notes.push("Who waited for whom is inferred.".to_owned());

@@ -151,17 +151,17 @@ impl WhatIf {
 fn answer(ui: &mut Ui, prediction: &Prediction, names: &Names, is_current: bool) {
     let Prediction { wall, predicted, basis, next } = *prediction;
     let (verdict, color) = match (wall - predicted).percent_of(wall) {
-        saved @ 1.. => (format!("{saved}% sooner"), palette(ui).green),
-        0 => ("no sooner".to_owned(), palette(ui).text),
-        lost => (format!("{}% later", -lost), palette(ui).amber),
+        saved @ 1.. => (format!("Saves {} ({saved}%)", wall - predicted), palette(ui).green),
+        0 => ("Saves next to nothing".to_owned(), palette(ui).text),
+        lost => (format!("Loses {} ({}%)", predicted - wall, -lost), palette(ui).amber),
     };
     let color = if is_current { color } else { palette(ui).faint };
-    ui.label(RichText::new(format!("{predicted}, {verdict}")).font(bold(14.0)).color(color));
-    let mut notes = Vec::from_iter(next.map(|lane| format!("It would then wait most for {}.", names.lane(lane))));
-    notes.push(match basis {
-        Basis::Engine => "The scenario was run again.".to_owned(),
-        Basis::Inferred => format!("Predicted from {wall}, with inferred dependencies."),
-        _ => format!("Predicted from {wall}."),
-    });
-    faint(ui, prose(&notes.join(" ")));
+    ui.label(RichText::new(verdict).font(bold(14.0)).color(color));
+    let next = next.map(|lane| format!(", and wait most for {}", names.lane(lane))).unwrap_or_default();
+    let how = match basis {
+        Basis::Engine => " The scenario was run again.",
+        Basis::Inferred => " That rests on inferred dependencies.",
+        _ => "",
+    };
+    faint(ui, prose(&format!("The run would take {predicted} instead of {wall}{next}.{how}")));
 }

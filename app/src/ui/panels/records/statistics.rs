@@ -125,7 +125,10 @@ impl StatisticsTable {
         for (right, title) in columns.figures.into_iter().zip(["count", "median", "99%"]) {
             cell(ui, Rangef::new(right - 70.0, right), y, Align::Max, title, palette.faint);
         }
-        cell(ui, Rangef::new(columns.longest, columns.histogram.min), y, Align::Min, "longest", palette.faint);
+        for (index, title) in ["longest", "2nd longest", "3rd longest"].into_iter().take(columns.links).enumerate() {
+            let left = columns.longest + index as f32 * LINK;
+            cell(ui, Rangef::new(left, left + LINK), y, Align::Min, title, palette.faint);
+        }
         let label = if columns.histogram.span() > 170.0 { scale.label() } else { scale.ends() };
         cell(ui, columns.histogram, y, Align::Min, &label, palette.faint);
         for (slot, measure) in shown.iter().enumerate() {
