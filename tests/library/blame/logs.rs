@@ -242,3 +242,25 @@ fn a_simulator_is_compared_with_the_clock_of_its_caller() {
     };
     assert_eq!([3 * MS, 2 * MS, 3000 * MS].map(severity), [None, Some(Severity::Warning), Some(Severity::Note)]);
 }
+
+#[test]
+fn events_at_two_close_rates_are_not_taken_for_a_rounded_step() {
+    // A call for an instant starts at that instant. Otherwise it covers the time since the last.
+    let severity = |second_period: i64, is_instant: bool, steps: i64| {
+        let (mut log, mut wall) = (Log::default(), 0);
+        for step in 1..=steps {
+            for (who, time) in [("pump", step * 1000 * MS), ("valve", step * second_period)] {
+                let start = if is_instant { format!(r#","start":{time}"#) } else { String::new() };
+                log.line(wall, "call", who, Some(time), &format!(r#","from":"script"{start}"#));
+                log.line(wall + MS, "return", who, Some(time), r#","from":"script""#);
+                wall += 2 * MS;
+            }
+        }
+        let findings = log.run().report().findings;
+        findings.iter().find(|finding| finding.kind == FindingKind::ClocksDiverge).map(|finding| finding.severity)
+    };
+    assert_eq!(severity(1002 * MS, true, 50), Some(Severity::Note));
+    for (period, is_instant, steps) in [(1002 * MS, false, 50), (998 * MS, true, 50), (1002 * MS, true, 700)] {
+        assert_eq!(severity(period, is_instant, steps), Some(Severity::Warning), "{period} {is_instant} {steps}");
+    }
+}

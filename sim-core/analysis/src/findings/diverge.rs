@@ -44,6 +44,8 @@ struct Gap {
     /// Messages sent and not yet read. It grows if the reader falls behind, which is another fault.
     unread: i64,
     coupling: Coupling,
+    /// They were called over spans of time, or out of its order, which one scheduler of events would not do.
+    has_two_clocks: bool,
 }
 
 impl Gap {
@@ -90,6 +92,10 @@ impl Gap {
         first.max(second).0 as f64 / first.min(second).0.max(1) as f64
     }
 
+    fn may_be_two_rates(&self, longest_stride: Span) -> bool {
+        self.coupling == Coupling::InTurn && !self.has_two_clocks && self.is_steady() && self.last <= longest_stride
+    }
+
     /// `stride` is the longer of the two lanes' steps.
     fn diverges(&self, stride: Span, longest_stride: Span) -> bool {
         let growth = self.growth();
@@ -108,6 +114,7 @@ pub(super) struct Gaps {
     pairs: FxHashMap<(Lane, Lane), Gap>,
     /// For each caller, whom it called last and the time that that one reached.
     last_called: FxHashMap<Lane, (Lane, SimTime)>,
+    last_call_was_for_an_instant: bool,
 }
 
 impl Detector for Gaps {
@@ -122,12 +129,14 @@ impl Detector for Gaps {
                 gap.unread -= 1;
                 gap.meet(pos, sent, totals[record.lane].now);
             }
+            RecordView::Call { to_reach, .. } => self.last_call_was_for_an_instant = to_reach == record.sim,
             RecordView::Return { caller: Some(caller), reached, .. } if !record.is(Flags::DISPLACED) => {
                 if let Some((before, time)) = self.last_called.insert(caller, (record.lane, reached))
                     && before != record.lane
                 {
                     let gap = self.pairs.entry((before, record.lane)).or_default();
                     gap.coupling = Coupling::InTurn;
+                    gap.has_two_clocks |= !self.last_call_was_for_an_instant || time - reached > FLOAT_NOISE;
                     gap.meet(pos, time, reached);
                 }
                 if totals[caller].grants > 0 && caller != record.lane {
@@ -150,14 +159,14 @@ impl Detector for Gaps {
             let share_a_clock = context.graph.stated_needs(second).contains(&first);
             if !share_a_clock && gap.diverges(stride, longest) && named.insert((first.min(second), first.max(second))) {
                 let lanes = if gap.last > gap.first { [second, first] } else { [first, second] };
-                found.push(finding(context, lanes, gap));
+                found.push(finding(context, lanes, gap, gap.may_be_two_rates(longest)));
             }
         }
         found
     }
 }
 
-fn finding(context: &Context<'_>, lanes: [Lane; 2], gap: &Gap) -> Finding {
+fn finding(context: &Context<'_>, lanes: [Lane; 2], gap: &Gap, may_be_two_rates: bool) -> Finding {
     let ([ahead, behind], apart) = (lanes.map(|lane| context.names.lane(lane)), gap.apart());
     let coupling = match gap.coupling {
         Coupling::Messages => "exchange messages in step",
@@ -172,6 +181,7 @@ fn finding(context: &Context<'_>, lanes: [Lane; 2], gap: &Gap) -> Finding {
     let may_be_units = gap.is_steady()
         && (gap.coupling == Coupling::Caller && gap.ratio() > OTHER_UNIT
             || lanes.iter().any(may_count_steps) && gap.ratio() > 1.1);
+    let step = gap.growth().per(gap.meetings - 1);
     let (how, remedy) = if may_be_units {
         (
             format!(
@@ -180,9 +190,16 @@ fn finding(context: &Context<'_>, lanes: [Lane; 2], gap: &Gap) -> Finding {
             ),
             "If both count seconds, give them the same step.".to_owned(),
         )
+    } else if may_be_two_rates {
+        (
+            format!(
+                "by {step} a step. The records cannot tell if one rounds its step, or they have two rates on one clock"
+            ),
+            "If they are meant to have the same step, give it to both in whole ticks.".to_owned(),
+        )
     } else if gap.is_steady() {
         (
-            format!("steadily, by {} a step, as when one of them rounds its step", gap.growth().per(gap.meetings - 1)),
+            format!("steadily, by {step} a step, as when one of them rounds its step"),
             "Give both the same step in whole ticks, or work out each time from the step's number.".to_owned(),
         )
     } else {
@@ -203,7 +220,7 @@ fn finding(context: &Context<'_>, lanes: [Lane; 2], gap: &Gap) -> Finding {
         count(gap.meetings, "step")
     );
     let title = format!("{ahead} runs {apart} ahead of {behind}");
-    let severity = if may_be_units { Severity::Note } else { Severity::Warning };
+    let severity = if may_be_units || may_be_two_rates { Severity::Note } else { Severity::Warning };
     let mut finding = context.finding(FindingKind::ClocksDiverge, severity, &lanes, gap.first_move.0, title, cause);
     finding.apart_ns = Some(apart.0);
     finding.at(gap.first_move.1).counted(gap.moves).remedy(remedy)
