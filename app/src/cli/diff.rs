@@ -18,7 +18,7 @@ pub struct Args {
     /// The same
     #[arg(value_hint = clap::ValueHint::FilePath)]
     b: Location,
-    /// Which run to read from each log, as N or N,M
+    /// Which run to read from each file, as N or N,M
     #[arg(long, value_name = "N", value_delimiter = ',')]
     run: Vec<usize>,
     /// Print the difference and both reports as JSON

@@ -24,7 +24,7 @@ pub struct Args {
     /// For a figure or a Chrome trace
     #[arg(long, value_name = "simulated|wall|steps", value_parser = parse_axis)]
     axis: Option<Axis>,
-    /// Which of a log's runs to read, from 1
+    /// Which of a file's runs to read, from 1
     #[arg(long, value_name = "N")]
     run: Option<usize>,
     #[command(flatten)]

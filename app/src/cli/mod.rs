@@ -56,7 +56,7 @@ struct Cli {
     /// Keep reading a log as it grows
     #[arg(long)]
     follow: bool,
-    /// Which of a log's runs to open, from 1
+    /// Which of a file's runs to open, from 1
     #[arg(long, value_name = "N")]
     run: Option<usize>,
     #[command(flatten)]

@@ -15,13 +15,16 @@ pub struct Args {
     /// A session saved by `run`, `serve` or the window
     #[arg(value_hint = clap::ValueHint::FilePath)]
     session: Location,
+    /// Which of its runs to replay, from 1
+    #[arg(long, value_name = "N")]
+    run: Option<usize>,
     /// Print the result as JSON, with the session's report
     #[arg(long)]
     json: bool,
 }
 
 pub fn replay(args: &Args) -> Result<Passed> {
-    let run = match input::content(&args.session, None)? {
+    let run = match input::content(&args.session, args.run)? {
         Content::Session(run, _) if run.trace.origin.source.is_some() => run,
         Content::Scenario(_) => bail!("{} is a scenario; `clockscope run --save` makes a session of it", args.session),
         _ => bail!("{} holds an imported log, which has no scenario to run again", args.session),

@@ -13,6 +13,7 @@ mod layout;
 mod panels;
 mod paths;
 mod preferences;
+mod stack;
 mod theme;
 mod timeline;
 mod widgets;

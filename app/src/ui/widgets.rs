@@ -47,27 +47,6 @@ pub fn section(ui: &mut Ui, id: &str, title: &str, contents: impl FnOnce(&mut Ui
     }
 }
 
-/// The end of a program's stack, which is where it was. A long line keeps its end too, since a path begins it.
-pub fn listing(ui: &mut Ui, text: &str) {
-    const LINES: usize = 10;
-    let font = egui::FontId::monospace(10.5);
-    let letter = ui.painter().layout_no_wrap("0".repeat(10), font.clone(), Color32::WHITE).size().x / 10.0;
-    let frame = egui::Frame::new().fill(palette(ui).canvas).corner_radius(4).inner_margin(6);
-    frame.show(ui, |ui| {
-        ui.set_width(ui.available_width());
-        let fitting = (ui.available_width() / letter) as usize;
-        let tail = |line: &str| match printable(line).chars().collect::<Vec<_>>() {
-            all if all.len() > fitting => ['…'].iter().chain(&all[all.len() + 1 - fitting.max(1)..]).collect(),
-            all => all.into_iter().collect::<String>(),
-        };
-        let lines: Vec<String> = text.lines().skip(text.lines().count().saturating_sub(LINES)).map(tail).collect();
-        ui.add(Label::new(RichText::new(lines.join("\n")).font(font)).extend());
-        if link(ui, RichText::new("Copy the whole stack").small().color(palette(ui).link), false).clicked() {
-            ui.ctx().copy_text(text.to_owned());
-        }
-    });
-}
-
 /// A sentence about a run, fit to be wrapped.
 pub fn prose(text: &str) -> String {
     with_units_joined(&printable(text))

@@ -61,6 +61,8 @@ fn saving_after_a_fork_keeps_the_run_that_was_saved() {
     let first = folder.json("report mine.clockscope --run 1", 0);
     assert_eq!((&first["records"], &first["fingerprint"]), (&saved["records"], &saved["fingerprint"]));
     assert_eq!(folder.json("report mine.clockscope", 0)["records"], window.document().trace().len());
+    assert_eq!(folder.json("replay mine.clockscope --run 1", 0)["fingerprint"], saved["fingerprint"]);
+    assert!(folder.run("replay mine.clockscope", 0).1.contains("holds 2 runs, and this is run 2"));
 
     let mut window = Window::open(folder.path("mine.clockscope"));
     assert!(window.document().comparison().is_some());

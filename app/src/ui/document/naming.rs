@@ -43,7 +43,7 @@ pub(super) fn of_setup(setup: &Setup) -> String {
     match settings.is_empty() {
         true if setup.listening => "With real programs".to_owned(),
         true => "As written".to_owned(),
-        false => format!("{} from 0", settings.join(", ")),
+        false => format!("{} from 0", settings.join(" + ")),
     }
 }
 

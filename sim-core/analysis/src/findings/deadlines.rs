@@ -5,6 +5,7 @@ use clockscope_trace::time::Span;
 use clockscope_trace::words::{count, grouped, list};
 
 use super::detector::{Detector, Runs};
+use super::step_cost::growing_cost;
 use super::{Context, Finding, FindingKind, Severity};
 
 /// A busy machine makes any program this late now and then.
@@ -52,7 +53,8 @@ fn finding(context: &Context<'_>) -> Option<Finding> {
         behind => format!("The run did not catch up, and ends {behind} behind."),
     };
     let inferred = if figures.paced.is_inferred { " (The pacing is inferred from the log's timing.)" } else { "" };
-    let cause = format!(
+    let growing = first.participant().and_then(|lane| growing_cost(context, lane));
+    let mut cause = format!(
         "At {speed}× real time the run missed {} of {}, by up to {} at {}: {}. {ending}{inferred}",
         grouped(misses.count),
         count(misses.deadlines, "deadline"),
@@ -67,10 +69,16 @@ fn finding(context: &Context<'_>) -> Option<Finding> {
     let is_noise = misses.worst < HICCUP && !keeps_overrunning;
     let who: Vec<Lane> = culprits.iter().map(|(lane, _)| **lane).take_while(|lane| *lane != Lane::CLOCK).collect();
     let (title, remedy) = match who.first().map(|lane| context.names.lane(*lane)) {
-        Some(who) => (
-            format!("{who} makes the run miss {}", count(caused.count, "deadline")),
-            format!("Make those steps of {who} quicker, or spread their work; a lower speed also helps."),
-        ),
+        Some(who) => {
+            let remedy = match growing {
+                Some(growing) => {
+                    cause += &format!(" As for {who}, {}.", growing.cause);
+                    format!("{} would help; a lower speed only puts it off.", growing.remedy)
+                }
+                None => format!("Make those steps of {who} quicker, or spread their work; a lower speed also helps."),
+            };
+            (format!("{who} makes the run miss {}", count(caused.count, "deadline")), remedy)
+        }
         None => (
             format!("The run misses {}", count(misses.count, "deadline")),
             "A quieter machine, a faster transport, longer steps or a lower speed would help.".to_owned(),

@@ -13,6 +13,14 @@ pub(super) struct StepCost {
     pub remedy: String,
 }
 
+pub(super) fn growing_cost(context: &Context<'_>, lane: Lane) -> Option<StepCost> {
+    let ([early, late], who) = (context.totals[lane].steps.growth()?, context.names.lane(lane));
+    Some(StepCost {
+        cause: format!("its steps keep growing, from {early} early on to {late} later in the run"),
+        remedy: format!("Bounding what {who} builds up as it goes, such as a history or a queue,"),
+    })
+}
+
 /// `spike_matters` says that one long step could explain what is being asked about.
 pub(super) fn step_cost(context: &Context<'_>, lane: Lane, spike_matters: bool) -> StepCost {
     let (who, totals, holding) =
@@ -43,11 +51,8 @@ pub(super) fn step_cost(context: &Context<'_>, lane: Lane, spike_matters: bool) 
             ),
             "Making that step quicker".to_owned(),
         )
-    } else if let Some([early, late]) = steps.growth() {
-        (
-            format!("its steps keep growing, from {early} early on to {late} later in the run"),
-            format!("Bounding what {who} builds up as it goes, such as a history or a queue,"),
-        )
+    } else if let Some(StepCost { cause, remedy }) = growing_cost(context, lane) {
+        (cause, remedy)
     } else if link.percent_of(step) > 50 {
         let step = step.max(link);
         (

@@ -15,6 +15,8 @@ pub struct Session {
     /// The window's own text: cursor, view, bookmarks.
     pub view: Option<String>,
     pub flaws: Flaws,
+    /// If there are several: which this is, from 1, and of how many.
+    pub place: Option<(usize, usize)>,
 }
 
 /// All the runs of a session.
@@ -30,7 +32,8 @@ pub fn read_run(file: impl Read, run: Option<usize>) -> Result<Session, SessionE
     let index = reader.only(run)?;
     let Runs { mut contents, mut traces } = load(reader, |_| {})?;
     let run = traces[index].take().ok_or(SessionError::Damaged)?;
-    Ok(Session { run, view: contents.runs[index].view.take(), flaws: contents.flaws })
+    let place = (traces.len() > 1).then_some((index + 1, traces.len()));
+    Ok(Session { run, view: contents.runs[index].view.take(), flaws: contents.flaws, place })
 }
 
 pub fn read_all(file: impl Read) -> Result<Runs, SessionError> {

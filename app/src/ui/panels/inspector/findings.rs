@@ -11,9 +11,10 @@ use crate::ui::actions::Action;
 use crate::ui::command::Command;
 use crate::ui::document::Document;
 use crate::ui::panels::Context;
+use crate::ui::stack::listing;
 use crate::ui::theme::palette;
 use crate::ui::timeline::Workings;
-use crate::ui::widgets::{faint, link, listing, prose, strong};
+use crate::ui::widgets::{faint, link, prose, strong};
 use crate::words::{count, list, printable};
 
 const AT_A_TIME: usize = 20;

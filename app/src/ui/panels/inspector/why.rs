@@ -8,9 +8,10 @@ use crate::trace::{Flags, Kind, RecordView};
 use crate::ui::command::Command;
 use crate::ui::document::Document;
 use crate::ui::panels::Context;
+use crate::ui::stack::listing;
 use crate::ui::theme::{bold, palette};
 use crate::ui::timeline::Workings;
-use crate::ui::widgets::{faint, link, listing, prose};
+use crate::ui::widgets::{faint, link, prose};
 use crate::words::{excerpt, printable};
 
 pub enum Why {
