@@ -82,8 +82,12 @@ fn a_server_under_nohup_outlives_its_terminal() {
 
 #[test]
 fn a_server_that_is_stopped_keeps_all_that_was_sent_to_it() {
+    // The tests may themselves run under `nohup`, which a server would inherit.
+    const HEEDING_HUP: &str = r#"exec python3 -c 'import os, signal, sys
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+os.execv(sys.argv[1], sys.argv[1:])' "$@""#;
     for signal in ["INT", "TERM", "HUP"] {
-        let mut server = Server::start("");
+        let mut server = Server::start_by(HEEDING_HUP, "");
         let [mut arm] = server.gather(["arm"]);
         server.signal("STOP");
         arm.write(format!("{}\n", json!({"op": "note", "ev": "event", "name": "e"})).repeat(500).as_bytes());

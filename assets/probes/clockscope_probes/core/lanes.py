@@ -177,6 +177,8 @@ def shared_path(kind: str, name: str) -> str:
 
 _claimed: dict[str, int] = {}
 _shared: dict[str, Lane] = {}
+# Held while making a lane that several threads use, since claiming its name lets them run.
+_making = threading.RLock()
 
 
 def _claim(name: str, most: int) -> str | None:
@@ -198,8 +200,9 @@ def new_lane(name: str, *, may_share: bool = True) -> Lane:
     own = _claim(name, LANES_A_NAME if may_share else sys.maxsize)
     if own is not None:
         return Lane(own)
-    if name not in _shared:
-        _shared[name] = Lane(_claim(f"{name} (others)", sys.maxsize) or name, is_shared=True)
+    with _making:
+        if name not in _shared:
+            _shared[name] = Lane(_claim(f"{name} (others)", sys.maxsize) or name, is_shared=True)
     return _shared[name]
 
 
@@ -231,8 +234,9 @@ def script_lane(callee: Lane | None = None) -> Lane:
         return lane
     thread = threading.current_thread()
     if thread is threading.main_thread() or _is_a_helper(thread, callee):
-        if not _script:
-            _script.append(new_lane(script_name(), may_share=False).join())
+        with _making:
+            if not _script:
+                _script.append(new_lane(script_name(), may_share=False).join())
         lane = _script[0]
     else:
         lane = new_lane(f"{script_name()}/{thread.name}", may_share=False).join()
@@ -267,6 +271,8 @@ def thread_lane() -> Lane | None:
 
 def forget() -> None:
     """After a fork, the lanes are the parent's."""
+    global _making
+    _making = threading.RLock()
     for lane in present.values():
         lane.is_open = False
     for table in (present, _shared, _script, _threads.__dict__):

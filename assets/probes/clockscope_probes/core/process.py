@@ -41,8 +41,8 @@ def begin() -> None:
         if _State.pid == os.getpid():
             return
         stream.open()
-        _State.pid = os.getpid()
         stream.tell("began", script=lanes.script_name(), is_pool_worker=_is_pool_worker())
+        _State.pid = os.getpid()
         stacks.watcher.start()
         if not _State.is_hooked:
             _State.is_hooked = True
