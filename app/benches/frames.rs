@@ -37,7 +37,8 @@ impl Window {
             (Context::default(), Host { recovery_folder: Some(bench.path("recovery")), ..Host::default() });
         let app = App::in_context(&context, Preferences::default(), Launch::open(file), host)?;
         let mut window = Self { context, app, began: Instant::now() };
-        while window.app.document().trace().len() <= 1 {
+        // Until then, it shows a blank scenario.
+        while window.app.document().trace().names.participants().next().is_none() {
             ensure!(!window.app.is_at_rest(), "the file did not open");
             window.paced_frame(vec![]);
         }
@@ -179,9 +180,7 @@ fn flat_out(bench: &Bench) -> Result<()> {
         costs.extend((0..30).map(|_| window.paced_frame(vec![])));
         let began = Instant::now();
         window.frame(press(Key::Space));
-        while !window.app.is_at_rest() {
-            window.paced_frame(vec![]);
-        }
+        window.seconds_until(|app| app.document().stands_still());
         pauses.push(began.elapsed().as_secs_f64() * 1e3);
         window.frame(press(Key::Space));
     }

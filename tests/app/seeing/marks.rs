@@ -151,6 +151,21 @@ fn the_first_plot_is_the_gravest_findings_and_progress_never_runs_backwards() {
 }
 
 #[test]
+fn a_plot_of_a_growing_run_ends_where_its_study_does() {
+    let ticking = |until| {
+        format!(
+            r#"(until: "{until}", participants: [(name: "a", cost: "1ms", every: {{"e": "1s"}}, on: {{"e": []}})])"#
+        )
+    };
+    let run = Drawn { study: Drawn::scenario(&ticking("5s")).study, ..Drawn::scenario(&ticking("20s")) };
+    let scale = run.scale(Axis::Simulated, 1.0, 0.0);
+    for kind in [PlotKind::Drift, PlotKind::SimulatedAgainstWall] {
+        let chart = Chart::new(kind, run.plotted(), None, &scale, &Palette::DARK);
+        assert!(chart.lines[0].points.iter().all(|[x, _]| *x <= f64::from(scale.x(6_000 * MS))), "{kind:?}");
+    }
+}
+
+#[test]
 fn the_plot_of_clocks_that_part_ends_at_the_findings_figure() {
     for file in ["rounded-step", "frames-counted-twice"] {
         let run = Drawn::file(&format!("tests/samples/faults/{file}.jsonl"));

@@ -123,3 +123,16 @@ fn a_command_interrupts_a_real_time_sleep() {
         window.document().trace().get(*window.positions_of(Kind::Setting).last().unwrap()).wall.0 < 86_400_000 * MS
     );
 }
+
+#[test]
+fn the_playhead_waits_for_a_run_that_cannot_keep_up_with_it() {
+    let folder = Folder::new();
+    let dense = r#"(participants: [(name: "a", every: {"e": "1us"}, on: {"e": []})])"#;
+    let mut window = Window::open(folder.write("dense.ron", dense));
+    window.choose(&["Playback speed", "1000×", "Play"]);
+    window.until("the playhead is ahead", |window| window.document().head().is_some());
+    window.press(Key::Period);
+    let records = window.document().trace().len();
+    window.until("more records come", |window| window.document().trace().len() > records);
+    assert_eq!((window.document().speed(), window.document().head()), (f64::INFINITY, None));
+}

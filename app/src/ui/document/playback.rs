@@ -13,7 +13,7 @@ impl Document {
     }
 
     /// Whether the shown run stands still, in the window and on its worker.
-    pub(super) fn stands_still(&self) -> bool {
+    pub fn stands_still(&self) -> bool {
         !self.is_playing()
             && self.shown.player.pauses_awaited == 0
             && !self.awaits_inputs()
@@ -149,6 +149,10 @@ impl Document {
         let passed = notables[..notables.partition_point(|pos| *pos as Pos <= reached)].last().map(|pos| *pos as Pos);
         self.selected = passed.filter(|pos| *pos > from).or(self.selected);
         self.view.cursor = reached;
+        if from < reached && reached == last {
+            let newest = self.trace().place(last).on(axis);
+            self.shown.player.wait_for_worker(axis, newest);
+        }
         if reached == last && !self.shown.can_run_on() {
             self.pause();
             self.shown.player.head = None;

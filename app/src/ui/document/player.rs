@@ -136,6 +136,15 @@ impl Player {
         }
     }
 
+    /// Brings the playhead back to the newest record, if the worker cannot keep up with it.
+    pub fn wait_for_worker(&mut self, axis: Axis, newest: i64) {
+        const SECONDS_AHEAD: f64 = 0.25;
+        let per_second = if let Some(Pace::Along { per_second, .. }) = self.pace { per_second } else { 0.0 };
+        if self.head_on(axis).is_some_and(|head| head.saturating_sub(newest) as f64 > per_second * SECONDS_AHEAD) {
+            self.head = Some(Head { axis, from: newest, since: Some(Instant::now()) });
+        }
+    }
+
     /// Sets the playhead going at this pace from no earlier than `least`, if it is not already, and says where it is.
     pub fn run_head(&mut self, pace: Pace, axis: Axis, least: i64) -> i64 {
         let from = self.head_on(axis).unwrap_or(0).max(least);

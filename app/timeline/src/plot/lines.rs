@@ -73,13 +73,21 @@ impl Plotter<'_> {
         self.scale.x(self.run.trace.extent(self.scale.axis)).into()
     }
 
+    /// A study may be behind a run that grows, and says nothing of the rest.
+    fn end_of_study(&self) -> f64 {
+        match self.run.study.and_then(|study| study.records.checked_sub(1)) {
+            Some(last) if last + 1 < self.run.trace.len() => self.x(self.run.trace.place(last)),
+            _ => self.end(),
+        }
+    }
+
     fn drift(&self, series: &Series) -> Vec<[f64; 2]> {
         let (mut points, mut total) = (vec![[self.scale.x(0).into(), 0.0]], 0.0);
         for block in self.around(series) {
             points.extend([[self.x(block.first), total], [self.x(block.last), block.most as f64]]);
             total = block.most as f64;
         }
-        points.push([self.end(), total]);
+        points.push([self.end_of_study(), total]);
         points
     }
 
@@ -96,7 +104,7 @@ impl Plotter<'_> {
             height = last.on(up) as f64;
             points.extend([corner, [self.x(first), first.on(up) as f64], [self.x(last), height]]);
         }
-        points.push([self.end().max(points[points.len() - 1][0]), height]);
+        points.push([self.end_of_study().max(points[points.len() - 1][0]), height]);
         curve(name, self.palette.link, points)
     }
 
