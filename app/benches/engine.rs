@@ -24,7 +24,7 @@ pub fn hold(bench: &Bench) -> Result<()> {
             let run = usage(Command::new(peer).args([scheduler, &pending.to_string(), &EVENTS.to_string()]))?;
             anyhow::Ok(run.figure("/events") / run.figure("/cpu_s") / 1e6)
         };
-        let [ours, alone, map, fastest] = medians(|| {
+        let [ours, by_cpu, alone, map, fastest] = medians(|| {
             let run = bench.run("run hold.ron")?;
             let millions = run.figure("/participants/0/events") / 1e6;
             let mut engine = Engine::new(Scenario::parse(&text)?.into(), &Setup::default())?;
@@ -33,10 +33,17 @@ pub fn hold(bench: &Bench) -> Result<()> {
                     std::hint::black_box(engine.take_batch());
                 }
             });
-            Ok([millions / run.cpu_seconds, millions * 1e3 / alone, theirs("Map")?, theirs("PriorityQueue")?])
+            Ok([
+                millions / run.wall_seconds,
+                millions / run.cpu_seconds,
+                millions * 1e3 / alone,
+                theirs("Map")?,
+                theirs("PriorityQueue")?,
+            ])
         })?;
         println!("  {pending} pending, in million events a second: ns-3's fastest {fastest:.2}, its default {map:.2}");
         println!("    `run`, with its report: {ours:.2}, {:.2}× the fastest (target {target}×)", ours / fastest);
+        println!("    the same, for each second of CPU: {by_cpu:.2}, {:.2}×", by_cpu / fastest);
         println!("    the engine alone, making every record: {alone:.2}, {:.2}×", alone / fastest);
     }
     Ok(())
@@ -54,7 +61,7 @@ pub fn grants(bench: &Bench) -> Result<()> {
             bench.write("grants.ron", &text)?;
             let run = bench.run("run grants.ron")?;
             let grants: f64 = (0..copies).map(|index| run.figure(&format!("/participants/{index}/grants"))).sum();
-            anyhow::Ok(run.cpu_seconds * 1e9 / grants)
+            anyhow::Ok(run.wall_seconds * 1e9 / grants)
         };
         let [few, many] = medians(|| Ok([nanos_a_grant(10)?, nanos_a_grant(10_000)?]))?;
         println!(

@@ -94,10 +94,10 @@ pub fn each_format(bench: &Bench) -> Result<()> {
             let [alone, rate, cpu_rate] = medians(|| {
                 let (mut log, began) = (LogFile::new(File::open(bench.path("log"))?, None), Instant::now());
                 while log.next_batch()?.is_some() {}
-                let (imported, began) = (began.elapsed(), Instant::now());
+                let imported = began.elapsed();
                 let run = bench.run("report log")?;
                 ensure!(run.json["unread_lines"].is_null(), "the {name} log was not understood");
-                let seconds = [imported.as_secs_f64(), began.elapsed().as_secs_f64(), run.cpu_seconds];
+                let seconds = [imported.as_secs_f64(), run.wall_seconds, run.cpu_seconds];
                 Ok(seconds.map(|seconds| bytes as f64 / 1e6 / seconds))
             })?;
             let target = if name == FORMATS[0].0 { " (target: 300)" } else { "" };

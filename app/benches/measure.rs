@@ -28,6 +28,7 @@ pub struct Bench(TempDir);
 
 pub struct Usage {
     pub cpu_seconds: f64,
+    pub wall_seconds: f64,
     pub peak_bytes: f64,
     pub json: Value,
 }
@@ -57,6 +58,7 @@ pub fn cpu_millis<T>(work: impl FnOnce() -> T) -> f64 {
 
 /// Runs a program that prints JSON.
 pub fn usage(command: &mut Command) -> Result<Usage> {
+    let began = Instant::now();
     let mut child = command.stdout(Stdio::piped()).spawn()?;
     let mut printed = String::new();
     child.stdout.take().map(|mut out| out.read_to_string(&mut printed)).transpose()?;
@@ -64,6 +66,7 @@ pub fn usage(command: &mut Command) -> Result<Usage> {
     ensure!(matches!(ended.status.code(), Some(0 | 1)), "{command:?} failed");
     Ok(Usage {
         cpu_seconds: (ended.rusage.utime + ended.rusage.stime).as_secs_f64(),
+        wall_seconds: began.elapsed().as_secs_f64(),
         peak_bytes: ended.rusage.maxrss as f64,
         json: serde_json::from_str(&printed)?,
     })

@@ -1,7 +1,6 @@
 //! What `clockscope record` costs the program that it records.
 
 use std::process::{Command, Stdio};
-use std::time::Instant;
 
 use anyhow::Result;
 
@@ -50,30 +49,23 @@ run(int(sys.argv[2]))
 print('{"wall": %f, "cpu": %f}' % (time.perf_counter() - began, time.thread_time() - cpu))
 "#;
 
-struct Timed {
-    usage: Usage,
-    /// From the start of the command to its end.
-    seconds: f64,
-}
-
-fn timed(bench: &Bench, mut command: Command, kind: &str, steps: u32) -> Result<Timed> {
+fn timed(bench: &Bench, mut command: Command, kind: &str, steps: u32) -> Result<Usage> {
     command.args(["steps.py", kind, &steps.to_string()]).current_dir(bench.path("")).stderr(Stdio::null());
-    let began = Instant::now();
-    Ok(Timed { usage: usage(&mut command)?, seconds: began.elapsed().as_secs_f64() })
+    usage(&mut command)
 }
 
-fn alone(bench: &Bench, kind: &str, steps: u32) -> Result<Timed> {
+fn alone(bench: &Bench, kind: &str, steps: u32) -> Result<Usage> {
     timed(bench, Command::new("python3"), kind, steps)
 }
 
-fn recorded(bench: &Bench, kind: &str, steps: u32) -> Result<Timed> {
+fn recorded(bench: &Bench, kind: &str, steps: u32) -> Result<Usage> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_clockscope"));
     command.args(["record", "-o", "steps.clockscope", "--step", "steps:Model.step", "--", "python3"]);
     timed(bench, command, kind, steps)
 }
 
 /// The median of what recording adds to a figure, and of the figure without it.
-fn added(bench: &Bench, kind: &str, steps: u32, figure: fn(&Timed) -> f64) -> Result<[f64; 2]> {
+fn added(bench: &Bench, kind: &str, steps: u32, figure: fn(&Usage) -> f64) -> Result<[f64; 2]> {
     medians(|| {
         let without = figure(&alone(bench, kind, steps)?);
         Ok([figure(&recorded(bench, kind, steps)?) - without, without])
@@ -84,19 +76,19 @@ pub fn costs(bench: &Bench) -> Result<()> {
     const STEPS: u32 = 100_000;
     bench.write("steps.py", PROGRAM)?;
     let [fewer, more] = [1_000_000, 3_000_000].map(|steps| recorded(bench, "--step", steps));
-    let (fewer, more) = (fewer?.usage.peak_bytes / 1e6, more?.usage.peak_bytes / 1e6);
+    let (fewer, more) = (fewer?.peak_bytes / 1e6, more?.peak_bytes / 1e6);
     println!("  Peak memory: {fewer:.0} MB for a million steps, {more:.0} MB for three million (target: constant)");
     for kind in ["--step", "SimPy", "MuJoCo"] {
         if alone(bench, kind, 1).is_err() {
             println!("  {kind} is left out: it needs tests/programs/requirements.txt");
             continue;
         }
-        let [seconds, _] = added(bench, kind, STEPS, |run| run.usage.figure("/cpu"))?;
+        let [seconds, _] = added(bench, kind, STEPS, |run| run.figure("/cpu"))?;
         println!("  The {kind} probe: {:.1} µs of CPU a step (target: 5)", seconds * 1e6 / f64::from(STEPS));
     }
-    let [seconds, _] = added(bench, "--step", 1, |run| run.seconds)?;
+    let [seconds, _] = added(bench, "--step", 1, |run| run.wall_seconds)?;
     println!("  Added to a run of one step, with its report: {:.0} ms (target: 50)", seconds * 1e3);
-    let [seconds, without] = added(bench, "busy", 2_000, |run| run.usage.figure("/wall"))?;
+    let [seconds, without] = added(bench, "busy", 2_000, |run| run.figure("/wall"))?;
     println!("  Added to 2,000 steps of 1 ms: {:.1}% (target: 2)", seconds / without * 100.0);
     Ok(())
 }

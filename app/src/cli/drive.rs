@@ -8,6 +8,7 @@ use anyhow::Result;
 use clockscope_core::Report;
 
 use crate::analysis::Tally;
+use crate::cli::folding::Folding;
 use crate::cli::terminal::{self, say};
 use crate::engine::Setup;
 use crate::files::Outputs;
@@ -34,14 +35,14 @@ pub fn report_of(scenario: &Arc<Scenario>, setup: &Setup) -> Result<Report> {
 pub struct Drive {
     driver: Driver,
     outputs: Outputs,
-    tally: Tally,
+    folding: Folding,
     /// The first failure to write.
     failure: Option<anyhow::Error>,
 }
 
 impl Drive {
     pub fn new(driver: Driver, outputs: Outputs) -> Self {
-        Self { driver, outputs, tally: Tally::default(), failure: None }
+        Self { driver, outputs, folding: Folding::start(Tally::default()), failure: None }
     }
 
     /// Until the run ends, or Ctrl+C leaves it `open`. [`close`](Self::close) must follow.
@@ -96,11 +97,12 @@ impl Drive {
         let batch = self.driver.engine.take_batch();
         let appended = self.outputs.append(&batch, Some(self.driver.engine.names()));
         self.note(appended);
-        self.tally.fold(&batch.records, self.driver.engine.names());
+        let records = batch.records.len() as u64;
+        self.folding.take(batch);
         for notice in self.driver.server.iter_mut().flat_map(Server::take_notices) {
             say(&printable(&notice.text));
         }
-        batch.records.len() as u64
+        records
     }
 
     fn note(&mut self, written: Result<()>) {
@@ -112,8 +114,8 @@ impl Drive {
         }
     }
 
-    pub fn report(&self) -> Report {
-        self.tally.report(self.driver.engine.names())
+    pub fn report(self) -> Report {
+        self.folding.finish().report
     }
 
     /// Whether it was a server that no program ever took part in.

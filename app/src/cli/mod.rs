@@ -5,6 +5,7 @@ mod drive;
 mod examples;
 mod export;
 mod flags;
+mod folding;
 mod hunt;
 mod input;
 mod record;

@@ -3,7 +3,8 @@ use clockscope_core::{Report, Severity};
 use serde::Serialize;
 
 use super::flags::RunFlags;
-use super::tallied::{Summary, Tallied, tallied};
+use super::folding::Folded;
+use super::tallied::{Tallied, tallied};
 use super::{Passed, drive, input, terminal, text};
 use crate::analysis::Tally;
 use crate::files::{Location, parse_scenario};
@@ -69,8 +70,8 @@ pub fn report(args: &Args) -> Result<Passed> {
             print(&scenario.name, &report, None, args.json)?;
             report
         }
-        Tallied::Records(summary) => {
-            let Summary { title, report, origin, has_master_clock } = *summary;
+        Tallied::Records(read) => {
+            let (Folded { title, report, has_master_clock }, origin) = *read;
             input::check_no_flags(&if has_master_clock { args.flags.clone() } else { args.flags.without_speed() })?;
             input::tell_notices(&args.file, &origin);
             print(&title, &report, Some(&origin), args.json)?;

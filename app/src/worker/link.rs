@@ -81,7 +81,7 @@ pub(crate) struct Worker {
 }
 
 /// About what one frame takes in, so a pause is felt within a frame or two.
-const UPDATES_IN_FLIGHT: usize = 12;
+const UPDATES_IN_FLIGHT: usize = 6;
 const ORDERS_IN_FLIGHT: usize = 1024;
 
 impl Worker {

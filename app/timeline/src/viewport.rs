@@ -111,7 +111,7 @@ fn bulk_of(trace: &Trace, axis: Axis) -> RangeInclusive<i64> {
 }
 
 /// A viewport laid across some pixels.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Scale {
     pub axis: Axis,
     pub viewport: Viewport,

@@ -71,6 +71,7 @@ pub enum Axis {
 pub struct Trace {
     recording: Recording,
     lanes: Vec<LaneIndex>,
+    kinds: Kinds,
     open: OpenRecords,
     notables: Vec<u32>,
     last_sim: SimTime,
@@ -102,6 +103,7 @@ impl Trace {
         self.lanes.resize_with(self.recording.names.lane_count(), LaneIndex::default);
         for (record, pos) in batch.records.iter().zip(first..) {
             self.lanes[record.lane.index()].push(pos, record);
+            self.kinds = self.kinds.union(record.kinds());
             self.open.fold(pos, record);
             if record.is_notable() {
                 self.notables.push(pos as u32);
@@ -140,6 +142,7 @@ impl Trace {
         let lanes = self.lanes.iter().take(recording.names.lane_count());
         let lanes: Vec<_> = lanes.map(|lane| lane.prefix(&self.recording, end)).collect();
         Self {
+            kinds: lanes.iter().map(LaneIndex::kinds).fold(Kinds::default(), Kinds::union),
             open: self.open_before(end),
             notables: self.notables[..self.notables.partition_point(|pos| (*pos as Pos) < end)].to_vec(),
             last_sim: lanes.iter().map(|lane| lane.latest().last().sim).max().unwrap_or_default(),
@@ -197,7 +200,7 @@ impl Trace {
 
     /// Every kind that any lane has.
     pub fn kinds(&self) -> Kinds {
-        self.lanes.iter().map(LaneIndex::kinds).fold(Kinds::default(), Kinds::union)
+        self.kinds
     }
 
     /// Every kind that a lane has.

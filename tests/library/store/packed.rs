@@ -40,6 +40,7 @@ proptest! {
         let cut = cut.index(length + 1) / rounding * rounding;
         let mut fork = whole.prefix(cut);
         prop_assert_eq!(fork.count_up_to(0, 1000), cut.min(3003));
+        prop_assert_eq!(fork.count_on_to(cut.min(length % 3003), 0, 1000), cut.min(3003));
         (0..4200).for_each(|index| fork.push(row(cut + index + 7)));
         prop_assert!(fork.rows(0..fork.len()).eq((0..cut).chain(cut + 7..cut + 4207).map(row)));
         prop_assert!(whole.rows(cut..length).eq((cut..length).map(row)));

@@ -1,14 +1,13 @@
-//! The controls above the lanes, and the strip that shows the whole run.
+//! The controls above the lanes.
 
-use egui::{Align2, Button, FontId, Rect, Sense, Ui, pos2};
+use egui::{Button, Ui};
 
-use crate::timeline::{LaneTree, Scale, SortBy, Viewport, overview, paint};
+use crate::timeline::{LaneTree, SortBy};
 use crate::trace::{Axis, Traits};
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
 use crate::ui::panels::Context;
-use crate::ui::theme::palette;
-use crate::ui::widgets::{choice, faint, named, text_field};
+use crate::ui::widgets::{choice, faint, text_field};
 
 pub(super) fn controls(ui: &mut Ui, panel: &mut Context<'_>, tree: &LaneTree) {
     let document = panel.document;
@@ -101,32 +100,5 @@ fn lanes_menu(ui: &mut Ui, panel: &mut Context<'_>, tree: &LaneTree) {
     if let hidden @ 1.. = view.notes.hidden_lanes.len() {
         ui.separator();
         panel.button(ui, Button::new(format!("Show {hidden} hidden")), Action::ShowAllLanes);
-    }
-}
-
-/// The whole run, with the part in view lit.
-pub(super) fn whole_run(ui: &mut Ui, panel: &mut Context<'_>, strip: Rect, left: f32, shown: &Scale) {
-    let (document, palette) = (panel.document, palette(ui));
-    let (whole, painter) = (document.whole_run(), ui.painter_at(strip));
-    let is_all_in_view = shown.viewport.span() >= whole.span() && shown.ends().0 <= 0;
-    let scale = Scale { viewport: if is_all_in_view { shown.viewport } else { whole }, ..*shown };
-    let font = FontId::proportional(11.0);
-    ui.painter().text(pos2(left + 12.0, strip.center().y), Align2::LEFT_CENTER, "whole run", font, palette.faint);
-    painter.rect_filled(strip, 3.0, palette.grid);
-    let (from, to) = shown.ends();
-    let lit = Rect::from_x_y_ranges(scale.x(from)..=scale.x(to).max(scale.x(from) + 3.0), strip.y_range());
-    painter.rect_filled(lit, 3.0, palette.selection.gamma_multiply(0.6));
-    let ticks = overview(document.trace(), &document.report().findings, &scale, strip.y_range().shrink(2.0), palette);
-    paint(&painter, &ticks);
-    painter.vline(scale.x(document.cursor_value()), strip.y_range(), (1.0, palette.text));
-    let response =
-        named(ui.interact(strip, ui.scope_id().with("overview"), Sense::CLICK | Sense::DRAG), "The whole run");
-    let Some(pointer) = response.interact_pointer_pos() else { return };
-    match ticks.target_at(pointer).record(pointer.x, document.trace(), &scale) {
-        Some(pos) if response.clicked() => panel.send(Command::GoTo(pos)),
-        _ if response.clicked() || response.dragged() => {
-            panel.send(Command::Pan(Viewport::placing(scale.value_at(pointer.x), 0.5, shown.viewport.span())))
-        }
-        _ => {}
     }
 }

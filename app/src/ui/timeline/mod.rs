@@ -6,6 +6,7 @@ mod gutter;
 mod input;
 mod lane_menu;
 mod paint;
+mod whole_run;
 mod workings;
 
 use std::sync::Arc;
@@ -31,6 +32,7 @@ pub struct TimelineView {
     /// The selection that was last scrolled into view.
     revealed: Option<Pos>,
     tree: Option<(TreeKey, Arc<LaneTree>)>,
+    whole_run: whole_run::WholeRun,
     /// From the last frame.
     drawn: Option<(Scale, Rows, Rect)>,
     pointer_share: Option<f64>,
@@ -84,7 +86,7 @@ impl TimelineView {
         let (whole, _) = ui.allocate_exact_size(ui.available_size().max(vec2(200.0, 120.0)), Sense::hover());
         let scale = scale_across(document, whole);
         let band = |top: f32, bottom: f32| Rect::from_x_y_ranges(scale.pixels, top.round()..=bottom.round());
-        bar::whole_run(ui, panel, band(whole.top(), whole.top() + OVERVIEW), whole.left(), &scale);
+        self.whole_run.show(ui, panel, band(whole.top(), whole.top() + OVERVIEW), whole.left(), &scale);
         let header = band(whole.top() + OVERVIEW + 2.0, whole.top() + OVERVIEW + 2.0 + Picture::RULER + Picture::CLOCK);
         let body = band(header.bottom(), whole.bottom());
         let rows = self.scrolled_rows(ui, document, tree, density, body, whole.left());

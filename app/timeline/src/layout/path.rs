@@ -48,10 +48,13 @@ impl Picture<'_> {
             let mut columns: Vec<Column> = Vec::new();
             let Some(path) = self.path() else { return columns };
             let pixels = self.scale.pixels;
-            for left in (pixels.min.floor() as i32..pixels.max.ceil() as i32).map(|left| left as f32) {
+            let lefts = (pixels.min.floor() as i32..pixels.max.ceil() as i32).map(|left| left as f32);
+            let lefts = lefts.skip_while(|left| self.scale.value_at(left + 1.0) <= 0);
+            let range = |left: f32| {
                 let (from, to) = (self.scale.value_at(left), self.scale.value_at(left + 1.0));
-                let part =
-                    if to > 0 { path.most_of(WallTime(from), WallTime(to.max(from.saturating_add(1)))) } else { None };
+                (WallTime(from), WallTime(to.max(from.saturating_add(1))))
+            };
+            for (left, part) in lefts.clone().zip(path.most_of_each(lefts.map(range))) {
                 match (part, columns.last_mut()) {
                     (None, _) => {}
                     (Some(part), Some(last)) if last.part == part && last.x.max == left => last.x.max += 1.0,

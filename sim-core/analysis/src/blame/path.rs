@@ -145,8 +145,11 @@ impl CriticalPath {
     }
 
     fn indexes(&self, from: WallTime, to: WallTime) -> Range<usize> {
-        let first = self.stretches.count_up_to(0, from.0);
-        let last = self.stretches.count_up_to(0, to.0.saturating_sub(1)).max(first);
+        self.indexes_from(self.stretches.count_up_to(0, from.0), to)
+    }
+
+    fn indexes_from(&self, first: usize, to: WallTime) -> Range<usize> {
+        let last = self.stretches.count_on_to(first, 0, to.0.saturating_sub(1));
         first..self.stretches.len().min(last + 1)
     }
 
@@ -163,11 +166,11 @@ impl CriticalPath {
     fn add_between(
         &self,
         (from, to): (WallTime, WallTime),
+        all: Range<usize>,
         rows_read: usize,
         totals: &mut Totals,
         is_enough: impl Fn(&mut Totals, Span) -> bool,
     ) {
-        let all = self.indexes(from, to);
         let mut added: Option<Range<usize>> = None;
         for (height, level) in self.levels.iter().enumerate().rev() {
             // The first and the last stretch may be cut.
@@ -195,23 +198,33 @@ impl CriticalPath {
     /// How a range of wall time is split, the largest part first.
     pub fn parts_of(&self, from: WallTime, to: WallTime) -> Vec<(Part, Span)> {
         let mut totals = Totals::new();
-        self.add_between((from, to), PARTS_KEPT, &mut totals, |_, _| false);
+        self.add_between((from, to), self.indexes(from, to), PARTS_KEPT, &mut totals, |_, _| false);
         add_up(&mut totals);
         totals.sort_by_key(|(_, length)| Reverse(*length));
         totals.into_iter().map(|(part, length)| (Part::numbered(part), length)).collect()
     }
 
-    /// The part that has most of a range. It is asked for each pixel, so where none has half, it is only among the largest.
-    pub fn most_of(&self, from: WallTime, to: WallTime) -> Option<Part> {
+    /// The part that has most of each range, of which none begins before the last. They are pixels, so where no part has
+    /// half, it is only among the largest.
+    pub fn most_of_each(
+        &self,
+        ranges: impl IntoIterator<Item = (WallTime, WallTime)>,
+    ) -> impl Iterator<Item = Option<Part>> {
         const ROWS_READ: usize = 4;
         let largest = |totals: &mut Totals| {
             add_up(totals);
             totals.iter().copied().min_by_key(|(_, length)| Reverse(*length))
         };
-        let (mut totals, half) = (Totals::with_capacity(4 * GROUP), (to - from).per(2));
-        self.add_between((from, to), ROWS_READ, &mut totals, |totals, left| {
-            largest(totals).is_some_and(|(_, most)| most > half || most + left < half)
-        });
-        largest(&mut totals).map(|(part, _)| Part::numbered(part))
+        let (mut totals, mut last) = (Totals::new(), (WallTime(i64::MIN), 0..0_usize));
+        ranges.into_iter().map(move |(from, to)| {
+            let known = if from >= last.0 { last.1.end.saturating_sub(1).max(last.1.start) } else { last.1.start };
+            last = (to, self.indexes_from(self.stretches.count_on_to(known, 0, from.0), to));
+            let half = (to - from).per(2);
+            totals.clear();
+            self.add_between((from, to), last.1.clone(), ROWS_READ, &mut totals, |totals, left| {
+                largest(totals).is_some_and(|(_, most)| most > half || most + left < half)
+            });
+            largest(&mut totals).map(|(part, _)| Part::numbered(part))
+        })
     }
 }

@@ -123,7 +123,19 @@ impl<const N: usize, L: Layout<N>> Packed<N, L> {
 
     /// How many rows there are before the first whose cell in a rising column is beyond `limit`.
     pub fn count_up_to(&self, column: usize, limit: i64) -> usize {
-        let (mut low, mut high) = (0, self.len());
+        self.bisect(0, self.len(), column, limit)
+    }
+
+    /// The same, where the answer is at least `known` and likely near it.
+    pub fn count_on_to(&self, known: usize, column: usize, limit: i64) -> usize {
+        let (mut low, mut stride) = (known, 1);
+        while low + stride <= self.len() && self.cell(low + stride - 1, column) <= limit {
+            (low, stride) = (low + stride, stride * 8);
+        }
+        self.bisect(low, self.len().min(low + stride - 1), column, limit)
+    }
+
+    fn bisect(&self, mut low: usize, mut high: usize, column: usize, limit: i64) -> usize {
         while low < high {
             let middle = low.midpoint(high);
             if self.cell(middle, column) <= limit { low = middle + 1 } else { high = middle }

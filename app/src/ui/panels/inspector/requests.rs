@@ -79,7 +79,9 @@ impl RequestsPanel {
 fn on_the_path(document: &Document, workings: &Workings) -> Option<Lane> {
     let (trace, requests) = (document.trace(), &workings.requests);
     let now = trace.place(document.cursor()).wall;
-    let Part::Work(lane) = workings.study.as_ref()?.path()?.most_of(now, WallTime(now.0.saturating_add(1)))? else {
+    let Part::Work(lane) =
+        workings.study.as_ref()?.path()?.between(now, WallTime(now.0.saturating_add(1))).next()?.part
+    else {
         return None;
     };
     let is_at_work = requests.holders.contains(&lane) && requests.standing(lane).caller.is_none();

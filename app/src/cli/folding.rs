@@ -1,0 +1,80 @@
+//! Folds batches into a report on a second thread, while the first makes or reads the next.
+
+use std::thread::JoinHandle;
+
+use clockscope_core::Report;
+use crossbeam_channel::{Sender, bounded};
+
+use crate::analysis::Tally;
+use crate::trace::{Batch, Names, RecordView, Traits};
+
+/// Enough to go on while a piece of the graph is worked out.
+const PARCELS_IN_FLIGHT: usize = 8;
+
+/// Small batches gather up to this many records, since waking the thread costs more than folding a few.
+const PARCEL: usize = 1024;
+
+pub struct Folding {
+    parcel: Vec<Batch>,
+    records: usize,
+    to_fold: Sender<Vec<Batch>>,
+    thread: JoinHandle<Folded>,
+}
+
+pub struct Folded {
+    pub title: String,
+    pub report: Report,
+    /// Whether it ran under our own clock, which says for itself when it keeps to real time.
+    pub has_master_clock: bool,
+}
+
+impl Folding {
+    pub fn start(tally: Tally) -> Self {
+        let (to_fold, parcels) = bounded(PARCELS_IN_FLIGHT);
+        let thread = std::thread::spawn(move || fold(tally, parcels.into_iter().flatten()));
+        Self { parcel: Vec::new(), records: 0, to_fold, thread }
+    }
+
+    pub fn take(&mut self, Batch { names, records, .. }: Batch) {
+        if records.is_empty() && names.is_empty() {
+            return;
+        }
+        self.records += records.len();
+        self.parcel.push(Batch { names, records, ..Batch::default() });
+        if self.records >= PARCEL {
+            self.send();
+        }
+    }
+
+    fn send(&mut self) {
+        self.records = 0;
+        // Only a panic ends the thread early, and `finish` passes that on.
+        let _ = self.to_fold.send(std::mem::take(&mut self.parcel));
+    }
+
+    pub fn finish(mut self) -> Folded {
+        self.send();
+        drop(self.to_fold);
+        self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+}
+
+fn fold(mut tally: Tally, batches: impl Iterator<Item = Batch>) -> Folded {
+    let (mut names, mut start) = (Names::default(), None);
+    tally.fold(&[], &names);
+    for batch in batches {
+        names.extend(batch.names);
+        if let (None, Some(RecordView::Start { title, traits })) =
+            (start, batch.records.first().map(|first| first.view()))
+        {
+            start = Some((title, traits));
+        }
+        tally.fold(&batch.records, &names);
+    }
+    let (title, traits) = start.unwrap_or_default();
+    Folded {
+        title: names.word(title).to_owned(),
+        report: tally.report(&names),
+        has_master_clock: traits.contains(Traits::MASTER_CLOCK),
+    }
+}
