@@ -1,5 +1,7 @@
 //! Who holds the clock alone, who is blocked on whom, and who kept the last advance waiting.
 
+use std::collections::BTreeMap;
+
 use clockscope_trace::settings::{Change, ClockMode};
 use clockscope_trace::time::{Span, WallTime};
 use clockscope_trace::{Flags, Holders, Lane, Names, Pos, Record, RecordView, Word};
@@ -31,8 +33,14 @@ pub(super) struct LaneHolding {
     pub through_others: Span,
     /// How often others were blocked on it.
     pub waited_for: u64,
-    /// The syncs and awaits that it is blocked on.
-    pub blocked_on: Vec<Block>,
+    /// The syncs and awaits that it is blocked on, by their records.
+    blocked_on: BTreeMap<Pos, Block>,
+}
+
+impl LaneHolding {
+    pub fn first_block(&self) -> Option<&Block> {
+        self.blocked_on.values().next()
+    }
 }
 
 #[derive(Clone, Default)]
@@ -111,8 +119,11 @@ impl Holding {
             RecordView::Await { what, from } => self.block(lane, pos, from, Awaiting::Message(what)),
             RecordView::Synced { sync: opened, .. } | RecordView::Awaited { opened, .. } => {
                 let blocked_on = &mut self.lanes[lane.index()].blocked_on;
-                // A foreign trace need not say which sync this closes.
-                blocked_on.retain(|block| opened.is_some_and(|opened| opened != block.record));
+                match opened {
+                    Some(opened) => _ = blocked_on.remove(&opened),
+                    // A foreign trace need not say which sync this closes.
+                    None => blocked_on.clear(),
+                }
                 self.active.set(lane, blocked_on.is_empty() && self.holders.has(lane));
             }
             RecordView::Setting { change } => {
@@ -126,7 +137,7 @@ impl Holding {
 
     fn block(&mut self, lane: Lane, record: Pos, peer: Option<Lane>, awaiting: Awaiting) {
         let peer = peer.unwrap_or_default();
-        self.lanes[lane.index()].blocked_on.push(Block { record, peer, awaiting });
+        self.lanes[lane.index()].blocked_on.insert(record, Block { record, peer, awaiting });
         self.active.set(lane, false);
         self.last_blocked_on = peer;
         self.lanes[peer.index()].waited_for += 1;

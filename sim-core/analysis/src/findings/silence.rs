@@ -100,7 +100,7 @@ pub(super) fn stalls_and_unsure(context: &Context<'_>) -> (Vec<Finding>, Vec<Lan
 }
 
 fn blocked_on(context: &Context<'_>, lane: Lane) -> Option<(Pos, Lane)> {
-    context.holding.lanes[lane.index()].blocked_on.first().map(|block| (block.record, block.peer))
+    context.holding.lanes[lane.index()].first_block().map(|block| (block.record, block.peer))
 }
 
 fn silent(context: &Context<'_>) -> Vec<Silent> {
@@ -205,7 +205,8 @@ fn circle(context: &Context<'_>) -> Option<Finding> {
     while seen.insert(lane) {
         path.push(lane);
         let Some((pos, peer)) = blocked_on(context, lane).filter(|(_, peer)| *peer != Lane::CLOCK) else { break };
-        let is_sync = context.holding.lanes[lane.index()].blocked_on[0].awaiting == Awaiting::Sync;
+        let is_sync =
+            context.holding.lanes[lane.index()].first_block().is_some_and(|block| block.awaiting == Awaiting::Sync);
         let verb = if is_sync { "syncs with" } else { "waits for" };
         links.push(format!("{} {verb} {}", context.names.lane(lane), context.names.lane(peer)));
         (lane, record) = (peer, pos);

@@ -56,7 +56,7 @@ impl Waits<'_> {
     }
 
     fn blocked_on(&self, lane: Lane) -> Option<&Block> {
-        self.context.holding.lanes[lane.index()].blocked_on.first().filter(|_| !self.hung.contains_key(&lane))
+        self.context.holding.lanes[lane.index()].first_block().filter(|_| !self.hung.contains_key(&lane))
     }
 
     fn waits_for_clock(&self, lane: Lane) -> bool {
