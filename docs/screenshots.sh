@@ -61,7 +61,7 @@ start slow.clockscope
 keys c
 xdotool mousemove 500 300 sleep 0.3
 keys w w w d
-click 1305 520
+click 1305 535
 shot recording
 stop
 
