@@ -181,7 +181,11 @@ fn name_of(pen: &Pen<'_>, record: &Record) -> String {
 /// To the right of the dot if it can be, else to the left. Returns how far right it reaches.
 fn label(pen: &mut Pen<'_>, cluster: &Cluster, free: Rangef, color: Color32, pos: Pos) -> Option<f32> {
     const GAP: f32 = 9.0;
-    let (right, left) = (free.max - cluster.x.max - GAP, cluster.x.min - GAP - free.min);
+    // A lane with no events has its end on the line of its work, where only the right is free.
+    let follows_work =
+        pen.row.bar().contains(pen.row.events) && cluster.members.iter().any(|member| member.1.kind == Kind::Leave);
+    let (right, left) =
+        (free.max - cluster.x.max - GAP, if follows_work { 0.0 } else { cluster.x.min - GAP - free.min });
     if right.max(left) < 8.0 {
         return None;
     }
