@@ -231,6 +231,7 @@ fn trying_strict_timing_keeps_an_injected_event() {
     }
     window.choose(&["Compare with ▼", "Strict timing on"]);
     window.until("it is compared", |window| window.document().comparison().is_some());
+    window.settle();
     let strict = window.document().comparison().unwrap().report();
     assert_eq!((strict.participants[0].extensions, strict.participants[2].events), (0, 8 + 1));
 }

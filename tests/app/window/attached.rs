@@ -45,7 +45,9 @@ fn a_program_that_dies_is_named_and_one_that_owns_the_clock_is_not_paused() {
     assert_eq!([stage.granted(), eye.granted()], [0, 0]);
     drop(eye);
     window.wait_for("eye died");
-    assert!(window.document().report().findings.iter().any(|finding| finding.kind == FindingKind::Died));
+    window.until("it is a finding", |window| {
+        window.document().report().findings.iter().any(|finding| finding.kind == FindingKind::Died)
+    });
 
     window.choose(&["Owned by", "Owned by stage"]);
     window.until("the stage owns it", |window| window.document().settings().clock.to_string() == "owned:stage");

@@ -89,6 +89,7 @@ fn a_dropped_profile_names_its_bottleneck_and_is_compared_and_exported() {
     let mut window = Window::open("example:two-models");
     window.0.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(folder.fetch("tests/samples/multirate.txt"))));
     window.wait_for("HELICS profile");
+    window.settle();
     assert_says(&window.document().report().findings[0].title, &["physics"]);
     window.choose(&["Compare with ▼", "A file…"]);
     window.give_path(&folder.fetch("tests/samples/multirate-physics-halved.txt"));
