@@ -67,7 +67,12 @@ pub fn clipped(ui: &mut Ui, text: impl Into<WidgetText>) -> Response {
 
 /// Gives a control that shows no words of its own a name for screen readers.
 pub fn named(response: Response, name: &str) -> Response {
-    response.ctx.accesskit_node_builder(response.id, |node| node.set_label(name));
+    let (min, max) = (response.rect.min, response.rect.max);
+    response.ctx.accesskit_node_builder(response.id, |node| {
+        node.set_label(name);
+        // egui gives bounds only to what can take the focus.
+        node.set_bounds(egui::accesskit::Rect::new(min.x.into(), min.y.into(), max.x.into(), max.y.into()));
+    });
     response
 }
 
