@@ -1,3 +1,4 @@
+use clockscope_analysis::Severity;
 use clockscope_trace::Kind;
 use egui::{Key, Modifiers, vec2};
 
@@ -73,4 +74,37 @@ fn of_thousands_of_lanes_only_those_in_view_are_made() {
     assert!((10..60).contains(&before.len()), "{before:?}");
     window.press(Key::PageDown);
     assert!(!lanes(&window).contains(&before[0]));
+}
+
+/// In the strip that shows the whole run.
+fn ticks_drawn(window: &Window) -> usize {
+    let strip = window.control("The whole run").rect();
+    let meshes = window.0.output().shapes.iter().filter_map(|clipped| match &clipped.shape {
+        egui::Shape::Mesh(mesh) if strip.expand(3.0).contains_rect(mesh.calc_bounds()) => Some(mesh),
+        _ => None,
+    });
+    meshes.map(|mesh| mesh.vertices.len() / 4).sum()
+}
+
+#[test]
+fn the_whole_run_strip_follows_findings_that_change_with_no_new_record() {
+    let folder = Folder::new();
+    let line = |ev: &str, who: &str, sim: i64, wall: i64| {
+        format!("{}\n", serde_json::json!({"ev": ev, "who": who, "t": sim * MS, "wall": wall * MS}))
+    };
+    let steps = (0..10).flat_map(|step| {
+        let grants = ["a", "b"].map(|who| line("grant", who, step, step * 2));
+        [grants, ["a", "b"].map(|who| line("request", who, step + 1, step * 2 + 1))].concat()
+    });
+    let a_falls_silent = [line("grant", "a", 10, 20), line("grant", "b", 10, 20), line("request", "b", 11, 400)];
+    let mut window = Window::open(folder.write("live.jsonl", steps.chain(a_falls_silent).collect::<String>()));
+    let when_ended = ticks_drawn(&window);
+    for (is_followed, ticks) in [(true, 0), (false, when_ended)] {
+        window.choose(&["File", "Follow the file as it grows"]);
+        window.until("the verdict changes", |window| {
+            window.document().report().findings.iter().all(|finding| finding.severity == Severity::Note) == is_followed
+        });
+        assert_eq!(ticks_drawn(&window), ticks, "followed: {is_followed}");
+    }
+    assert!(when_ended > 0);
 }

@@ -2,7 +2,9 @@
 
 use egui::{Align2, FontId, Rangef, Rect, Sense, Ui, pos2};
 
+use crate::analysis::Severity;
 use crate::timeline::{Scale, Scene, Viewport, overview, paint};
+use crate::trace::Pos;
 use crate::ui::command::Command;
 use crate::ui::document::Document;
 use crate::ui::panels::Context;
@@ -18,7 +20,8 @@ pub(super) struct WholeRun(Option<(TicksKey, Scene)>);
 struct TicksKey {
     run_id: u64,
     records: usize,
-    reported: u64,
+    /// They can change with no new record, as when a followed log ends in a stall.
+    findings: Vec<(Severity, Pos)>,
     scale: Scale,
     height: Rangef,
     is_dark: bool,
@@ -54,7 +57,8 @@ impl WholeRun {
     fn ticks(&mut self, ui: &Ui, document: &Document, scale: Scale, height: Rangef) -> &Scene {
         let (trace, report) = (document.trace(), document.report());
         let (run_id, is_dark) = (document.run_id(), ui.visuals().dark_mode);
-        let key = TicksKey { run_id, records: trace.len(), reported: report.records, scale, height, is_dark };
+        let findings = report.findings.iter().map(|finding| (finding.severity, finding.record)).collect();
+        let key = TicksKey { run_id, records: trace.len(), findings, scale, height, is_dark };
         self.0.take_if(|(known, _)| *known != key);
         &self.0.get_or_insert_with(|| (key, overview(trace, &report.findings, &scale, height, palette(ui)))).1
     }
