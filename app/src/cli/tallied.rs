@@ -37,10 +37,8 @@ fn read(file: impl Read, run: Option<usize>, mut folding: Folding) -> Result<Tal
             while let Some(batch) = session.next_batch()? {
                 folding.take(batch);
             }
-            let mut runs = session.finish().runs;
-            let several = (runs.len() > 1).then_some((index + 1, runs.len()));
-            let origin = runs.swap_remove(index).origin;
-            Origin { run: several.or(origin.run), ..origin }
+            let mut contents = session.finish();
+            Origin { run: contents.place_of(index), ..contents.runs.swap_remove(index).origin }
         }
     };
     Ok(Tallied::Records(Box::new((folding.finish(), origin))))

@@ -94,7 +94,7 @@ fn load_file(path: &Path, run: Option<usize>, progress: &Progress) -> Result<Con
         Opened::Scenario(text) => Content::Scenario(text),
         Opened::Log(run) => Content::Log(Box::new(Run::of(*run))),
         Opened::Session(mut session) => {
-            session.run.origin_mut().run = session.place.or(session.run.origin.run);
+            session.run.origin_mut().run = session.place;
             let view = session.view.as_deref().map(View::from_ron);
             if view.as_ref().is_some_and(Option::is_none) {
                 session.run.origin_mut().notices.push("Its view and bookmarks could not be read.".to_owned());

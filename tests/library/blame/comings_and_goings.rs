@@ -45,8 +45,7 @@ fn a_second_batch_of_workers_is_not_all_start_up() {
 
 #[test]
 fn grants_that_come_early_in_a_stated_pace_do_not_make_the_rest_late() {
-    let mut log = Log::default();
-    log.0.push((0, "{\"ev\":\"pace\",\"wall\":0,\"speed\":1}\n".to_owned()));
+    let mut log = Log::in_real_time();
     for step in 0..30 {
         let early = if step == 0 { 0 } else { (90_i64 - step * 12).rem_euclid(95) * MS };
         log.step(step * 100 * MS - early, "a", step * 100 * MS, MS, Some((step + 1) * 100 * MS));
@@ -58,8 +57,7 @@ fn grants_that_come_early_in_a_stated_pace_do_not_make_the_rest_late() {
 
 #[test]
 fn an_overrun_that_ends_a_paced_run_is_a_miss() {
-    let mut log = Log::default();
-    log.0.push((0, "{\"ev\":\"pace\",\"wall\":0,\"speed\":1}\n".to_owned()));
+    let mut log = Log::in_real_time();
     for step in 0..=6 {
         log.step(
             step * 100 * MS,

@@ -136,8 +136,7 @@ fn a_slow_run_is_late_only_if_it_was_meant_to_keep_to_real_time() {
 
 #[test]
 fn a_lower_speed_is_no_remedy_for_steps_that_keep_growing() {
-    let mut log = Log::default();
-    log.0.push((0, "{\"ev\":\"pace\",\"wall\":0,\"speed\":1}\n".to_owned()));
+    let mut log = Log::in_real_time();
     (0..140).fold(0, |wall: i64, step| {
         log.step(wall.max(step * 100 * MS), "logger", step * 100 * MS, step * MS, Some((step + 1) * 100 * MS))
     });

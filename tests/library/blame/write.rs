@@ -34,6 +34,10 @@ impl Dice {
 pub struct Log(pub Vec<(i64, String)>);
 
 impl Log {
+    pub fn in_real_time() -> Self {
+        Self(vec![(0, "{\"ev\":\"pace\",\"wall\":0,\"speed\":1}\n".to_owned())])
+    }
+
     /// `more` is further fields, each with a comma before it.
     pub fn line(&mut self, wall: i64, ev: &str, who: &str, time: Option<i64>, more: &str) {
         let time = time.map(|time| format!(r#","t":{time}"#)).unwrap_or_default();

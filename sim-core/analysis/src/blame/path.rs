@@ -215,13 +215,14 @@ impl CriticalPath {
             add_up(totals);
             totals.iter().copied().min_by_key(|(_, length)| Reverse(*length))
         };
-        let (mut totals, mut last) = (Totals::new(), (WallTime(i64::MIN), 0..0_usize));
+        let (mut totals, mut last_to, mut indexes) = (Totals::new(), WallTime(i64::MIN), 0..0_usize);
         ranges.into_iter().map(move |(from, to)| {
-            let known = if from >= last.0 { last.1.end.saturating_sub(1).max(last.1.start) } else { last.1.start };
-            last = (to, self.indexes_from(self.stretches.count_on_to(known, 0, from.0), to));
+            // The search goes on from the last range's last stretch, or from its first if the two overlap.
+            let known = if from >= last_to { indexes.end.saturating_sub(1).max(indexes.start) } else { indexes.start };
+            (last_to, indexes) = (to, self.indexes_from(self.stretches.count_on_to(known, 0, from.0), to));
             let half = (to - from).per(2);
             totals.clear();
-            self.add_between((from, to), last.1.clone(), ROWS_READ, &mut totals, |totals, left| {
+            self.add_between((from, to), indexes.clone(), ROWS_READ, &mut totals, |totals, left| {
                 largest(totals).is_some_and(|(_, most)| most > half || most + left < half)
             });
             largest(&mut totals).map(|(part, _)| Part::numbered(part))

@@ -13,6 +13,13 @@ pub struct Contents {
     pub flaws: Flaws,
 }
 
+impl Contents {
+    /// Which of how many a run is, from 1: of the session's if it has several, and else of its log's.
+    pub fn place_of(&self, index: usize) -> Option<(usize, usize)> {
+        if self.runs.len() > 1 { Some((index + 1, self.runs.len())) } else { self.runs[index].origin.run }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct RunHead {
     /// Empty if it was given none.

@@ -15,7 +15,7 @@ pub struct Session {
     /// The window's own text: cursor, view, bookmarks.
     pub view: Option<String>,
     pub flaws: Flaws,
-    /// If there are several: which this is, from 1, and of how many.
+    /// See [`Contents::place_of`].
     pub place: Option<(usize, usize)>,
 }
 
@@ -32,7 +32,7 @@ pub fn read_run(file: impl Read, run: Option<usize>) -> Result<Session, SessionE
     let index = reader.only(run)?;
     let Runs { mut contents, mut traces } = load(reader, |_| {})?;
     let run = traces[index].take().ok_or(SessionError::Damaged)?;
-    let place = (traces.len() > 1).then_some((index + 1, traces.len()));
+    let place = contents.place_of(index);
     Ok(Session { run, view: contents.runs[index].view.take(), flaws: contents.flaws, place })
 }
 
