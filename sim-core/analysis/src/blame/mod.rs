@@ -10,6 +10,7 @@ mod needs;
 mod pacing;
 mod path;
 mod reigns;
+mod totals;
 mod turns;
 mod waits;
 mod what_if;

@@ -1,6 +1,5 @@
 //! Whom the run waited for at each moment, for drawing.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
 use clockscope_trace::time::{Span, WallTime};
@@ -8,6 +7,7 @@ use clockscope_trace::{Lane, Packed, Pos};
 
 use super::Piece;
 use super::graph::Charge;
+use super::totals::Totals;
 
 /// What a run's wall time is split into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -60,9 +60,6 @@ const GROUP: usize = 16;
 /// A group with more parts than this keeps only its largest.
 const PARTS_KEPT: usize = 64;
 
-/// Each part's number and its time.
-type Totals = Vec<(u32, Span)>;
-
 /// The totals of each group of stretches.
 #[derive(Default)]
 struct Level {
@@ -72,10 +69,8 @@ struct Level {
 }
 
 impl Level {
-    fn push(&mut self, mut totals: Totals) {
-        add_up(&mut totals);
-        totals.sort_unstable_by_key(|(_, length)| Reverse(*length));
-        totals.iter().take(PARTS_KEPT).for_each(|(part, length)| self.rows.push([i64::from(*part), length.0]));
+    fn push(&mut self, totals: &mut Totals) {
+        totals.drain_ranked().take(PARTS_KEPT).for_each(|(part, length)| self.rows.push([i64::from(part), length.0]));
         self.ends.push([self.rows.len() as i64]);
     }
 
@@ -97,16 +92,6 @@ pub struct CriticalPath {
     levels: Vec<Level>,
 }
 
-fn add_up(totals: &mut Totals) {
-    totals.sort_unstable_by_key(|(part, _)| *part);
-    totals.dedup_by(|(part, length), (kept, sum)| {
-        if part == kept {
-            *sum += *length;
-        }
-        part == kept
-    });
-}
-
 impl CriticalPath {
     pub(super) fn extend(&mut self, piece: &Piece) {
         let legs: Vec<_> = piece.graph.path_to(piece.end).collect();
@@ -120,14 +105,16 @@ impl CriticalPath {
 
     pub(super) fn index(&mut self) {
         self.open.take().into_iter().for_each(|last| self.stretches.push(last));
-        let mut level = Level::default();
+        let (mut level, mut totals) = (Level::default(), Totals::default());
         for group in 0..self.stretches.len() / GROUP {
-            level.push((group * GROUP..(group + 1) * GROUP).map(|index| self.total_of(index)).collect());
+            totals.extend((group * GROUP..(group + 1) * GROUP).map(|index| self.total_of(index)));
+            level.push(&mut totals);
         }
         while !level.ends.is_empty() {
             let mut above = Level::default();
             for group in 0..level.ends.len() / GROUP {
-                above.push(level.totals(group * GROUP..(group + 1) * GROUP).collect());
+                totals.extend(level.totals(group * GROUP..(group + 1) * GROUP));
+                above.push(&mut totals);
             }
             self.levels.push(std::mem::replace(&mut level, above));
         }
@@ -169,7 +156,7 @@ impl CriticalPath {
         all: Range<usize>,
         rows_read: usize,
         totals: &mut Totals,
-        is_enough: impl Fn(&mut Totals, Span) -> bool,
+        is_enough: impl Fn(&Totals, Span) -> bool,
     ) {
         let mut added: Option<Range<usize>> = None;
         for (height, level) in self.levels.iter().enumerate().rev() {
@@ -191,17 +178,15 @@ impl CriticalPath {
         }
         let inner = added.unwrap_or(all.end..all.end);
         for stretch in (all.start..inner.start).chain(inner.end..all.end).map(|index| self.get(index)) {
-            totals.push((stretch.part.number(), stretch.to.min(to) - stretch.from.max(from)));
+            totals.add(stretch.part.number(), stretch.to.min(to) - stretch.from.max(from));
         }
     }
 
     /// How a range of wall time is split, the largest part first.
     pub fn parts_of(&self, from: WallTime, to: WallTime) -> Vec<(Part, Span)> {
-        let mut totals = Totals::new();
+        let mut totals = Totals::default();
         self.add_between((from, to), self.indexes(from, to), PARTS_KEPT, &mut totals, |_, _| false);
-        add_up(&mut totals);
-        totals.sort_by_key(|(_, length)| Reverse(*length));
-        totals.into_iter().map(|(part, length)| (Part::numbered(part), length)).collect()
+        totals.drain_ranked().map(|(part, length)| (Part::numbered(part), length)).collect()
     }
 
     /// The part that has most of each range, of which none begins before the last. They are pixels, so where no part has
@@ -211,11 +196,7 @@ impl CriticalPath {
         ranges: impl IntoIterator<Item = (WallTime, WallTime)>,
     ) -> impl Iterator<Item = Option<Part>> {
         const ROWS_READ: usize = 4;
-        let largest = |totals: &mut Totals| {
-            add_up(totals);
-            totals.iter().copied().min_by_key(|(_, length)| Reverse(*length))
-        };
-        let (mut totals, mut last_to, mut indexes) = (Totals::new(), WallTime(i64::MIN), 0..0_usize);
+        let (mut totals, mut last_to, mut indexes) = (Totals::default(), WallTime(i64::MIN), 0..0_usize);
         ranges.into_iter().map(move |(from, to)| {
             // The search goes on from the last range's last stretch, or from its first if the two overlap.
             let known = if from >= last_to { indexes.end.saturating_sub(1).max(indexes.start) } else { indexes.start };
@@ -223,9 +204,9 @@ impl CriticalPath {
             let half = (to - from).per(2);
             totals.clear();
             self.add_between((from, to), indexes.clone(), ROWS_READ, &mut totals, |totals, left| {
-                largest(totals).is_some_and(|(_, most)| most > half || most + left < half)
+                totals.largest().is_some_and(|(_, most)| most > half || most + left < half)
             });
-            largest(&mut totals).map(|(part, _)| Part::numbered(part))
+            totals.largest().map(|(part, _)| Part::numbered(part))
         })
     }
 }
