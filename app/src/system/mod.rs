@@ -11,6 +11,15 @@ use std::sync::{Mutex, PoisonError};
 pub use self::family::Family;
 pub use self::native::{TIMER_RESOLUTION, exit_of, exit_of_zombie, keep_private, survive_file_size_limit};
 
+/// Keeps a dense frame's meshes from being given back to the kernel and faulted in again, which can double its cost.
+///
+/// glibc keeps up to twice the largest block that it has seen freed: see `M_MMAP_THRESHOLD` in mallopt(3).
+pub fn keep_memory_between_frames() {
+    if cfg!(all(target_os = "linux", target_env = "gnu")) {
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
+    }
+}
+
 /// How a process ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {

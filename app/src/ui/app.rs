@@ -64,6 +64,7 @@ impl App {
 
     pub fn in_context(context: &Context, preferences: Preferences, launch: Launch, host: Host) -> anyhow::Result<Self> {
         theme::install(context);
+        crate::system::keep_memory_between_frames();
         let to_wake = context.clone();
         let wake: Wake = Arc::new(move || to_wake.request_repaint());
         let is_bare =

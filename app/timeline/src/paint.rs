@@ -1,6 +1,7 @@
 //! Marks as egui's shapes, for the screen or for a picture.
 
-use egui::{Align, Align2, FontFamily, FontId, Mesh, Painter, Stroke, StrokeKind};
+use egui::epaint::RectShape;
+use egui::{Align, Align2, FontFamily, FontId, Mesh, Painter, Shape as Painted, Stroke, StrokeKind};
 
 use crate::{Mark, Scene, Shape, TEXT_SIZE};
 use clockscope_trace::words::printable;
@@ -9,6 +10,8 @@ use clockscope_trace::words::printable;
 pub const BOLD: &str = "bold";
 
 pub fn paint(painter: &Painter, scene: &Scene) {
+    // Handed over at once, since the painter takes a lock each time.
+    let mut shapes = Vec::new();
     for layer in 0..Shape::LAYERS {
         // Thousands of blocks cost far less as one mesh than as shapes.
         let mut blocks = Mesh::default();
@@ -17,26 +20,29 @@ pub fn paint(painter: &Painter, scene: &Scene) {
                 Shape::Block(rect) | Shape::Beacon(rect) | Shape::Backing(rect) => {
                     blocks.add_colored_rect(rect, mark.color)
                 }
-                _ => paint_mark(painter, mark),
+                _ => add_shapes(&mut shapes, painter, mark),
             }
         }
         if !blocks.is_empty() {
-            painter.add(blocks);
+            shapes.push(blocks.into());
         }
     }
+    painter.extend(shapes);
 }
 
-fn paint_mark(painter: &Painter, Mark { shape, color, .. }: &Mark) {
-    let thin = Stroke::new(1.2, *color);
-    match shape {
-        Shape::Bar(rect) => drop(painter.rect_filled(*rect, if rect.width() > 16.0 { 3.0 } else { 0.0 }, *color)),
-        Shape::Hatched(rect, ground) => drop(painter.rect(*rect, 2.0, *ground, (1.0, *color), StrokeKind::Inside)),
-        Shape::Outline(rect) => drop(painter.rect_stroke(*rect, 3.0, (1.5, *color), StrokeKind::Outside)),
-        Shape::Dashed(from, to) => painter.extend(egui::Shape::dashed_line(&[*from, *to], thin, 4.0, 3.0)),
-        Shape::Curve(points, true) => painter.extend(egui::Shape::dashed_line(points, thin, 4.0, 3.0)),
-        Shape::Dot(at, radius) => drop(painter.circle_filled(*at, *radius, *color)),
-        Shape::Ring(at, radius) => drop(painter.circle_stroke(*at, *radius, thin)),
-        Shape::Tag(plate, ..) => drop(painter.rect_filled(*plate, 3.0, *color)),
+fn add_shapes(shapes: &mut Vec<Painted>, painter: &Painter, Mark { shape, color, .. }: &Mark) {
+    let (color, thin) = (*color, Stroke::new(1.2, *color));
+    match *shape {
+        Shape::Bar(rect) => shapes.push(Painted::rect_filled(rect, if rect.width() > 16.0 { 3.0 } else { 0.0 }, color)),
+        Shape::Hatched(rect, ground) => {
+            shapes.push(RectShape::new(rect, 2.0, ground, (1.0, color), StrokeKind::Inside).into())
+        }
+        Shape::Outline(rect) => shapes.push(Painted::rect_stroke(rect, 3.0, (1.5, color), StrokeKind::Outside)),
+        Shape::Dashed(from, to) => Painted::dashed_line_many(&[from, to], thin, 4.0, 3.0, shapes),
+        Shape::Curve(ref points, true) => Painted::dashed_line_many(points, thin, 4.0, 3.0, shapes),
+        Shape::Dot(at, radius) => shapes.push(Painted::circle_filled(at, radius, color)),
+        Shape::Ring(at, radius) => shapes.push(Painted::circle_stroke(at, radius, thin)),
+        Shape::Tag(plate, ..) => shapes.push(Painted::rect_filled(plate, 3.0, color)),
         _ => {}
     }
     if let Some((at, align, text)) = shape.words() {
@@ -44,12 +50,14 @@ fn paint_mark(painter: &Painter, Mark { shape, color, .. }: &Mark) {
             Shape::Heading(.., size) => FontId::new(*size, FontFamily::Name(BOLD.into())),
             _ => FontId::proportional(TEXT_SIZE),
         };
-        painter.text(at, Align2([align, Align::Center]), printable(text), font, shape.ink(*color));
+        let ink = shape.ink(color);
+        let galley = painter.layout_no_wrap(printable(text).to_string(), font, ink);
+        shapes.push(Painted::galley(Align2([align, Align::Center]).anchor_size(at, galley.size()).min, galley, ink));
     }
     if let Some((points, width)) = shape.polyline() {
-        painter.line(points, (width, *color));
+        shapes.push(Painted::line(points, (width, color)));
     }
     let (lines, width) = shape.strokes();
-    painter.extend(lines.into_iter().map(|ends| egui::Shape::line_segment(ends, (width, *color))));
-    painter.extend(shape.polygon().map(|corners| egui::Shape::convex_polygon(corners, *color, Stroke::NONE)));
+    shapes.extend(lines.into_iter().map(|ends| Painted::line_segment(ends, (width, color))));
+    shapes.extend(shape.polygon().map(|corners| Painted::convex_polygon(corners, color, Stroke::NONE)));
 }
