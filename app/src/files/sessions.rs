@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::save::write_whole;
@@ -92,9 +92,16 @@ pub fn load_beginning(path: &Path) -> Option<LoadedRuns> {
 fn read(file: impl Read, wanted: Option<usize>) -> Result<LoadedRuns> {
     let (file, mut tallying) = (BufReader::with_capacity(1 << 18, file), Tallying::default());
     let Runs { contents, mut traces } = session::read_all_with(file, |batch| tallying.append(batch))?;
+    // The cursor is always on a record, so a run with none cannot be shown.
+    let empty = traces.iter_mut().filter_map(|trace| trace.take_if(|trace| trace.is_empty())).count();
+    ensure!(traces.iter().any(Option::is_some), "this session has no records");
     let shown = match wanted {
-        Some(number) => (number.checked_sub(1).filter(|index| *index < traces.len()))
-            .with_context(|| format!("it has {}, and no run {number}", count(traces.len() as u64, "run")))?,
+        Some(number) => {
+            let trace = (number.checked_sub(1).and_then(|index| traces.get(index)))
+                .with_context(|| format!("it has {}, and no run {number}", count(traces.len() as u64, "run")))?;
+            ensure!(trace.is_some(), "no record of its run {number} could be read");
+            number - 1
+        }
         None => contents.shown,
     };
     let document: DocumentText = contents.document.and_then(|text| ron::from_str(&text).ok()).unwrap_or_default();
@@ -104,7 +111,7 @@ fn read(file: impl Read, wanted: Option<usize>) -> Result<LoadedRuns> {
 
     // The run that was saved as shown has been tallied as it was read, and the others begin as it does.
     let tallied = traces.get_mut(contents.shown).and_then(Option::take).map(|trace| tallying.into_run(trace));
-    let mut is_damaged = contents.flaws.any();
+    let mut is_damaged = contents.flaws.any() || empty > 0;
     let mut runs = Vec::new();
     for (index, (head, trace)) in contents.runs.into_iter().zip(traces).enumerate() {
         let mut run = match (trace, &tallied) {
@@ -119,6 +126,10 @@ fn read(file: impl Read, wanted: Option<usize>) -> Result<LoadedRuns> {
             is_damaged = true;
         }
         runs.push(LoadedRun { name: if head.name.is_empty() { None } else { Some(head.name) }, run, view });
+    }
+    if empty > 0 {
+        let notice = format!("Left out of this session: {} with no record to show.", count(empty as u64, "run"));
+        runs[shown].run.trace.origin_mut().notices.push(notice);
     }
     Ok(LoadedRuns { runs, shown, compared, is_damaged })
 }

@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::Path;
 
 use clockscope::ui::Host;
-use clockscope_formats::session::SessionWriter;
-use clockscope_trace::{Batch, Kind};
+use clockscope_formats::session::{self, RunToSave, SessionWriter};
+use clockscope_trace::{Batch, Kind, Trace};
 use egui::{Key, Modifiers};
 
 use crate::support::*;
@@ -167,6 +167,27 @@ fn saving_over_a_damaged_session_keeps_the_damaged_file() {
     save(&mut window);
     assert!(std::fs::read(folder.path("long.damaged.clockscope")).unwrap() == bytes);
     window.assert_shows(&["long.damaged.clockscope"]);
+}
+
+#[test]
+fn a_run_with_no_records_is_left_out_in_words_and_the_others_open() {
+    let (folder, example) = (Folder::new(), Window::finished("example:key-press"));
+    let (whole, empty) = (example.document().trace(), &Trace::default());
+    let session_of = |traces: &[&Trace], shown| {
+        let runs = traces.iter().map(|trace| RunToSave { name: "", parent: None, view: None, recording: trace });
+        let mut bytes = Vec::new();
+        session::write(&mut bytes, &Vec::from_iter(runs), shown, None, |_| Ok(())).unwrap();
+        folder.write("s.clockscope", &bytes)
+    };
+    for shown in [0, 1] {
+        let window = Window::open(session_of(&[empty, whole], shown));
+        window.assert_shows(&["1 run with no record"]);
+        assert_eq!(window.document().trace().len(), whole.len());
+    }
+    Window::open(session_of(&[empty], 0)).assert_shows(&["this session has no records"]);
+    for command in ["report s.clockscope", "export s.clockscope -o s.svg"] {
+        assert_says(&folder.run(command, 2).1, &["run 1 of this session has no records"]);
+    }
 }
 
 #[test]

@@ -130,6 +130,15 @@ fn a_run_with_no_records_yet_is_kept() {
 }
 
 #[test]
+fn a_run_with_no_records_is_refused_when_it_is_asked_for_alone() {
+    let mut family = family(1, 2, 10);
+    family[0].trace = Trace::new(Origin::default());
+    let bytes = saved(&family, 0);
+    assert_eq!(read_run(&bytes[..], None).err().unwrap().to_string(), "run 1 of this session has no records");
+    family[1].source.assert_is(&read_run(&bytes[..], Some(2)).unwrap().run);
+}
+
+#[test]
 fn a_run_that_is_not_there_is_refused_by_its_number() {
     let bytes = saved(&family(1, 2, 10), 0);
     for wanted in [0, 3] {

@@ -23,6 +23,7 @@ pub struct Session {
 pub struct Runs {
     pub contents: Contents,
     /// For each of its runs. `None` for one that was lost to damage, which the shown run never is.
+    /// A run may have no records here, which [`read_run`] refuses.
     pub traces: Vec<Option<Trace>>,
 }
 

@@ -44,6 +44,8 @@ pub enum SessionError {
     NoSuchRun { wanted: usize, runs: usize },
     #[error("this session is cut off or damaged before run {wanted} begins")]
     RunLost { wanted: usize },
+    #[error("run {wanted} of this session has no records")]
+    EmptyRun { wanted: usize },
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
 }

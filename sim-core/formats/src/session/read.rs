@@ -135,7 +135,10 @@ impl<R: Read> SessionReader<R> {
                 self.stop_at_damage()?;
             }
         }
-        Ok(self.ready.pop_front())
+        match (self.ready.pop_front(), &self.only) {
+            (None, Some(only)) if self.records_given == 0 => Err(SessionError::EmptyRun { wanted: only.run + 1 }),
+            (part, _) => Ok(part),
+        }
     }
 
     /// With the last views, and a notice of each flaw.
