@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::save::write_whole;
@@ -95,15 +95,8 @@ fn read(file: impl Read, wanted: Option<usize>) -> Result<LoadedRuns> {
     // The cursor is always on a record, so a run with none cannot be shown.
     let empty = traces.iter_mut().filter_map(|trace| trace.take_if(|trace| trace.is_empty())).count();
     ensure!(traces.iter().any(Option::is_some), "this session has no records");
-    let shown = match wanted {
-        Some(number) => {
-            let trace = (number.checked_sub(1).and_then(|index| traces.get(index)))
-                .with_context(|| format!("it has {}, and no run {number}", count(traces.len() as u64, "run")))?;
-            ensure!(trace.is_some(), "no record of its run {number} could be read");
-            number - 1
-        }
-        None => contents.shown,
-    };
+    let shown = contents.index_of(wanted)?;
+    ensure!(wanted.is_none() || traces[shown].is_some(), "no record of its run {} could be read", shown + 1);
     let document: DocumentText = contents.document.and_then(|text| ron::from_str(&text).ok()).unwrap_or_default();
     // Runs that were lost to damage leave gaps in the numbering.
     let place_of = |index: usize| traces.get(index)?.as_ref().map(|_| traces[..index].iter().flatten().count());

@@ -2,6 +2,8 @@
 
 use clockscope_trace::{Cut, Origin};
 
+use super::SessionError;
+
 #[derive(Clone, Debug)]
 pub struct Contents {
     /// Never empty.
@@ -14,6 +16,16 @@ pub struct Contents {
 }
 
 impl Contents {
+    /// `wanted` counts from 1, and is otherwise the run that was shown.
+    pub fn index_of(&self, wanted: Option<usize>) -> Result<usize, SessionError> {
+        let runs = self.runs.len();
+        match wanted {
+            None => Ok(self.shown),
+            Some(wanted) if (1..=runs).contains(&wanted) => Ok(wanted - 1),
+            Some(wanted) => Err(SessionError::NoSuchRun { wanted, runs }),
+        }
+    }
+
     /// Which of how many a run is, from 1: of the session's if it has several, and else of its log's.
     pub fn place_of(&self, index: usize) -> Option<(usize, usize)> {
         if self.runs.len() > 1 { Some((index + 1, self.runs.len())) } else { self.runs[index].origin.run }

@@ -89,13 +89,8 @@ impl<R: Read> SessionReader<R> {
     /// Before the first part: reads one run alone, as if it shared nothing, and gives its index.
     /// `wanted` counts from 1, and is otherwise the run that was shown.
     pub fn only(&mut self, wanted: Option<usize>) -> Result<usize, SessionError> {
-        let runs = self.contents.runs.len();
-        let run = match wanted {
-            None => self.contents.shown,
-            Some(wanted) if (1..=runs).contains(&wanted) => wanted - 1,
-            Some(wanted) => return Err(SessionError::NoSuchRun { wanted, runs }),
-        };
-        let mut limits = vec![None; runs];
+        let run = self.contents.index_of(wanted)?;
+        let mut limits = vec![None; self.contents.runs.len()];
         for section in self.sections.iter().rev() {
             match (section.base, limits[section.run]) {
                 (Some(base), Some(limit)) => limits[base.run] = Some(base.cut.within(limit)),
