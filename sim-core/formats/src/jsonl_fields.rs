@@ -10,8 +10,8 @@ pub(super) fn value_field(kind: Kind) -> Option<&'static str> {
         Kind::Advance => Some("lag"),
         Kind::Slip | Kind::Extend => Some("by"),
         Kind::Grant => Some("late"),
-        Kind::Work => Some("takes"),
-        Kind::Schedule | Kind::Event => Some("stamp"),
+        Kind::Work | Kind::Cpu | Kind::Preempted => Some("takes"),
+        Kind::Schedule | Kind::Event | Kind::Hold => Some("stamp"),
         Kind::Skip => Some("ticks"),
         Kind::Send | Kind::Recv => Some("sent"),
         Kind::PhaseStart => Some("planned"),
@@ -31,6 +31,7 @@ pub(super) fn peer_field(kind: Kind) -> &'static str {
         | Kind::Awaited
         | Kind::Require
         | Kind::Call
+        | Kind::Hold
         | Kind::Return => "from",
         Kind::Depends => "on",
         _ => "with",

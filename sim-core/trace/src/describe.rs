@@ -63,6 +63,9 @@ pub fn describe(record: &Record, names: &Names, traits: Traits) -> String {
         Kind::Depends => with_peer("on"),
         Kind::Pace => record.speed().map(|speed| format!("real time at {speed}×")).unwrap_or_default(),
         Kind::Stack => return note.lines().next().unwrap_or_default().to_owned(),
+        Kind::Hold => format!("before its step at {value}{}", suffix(Flags::REAL, ", for the real clock")),
+        Kind::Cpu => format!("{value} on a processor"),
+        Kind::Preempted => format!("{value} waiting for a processor"),
         Kind::Require => format!("{name} from {peer}: {}", if failed { "missing" } else { "here" }),
     };
     match (text.is_empty(), note.is_empty()) {

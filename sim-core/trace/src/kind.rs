@@ -96,6 +96,13 @@ kinds! {
     Pace = 37 "pace",
     /// `note`: where the lane's program was.
     Stack = 38 "stack",
+    /// The gate keeps the lane from beginning a step, until its next `Grant`, `Call` or `Leave`. `value`: the step's
+    /// time; `peer`: the caller, who has stopped work too. With [`Flags::REAL`] it only waits for the real clock.
+    Hold = 39 "hold",
+    /// `value`: the processor time that the lane's step has used. It comes just before the end of a measured step.
+    Cpu = 40 "cpu",
+    /// `value`: how long that step was ready to run while the machine ran something else.
+    Preempted = 41 "preempted",
 }
 
 /// A set of kinds.

@@ -171,6 +171,8 @@ bitflags::bitflags! {
         const SLEEPS_IN_STEPS = 1 << 5;
         /// Its source saw how each lane ended, so one that has no `Leave` was still there.
         const ENDINGS = 1 << 6;
+        /// No lane states a time. Each step is drawn as one second, and is to be called a step.
+        const COUNTS_STEPS = 1 << 7;
     }
 }
 

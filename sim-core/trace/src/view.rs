@@ -178,6 +178,17 @@ pub enum RecordView {
     Stack {
         text: Word,
     },
+    Hold {
+        time: SimTime,
+        caller: Option<Lane>,
+        is_for_real_clock: bool,
+    },
+    Cpu {
+        used: Span,
+    },
+    Preempted {
+        lost: Span,
+    },
 }
 
 impl Record {
@@ -227,6 +238,9 @@ impl Record {
             Kind::Depends => View::Depends { on: self.peer },
             Kind::Pace => View::Pace { speed: self.speed() },
             Kind::Stack => View::Stack { text: note },
+            Kind::Hold => View::Hold { time, caller: peer, is_for_real_clock: self.is(Flags::REAL) },
+            Kind::Cpu => View::Cpu { used: span },
+            Kind::Preempted => View::Preempted { lost: span },
         }
     }
 

@@ -143,6 +143,8 @@ impl<'a> Subject<'a> {
                 let whose = if record.lane == Lane::CLOCK { "the run" } else { who };
                 (format!("Pacing for {whose}"), format!("From {at} on, {whose} is meant to keep to {what}."))
             }
+            Kind::Hold => (format!("{who} is held"), format!("Clockscope held {who} {what}.")),
+            Kind::Cpu | Kind::Preempted => (format!("{who}'s step"), format!("This step of {who} spent {what}.")),
             Kind::Stack => (
                 format!("Where {who} was"),
                 format!("This is {who}'s stack, taken {} of wall time into the run.", Span(record.wall.0)),

@@ -41,6 +41,8 @@ fn kind_of(ev: &str, object: &Object<'_>) -> Kind {
         Some(Kind::Depends) => "on",
         Some(Kind::Pace) => "speed",
         Some(Kind::Stack) => "text",
+        Some(Kind::Hold) => "stamp",
+        Some(Kind::Cpu | Kind::Preempted) => "takes",
         None if ev == ACTION => return Kind::Event,
         _ => return known.unwrap_or(Kind::Other),
     };
