@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::Pos;
+use crate::{Pos, Recorded};
 
 #[derive(Clone, Debug, Default)]
 pub struct Origin {
@@ -15,6 +15,8 @@ pub struct Origin {
     pub unread: Unread,
     /// Where a log holds several runs: which this is, counted from 1, and how many there are.
     pub run: Option<(usize, usize)>,
+    /// For a program that was recorded.
+    pub recording: Option<Recorded>,
 }
 
 /// All that is needed, with the journal, to run it again. Only the engine reads these texts.

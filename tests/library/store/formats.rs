@@ -4,7 +4,8 @@ use std::io::{Read, Write};
 
 use clockscope_engine::Replay;
 use clockscope_formats::session::{Flaws, MAGIC, SessionReader, SessionWriter, read_all, read_run};
-use clockscope_trace::{Batch, Flags, Kind, Lane, Origin, Record, Trace};
+use clockscope_trace::time::SimTime;
+use clockscope_trace::{Batch, Flags, Frame, Kind, Lane, LaneSnapshot, Origin, Record, Recorded, Snapshot, Trace};
 
 use super::made_up::MadeUp;
 use crate::support::*;
@@ -108,6 +109,34 @@ fn a_session_written_as_it_goes_keeps_what_came_last() {
     source.assert_is(trace);
     assert_eq!(trace.origin.notices, ["known at the end"]);
     assert_eq!((&all.contents.runs[0].name[..], all.contents.document.as_deref()), ("live", Some("18")));
+}
+
+#[test]
+fn a_recorded_command_is_kept_with_its_ending_and_its_snapshots() {
+    let words = |text: &str| Vec::from_iter(text.split(' ').map(str::to_owned));
+    let frame = Frame {
+        function: "step".to_owned(),
+        file: "plant.py".to_owned(),
+        line: 12,
+        is_library: true,
+        variables: vec![("name".to_owned(), "'tank \"A\"'".to_owned())],
+    };
+    let lanes = vec![LaneSnapshot { who: "plant".to_owned(), frames: vec![frame, Frame::default()] }];
+    let recorded = Recorded {
+        command: words("python plant.py"),
+        flags: words("--until 5s"),
+        folder: "/models".to_owned(),
+        exit: Some(130),
+        output: "Traceback\n\x1b[31mKeyboardInterrupt\n".to_owned(),
+        snapshots: vec![Snapshot { at: SimTime(7), lanes }],
+    };
+    let mut writer = SessionWriter::new(Vec::new(), &Origin::default()).unwrap();
+    writer.append(&MadeUp::new(3).batch(5)).unwrap();
+    writer.origin(&Origin { recording: Some(recorded.clone()), ..Origin::default() }).unwrap();
+    let grown = read_run(&writer.finish().unwrap()[..], None).unwrap().run;
+    let saved_again = read_run(&session_bytes(&grown)[..], None).unwrap().run;
+    assert_eq!(saved_again.origin.recording, Some(recorded));
+    assert_eq!(read_run(&sample("format-2")[..], None).unwrap().run.origin.recording, None);
 }
 
 #[test]

@@ -119,7 +119,7 @@ pub(super) fn origin(bytes: &[u8]) -> Option<live::Origin> {
         }
         None => None,
     };
-    Some(live::Origin { source, format, notices, unread: live::Unread { count, lines }, run })
+    Some(live::Origin { source, format, notices, unread: live::Unread { count, lines }, run, recording: None })
 }
 
 pub(super) fn names(bytes: &[u8]) -> Option<live::NewNames> {

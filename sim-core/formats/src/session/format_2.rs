@@ -8,6 +8,7 @@ use clockscope_trace::{Cut, Kind, Kinds};
 use serde::{Deserialize, Serialize};
 
 use super::contents::{self, Contents, Flaws, RunHead, Section};
+use super::recorded::Recorded;
 
 /// The kinds whose `value` is stored relative to the record's simulated time.
 pub(super) const TIME_VALUED: Kinds = super::format_1::TIME_VALUED.union(Kinds::of(&[Kind::Call, Kind::Return]));
@@ -48,6 +49,8 @@ struct Head {
     unread_count: u64,
     unread_lines: Vec<(u64, String)>,
     run_in_log: Option<(usize, usize)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    recording: Option<Recorded>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -82,17 +85,19 @@ struct Placed<'a> {
 }
 
 impl From<live::Origin> for Head {
-    fn from(live::Origin { source, format, notices, unread, run }: live::Origin) -> Self {
+    fn from(live::Origin { source, format, notices, unread, run, recording }: live::Origin) -> Self {
         let source = source.map(|live::Source { engine, setup, scenario }| Source { engine, setup, scenario });
-        Self { source, format, notices, unread_count: unread.count, unread_lines: unread.lines, run_in_log: run }
+        let live::Unread { count: unread_count, lines: unread_lines } = unread;
+        let recording = recording.map(Recorded::from);
+        Self { source, format, notices, unread_count, unread_lines, run_in_log: run, recording }
     }
 }
 
 impl From<Head> for live::Origin {
-    fn from(Head { source, format, notices, unread_count, unread_lines, run_in_log }: Head) -> Self {
+    fn from(Head { source, format, notices, unread_count, unread_lines, run_in_log, recording }: Head) -> Self {
         let source = source.map(|Source { engine, setup, scenario }| live::Source { engine, setup, scenario });
         let unread = live::Unread { count: unread_count, lines: unread_lines };
-        Self { source, format, notices, unread, run: run_in_log }
+        Self { source, format, notices, unread, run: run_in_log, recording: recording.map(live::Recorded::from) }
     }
 }
 

@@ -11,6 +11,7 @@ mod format_2;
 mod intake;
 mod load;
 mod read;
+mod recorded;
 mod write;
 
 pub use contents::{Base, Contents, Flaws, RunHead};
