@@ -58,7 +58,8 @@ fn a_read_only_file_is_left_alone() {
 #[cfg(unix)]
 fn a_write_that_fails_midway_leaves_the_earlier_file_whole() {
     let folder = Folder::new();
-    folder.write("kept.csv", "precious");
+    folder.run("run example:key-press --save kept.csv", 0);
+    let earlier = std::fs::read(folder.path("kept.csv")).unwrap();
     for command in ["run example:crowd --save kept.csv", "export example:crowd -o kept.csv"] {
         let script = format!("trap '' XFSZ; ulimit -f 4; exec \"$0\" {command}");
         let mut shell = std::process::Command::new("sh");
@@ -68,8 +69,11 @@ fn a_write_that_fails_midway_leaves_the_earlier_file_whole() {
             .output()
             .unwrap();
         assert_eq!(output.status.code(), Some(2));
-        assert_says(&String::from_utf8_lossy(&output.stderr), &["cannot write kept.csv", "earlier file is unchanged"]);
-        assert_eq!(folder.read("kept.csv"), "precious");
+        assert_says(
+            &String::from_utf8_lossy(&output.stderr),
+            &["cannot write kept.csv", "earlier file is unchanged", "too large"],
+        );
+        assert_eq!(std::fs::read(folder.path("kept.csv")).unwrap(), earlier);
     }
 }
 

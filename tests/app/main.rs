@@ -5,6 +5,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod commands;
+mod control_characters;
 mod docs;
 mod fuzzed;
 mod keeping;
@@ -14,6 +15,7 @@ mod predicting;
 mod python;
 mod real_window;
 mod recording;
+mod replacing;
 mod seeing;
 mod serving;
 mod support;

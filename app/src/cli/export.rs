@@ -50,6 +50,10 @@ pub fn export(args: &Args) -> Result<Passed> {
     let (report, short_name) = (run.report(), args.file.short_name());
     let title = if run.trace.title().is_empty() { &short_name } else { run.trace.title() };
     let export = Export { title, trace: &run.trace, report: &report, view: &view, axis: args.axis };
-    terminal::with_progress("Bytes written", |progress| export.write(&args.output, progress))?;
+    if let Some(kept) =
+        terminal::with_progress("Bytes written", |progress| export.write_unasked(&args.output, progress))?
+    {
+        terminal::say(&format!("note: what was in {} is kept as {}", args.output.display(), kept.display()));
+    }
     Ok(true)
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::flags::RunFlags;
 use super::{Passed, drive, input, terminal, text};
-use crate::files::{Location, save_session};
+use crate::files::{Location, OutputKind, save_session};
 use crate::hunt::{CAVEAT, Catch, Hunt, RECORDS_A_RUN, SAMPLES, Vary};
 use crate::runs;
 use crate::words::count;
@@ -51,6 +51,7 @@ struct Json<'a> {
 
 pub fn hunt(args: &Args) -> Result<Passed> {
     input::check_outputs(Some(&args.file), &[args.save.as_deref()])?;
+    args.save.iter().try_for_each(|path| OutputKind::Session.check(path))?;
     let scenario = input::scenario(&args.file)?;
     let mut setup = args.flags.setup(&scenario)?;
     setup.caps.records = args.flags.max_records.unwrap_or(RECORDS_A_RUN);

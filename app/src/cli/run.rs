@@ -51,6 +51,9 @@ pub struct ServeArgs {
     /// End as `stalled` if a program holds the clock for this long
     #[arg(long, value_name = "DURATION")]
     stall_after: Option<Span>,
+    /// Admit the programs of other users of this machine too
+    #[arg(long)]
+    any_user: bool,
     /// Show the run live in the window
     #[arg(long, conflicts_with_all = ["json", "fail_on"])]
     window: bool,
@@ -122,8 +125,12 @@ pub fn run(args: &RunArgs) -> Result<Passed> {
 pub fn serve(args: &ServeArgs) -> Result<Passed> {
     let scenario =
         args.file.as_ref().map_or_else(|| Ok(Arc::new(Scenario::parse(Scenario::EMPTY)?)), input::scenario)?;
-    let options =
-        ListenOptions { address: args.listen.clone(), wait_for: args.wait_for.clone(), stall_after: args.stall_after };
+    let options = ListenOptions {
+        address: args.listen.clone(),
+        wait_for: args.wait_for.clone(),
+        stall_after: args.stall_after,
+        any_user: args.any_user,
+    };
     let mut setup = options.admit(&scenario, &args.shared.setup(&scenario)?)?;
     if args.window {
         setup = ui::for_window(setup);

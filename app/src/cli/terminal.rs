@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use crossbeam_channel::{RecvTimeoutError, bounded};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::formats::safe_json;
 use crate::progress::{PATIENCE, Progress};
 use crate::system;
 use crate::words::{grouped, printable};
@@ -60,16 +61,21 @@ fn harmless(text: &str) -> String {
 }
 
 pub fn print(text: &str) -> Result<()> {
-    print_verbatim(harmless(text).as_bytes())
+    write_out(&harmless(text))
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print_verbatim((serde_json::to_string_pretty(value)? + "\n").as_bytes())
 }
 
-/// A reader that has gone, such as `head`, is no error.
+/// For JSON or a script that is already laid out. It means the same, with nothing left that a terminal would act on.
 pub fn print_verbatim(bytes: &[u8]) -> Result<()> {
-    match std::io::stdout().write_all(bytes) {
+    write_out(&safe_json::escaped(&String::from_utf8_lossy(bytes)))
+}
+
+/// A reader that has gone, such as `head`, is no error.
+fn write_out(text: &str) -> Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot print"),
         _ => Ok(()),
     }

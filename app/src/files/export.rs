@@ -1,15 +1,17 @@
 //! A run as a picture, a report, or records for another tool.
 
+use std::fs;
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::write_whole;
+use super::known::keep_copy;
+use super::save::{head_of, write_and_replace};
 use crate::analysis::{Report, twin};
-use crate::formats::export::{write_chrome, write_csv, write_json_lines};
+use crate::formats::export::{self, write_chrome, write_csv, write_json_lines};
 use crate::progress::Progress;
-use crate::timeline::share::{Drawing, Figure, Raster, html_report};
+use crate::timeline::share::{Drawing, Figure, Raster, SIGNATURE, html_report};
 use crate::timeline::{Plotted, Study};
 use crate::trace::{Axis, Trace, Traits};
 use crate::ui::fonts;
@@ -71,6 +73,20 @@ impl ExportFormat {
         matches!(self, Self::Png | Self::Svg)
     }
 
+    /// Whether a file that begins so is an earlier export, which can be made again.
+    fn is_export(self, head: &[u8]) -> bool {
+        match self {
+            Self::Html | Self::Png | Self::Svg => {
+                head.windows(SIGNATURE.len()).any(|text| text == SIGNATURE.as_bytes())
+            }
+            // It is there to be edited.
+            Self::Twin => false,
+            Self::JsonLines => export::is_json_lines(head),
+            Self::Csv => export::is_csv(head),
+            Self::Chrome => export::is_chrome(head),
+        }
+    }
+
     /// A figure as a file of this format.
     pub fn picture(self, drawing: &Drawing) -> Result<Vec<u8>> {
         Ok(if self == Self::Png { Raster::of(drawing, fonts()).png()? } else { drawing.svg().into_bytes() })
@@ -88,7 +104,31 @@ pub struct Export<'a> {
 }
 
 impl Export<'_> {
+    /// For a person who has agreed to replace whatever is there.
     pub fn write(&self, path: &Path, progress: &Progress) -> Result<()> {
+        self.write_and_replace(path, progress, |_| Ok(()))
+    }
+
+    /// A file of that name that is not an earlier export is kept beside the new one. Returns where.
+    pub fn write_unasked(&self, path: &Path, progress: &Progress) -> Result<Option<PathBuf>> {
+        let (format, mut kept) = (ExportFormat::of(path)?, None);
+        self.write_and_replace(path, progress, |draft| {
+            let head = head_of(path)?;
+            let is_the_same_twin = || format == ExportFormat::Twin && fs::read(path).ok() == fs::read(draft).ok();
+            if !(head.is_empty() || format.is_export(&head) || is_the_same_twin()) {
+                kept = Some(keep_copy(path, "earlier")?);
+            }
+            Ok(())
+        })?;
+        Ok(kept)
+    }
+
+    fn write_and_replace(
+        &self,
+        path: &Path,
+        progress: &Progress,
+        before_replacing: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<()> {
         let (format, trace) = (ExportFormat::of(path)?, self.trace);
         let has_wall = trace.traits().contains(Traits::WALL);
         match self.axis {
@@ -98,7 +138,7 @@ impl Export<'_> {
             }
             _ => progress.begin(0),
         }
-        write_whole(path, |file| {
+        let write = |file: &mut dyn Write| {
             let mut out = BufWriter::with_capacity(1 << 16, progress.watch(file));
             match format {
                 ExportFormat::Csv => write_csv(trace, &mut out)?,
@@ -117,7 +157,8 @@ impl Export<'_> {
                 }
             }
             Ok(out.flush()?)
-        })
+        };
+        write_and_replace(path, write, before_replacing)
     }
 
     fn drawn(&self, format: ExportFormat, progress: &Progress) -> Result<Vec<u8>> {

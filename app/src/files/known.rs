@@ -1,10 +1,13 @@
 //! A file that has been read or written, and what must be kept of it before it is written again.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
+
+use super::claim::first_free;
 
 #[derive(Clone)]
 pub struct KnownFile {
@@ -53,16 +56,26 @@ impl KnownFile {
             (false, true) => "damaged",
             (false, false) => return Ok(None),
         };
-        let ending = target.extension().unwrap_or_default();
-        let mut copy = target.with_extension(why).with_added_extension(ending);
-        for number in 2.. {
-            if !copy.exists() {
-                break;
-            }
-            copy = target.with_extension(format!("{why}-{number}")).with_added_extension(ending);
-        }
-        fs::copy(target, &copy)
-            .with_context(|| format!("{} is unchanged, since no copy of it could be kept", target.display()))?;
-        Ok(Some(copy))
+        keep_copy(target, why).map(Some)
     }
+}
+
+/// Copies `NAME.EXT` to `NAME.WHY.EXT`, or to `NAME.WHY-2.EXT` and so on if that is taken.
+pub(super) fn keep_copy(path: &Path, why: &str) -> Result<PathBuf> {
+    let name = |number| {
+        let word = if number == 1 { why.to_owned() } else { format!("{why}-{number}") };
+        path.with_extension(word).with_added_extension(path.extension().unwrap_or_default())
+    };
+    let attempt = || {
+        let mut original = File::open(path)?;
+        let (copy, claim) = first_free(name)?;
+        let copied = (claim.file().set_permissions(original.metadata()?.permissions()))
+            .and_then(|()| io::copy(&mut original, &mut claim.file()))
+            .and_then(|_| claim.file().sync_all());
+        match copied {
+            Ok(()) => Ok(copy),
+            Err(error) => fs::remove_file(copy).and(Err(error)),
+        }
+    };
+    attempt().with_context(|| format!("{} is unchanged, since no copy of it could be kept", path.display()))
 }

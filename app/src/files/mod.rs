@@ -1,9 +1,12 @@
 //! The disk: opening whatever a person names, and writing without ever spoiling what was there.
 
+mod claim;
 mod export;
+mod growing;
 mod known;
 mod load;
 mod outputs;
+mod private;
 mod recovery;
 mod save;
 mod sessions;
@@ -14,6 +17,6 @@ pub use known::{KnownFile, is_same_file};
 pub use load::{Content, Location, bag_folder, load, parse_scenario};
 pub use outputs::Outputs;
 pub use recovery::{Abandoned, Keeper, abandoned_recoveries, load_recovery, remove_recovery};
-pub use save::{save_session, write_whole};
+pub use save::{OutputKind, save_session, write_whole};
 pub use sessions::{LoadedRun, LoadedRuns, SavedRun, SavedRuns, is_session, load_beginning, load_runs, save_runs};
 pub use watch::{Follower, Polled, Watcher};

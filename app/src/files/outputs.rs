@@ -2,12 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::save::GrowingFile;
+use super::growing::GrowingFile;
+use super::save::OutputKind;
 use crate::formats::export::JsonLines;
 use crate::formats::session::SessionWriter;
 use crate::trace::{Batch, Names, Origin};
@@ -33,14 +34,13 @@ impl Outputs {
     /// So a kill loses well under a second, as long as the caller flushes before a long sleep.
     pub const FLUSH_EVERY: Duration = Duration::from_millis(200);
 
+    /// Each replaces only a file of its own kind, and none that another run is writing.
     pub fn create(session: Option<&Path>, trace: Option<&Path>, origin: &Origin) -> Result<Self> {
-        let mut outputs = Self::default();
-        if let Some(path) = session {
-            let (growing, file) = GrowingFile::create(path)?;
-            outputs.session =
-                Some((SessionWriter::new(BufWriter::new(file), origin).with_context(|| growing.failure())?, growing));
-        }
-        match trace.map(GrowingFile::create) {
+        let mut outputs = match session {
+            Some(path) => Self::of_session(GrowingFile::create(path, OutputKind::Session)?, origin)?,
+            None => Self::default(),
+        };
+        match trace.map(|path| GrowingFile::create(path, OutputKind::Trace)) {
             Some(Ok((growing, file))) => {
                 outputs.trace = Some((JsonLines::new(BufWriter::with_capacity(1 << 16, file)), growing));
             }
@@ -51,6 +51,22 @@ impl Outputs {
             None => {}
         }
         Ok(outputs)
+    }
+
+    /// A session called `STEM.clockscope`, or else `STEM-2.clockscope` and so on, with the path that it got. Runs that
+    /// start at the same moment each get their own.
+    pub fn create_under_free_name(folder: &Path, stem: &str, origin: &Origin) -> Result<(Self, PathBuf)> {
+        let (growing, file) = GrowingFile::create_new(|number| match number {
+            1 => folder.join(format!("{stem}.clockscope")),
+            _ => folder.join(format!("{stem}-{number}.clockscope")),
+        })?;
+        let path = growing.path().to_owned();
+        Ok((Self::of_session((growing, file), origin)?, path))
+    }
+
+    fn of_session((growing, file): (GrowingFile, File), origin: &Origin) -> Result<Self> {
+        let writer = SessionWriter::new(BufWriter::new(file), origin).with_context(|| growing.failure())?;
+        Ok(Self { session: Some((writer, growing)), ..Self::default() })
     }
 
     /// For a run that came to nothing: removes what `create` made, and leaves any earlier files as they were.
@@ -84,10 +100,11 @@ impl Outputs {
 
     /// Closes the session and the trace, and puts them in place.
     pub fn finish(&mut self) -> Result<()> {
-        let place = |buffered: io::Result<BufWriter<File>>, growing: &GrowingFile| {
-            buffered.and_then(|buffered| growing.finish(&buffered.into_inner()?)).with_context(|| growing.failure())
+        let place = |buffered: io::Result<BufWriter<File>>, growing: GrowingFile| {
+            let failure = growing.failure();
+            buffered.and_then(|buffered| growing.finish(&buffered.into_inner()?)).context(failure)
         };
-        let session = self.session.take().map_or(Ok(()), |(session, growing)| place(session.finish(), &growing));
-        session.and(self.trace.take().map_or(Ok(()), |(lines, growing)| place(Ok(lines.into_inner()), &growing)))
+        let session = self.session.take().map_or(Ok(()), |(session, growing)| place(session.finish(), growing));
+        session.and(self.trace.take().map_or(Ok(()), |(lines, growing)| place(Ok(lines.into_inner()), growing)))
     }
 }

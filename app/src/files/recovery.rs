@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::fs::{self, File};
-use std::io::{self, BufWriter};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
 use std::time::SystemTime;
@@ -17,7 +17,7 @@ use anyhow::{Context, Error, Result};
 use crossbeam_channel::{Receiver, Sender, bounded};
 use serde::{Deserialize, Serialize};
 
-use super::save::write_whole;
+use super::private;
 use super::sessions::{LoadedRun, LoadedRuns, SavedRuns, is_session, load_runs};
 use crate::formats::session::SessionWriter;
 use crate::progress::Progress;
@@ -46,6 +46,13 @@ impl Index {
     fn read(folder: &Path) -> Result<Self> {
         Ok(ron::from_str(&fs::read_to_string(folder.join(INDEX))?)?)
     }
+
+    fn write(&self, folder: &Path) -> Result<()> {
+        let mut draft = tempfile::Builder::new().make_in(folder, private::create_file)?;
+        draft.write_all(ron::to_string(self)?.as_bytes())?;
+        draft.as_file().sync_all()?;
+        Ok(draft.persist(folder.join(INDEX)).map(drop)?)
+    }
 }
 
 fn run_file(folder: &Path, key: u64) -> PathBuf {
@@ -66,9 +73,10 @@ struct GrowingRun {
 
 impl OpenCopy {
     fn create(parent: &Path) -> io::Result<Self> {
-        fs::create_dir_all(parent)?;
+        private::create_folder(parent)?;
         let folder = tempfile::Builder::new().prefix("work-").tempdir_in(parent)?;
-        let lock = File::create(folder.path().join(LOCK))?;
+        private::close_folder(folder.path())?;
+        let lock = private::create_file(&folder.path().join(LOCK))?;
         lock.lock()?;
         Ok(Self { folder: folder.keep(), runs: BTreeMap::new(), lock })
     }
@@ -79,7 +87,7 @@ impl OpenCopy {
             let growing = match self.runs.entry(run.key) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(new) => {
-                    let file = BufWriter::new(File::create(run_file(&self.folder, run.key))?);
+                    let file = BufWriter::new(private::create_file(&run_file(&self.folder, run.key))?);
                     let writer = SessionWriter::new(file, &run.recording.origin.for_new_file())?;
                     new.insert(GrowingRun { writer, written: Cut::default() })
                 }
@@ -92,7 +100,7 @@ impl OpenCopy {
         }
         let runs = runs.into_iter().map(|run| IndexedRun { key: run.key, name: run.name, view: run.view }).collect();
         let index = Index { title, runs, shown, compared };
-        write_whole(&self.folder.join(INDEX), |out| Ok(out.write_all(ron::to_string(&index)?.as_bytes())?))?;
+        index.write(&self.folder)?;
         for (key, removed) in self.runs.extract_if(.., |key, _| index.runs.iter().all(|run| run.key != *key)) {
             drop(removed);
             fs::remove_file(run_file(&self.folder, key))?;
@@ -205,6 +213,8 @@ impl Abandoned {
 
 /// The newest first.
 pub fn abandoned_recoveries(folder: &Path) -> Vec<Abandoned> {
+    // Earlier releases left it open to everyone.
+    let _not_there = private::close_folder(folder);
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut abandoned: Vec<Abandoned> = entries.filter_map(|entry| Abandoned::at(entry.path())).collect();
     abandoned.sort_by_key(|copy| Reverse(copy.written));

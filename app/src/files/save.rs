@@ -1,16 +1,20 @@
+//! Writing a file whole, and what it may replace.
+
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::formats::session::SessionWriter;
+use super::claim::Claim;
+use crate::formats::export;
+use crate::formats::session::{self, SessionWriter};
 use crate::progress::Progress;
 use crate::trace::Recording;
 use crate::view::View;
 
 /// The file that a path really names, if one is there, having checked that it may be replaced.
-fn existing_file(path: &Path) -> io::Result<Option<(PathBuf, fs::Permissions)>> {
+pub(super) fn existing_file(path: &Path) -> io::Result<Option<(PathBuf, fs::Permissions)>> {
     match fs::metadata(path) {
         Ok(old) if old.is_file() && old.permissions().readonly() => {
             Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"))
@@ -20,13 +24,59 @@ fn existing_file(path: &Path) -> io::Result<Option<(PathBuf, fs::Permissions)>> 
     }
 }
 
-fn failure(path: &Path) -> String {
+pub(super) fn failure(path: &Path) -> String {
     let kept = if path.is_file() { "; the earlier file is unchanged" } else { "" };
     format!("cannot write {}{kept}", path.display())
 }
 
+/// What a command writes under a name that it is given. It replaces only a file of the same kind.
+#[derive(Clone, Copy)]
+pub enum OutputKind {
+    Session,
+    Trace,
+}
+
+impl OutputKind {
+    /// A pipe, a device and an empty file have nothing to lose.
+    pub(super) fn check_replaceable(self, path: &Path) -> io::Result<()> {
+        let head = head_of(path)?;
+        let (is_same_kind, name) = match self {
+            Self::Session => (head.starts_with(session::MAGIC), "a session"),
+            Self::Trace => (export::is_json_lines(&head), "a trace that Clockscope wrote"),
+        };
+        if is_same_kind || head.is_empty() {
+            return Ok(());
+        }
+        Err(io::Error::other(format!("it is not {name}, so it is not replaced; choose another name, or remove it")))
+    }
+
+    /// For refusing a name before the work that would fill it.
+    pub fn check(self, path: &Path) -> Result<()> {
+        self.check_replaceable(path).with_context(|| failure(path))
+    }
+}
+
+/// Enough of a file to tell its kind by. Empty if it is no file.
+pub(super) fn head_of(path: &Path) -> io::Result<Vec<u8>> {
+    const BYTES: u64 = 1 << 16;
+    let mut head = Vec::new();
+    if path.is_file() {
+        File::open(path)?.take(BYTES).read_to_end(&mut head)?;
+    }
+    Ok(head)
+}
+
 /// Writes a file beside `path`, and puts it in place only once it is whole.
 pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    write_and_replace(path, write, |_| Ok(()))
+}
+
+/// As [`write_whole`]. If there is an earlier file, `before_replacing` gets the new one's draft, and can refuse.
+pub(super) fn write_and_replace(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+    before_replacing: impl FnOnce(&Path) -> Result<()>,
+) -> Result<()> {
     let fill = |file: &File| {
         let mut out = BufWriter::with_capacity(1 << 18, file);
         write(&mut out)?;
@@ -37,22 +87,29 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>
         if fs::metadata(path).is_ok_and(|old| !old.is_file()) {
             return fill(&File::create(path)?);
         }
-        let (target, permissions) = existing_file(path)?.unzip();
-        let target = std::path::absolute(target.as_deref().unwrap_or(path))?;
+        let (earlier, permissions) = existing_file(path)?.unzip();
+        let target = std::path::absolute(earlier.as_deref().unwrap_or(path))?;
         let folder = target.parent().unwrap_or(&target);
         let draft = tempfile::Builder::new().prefix(".clockscope-").make_in(folder, |path| File::create_new(path))?;
-        fill(draft.as_file())?;
+        // Before it is filled, so that what replaces a private file is never open to others.
         permissions.map_or(Ok(()), |permissions| draft.as_file().set_permissions(permissions))?;
+        fill(draft.as_file())?;
         draft.as_file().sync_all()?;
-        draft.persist(&target)?;
-        Ok(())
+        // Looked at again, since a run may have taken the name meanwhile.
+        if !target.exists() {
+            return Ok(draft.persist(&target).map(drop)?);
+        }
+        let claim = Claim::of(&target)?;
+        before_replacing(draft.path())?;
+        Ok(claim.replace_by(|| draft.persist(&target).map(drop).map_err(io::Error::from))?)
     };
     attempt().with_context(|| failure(path))
 }
 
+/// It replaces only a session.
 pub fn save_session(path: &Path, recording: &Recording, view: Option<&View>, progress: &Progress) -> Result<()> {
     progress.begin(recording.len() as u64);
-    write_whole(path, |out| {
+    let write = |out: &mut dyn Write| {
         let mut writer = SessionWriter::new(out, &recording.origin.for_new_file())?;
         for batch in recording.batches() {
             writer.append(&batch)?;
@@ -61,64 +118,6 @@ pub fn save_session(path: &Path, recording: &Recording, view: Option<&View>, pro
         view.map_or(Ok(()), |view| writer.view(&view.to_ron()))?;
         writer.finish()?;
         Ok(())
-    })
-}
-
-/// A file that is useful while it grows. If its name is taken it grows as `NAME.partial`, so that
-/// a kill loses neither the old file nor the new.
-pub(super) struct GrowingFile {
-    path: PathBuf,
-    /// Where it grows, and the file that it will replace.
-    partial: Option<(PathBuf, PathBuf)>,
-    /// Whether there was nothing at `path` before.
-    is_new: bool,
-}
-
-impl GrowingFile {
-    pub fn create(path: &Path) -> Result<(Self, File)> {
-        let attempt = || {
-            let old = existing_file(path)?.filter(|_| fs::metadata(path).is_ok_and(|old| old.len() > 0));
-            let Some((target, permissions)) = old else {
-                return io::Result::Ok((None, File::create(path)?));
-            };
-            // One left by an earlier kill is a recording too.
-            let mut names = (1..).map(|number| {
-                target.with_added_extension(if number == 1 {
-                    "partial".to_owned()
-                } else {
-                    format!("{number}.partial")
-                })
-            });
-            let partial = names.find(|name| !name.exists()).unwrap_or_default();
-            let file = File::create_new(&partial)?;
-            file.set_permissions(permissions)?;
-            Ok((Some((partial, target)), file))
-        };
-        let is_new = fs::symlink_metadata(path).is_err();
-        let (partial, file) = attempt().with_context(|| failure(path))?;
-        Ok((Self { path: path.to_owned(), partial, is_new }, file))
-    }
-
-    /// What to say if writing to it fails.
-    pub fn failure(&self) -> String {
-        match &self.partial {
-            Some((partial, _)) => format!("{}, and the run so far is in {}", failure(&self.path), partial.display()),
-            None => format!("cannot write {}", self.path.display()),
-        }
-    }
-
-    /// Leaves the disk as it was before `create`. A file that cannot be removed does no harm.
-    pub fn abandon(self) {
-        let _ = match self.partial {
-            Some((partial, _)) => fs::remove_file(partial),
-            None if self.is_new => fs::remove_file(self.path),
-            None => Ok(()),
-        };
-    }
-
-    pub fn finish(&self, file: &File) -> io::Result<()> {
-        self.partial
-            .as_ref()
-            .map_or(Ok(()), |(partial, target)| file.sync_all().and_then(|()| fs::rename(partial, target)))
-    }
+    };
+    write_and_replace(path, write, |_| Ok(OutputKind::Session.check_replaceable(path)?))
 }

@@ -8,6 +8,7 @@ use mio::net::TcpStream;
 
 use super::fault::Fault;
 use super::wire::Outgoing;
+use crate::formats::safe_json;
 use crate::limits;
 
 /// What a client may leave unread before it counts as no longer reading.
@@ -121,7 +122,7 @@ impl Connection {
             return Err(Fault::StoppedReading);
         }
         (self.lines_this_turn, self.bytes_this_turn) = (0, 0);
-        serde_json::to_writer(&mut self.output, line).map_err(Fault::Unwritable)?;
+        safe_json::write(&mut self.output, line).map_err(Fault::Unwritable)?;
         self.output.push(b'\n');
         self.flush();
         Ok(())

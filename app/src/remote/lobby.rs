@@ -10,6 +10,7 @@ use mio::{Events, Interest, Poll, Token};
 
 use super::Notice;
 use super::connection::Connection;
+use super::users::{SameUser, Unwelcome};
 use super::wire::Outgoing;
 
 const LISTENER: Token = Token(0);
@@ -45,6 +46,8 @@ pub(super) struct Lobby {
     poll: Poll,
     events: Events,
     listener: Option<TcpListener>,
+    /// `None` if anyone may connect.
+    same_user: Option<SameUser>,
     /// Callers are waiting whom the system would not let us take. It does not tell us of them again.
     is_full: bool,
     last_token: usize,
@@ -54,19 +57,26 @@ pub(super) struct Lobby {
 }
 
 impl Lobby {
-    pub fn bind(address: SocketAddr) -> io::Result<Self> {
+    pub fn bind(address: SocketAddr, any_user: bool) -> io::Result<Self> {
         let (poll, mut listener) = (Poll::new()?, TcpListener::bind(address)?);
         poll.registry().register(&mut listener, LISTENER, Interest::READABLE)?;
+        let same_user = if any_user { None } else { SameUser::of(listener.local_addr()?) };
+        let mut notices = Vec::new();
+        if !any_user && same_user.is_none() {
+            let text =
+                "On this system Clockscope cannot tell whose program connects, so any user of this machine can join";
+            notices.push(Notice { text: text.to_owned(), is_trouble: false });
+        }
         Ok(Self {
             poll,
             events: Events::with_capacity(1024),
             listener: Some(listener),
+            same_user,
             is_full: false,
             last_token: 0,
-
             clients: BTreeMap::new(),
             leaving: BTreeMap::new(),
-            notices: Vec::new(),
+            notices,
         })
     }
 
@@ -101,8 +111,8 @@ impl Lobby {
     fn accept(&mut self) {
         while let Some(listener) = &self.listener {
             let error = match listener.accept() {
-                Ok((stream, _)) => {
-                    self.admit(stream);
+                Ok((stream, caller)) => {
+                    self.admit(stream, caller);
                     continue;
                 }
                 Err(error) => error,
@@ -139,7 +149,7 @@ impl Lobby {
         }
     }
 
-    fn admit(&mut self, mut stream: TcpStream) {
+    fn admit(&mut self, mut stream: TcpStream, caller: SocketAddr) {
         self.last_token += 1;
         let token = Token(self.last_token);
         let interest = Interest::READABLE | Interest::WRITABLE;
@@ -151,10 +161,19 @@ impl Lobby {
         }
         let client = Client { connection: Connection::new(stream), joined_as: None, came: Instant::now() };
         self.clients.insert(token, client);
-        if self.clients.len() > CONNECTIONS {
+        if let Err(why) = self.check_user(caller) {
+            let message = why.to_string();
+            self.dismiss(token, Some(&Outgoing::Error { message: &message }));
+            self.notices.push(Notice { text: format!("A connection was turned away: {message}"), is_trouble: true });
+        } else if self.clients.len() > CONNECTIONS {
             let idler = self.oldest_idler().unwrap_or(token);
             self.evict(idler, &format!("at most {CONNECTIONS} programs may be connected"));
         }
+    }
+
+    fn check_user(&self, caller: SocketAddr) -> Result<(), Unwelcome> {
+        let Some(same_user) = &self.same_user else { return Ok(()) };
+        same_user.check(self.address().ok_or(Unwelcome::Unknown)?, caller)
     }
 
     /// The one that has been there longest without joining.

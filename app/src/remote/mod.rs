@@ -6,6 +6,7 @@ mod connection;
 mod fault;
 mod lobby;
 mod server;
+mod users;
 pub mod wire;
 
 use std::net::SocketAddr;
@@ -29,6 +30,8 @@ pub struct ListenOptions {
     /// The run starts once these have joined, and the scenario's own remote participants.
     pub wait_for: Vec<String>,
     pub stall_after: Option<Span>,
+    /// Whether other users of this machine may join.
+    pub any_user: bool,
 }
 
 /// Who is there, for the window.

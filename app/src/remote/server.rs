@@ -46,7 +46,7 @@ impl Server {
     pub fn bind(options: &ListenOptions, scenario: &Scenario, setup: &Setup) -> Result<Self> {
         let address = options.loopback_address()?;
         Ok(Self {
-            lobby: Lobby::bind(address).with_context(|| format!("cannot listen on {address}"))?,
+            lobby: Lobby::bind(address, options.any_user).with_context(|| format!("cannot listen on {address}"))?,
             expected: Some([scenario.remotes(), setup.guests.clone()].concat()),
             tokens: BTreeMap::new(),
             stall_after: options.stall_after,

@@ -7,6 +7,7 @@ pub mod export;
 mod import;
 mod jsonl_fields;
 mod recognise;
+pub mod safe_json;
 pub mod session;
 
 use std::io::{self, Read};

@@ -46,6 +46,24 @@ fn a_signal_closes_the_window_with_no_question_and_keeps_the_work() {
 }
 
 #[test]
+#[cfg(unix)]
+fn it_is_private_even_in_a_folder_that_was_not() {
+    use std::os::unix::fs::PermissionsExt;
+    let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
+    for was_there in [false, true] {
+        let folder = Folder::new();
+        if was_there {
+            std::fs::create_dir(folder.path("recovery")).unwrap();
+        }
+        Desk::start("example:key-press", &folder).give(Action::Bookmark);
+        assert_eq!(mode(&folder.path("recovery")), 0o700);
+        let copy = abandoned_recoveries(&folder.path("recovery")).remove(0).path;
+        let files = Vec::from_iter(copy.read_dir().unwrap().map(|file| mode(&file.unwrap().path())));
+        assert_eq!((mode(&copy), files), (0o700, vec![0o600; 3]));
+    }
+}
+
+#[test]
 fn several_are_one_notice_and_stay_until_they_are_deleted() {
     let folder = Folder::new();
     for example in ["example:key-press", "example:crowd"] {

@@ -2,6 +2,8 @@
 
 #[cfg(unix)]
 mod system_limits;
+#[cfg(target_os = "linux")]
+mod users;
 
 use serde_json::json;
 

@@ -150,6 +150,7 @@ fn listen(ui: &mut Ui, address: &mut String, wait_for: &mut String, remotes: &[S
         address: address.clone(),
         wait_for: wait_for.split(',').map(str::to_owned).collect(),
         stall_after: None,
+        any_user: false,
     }));
     if is_entered { listen } else { buttons(ui, [("Listen", listen), ("Cancel", Answer::Closed)]) }
 }

@@ -2,6 +2,7 @@
 
 use egui::{Rect, Vec2};
 
+use super::SIGNATURE;
 use super::svg::{escaped, hex};
 use super::{Drawing, Figure, Layer};
 use crate::view::View;
@@ -34,6 +35,7 @@ pub fn html_report(title: &str, run: Plotted<'_>, view: &View) -> String {
 <html lang="en">
 <head>
 <meta charset="utf-8">
+<meta name="generator" content="{SIGNATURE}">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{title}</title>

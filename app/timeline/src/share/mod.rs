@@ -12,6 +12,9 @@ pub use self::html::html_report;
 pub use self::png::Raster;
 use crate::Scene;
 
+/// Near the start of every file made here, so that one can be told from a file of the user's own.
+pub const SIGNATURE: &str = "Drawn by Clockscope";
+
 /// Marks on a white page, ready to be written as SVG or as pixels on any thread.
 pub struct Drawing {
     title: String,

@@ -7,6 +7,7 @@ use egui::{Color32, ColorImage, Context, FontDefinitions, Pos2, RawInput, Rect, 
 use egui_system_font_provider::SystemFontProvider;
 
 use super::Drawing;
+use super::SIGNATURE;
 use crate::paint;
 
 /// Pixels to a point, so that it stays sharp in a slide.
@@ -77,6 +78,7 @@ impl Raster {
         let mut bytes = Vec::new();
         let mut encoder = png::Encoder::new(&mut bytes, self.0.width() as u32, self.0.height() as u32);
         encoder.set_color(png::ColorType::Rgb);
+        encoder.add_text_chunk("Software".to_owned(), SIGNATURE.to_owned())?;
         let mut writer = encoder.write_header()?;
         writer.write_image_data(&Vec::from_iter(
             self.0.pixels().iter().flat_map(|pixel| [pixel.r(), pixel.g(), pixel.b()]),

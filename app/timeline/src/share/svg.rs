@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use egui::{Align, Color32, Pos2, Rect};
 
+use super::SIGNATURE;
 use super::{Drawing, Layer};
 use crate::{Mark, Scene, Shape, TEXT_SIZE};
 use clockscope_trace::words::printable;
@@ -40,6 +41,7 @@ impl Drawing {
         let (title, width, height, body) = (escaped(&self.title), self.size.x.ceil(), self.size.y.ceil(), svg.0);
         format!(
             r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="Inter, Helvetica, Arial, sans-serif" font-size="{TEXT_SIZE}">
+<!-- {SIGNATURE} -->
 <title>{title}</title>
 <rect width="{width}" height="{height}" fill="white"/>
 {body}</svg>

@@ -8,6 +8,7 @@ use std::io::{self, Write};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
+use crate::safe_json;
 use clockscope_trace::describe;
 use clockscope_trace::time::SimTime;
 use clockscope_trace::{Activity, Axis, Flags, Kind, Kinds, Lane, Pos, Record, Trace};
@@ -27,8 +28,17 @@ fn closers(trace: &Trace) -> FxHashMap<Pos, Pos> {
     closing.filter_map(|(record, pos)| Some((record.cause?, pos))).collect()
 }
 
+const OPENING: &[u8] = br#"{"displayTimeUnit":"ns","traceEvents":["#;
+
+/// Whether a file that begins so was written by [`write_chrome`].
+pub fn is_chrome(head: &[u8]) -> bool {
+    let Some(events) = head.strip_prefix(OPENING) else { return false };
+    let title = events.split(|byte| *byte == b'\n').nth(1).unwrap_or_default();
+    memchr::memmem::find(title, br#" time)"}"#).is_some()
+}
+
 pub fn write_chrome(trace: &Trace, axis: Axis, mut out: impl Write) -> io::Result<()> {
-    out.write_all(br#"{"displayTimeUnit":"ns","traceEvents":["#)?;
+    out.write_all(OPENING)?;
     let mut chrome = Chrome { trace, axis, out, is_first: true, closers: closers(trace) };
     let time = if axis == Axis::Wall { "wall" } else { "simulated" };
     chrome.emit(
@@ -53,7 +63,7 @@ impl<W: Write> Chrome<'_, W> {
     fn emit(&mut self, lane: Lane, mut event: Value) -> io::Result<()> {
         (event["pid"], event["tid"]) = (1.into(), (lane.0 + 1).into());
         self.out.write_all(if std::mem::take(&mut self.is_first) { b"\n" } else { b",\n" })?;
-        Ok(serde_json::to_writer(&mut self.out, &event)?)
+        Ok(safe_json::write(&mut self.out, &event)?)
     }
 
     fn at(&self, pos: Option<Pos>) -> i64 {

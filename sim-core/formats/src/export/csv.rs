@@ -7,6 +7,11 @@ use crate::jsonl_fields::{flag_names, participants, value_field};
 use clockscope_trace::describe;
 use clockscope_trace::{Kind, Lane, Record, Recording, Traits};
 
+/// Whether a file that begins so was written by [`write_csv`], and has not been given other columns since.
+pub fn is_csv(head: &[u8]) -> bool {
+    head.starts_with((COLUMNS.join(",") + "\n").as_bytes())
+}
+
 pub fn write_csv(recording: &Recording, out: impl Write) -> io::Result<()> {
     let (names, traits) = (&recording.names, recording.traits());
     let mut rows = csv::Writer::from_writer(out);

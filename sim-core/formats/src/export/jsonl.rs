@@ -7,6 +7,7 @@ use serde::Serializer;
 use serde::ser::SerializeMap;
 
 use crate::jsonl_fields::{UNKNOWN_FIELDS, flag_names, participants, peer_field, value_field};
+use crate::safe_json;
 use clockscope_trace::time::SimTime;
 use clockscope_trace::{Flags, Kind, Lane, Names, Pos, Record, Recording, Traits, Word, outcome_of};
 
@@ -18,6 +19,12 @@ pub struct JsonLines<W> {
     /// Each lane's granted time.
     nows: Vec<Option<SimTime>>,
     planned: FxHashMap<Pos, i64>,
+}
+
+/// Whether a file that begins so was written by [`JsonLines`].
+pub fn is_json_lines(head: &[u8]) -> bool {
+    let first_line = head.split(|byte| *byte == b'\n').next().unwrap_or_default();
+    first_line.starts_with(br#"{"ev":"start","#) && memchr::memmem::find(first_line, br#"],"participants":["#).is_some()
 }
 
 pub fn write_json_lines(recording: &Recording, out: impl Write) -> io::Result<()> {
@@ -56,7 +63,7 @@ impl<W: Write> JsonLines<W> {
     }
 
     fn write_object(&mut self, record: &Record, fields: Option<&str>, names: &Names) -> serde_json::Result<()> {
-        let mut serializer = serde_json::Serializer::new(&mut self.out);
+        let mut serializer = safe_json::serializer(&mut self.out);
         let mut line = serializer.serialize_map(None)?;
         let is_foreign = record.kind == Kind::Other;
         line.serialize_entry("ev", if is_foreign { names.word(record.name) } else { record.kind.name() })?;

@@ -4,6 +4,6 @@ mod chrome;
 mod csv;
 mod jsonl;
 
-pub use self::chrome::write_chrome;
-pub use self::csv::write_csv;
-pub use self::jsonl::{JsonLines, write_json_lines};
+pub use self::chrome::{is_chrome, write_chrome};
+pub use self::csv::{is_csv, write_csv};
+pub use self::jsonl::{JsonLines, is_json_lines, write_json_lines};

@@ -103,7 +103,10 @@ fn parse(cells: [&str; COLUMNS.len()]) -> Result<Parsed<'_>, Unreadable> {
         }
         fields => line.fields = fields.map(Arc::from),
     }
-    let (who, peer) = (text_of(checked_name(who)?), text_of(checked_name(peer)?));
+    let (who, peer) = (text_of(who), text_of(peer));
+    for name in [&who, &peer].into_iter().flatten() {
+        checked_name(name)?;
+    }
     Ok(Parsed { line, who, peer, name: text_of(name), note: text_of(note), declared })
 }
 
