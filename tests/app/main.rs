@@ -4,6 +4,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod bags;
 mod commands;
 mod control_characters;
 mod docs;

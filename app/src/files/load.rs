@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::analysis::Run;
-use crate::formats::{LogFile, Opened, Recognised, open, read_log, recognise};
+use crate::formats::{LogFile, Opened, Recognised, SqliteBag, open, read_log, recognise};
 use crate::progress::Progress;
 use crate::scenario::Scenario;
 use crate::view::View;
@@ -79,7 +79,7 @@ pub fn load(location: &Location, run: Option<usize>, progress: &Progress) -> Res
 
 fn load_file(path: &Path, run: Option<usize>, progress: &Progress) -> Result<Content> {
     if let Some(folder) = bag_folder(path) {
-        return Ok(Content::Log(Box::new(Run::of(read_log(bag_in_folder(folder, run, progress)?)?))));
+        return Ok(Content::Log(Box::new(Run::of(read_log(open_bag(folder, run, progress)?)?))));
     }
     let file = File::open(path).map_err(|error| match path.to_str().map(examples::find) {
         Some(Ok((name, _))) => anyhow!("{error}; for the example, write example:{name}"),
@@ -104,16 +104,17 @@ fn load_file(path: &Path, run: Option<usize>, progress: &Progress) -> Result<Con
     })
 }
 
-/// A file dialog cannot pick a folder, so a bag's `metadata.yaml` stands for it.
+/// A bag that is not one file to read from start to end: a folder, or an SQLite database. A file dialog cannot pick a
+/// folder, so a bag's `metadata.yaml` stands for it.
 pub fn bag_folder(path: &Path) -> Option<&Path> {
     if path.ends_with("metadata.yaml") {
         return path.parent().map(|folder| if folder == "" { Path::new(".") } else { folder });
     }
-    Some(path).filter(|path| path.is_dir())
+    Some(path).filter(|path| path.is_dir() || SqliteBag::is_at(path))
 }
 
 /// A ROS 2 bag is a folder of files numbered `NAME_0.mcap`, `NAME_1.mcap` and so on.
-pub fn bag_in_folder(folder: &Path, run: Option<usize>, progress: &Progress) -> Result<LogFile<Box<dyn Read>>> {
+fn bag_parts(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for entry in folder.read_dir()? {
         let path = entry?.path();
@@ -122,17 +123,33 @@ pub fn bag_in_folder(folder: &Path, run: Option<usize>, progress: &Progress) -> 
             paths.push(path);
         }
     }
-    ensure!(!paths.is_empty(), "it is a folder, and holds no ROS 2 bag (no .mcap file)");
+    ensure!(!paths.is_empty(), "it is a folder, and holds no ROS 2 bag (no .mcap or .db3 file)");
     paths.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
+    // A player unpacks a compressed part beside it, and leaves it there.
+    let all = paths.clone();
+    paths.retain(|path| !all.contains(&path.with_extension("")));
+    Ok(paths)
+}
+
+fn open_bag(path: &Path, run: Option<usize>, progress: &Progress) -> Result<LogFile<Box<dyn Read>>> {
+    let paths = if path.is_dir() { bag_parts(path)? } else { vec![path.to_owned()] };
     let sizes = paths.iter().map(|path| Ok(path.metadata()?.len())).collect::<Result<Vec<u64>>>()?;
-    progress.begin(sizes.iter().sum());
+    // Most of a database is never read, so how much will be is not known.
+    progress.begin(if paths.iter().any(|path| SqliteBag::is_at(path)) { 0 } else { sizes.iter().sum() });
     // A recorder that was killed may have left its last file empty.
     let filled = paths.into_iter().zip(sizes).filter(|(_, size)| *size > 0);
     let progress = progress.clone();
-    let parts = filled.map(move |(path, _)| match recognise(progress.watch(File::open(&path)?)) {
-        Ok(Recognised::Log(part)) => Ok(part),
-        Ok(_) => Err(io::Error::other(format!("{} is not a bag", path.display()))),
-        Err(error) => Err(io::Error::other(format!("{}: {error}", path.display()))),
+    let open_part = move |path: &Path| -> Result<Box<dyn Read>> {
+        if SqliteBag::is_at(path) {
+            return Ok(Box::new(progress.watch(SqliteBag::open(path)?)));
+        }
+        match recognise(progress.watch(File::open(path)?))? {
+            Recognised::Log(part) => Ok(part),
+            _ => bail!("it is not a bag"),
+        }
+    };
+    let parts = filled.map(move |(path, _)| {
+        open_part(&path).map_err(|error| io::Error::other(format!("{}: {error}", path.display())))
     });
     Ok(LogFile::in_parts(parts, run))
 }

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Cursor, Read};
 use encoding_rs::UTF_8;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::{LogError, OpenError, import, session};
+use crate::{LogError, OpenError, SqliteBag, import, session};
 use clockscope_trace::limits;
 
 /// A session or a log comes with the file, to be read from its start.
@@ -20,16 +20,11 @@ pub enum Recognised<'a> {
 const SNIFFED_BYTES: u64 = 4 << 20;
 
 /// `ros2 bag record --compression-mode file` wraps the whole bag in zstd.
-const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
+pub(crate) const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 
 /// How they begin, what they are, and what to do.
-const NEAR_MISSES: [(&[u8], &str, &str); 3] = [
-    (
-        b"SQLite format 3\0",
-        "an SQLite database, such as an older ROS 2 bag",
-        "`ros2 bag convert` makes an MCAP bag of one",
-    ),
-    (b"#ROSBAG V", "a ROS 1 bag", "`rosbags-convert` makes a ROS 2 bag of it, which must be in MCAP"),
+const NEAR_MISSES: [(&[u8], &str, &str); 2] = [
+    (b"#ROSBAG V", "a ROS 1 bag", "`rosbags-convert` makes a ROS 2 bag of it"),
     (b"\x1f\x8b", "compressed with gzip", "unpack it with `gunzip`"),
 ];
 
@@ -52,6 +47,9 @@ pub fn recognise<'a>(file: impl Read + 'a) -> Result<Recognised<'a>, OpenError> 
         file = Box::new(ruzstd::decoding::StreamingDecoder::new(BufReader::new(file)).map_err(io::Error::other)?);
     }
     let (head, file) = peek(file, SNIFFED_BYTES)?;
+    if head.starts_with(SqliteBag::MAGIC) {
+        return Ok(Recognised::Log(Box::new(SqliteBag::of_stream(file)?)));
+    }
     if import::is_bag(&head) {
         return Ok(Recognised::Log(file));
     }

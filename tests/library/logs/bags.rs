@@ -63,3 +63,36 @@ fn a_part_that_is_cut_short_does_not_spoil_the_next() {
     let trace = read_log(LogFile::in_parts(parts.into_iter(), None)).unwrap();
     assert!(trace.iter().eq(import_bytes(&bytes).trace.iter()));
 }
+
+/// A bag of nothing but `/clock`: each tick's value, log time and publish time, in ms.
+fn clock_bag(ticks: impl Iterator<Item = [i64; 3]>) -> Run {
+    let text = |text: &str| [&(text.len() as u32).to_le_bytes(), text.as_bytes()].concat();
+    let record = |opcode, body: Vec<u8>| [vec![opcode], (body.len() as u64).to_le_bytes().to_vec(), body].concat();
+    let mut bytes = b"\x89MCAP0\r\n".to_vec();
+    bytes.extend(record(3, [vec![1, 0], text("rosgraph_msgs/msg/Clock"), text("ros2msg"), text("")].concat()));
+    bytes.extend(record(4, [vec![1, 0, 1, 0], text("/clock"), text("cdr"), text("")].concat()));
+    for [value, logged, published] in ticks {
+        let times = [logged, published].map(|time| (time * MS).to_le_bytes()).concat();
+        let stamp = [value / 1000, value % 1000 * MS].map(|part| (part as u32).to_le_bytes()).concat();
+        bytes.extend(record(5, [vec![1, 0, 0, 0, 0, 0], times, vec![0, 1, 0, 0], stamp].concat()));
+    }
+    import_bytes(&[bytes, record(2, Vec::new())].concat())
+}
+
+#[test]
+fn log_times_that_are_simulated_are_not_taken_for_wall_time() {
+    const DATE: i64 = 1_790_000_000_000;
+    let ticks = || (1..200).map(|tick| tick * 10);
+    // The recorder's own clock may have heard a tick, or not yet, or a later one too.
+    for lag in [0, 10, -10] {
+        let from_jazzy = clock_bag(ticks().map(|now| [now, now - lag, DATE + 2 * now]));
+        let earlier = clock_bag(ticks().map(|now| [now, now - lag, now - lag]));
+        assert_eq!([&from_jazzy, &earlier].map(|run| run.report().real_time_factor), [Some(0.5), None]);
+        assert_says(&(notices(&from_jazzy) + &notices(&earlier)), &["was published", "no wall time"]);
+    }
+    let stale = clock_bag(ticks().map(|now| [if now == 900 { 500 } else { now }; 3]));
+    assert_eq!(flagged(&stale, Flags::JUMP).len(), 1);
+    // A machine with no calendar counts from its start.
+    let uptime = clock_bag(ticks().map(|now| [now, 2 * now + 3, 0]));
+    assert_eq!((uptime.report().real_time_factor, notices(&uptime)), (Some(0.5), String::new()));
+}

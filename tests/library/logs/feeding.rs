@@ -114,5 +114,5 @@ fn a_file_of_another_kind_says_so() {
     for text in ["(1, 2, 3)\n", "{\"traceEvents\": []}", "\u{7f}ELF\0\0"] {
         assert_says(&import_run(text, None).err().unwrap(), &["not recognised", "pyactr", "OMNeT++", "ROS 2"]);
     }
-    assert_says(&import_run("SQLite format 3\0", None).err().unwrap(), &["ros2 bag convert"]);
+    assert_says(&import_run("SQLite format 3\0", None).err().unwrap(), &["no ROS 2 bag"]);
 }

@@ -1,12 +1,14 @@
 //! Importers, each against what the program that wrote its samples reported.
 
 mod bags;
+mod clocks;
 mod cognitive;
 mod feeding;
 mod helics;
 pub mod json_lines;
 mod ns3;
 mod omnetpp;
+mod prefixes;
 
 use clockscope_analysis::Run;
 use clockscope_formats::{LogFile, read_log};

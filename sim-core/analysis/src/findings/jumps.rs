@@ -8,9 +8,6 @@ use super::detector::{Before, Detector, Runs};
 use super::{Context, Finding, FindingKind, Severity};
 use crate::Histogram;
 
-/// Seconds since 1970 have been above this since 2001; no simulation starts from zero and steps there.
-const CALENDAR: SimTime = SimTime(1_000_000_000_000_000_000);
-
 /// Seconds printed as floats differ by less than this when they mean the same time.
 const FLOAT_NOISE: Span = Span(1_000);
 
@@ -38,6 +35,7 @@ struct Clock {
     last: Option<(SimTime, WallTime)>,
     has_turns: bool,
     strides: Histogram,
+    is_on_calendar: bool,
     first_back: Option<Jump>,
     backs: u64,
     /// Where it stood before its last jump back, until it is there again; and how often it was at once.
@@ -71,23 +69,23 @@ impl Detector for Clocks {
             self.lanes.resize_with(record.lane.index() + 1, Clock::default);
         }
         let (clock, time) = (&mut self.lanes[record.lane.index()], record.stated());
+        // The source tells a date from a long run, and keeps it off the axis.
+        let is_calendar = time > record.sim;
         clock.has_turns |= is_turn;
         if is_turn == clock.has_turns {
-            clock.tick(pos, time, record.wall, self.furthest);
+            clock.tick(pos, time, is_calendar, record.wall, self.furthest);
         }
-        if time < CALENDAR && is_turn {
+        if !is_calendar && is_turn {
             self.furthest = self.furthest.max(time);
         }
     }
 
     fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
-        let some_simulate =
-            self.lanes.iter().any(|clock| clock.last.is_some_and(|(time, _)| SimTime::ZERO < time && time < CALENDAR));
         let mut found = Vec::new();
         for (lane, clock) in (0..).map(Lane).zip(&self.lanes) {
             let subject = Subject { context, lane, clock };
             let back = subject.back().filter(|_| lane == Lane::CLOCK || !clock.goes_back_with(&self.lanes[0]));
-            found.extend(subject.calendar(some_simulate).into_iter().chain(back).chain(subject.leap()));
+            found.extend(subject.calendar().into_iter().chain(back).chain(subject.leap()));
         }
         found.sort_by_key(|finding| finding.record);
         found
@@ -118,10 +116,10 @@ impl Clock {
     }
 
     #[inline]
-    fn tick(&mut self, record: Pos, to: SimTime, wall: WallTime, furthest: SimTime) {
+    fn tick(&mut self, record: Pos, to: SimTime, is_calendar: bool, wall: WallTime, furthest: SimTime) {
         let last = self.last.replace((to, wall));
-        let was_calendar = last.is_some_and(|(from, _)| from >= CALENDAR);
-        if (to >= CALENDAR) != was_calendar {
+        let was_calendar = std::mem::replace(&mut self.is_on_calendar, is_calendar);
+        if is_calendar != was_calendar {
             if was_calendar {
                 self.back_from_calendar.get_or_insert(to);
             } else {
@@ -165,10 +163,10 @@ impl Subject<'_> {
         self.context.finding(FindingKind::ClockJump, Severity::Warning, &[self.lane], record, title, cause)
     }
 
-    fn calendar(&self, some_simulate: bool) -> Option<Finding> {
+    fn calendar(&self) -> Option<Finding> {
         const YEAR: i64 = 31_556_952 * Span::SECOND.0;
         let (who, clock) = (self.who(), self.clock);
-        let (record, time) = clock.first_calendar.filter(|_| some_simulate || clock.back_from_calendar.is_some())?;
+        let (record, time) = clock.first_calendar?;
         let then = match clock.back_from_calendar {
             Some(back) => format!("and then jumps back to {back}"),
             None => "while the rest of the run counts from zero".to_owned(),

@@ -60,7 +60,8 @@ impl Detector for Stamps {
     fn fold(&mut self, pos: Pos, record: &Record, Before { totals, .. }: Before<'_>) {
         if let RecordView::Event { stamp, .. } = record.view()
             && !record.is(Flags::DISPLACED)
-            && record.wall.0 > 0
+            // A simulator's own log has no wall time, and its events no age. A bag may have ages without it.
+            && (record.wall.0 > 0 || stamp < record.sim || self.ages(record.lane).is_some())
             && totals[record.lane].grants == 0
         {
             if self.0.len() <= record.lane.index() {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::LogError;
+use super::dates::Dates;
 use clockscope_trace::limits;
 use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::{Batch, Fields, Flags, Kind, Lane, LaneName, Names, NamesSeen, Pos, Record, Traits};
@@ -11,11 +12,6 @@ const RECORDS_A_BATCH: usize = 1 << 12;
 
 /// Seconds printed as floats differ by less than this when they mean the same time.
 pub(super) const FLOAT_NOISE: Span = Span(1_000);
-
-/// Whether it reads as a date from the year 2000 on.
-pub(super) fn is_calendar_time(time: SimTime) -> bool {
-    time.0 >= 946_684_800 * Span::SECOND.0
-}
 
 #[derive(Clone, Copy, Default)]
 struct LaneTime {
@@ -37,8 +33,7 @@ pub(super) struct Builder {
     pub wall_zero: Option<i64>,
     /// The furthest that a record came after its place in wall time.
     pub misplaced: Span,
-    /// Whether the log has a time that is no date. If so, those that are dates cannot go on its axis.
-    has_simulated_times: bool,
+    dates: Dates,
     seen: NamesSeen,
     batch: Batch,
     len: usize,
@@ -85,11 +80,11 @@ impl Builder {
 
     /// Takes note of a clock's time as it is read, before any record is made of it.
     pub fn foresee(&mut self, time: SimTime) {
-        self.has_simulated_times |= time > SimTime::ZERO && !is_calendar_time(time);
+        self.dates.note(time);
     }
 
     pub fn has_simulated_times(&self) -> bool {
-        self.has_simulated_times
+        self.dates.has_simulated_times()
     }
 
     pub fn time_of(&self, lane: Lane) -> SimTime {
@@ -109,7 +104,7 @@ impl Builder {
     }
 
     pub fn is_stray_date(&self, time: SimTime) -> bool {
-        self.has_simulated_times && is_calendar_time(time)
+        self.dates.is_stray(time)
     }
 
     pub fn can_place(&self, lane: Lane, time: SimTime) -> bool {

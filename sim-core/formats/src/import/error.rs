@@ -14,6 +14,10 @@ pub enum LogError {
     Unknown,
     #[error("it is {kind}, which Clockscope does not read; {advice}")]
     NeedsConverting { kind: &'static str, advice: &'static str },
+    #[error("it is an SQLite database, but no ROS 2 bag, or one whose beginning is damaged")]
+    NotABag,
+    #[error("its `{field}` has fractions, but must be whole nanoseconds; for seconds, call the field `{field}_s`")]
+    NotNanoseconds { field: &'static str },
     #[error("line {line} is longer than the limit of {} MB", limits::LINE_BYTES >> 20)]
     LongLine { line: u64 },
     #[error("a log may have at most {}", count(limits::PARTICIPANTS as u64, "lane"))]
@@ -52,6 +56,8 @@ pub(super) enum Unreadable {
     WrongType(&'static str),
     #[error("`{0}` is whole nanoseconds; for seconds, write `{0}_s`")]
     NotNanoseconds(&'static str),
+    #[error("`{0}` has a fraction, but is whole nanoseconds; for seconds, write `{0}_s`")]
+    Fraction(&'static str),
     #[error("`{0}_s` is not a number of seconds")]
     NotSeconds(&'static str),
     #[error("`{0}` is negative")]

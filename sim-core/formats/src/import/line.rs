@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use clockscope_trace::time::{SimTime, WallTime};
-use clockscope_trace::{Flags, Kind, Lane, Pos, Record, Word};
+use clockscope_trace::{Flags, Kind, Lane, NO_TIME, Pos, Record, Word};
 
 bitflags::bitflags! {
     /// What a line says for itself. The rest is carried over from earlier lines, to sort it by.
@@ -16,6 +16,8 @@ bitflags::bitflags! {
         const EXTRA = 1 << 4;
         /// An event whose name is a line of a cognitive model's trace.
         const ACTION = 1 << 5;
+        /// Its wall time had a fraction, which was rounded away.
+        const ROUNDED_WALL = 1 << 6;
     }
 }
 
@@ -63,6 +65,11 @@ impl Line {
 
     pub fn value(&self) -> Option<i64> {
         self.stated(States::VALUE, self.record.value)
+    }
+
+    /// The time that a request or a call is for. Unlike a record's, it may be negative.
+    pub fn asked(&self) -> Option<SimTime> {
+        self.value().filter(|value| *value != NO_TIME).map(SimTime)
     }
 
     pub fn extra(&self) -> Option<i64> {

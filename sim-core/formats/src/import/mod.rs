@@ -8,6 +8,7 @@ mod bag;
 mod builder;
 mod cognitive;
 mod csv;
+mod dates;
 mod error;
 mod file;
 mod follower;
@@ -22,6 +23,7 @@ mod sorter;
 mod stints;
 mod text;
 
+pub use self::bag::SqliteBag;
 pub use self::error::LogError;
 pub use self::file::LogFile;
 pub use self::follower::{Follower, Polled};

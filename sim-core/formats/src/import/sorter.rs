@@ -72,8 +72,8 @@ impl Order {
 fn among_ties(line: &Line) -> (i64, u8) {
     let time = line.sim().map_or(i64::MAX, |sim| sim.0);
     match line.record.kind {
-        Kind::Join => (0, 0),
-        Kind::Request | Kind::Call => (line.record.time().map_or(i64::MAX, |time| time.0), 1),
+        Kind::Join => (i64::MIN, 0),
+        Kind::Request | Kind::Call => (line.asked().map_or(i64::MAX, |time| time.0), 1),
         Kind::Advance => (time, 2),
         Kind::Grant | Kind::Return => (time, 3),
         Kind::Leave => (i64::MAX, 5),

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::builder::is_calendar_time;
+use super::dates::is_calendar_time;
 use super::line::Line;
 use super::sorter::Key;
 use clockscope_trace::time::SimTime;
@@ -14,7 +14,7 @@ use clockscope_trace::{Kind, Lane};
 /// A pause this many times the lane's mean is one in which a program may have been started again.
 const PAUSE: i64 = 8;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Stint {
     section: u32,
     /// Where its lines lie in the sorted log.
@@ -32,6 +32,20 @@ struct Stint {
 }
 
 impl Stint {
+    fn new(section: u32, at: i64) -> Self {
+        Self {
+            section,
+            first: at,
+            last: at,
+            lines: 0,
+            start: None,
+            reached: SimTime(i64::MIN),
+            turn: None,
+            last_grants: [i64::MIN; 2],
+            is_repeat: false,
+        }
+    }
+
     fn has_turn(&self, kind: Kind) -> bool {
         self.turn.is_some_and(|(_, turn)| turn == kind)
     }
@@ -93,7 +107,7 @@ impl Stints {
         }
         line.section = self.section;
         if begins {
-            stints.push(Stint { section: self.section, first: at, last: at, ..Stint::default() });
+            stints.push(Stint::new(self.section, at));
         }
         let Some((stint, earlier)) = stints.split_last_mut() else { return };
         (stint.first, stint.last, stint.lines) = (stint.first.min(at), stint.last.max(at), stint.lines + 1);
@@ -117,6 +131,17 @@ impl Stints {
                 stints.pop();
             } else {
                 stint.is_repeat = time > start || before.has_turn(Kind::Leave) && time < before.reached;
+            }
+        }
+    }
+
+    /// Follows the sorted log, once each lane's wall times have been moved by so much.
+    pub fn shift(&mut self, shifts: &[i64]) {
+        for (stints, shift) in self.lanes.iter_mut().zip(shifts) {
+            for Stint { first, last, last_grants: [earlier, later], .. } in stints {
+                for at in [first, last, earlier, later].into_iter().filter(|at| **at != i64::MIN) {
+                    *at = at.saturating_add(*shift);
+                }
             }
         }
     }
@@ -158,7 +183,7 @@ impl Stints {
         if lanes.iter().any(|(_, stint)| stint.has_turn(Kind::Request)) {
             return Vec::new();
         }
-        let others_go_on_until = lanes.iter().map(|(_, stint)| stint.last_grants[0]).max().unwrap_or(0);
+        let others_go_on_until = lanes.iter().map(|(_, stint)| stint.last_grants[0]).max().unwrap_or(i64::MIN);
         lanes.retain(|(_, stint)| stint.has_turn(Kind::Grant) && stint.last < others_go_on_until);
         lanes.into_iter().map(|(lane, stint)| (lane, stint.lines)).collect()
     }

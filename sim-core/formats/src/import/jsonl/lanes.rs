@@ -47,6 +47,10 @@ impl Lanes {
         })
     }
 
+    pub fn name(&self, met: Lane) -> &str {
+        self.as_met.lane(met)
+    }
+
     pub fn unnamed(&mut self) -> Lane {
         self.unnamed_lines += 1;
         self.meet(UNNAMED)

@@ -1,11 +1,15 @@
 //! JSON-lines traces: our own, and anyone's down to bare `request` and `grant` lines.
 
 mod lanes;
+mod left_out;
 mod links;
+mod machines;
 mod object;
 mod parse;
 mod scan;
 mod step;
+mod walls;
+mod zero;
 
 use std::ops::Range;
 
@@ -13,9 +17,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use self::lanes::Lanes;
+use self::left_out::LeftOut;
 use self::links::{Links, Numbered};
 pub(super) use self::parse::Parsed;
-use self::parse::{is_the_clocks, parse};
+use self::parse::{has_ev, is_prefixed, is_the_clocks, parse};
+use self::walls::Walls;
+use self::zero::Zero;
 use super::line::{Line, States};
 use super::sorter::{By, Key, Sorter};
 use super::stints::Stints;
@@ -25,9 +32,7 @@ use clockscope_trace::{Flags, Kind, Lane, LaneName, Record, Traits, Word, limits
 
 pub(super) const FORMAT: Format = Format {
     name: "JSON-lines trace",
-    recognises: |line| {
-        line.starts_with('{') && ["\"ev\"", "\"EV\"", "\"Ev\"", "'ev'"].iter().any(|key| line.contains(key))
-    },
+    recognises: |line| if line.starts_with('{') { has_ev(line) } else { is_prefixed(line) },
     importer: || Box::new(JsonLines::new()),
     has_other_text: false,
 };
@@ -62,6 +67,10 @@ pub(super) struct JsonLines {
     leavers: FxHashMap<Lane, u64>,
     numbered: Numbered,
     links: Links,
+    zero: Zero,
+    walls: Walls,
+    machines_notice: Option<String>,
+    left_out: LeftOut,
 }
 
 impl JsonLines {
@@ -95,6 +104,8 @@ impl JsonLines {
         if let Some(time) = time {
             builder.foresee(time);
         }
+        self.zero.note(&line);
+        self.walls.note(&line);
         if self.starts.is_empty() {
             let key = self.sorter.order().key(&line);
             self.stints.note(&mut line, time, key);
@@ -135,7 +146,7 @@ impl JsonLines {
         }
         let carried = &mut self.carried[lane];
         let time = match kind {
-            Kind::Request | Kind::Call if line.value().is_some() => line.record.time(),
+            Kind::Request | Kind::Call => line.asked(),
             Kind::Grant | Kind::Return | Kind::Advance => line.sim(),
             Kind::Event if !carried.takes_turns => line.sim(),
             _ => None,
@@ -145,6 +156,19 @@ impl JsonLines {
         line.record.sim = carried.sim;
         self.traits |= line.record.shows();
         time
+    }
+
+    /// Only for a log of one run, in which a simulated time names one moment.
+    fn align_machines(&mut self) {
+        if !self.starts.is_empty() || !self.sorter.order().shifts.is_empty() || self.stints.runs().len() > 1 {
+            return;
+        }
+        let alignment = machines::align(&self.walls, |lane| self.lanes.name(lane));
+        self.machines_notice = alignment.notice;
+        if !alignment.shifts.is_empty() {
+            self.stints.shift(&alignment.shifts);
+            self.sorter.change_order(|order| order.shifts = alignment.shifts);
+        }
     }
 
     fn write_start(&mut self, builder: &mut Builder) {
@@ -173,20 +197,21 @@ impl JsonLines {
 
 impl LineImporter for JsonLines {
     fn read_line(&mut self, line: &str, builder: &mut Builder) -> Result<(), Unreadable> {
-        self.hold(&mut parse(line)?, builder);
-        Ok(())
+        self.read_lines(&[line], builder).pop().map_or(Ok(()), |(_, why)| Err(why))
     }
 
     /// While one part's lines are held, which must be in order, the next part's are parsed on the other cores.
     fn read_lines(&mut self, lines: &[&str], builder: &mut Builder) -> Vec<(usize, Unreadable)> {
         const PART: usize = 1 << 9;
         const SHARE: usize = 1 << 6;
+        lines.iter().take(1).for_each(|line| self.left_out.begin(line));
         let (mut unread, mut index) = (Vec::new(), 0);
         let mut hold_all = |part: &mut Vec<Result<Parsed<'_>, Unreadable>>| {
             for parsed in part.iter_mut() {
                 match parsed {
                     Ok(parsed) => self.hold(parsed, builder),
-                    Err(why) => unread.push((index, why.clone())),
+                    Err(why) if self.left_out.note(why) => unread.push((index, why.clone())),
+                    Err(_) => {}
                 }
                 index += 1;
             }
@@ -213,6 +238,14 @@ impl Importer for JsonLines {
         if self.lanes.count() > limits::PARTICIPANTS + 1 {
             return Err(LogError::TooManyLanes);
         }
+        let in_seconds = self.left_out.field_in_seconds(builder.held);
+        if let Some(field) = in_seconds.or(self.walls.are_in_a_larger_unit().then_some("wall")) {
+            return Err(LogError::NotNanoseconds { field });
+        }
+        if !builder.has_started() && self.sorter.order().by != By::Number {
+            self.zero.settle();
+            self.align_machines();
+        }
         let runs = match self.starts.len() as u32 {
             0 => self.stints.runs(),
             starts => (0..starts).map(|section| Key::first_of(section)..Key::first_of(section + 1)).collect(),
@@ -237,6 +270,9 @@ impl Importer for JsonLines {
         if !builder.has_started() {
             self.write_start(builder);
         }
+        if !self.sorter.order().shifts.is_empty() {
+            line.record.wall = WallTime(key.at);
+        }
         let met = line.record.lane;
         line.record.lane = self.lanes.number(met, &mut builder.names);
         line.record.peer = self.lanes.number(line.record.peer, &mut builder.names);
@@ -244,6 +280,7 @@ impl Importer for JsonLines {
         if self.sorter.order().by == By::Number && line.states.contains(States::NUMBER) {
             self.numbered.push(&line, builder);
         } else {
+            self.zero.apply(&mut line);
             self.links.push(&line, builder);
         }
         if let Some(fields) = line.fields.take() {
@@ -257,6 +294,8 @@ impl Importer for JsonLines {
 
     fn notices(&self) -> Vec<String> {
         let mut notices = self.lanes.notices();
+        notices
+            .extend([self.zero.notice(), self.machines_notice.clone(), self.left_out.notice()].into_iter().flatten());
         if self.sorter.order().by == By::Sim && self.stints.is_shuffled {
             notices.push(
                 "A participant's lines go back in time, and were sorted. Without `wall`, a clock that jumps back cannot be told from lines out of order."

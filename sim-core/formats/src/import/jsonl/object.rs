@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use smallvec::SmallVec;
 
-use super::scan::{plain_number, plain_string};
+use super::scan::flat_object;
 use crate::import::Unreadable;
 use clockscope_trace::time::{seconds_to_nanos, whole_nanos};
 
@@ -44,6 +44,10 @@ fn slot_of_unusual(key: &str) -> Option<usize> {
         return slot_of_any(&key.to_ascii_lowercase());
     }
     Some(slot_of(key.strip_suffix("_s")?)? + IN_SECONDS)
+}
+
+fn has_fraction(number: &str) -> bool {
+    number.contains(['.', 'e']) && number.parse::<f64>().is_ok_and(|number| number.fract() != 0.0)
 }
 
 /// A key and its value as they stand in the line, the key without its quotes.
@@ -100,30 +104,16 @@ impl<'a> Object<'a> {
         }
         // A line copied out of an array has a comma after it.
         let line = line.strip_suffix(',').unwrap_or(line);
-        if self.read_flat(line).is_some() {
+        let push = |key, json| {
+            self.push(key, json);
+            Some(())
+        };
+        if flat_object(line, push).is_some() {
             return Ok(());
         }
         *self = Self { has_escapes: true, ..Self::new() };
         let mut json = serde_json::Deserializer::from_str(line);
         json.deserialize_map(self).and_then(|()| json.end()).map_err(|_| Unreadable::NotJson)
-    }
-
-    /// Nearly every line has only plain strings and numbers, and those are read several times faster so.
-    #[inline]
-    fn read_flat(&mut self, line: &'a str) -> Option<()> {
-        let (bytes, mut at) = (line.as_bytes(), 1);
-        let past_space = |at: usize| at + usize::from(bytes.get(at) == Some(&b' '));
-        loop {
-            let colon = plain_string(bytes, at).filter(|end| bytes.get(*end) == Some(&b':'))?;
-            let value = past_space(colon + 1);
-            let end = plain_string(bytes, value).or_else(|| plain_number(bytes, value))?;
-            self.push(line.get(at + 1..colon - 1)?, line.get(value..end)?);
-            match bytes.get(end)? {
-                b',' => at = past_space(end + 1),
-                b'}' if end + 1 == bytes.len() => return Some(()),
-                _ => return None,
-            }
-        }
     }
 
     #[inline(always)]
@@ -141,8 +131,14 @@ impl<'a> Object<'a> {
         if self.filled & 1 << slot == 0 { None } else { Some(self.fields[self.slots[slot] as usize].json) }
     }
 
+    /// Leaves the field where it is.
+    #[inline(always)]
+    pub fn json(&self, key: &str) -> Option<&'a str> {
+        self.peek(slot_of(key)?)
+    }
+
     pub fn has(&self, key: &str) -> bool {
-        slot_of(key).and_then(|slot| self.peek(slot)).is_some()
+        self.json(key).is_some()
     }
 
     /// The field's JSON; a null counts as absent.
@@ -181,18 +177,37 @@ impl<'a> Object<'a> {
     #[inline(always)]
     pub fn nanos(&mut self, key: &'static str) -> Result<Option<i64>, Unreadable> {
         if let Some(json) = self.take(key, 0) {
-            return whole_nanos(json.trim_matches('"')).map(Some).ok_or(Unreadable::NotNanoseconds(key));
+            let number = json.trim_matches('"');
+            let nanos = whole_nanos(number).or_else(|| whole_nanos(number.strip_prefix('-')?)?.checked_neg());
+            return nanos.map(Some).ok_or_else(|| match has_fraction(number) {
+                true => Unreadable::Fraction(key),
+                false => Unreadable::NotNanoseconds(key),
+            });
         }
         let Some(json) = self.take(key, IN_SECONDS) else { return Ok(None) };
         seconds_to_nanos(json.trim_matches('"')).map(Some).ok_or(Unreadable::NotSeconds(key))
     }
 
+    /// A time on either clock. The least that fits stands for "not yet", and is none.
     #[inline(always)]
     pub fn time(&mut self, key: &'static str) -> Result<Option<i64>, Unreadable> {
+        const NOT_YET: i64 = -9_000_000_000_000_000_000;
         match self.nanos(key)? {
-            Some(..0) => Err(Unreadable::Negative(key)),
+            Some(..NOT_YET) => Err(Unreadable::Negative(key)),
             time => Ok(time),
         }
+    }
+
+    #[inline(always)]
+    pub fn length(&mut self, key: &'static str) -> Result<Option<i64>, Unreadable> {
+        match self.nanos(key)? {
+            Some(..0) => Err(Unreadable::Negative(key)),
+            length => Ok(length),
+        }
+    }
+
+    pub fn has_fraction(&self, key: &str) -> bool {
+        self.json(key).is_some_and(has_fraction)
     }
 
     /// The fields that nobody took, as `key=value key=value`.

@@ -35,7 +35,9 @@ fn kind_of(ev: &str, object: &Object<'_>) -> Kind {
     let known = Kind::from_name(ev).or_else(|| Kind::from_name(&ev.trim().to_lowercase()));
     // Foreign lines use these words for other things.
     let own_field = match known {
-        Some(Kind::Start) => "has",
+        Some(Kind::Start) if object.has("who") || !object.json("has").is_some_and(|has| has.starts_with('[')) => {
+            return Kind::Other;
+        }
         Some(Kind::End) => "outcome",
         Some(Kind::Setting | Kind::Expect | Kind::Slip) => "n",
         Some(Kind::Depends) => "on",
@@ -69,7 +71,8 @@ fn value_of(kind: Kind, time: Option<i64>, object: &mut Object<'_>) -> Result<Op
         Kind::Schedule => object.nanos("stamp")?,
         Kind::Join => object.nanos("offset")?,
         _ => match value_field(kind) {
-            Some(field) => object.time(field)?,
+            Some(field @ ("stamp" | "sent" | "start")) => object.time(field)?,
+            Some(field) => object.length(field)?,
             None => None,
         },
     })
@@ -77,10 +80,27 @@ fn value_of(kind: Kind, time: Option<i64>, object: &mut Object<'_>) -> Result<Op
 
 #[inline(always)]
 pub(super) fn parse(text: &str) -> Result<Parsed<'_>, Unreadable> {
+    let text = if text.starts_with('{') { text } else { after_prefix(text).ok_or(Unreadable::OtherText)? };
     match parse_step(text) {
         Some(step) => Ok(step.into()),
         None => parse_any(text),
     }
+}
+
+pub(super) fn has_ev(text: &str) -> bool {
+    ["\"ev\"", "\"EV\"", "\"Ev\"", "'ev'"].iter().any(|key| text.contains(key))
+}
+
+/// The object in a line to which a logger has added its own beginning, as `docker compose logs` and `journalctl` do.
+fn after_prefix(line: &str) -> Option<&str> {
+    let mut objects = line.match_indices('{').map(|(at, _)| &line[at..]);
+    objects.find(|object| object[1..].trim_start().starts_with('"')).filter(|object| has_ev(object))
+}
+
+/// Other formats may quote JSON too, so this asks more of a line than it would with no prefix.
+pub(super) fn is_prefixed(line: &str) -> bool {
+    let says_enough = |parsed: Parsed<'_>| parsed.who.is_some() || !parsed.line.states.is_empty();
+    !line.starts_with("//") && parse(line).is_ok_and(says_enough)
 }
 
 fn parse_any(text: &str) -> Result<Parsed<'_>, Unreadable> {
@@ -88,7 +108,15 @@ fn parse_any(text: &str) -> Result<Parsed<'_>, Unreadable> {
     object.read(text)?;
     let ev = object.text("ev").ok_or(Unreadable::Lacks("ev"))?;
     let kind = kind_of(&ev, &object);
-    let (wall, time, clock) = (object.time("wall")?, object.time("t")?, object.time("clock")?);
+    // What a line of a foreign kind has in its fields says nothing of the others'.
+    let as_foreign = |why| match why {
+        Unreadable::Fraction(key) if kind == Kind::Other => Unreadable::NotNanoseconds(key),
+        why => why,
+    };
+    let is_wall_rounded = object.has_fraction("wall");
+    let wall = object.time("wall").map_err(as_foreign)?;
+    let time = object.time("t").map_err(as_foreign)?;
+    let clock = object.time("clock").map_err(as_foreign)?;
     let (number, cause) = (object.ours("n"), object.ours("cause"));
     let mut flags: Flags = object.ours::<Vec<&str>>("flags").map_or(Flags::empty(), |names| flags_named(&names));
     let mut value = value_of(kind, time, &mut object)?;
@@ -103,7 +131,7 @@ fn parse_any(text: &str) -> Result<Parsed<'_>, Unreadable> {
     };
     let extra = match kind {
         Kind::Send | Kind::Recv => object.text("id").map(|id| twox_hash::XxHash64::oneshot(0, id.as_bytes()) as i64),
-        Kind::Phase => object.time("planned")?,
+        Kind::Phase => object.length("planned")?,
         _ => None,
     };
     let record = Record { flags, value: value.unwrap_or(0), cause, ..Record::new(kind, Lane::CLOCK) };
@@ -112,6 +140,7 @@ fn parse_any(text: &str) -> Result<Parsed<'_>, Unreadable> {
     line.states.set(States::VALUE, value.is_some());
     line.states.set(States::NUMBER, number.is_some());
     line.states.set(States::EXTRA, extra.is_some());
+    line.states.set(States::ROUNDED_WALL, is_wall_rounded);
     line.states.set(States::ACTION, kind == Kind::Event && ev == ACTION);
 
     let who = if is_the_clocks(kind) { None } else { object.text("who") };

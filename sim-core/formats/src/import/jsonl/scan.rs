@@ -1,4 +1,27 @@
-//! Finds the ends of JSON's plainest values.
+//! The one reader of JSON beside serde's.
+//!
+//! Nearly every line of a trace is one object of plain strings and numbers, which this cuts into fields several times as
+//! fast. It gives up on anything else, and serde takes the line.
+
+/// Gives each field's key, without its quotes, and its value as it stands. `None` if the line is not so plain, or if
+/// `field` gives up.
+#[inline(always)]
+pub(super) fn flat_object<'a>(line: &'a str, mut field: impl FnMut(&'a str, &'a str) -> Option<()>) -> Option<()> {
+    let bytes = line.as_bytes();
+    let past_space = |at: usize| at + usize::from(bytes.get(at) == Some(&b' '));
+    let mut at = line.starts_with('{').then_some(1)?;
+    loop {
+        let colon = plain_string(bytes, at).filter(|end| bytes.get(*end) == Some(&b':'))?;
+        let value = past_space(colon + 1);
+        let end = plain_string(bytes, value).or_else(|| plain_number(bytes, value))?;
+        field(line.get(at + 1..colon - 1)?, line.get(value..end)?)?;
+        match bytes.get(end)? {
+            b',' => at = past_space(end + 1),
+            b'}' if end + 1 == bytes.len() => return Some(()),
+            _ => return None,
+        }
+    }
+}
 
 /// A byte in each of a word's eight places.
 const fn each(byte: u8) -> u64 {
@@ -23,7 +46,7 @@ fn first_marked(bytes: &[u8], mut at: usize, marks: impl Fn(u64) -> u64) -> Opti
 
 /// The end of the string that opens at `at`, if it has no escapes.
 #[inline(always)]
-pub(super) fn plain_string(bytes: &[u8], at: usize) -> Option<usize> {
+fn plain_string(bytes: &[u8], at: usize) -> Option<usize> {
     let zeros = |word: u64| word.wrapping_sub(each(1)) & !word;
     if *bytes.get(at)? != b'"' {
         return None;
@@ -32,10 +55,16 @@ pub(super) fn plain_string(bytes: &[u8], at: usize) -> Option<usize> {
     Some(end + 1).filter(|_| bytes[end] == b'"')
 }
 
+/// Gives a high bit to the first byte that is no digit, and to none before it.
+#[inline(always)]
+fn not_digits(word: u64) -> u64 {
+    let values = word ^ each(b'0');
+    values.wrapping_add(each(0x80 - 10)) | values
+}
+
 #[inline(always)]
 fn end_of_digits(bytes: &[u8], at: usize) -> Option<usize> {
-    let above_nine = |word: u64| word.wrapping_add(each(0x80 - 10)) | word;
-    first_marked(bytes, at, |word| above_nine(word ^ each(b'0'))).filter(|end| *end > at)
+    first_marked(bytes, at, not_digits).filter(|end| *end > at)
 }
 
 /// Adds neighbours up into pairs, then fours, then all eight.
@@ -47,21 +76,28 @@ fn eight_digits(text: [u8; 8]) -> u64 {
     (fours.wrapping_mul(10_000) + (fours >> 32)) & 0xffff_ffff
 }
 
-/// The whole number that begins at `at`, and its end.
+/// A value that [`flat_object`] gave, if it is a whole number.
 #[inline(always)]
-pub(super) fn digits(bytes: &[u8], at: usize) -> Option<(i64, usize)> {
-    /// So many fit in a `u64`.
+pub(super) fn whole_number(json: &str) -> Option<i64> {
+    /// So many digits fit in a `u64`.
     const MOST: usize = 19;
-    let end = end_of_digits(bytes, at).filter(|end| end - at <= MOST)?;
-    let (eights, rest) = bytes[at..end].as_chunks();
-    let number = eights.iter().fold(0, |number, eight| number * 100_000_000 + eight_digits(*eight));
-    let number = rest.iter().fold(number, |number, digit| number * 10 + u64::from(digit - b'0'));
-    Some((i64::try_from(number).ok()?, end))
+    let (eights, rest) = Some(json.as_bytes()).filter(|digits| digits.len() <= MOST)?.as_chunks();
+    let mut number = 0;
+    for eight in eights {
+        if not_digits(u64::from_le_bytes(*eight)) & each(0x80) != 0 {
+            return None;
+        }
+        number = number * 100_000_000 + eight_digits(*eight);
+    }
+    for digit in rest {
+        number = number * 10 + u64::from(char::from(*digit).to_digit(10)?);
+    }
+    i64::try_from(number).ok()
 }
 
 /// The end of the number without an exponent, or the `null`, that begins at `at`.
 #[inline(always)]
-pub(super) fn plain_number(bytes: &[u8], at: usize) -> Option<usize> {
+fn plain_number(bytes: &[u8], at: usize) -> Option<usize> {
     match end_of_digits(bytes, at) {
         Some(end) if bytes[end] == b'.' => end_of_digits(bytes, end + 1),
         Some(end) => Some(end),

@@ -3,7 +3,7 @@
 //! It gives what the whole parser would, or nothing.
 
 use super::parse::Parsed;
-use super::scan::{digits, plain_string};
+use super::scan::{flat_object, whole_number};
 use crate::import::line::{Line, States};
 use clockscope_trace::time::SimTime;
 use clockscope_trace::{Kind, Lane, NO_TIME, Record, limits};
@@ -17,37 +17,9 @@ pub(super) struct Step<'a> {
     wall: Option<i64>,
 }
 
-struct Cursor<'a> {
-    line: &'a str,
-    at: usize,
-}
-
-impl<'a> Cursor<'a> {
-    /// Passes this text, and a space after it.
-    #[inline(always)]
-    fn skip<const N: usize>(&mut self, text: &[u8; N]) -> bool {
-        let rest = &self.line.as_bytes()[self.at..];
-        let is_there = rest.first_chunk() == Some(text);
-        if is_there {
-            self.at += N + usize::from(rest.get(N) == Some(&b' '));
-        }
-        is_there
-    }
-
-    #[inline(always)]
-    fn name(&mut self) -> Option<&'a str> {
-        let end = plain_string(self.line.as_bytes(), self.at)?;
-        let name = self.line.get(self.at + 1..end - 1)?;
-        self.at = end;
-        Some(name).filter(|name| name.len() <= limits::NAME_BYTES)
-    }
-
-    #[inline(always)]
-    fn number(&mut self) -> Option<i64> {
-        let number;
-        (number, self.at) = digits(self.line.as_bytes(), self.at)?;
-        Some(number)
-    }
+#[inline(always)]
+fn name(json: &str) -> Option<&str> {
+    json.strip_prefix('"')?.strip_suffix('"').filter(|name| name.len() <= limits::NAME_BYTES)
 }
 
 /// `None` if the field has come before.
@@ -58,30 +30,16 @@ fn fill<T>(field: &mut Option<T>, value: T) -> Option<()> {
 
 #[inline]
 pub(super) fn parse_step(line: &str) -> Option<Step<'_>> {
-    let mut cursor = Cursor { line, at: 0 };
     let (mut ev, mut who, mut from, mut time, mut start, mut wall) = (None, None, None, None, None, None);
-    let mut goes_on = cursor.skip(b"{");
-    while goes_on {
-        if cursor.skip(b"\"ev\":") {
-            fill(&mut ev, cursor.name()?)?;
-        } else if cursor.skip(b"\"who\":") {
-            fill(&mut who, cursor.name()?)?;
-        } else if cursor.skip(b"\"t\":") {
-            fill(&mut time, cursor.number()?)?;
-        } else if cursor.skip(b"\"wall\":") {
-            fill(&mut wall, cursor.number()?)?;
-        } else if cursor.skip(b"\"from\":") {
-            fill(&mut from, cursor.name()?)?;
-        } else if cursor.skip(b"\"start\":") {
-            fill(&mut start, cursor.number()?)?;
-        } else {
-            return None;
-        }
-        goes_on = cursor.skip(b",");
-    }
-    if &line.as_bytes()[cursor.at..] != b"}" {
-        return None;
-    }
+    flat_object(line, |key, json| match key {
+        "ev" => fill(&mut ev, name(json)?),
+        "who" => fill(&mut who, name(json)?),
+        "from" => fill(&mut from, name(json)?),
+        "t" => fill(&mut time, whole_number(json)?),
+        "start" => fill(&mut start, whole_number(json)?),
+        "wall" => fill(&mut wall, whole_number(json)?),
+        _ => None,
+    })?;
     let (kind, value, sim) = match (ev?, from, start) {
         ("request", None, None) => (Kind::Request, Some(time.unwrap_or(NO_TIME)), None),
         ("grant", None, None) => (Kind::Grant, None, Some(time?)),
