@@ -180,7 +180,7 @@ fn flat_out(bench: &Bench) -> Result<()> {
         costs.extend((0..30).map(|_| window.paced_frame(vec![])));
         let began = Instant::now();
         window.frame(press(Key::Space));
-        window.seconds_until(|app| app.document().stands_still());
+        window.seconds_until(|app| app.document().runs.stands_still());
         pauses.push(began.elapsed().as_secs_f64() * 1e3);
         window.frame(press(Key::Space));
     }

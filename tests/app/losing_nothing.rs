@@ -100,17 +100,13 @@ fn the_sample_sessions_of_every_format_open_whole() {
         assert!(expected.as_object().unwrap().iter().all(|(field, value)| report[field] == *value), "{report:#}");
     }
     let mut window = Window::open(folder.path("format-1.clockscope"));
-    window.click("Lanes ▼");
+    window.choose(&["Setup", "Arrange the lanes"]);
     window.assert_shows(&["the first extension", "Show 1 hidden", "any extension"]);
 
     let mut window = Window::open(folder.fetch("tests/sessions/format-2.clockscope"));
     window.settle();
-    window.assert_shows(&[
-        "1 Baseline",
-        "2 Strict from 650 ms",
-        "the first extension",
-        "run 2 removes 250 ms of drift",
-    ]);
+    window.click("Setup");
+    window.assert_shows(&["Baseline", "Strict from 650 ms", "the first extension", "run 2 removes 250 ms of drift"]);
     for run in ["Show run 1", "Show run 2"] {
         window.choose(&[run, "Run", "Verify replay"]);
         window.wait_for(&format!("The replay is the same, in all {} records", window.document().trace().len()));

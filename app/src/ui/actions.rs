@@ -68,6 +68,8 @@ pub enum Action {
     FlipTheme,
     ShowAllLanes,
     ShowUnread,
+    FlipInspector,
+    FlipDrawer,
     Keys,
     Legend,
 }
@@ -83,6 +85,8 @@ pub enum Menu {
     Compare,
     View,
     Help,
+    /// In no menu, but found by its name or its key.
+    Unlisted,
 }
 
 pub struct Entry {
@@ -127,15 +131,15 @@ fn entries() -> Vec<Entry> {
         item(Menu::File, Action::StopPrograms, "Stop recording or listening"),
         item(Menu::File, Action::NewScenario, "New scenario").on(CTRL, Key::N).apart(),
         item(Menu::File, Action::Open, "Open…").on(CTRL, Key::O),
-        item(Menu::File, Action::OpenTyped, "Open a typed path…").on(CTRL, Key::L),
+        item(Menu::Unlisted, Action::OpenTyped, "Open a typed path…").on(CTRL, Key::L),
         item(Menu::File, Action::Recover, "Recover unsaved work"),
         item(Menu::File, Action::Reload, "Reload").on(PLAIN, Key::F5),
         item(Menu::File, Action::FollowFile, "Follow the file as it grows"),
         item(Menu::File, Action::Save, "Save session").on(CTRL, Key::S).apart(),
         item(Menu::File, Action::SaveAs, "Save session as…").on(CTRL.plus(SHIFT), Key::S),
-        item(Menu::File, Action::SaveTyped, "Save session to a typed path…"),
-        item(Menu::File, Action::SaveScenario, "Save scenario"),
-        item(Menu::File, Action::SaveScenarioAs, "Save scenario as…"),
+        item(Menu::Unlisted, Action::SaveTyped, "Save session to a typed path…"),
+        item(Menu::Unlisted, Action::SaveScenario, "Save scenario"),
+        item(Menu::Export, Action::SaveScenarioAs, "The scenario's text…"),
         item(Menu::File, Action::Quit, "Quit").on(CTRL, Key::Q).apart(),
         item(Menu::Export, Action::ExportTyped, "To a typed path…"),
         item(Menu::Edit, Action::Undo, "Undo").on(CTRL, Key::Z),
@@ -190,6 +194,8 @@ fn entries() -> Vec<Entry> {
         item(Menu::View, Action::CriticalPath, "Critical path").on(PLAIN, Key::C).apart(),
         item(Menu::View, Action::ShowAllLanes, "Show all lanes"),
         item(Menu::View, Action::ShowUnread, "Lines not understood"),
+        item(Menu::View, Action::FlipInspector, "Show or hide the inspector").on(PLAIN, Key::I).apart(),
+        item(Menu::View, Action::FlipDrawer, "Open or shut the drawer").on(CTRL, Key::J),
         item(Menu::View, Action::FlipTheme, "Light or dark theme"),
         item(Menu::Help, Action::Keys, "Keys").on(PLAIN, Key::Questionmark),
         item(Menu::Help, Action::Legend, "What the marks mean"),

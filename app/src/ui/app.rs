@@ -13,7 +13,7 @@ use super::dialogs::Dialog;
 use super::document::{Document, Opened};
 use super::jobs::Jobs;
 use super::launch::Launch;
-use super::panels::{Banner, Editor, HuntPanel, Inspector, RecordsTable};
+use super::panels::{Drawer, Editor, HuntPanel, Inspector, Toast, Toasts};
 use super::preferences::Preferences;
 use super::theme;
 use super::timeline::{TimelineView, is_studying};
@@ -47,10 +47,10 @@ pub struct App {
     stop: Progress,
     title: String,
 
-    pub(super) banners: Vec<Banner>,
+    pub(super) toasts: Toasts,
     pub(super) dialog: Option<Dialog>,
     pub(super) timeline: TimelineView,
-    pub(super) records: RecordsTable,
+    pub(super) drawer: Drawer,
     pub(super) editor: Editor,
     pub(super) hunt: HuntPanel,
     pub(super) inspector: Inspector,
@@ -69,12 +69,9 @@ impl App {
         let wake: Wake = Arc::new(move || to_wake.request_repaint());
         let is_bare =
             matches!(&launch, Launch::Open { location: Location::Example(name), .. } if name == EXAMPLES[0].0);
-        let mut banners = Vec::new();
-        if is_bare {
-            banners.push(Banner::WaysIn);
-        }
+        let mut toasts = Toasts::default();
         if !preferences.has_started_before {
-            banners.push(Banner::Hint);
+            toasts.add(Toast::Hint);
         }
         let mut app = Self {
             document: Document::new(Opened::blank()?, &wake, None),
@@ -87,13 +84,13 @@ impl App {
             preferences: Preferences { has_started_before: true, ..preferences },
             stop: Progress::default(),
             title: String::new(),
-            banners,
+            toasts,
             dialog: None,
             timeline: TimelineView::default(),
-            records: RecordsTable::default(),
+            drawer: Drawer::default(),
             editor: Editor::default(),
             hunt: HuntPanel::default(),
-            inspector: Inspector::default(),
+            inspector: Inspector::new(is_bare),
         };
         app.offer_recoveries();
         match launch {
@@ -123,9 +120,9 @@ impl App {
 
     /// Whether nothing is under way: no playing, no step and no background work.
     pub fn is_at_rest(&self) -> bool {
-        self.document.is_at_rest()
+        self.document.runs.are_at_rest()
             && !self.jobs.is_busy()
-            && !self.document.lacks_contrast()
+            && !self.document.runs.lacks_contrast()
             && !self.saving.is_waiting()
             && !is_studying(&self.context, &self.document)
     }
@@ -145,13 +142,13 @@ impl App {
         self.jobs.finished().into_iter().for_each(|command| self.apply(command));
         if self.document.keep_up() || self.document.is_playing() && !self.document.is_attached() {
             self.context.request_repaint();
-        } else if self.jobs.is_busy() || self.document.catching_up().is_some() {
+        } else if self.jobs.is_busy() || self.document.runs.catching_up().is_some() {
             self.context.request_repaint_after(Duration::from_millis(100));
         }
         if let Some(wait) = self.document.keep_safe() {
             self.context.request_repaint_after(wait);
         }
-        self.document.take_notices().into_iter().for_each(|notice| self.add_banner(Banner::Notice(notice)));
+        self.document.take_notices().into_iter().for_each(|notice| self.toasts.add(Toast::Notice(notice)));
         self.compare_runs();
         self.watch_file();
         self.save_when_ready();
@@ -170,7 +167,8 @@ impl App {
         let mut commands: Vec<Command> = Vec::new();
         if self.dialog.is_none() {
             let pressed = actions::pressed(ui.ctx(), self.editor.is_open).into_iter();
-            commands.extend(pressed.filter(|action| self.is_enabled(*action)).map(Command::Do));
+            let answer = |action| self.refusal(action).map_or(Command::Do(action), |why| Command::Tell(why.to_owned()));
+            commands.extend(pressed.map(answer));
             commands.extend(ui.input(|input| {
                 input.raw.dropped_files.first().map(|file| Command::Open(file.path().to_owned().into()))
             }));

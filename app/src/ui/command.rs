@@ -11,9 +11,9 @@ use crate::hunt::{Catch, Hunt};
 use crate::record::Request;
 use crate::remote::ListenOptions;
 use crate::scenario::Change;
-use crate::timeline::Viewport;
+use crate::timeline::{Track, Viewport};
 use crate::trace::{Axis, Pos};
-use crate::view::{Notes, PlotKind, View};
+use crate::view::{Notes, View};
 use crate::worker::Reread;
 
 pub enum Command {
@@ -41,7 +41,10 @@ pub enum Command {
     SetAxis(Axis),
     Pan(Viewport),
     Zoom(Viewport),
-    SetPlot(PlotKind),
+    AddTrack(Track),
+    CloseTrack(Track),
+    /// One of the inspector's tabs, by its name.
+    Inspect(&'static str),
     SetSpeed(f64),
     Search(String),
     /// Any other change to how the run is looked at.

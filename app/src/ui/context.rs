@@ -1,6 +1,6 @@
 //! What every panel is given for one frame.
 
-use egui::{Button, Response, Ui};
+use egui::{Response, Ui, Widget};
 
 use super::actions::Action;
 use super::command::Command;
@@ -11,7 +11,8 @@ pub struct Context<'a> {
     pub document: &'a Document,
     /// At the cursor.
     pub settings: Settings,
-    pub enabled: Vec<Action>,
+    /// The actions that cannot be done now, each with the reason.
+    pub refusals: Vec<(Action, &'static str)>,
     /// Whether the scenario's editor is open.
     pub is_editing: bool,
     pub commands: &'a mut Vec<Command>,
@@ -27,9 +28,22 @@ impl Context<'_> {
         action.key_text(ui.ctx(), self.is_editing)
     }
 
-    /// A button for an action, with its full name and its key on hover.
-    pub fn button(&mut self, ui: &mut Ui, button: Button<'_>, action: Action) -> Response {
-        let response = ui.add_enabled(self.enabled.contains(&action), button);
+    pub fn refusal(&self, action: Action) -> Option<&'static str> {
+        self.refusals.iter().find(|(refused, _)| *refused == action).map(|(_, why)| *why)
+    }
+
+    pub fn can(&self, action: Action) -> bool {
+        self.refusal(action).is_none()
+    }
+
+    /// Adds a control that is greyed out, and says why, while the action cannot be done.
+    pub fn control(&self, ui: &mut Ui, control: impl Widget, action: Action) -> Response {
+        ui.add_enabled(self.can(action), control).on_disabled_hover_text(self.refusal(action).unwrap_or_default())
+    }
+
+    /// A control that does the action, with its full name and its key on hover.
+    pub fn button(&mut self, ui: &mut Ui, button: impl Widget, action: Action) -> Response {
+        let response = self.control(ui, button, action);
         if response.clicked() {
             self.send(action);
         }

@@ -3,14 +3,24 @@
 use std::collections::BTreeMap;
 
 use egui::containers::panel::PanelState;
-use egui::{CentralPanel, Frame, IdSalt, Margin, Panel, Ui, vec2};
+use egui::{CentralPanel, Frame, IdSalt, Margin, Panel, Ui};
 
 use super::actions::ACTIONS;
 use super::app::App;
 use super::command::Command;
 use super::context::Context;
-use super::widgets::SCROLL_MARGIN;
+use super::panels::Drawer;
 use super::{panels, theme};
+use crate::view::Table;
+
+/// From this width on, the toolbar has room for the readout and for longer labels.
+const WIDE: f32 = 1400.0;
+
+/// Below this, the inspector gives way to the editor.
+const ROOM_FOR_BOTH_SIDES: f32 = 1300.0;
+
+/// The lanes keep this much as the window shrinks.
+const LEAST_FOR_LANES: egui::Vec2 = egui::vec2(600.0, 330.0);
 
 #[derive(Clone, Copy)]
 enum Side {
@@ -55,103 +65,62 @@ impl App {
         let mut panel = Context {
             document: &self.document,
             settings: self.document.settings(),
-            enabled: ACTIONS.iter().map(|entry| entry.action).filter(|action| self.is_enabled(*action)).collect(),
+            refusals: ACTIONS.iter().filter_map(|entry| Some((entry.action, self.refusal(entry.action)?))).collect(),
             is_editing: self.editor.is_open,
             commands,
         };
-        let palette = theme::palette(ui);
-        let side = Frame::new().fill(palette.panel).inner_margin(Margin { left: 12, right: 12, top: 0, bottom: 4 });
-        let bar = Frame::new().fill(palette.panel).inner_margin(Margin::symmetric(10, 4));
-        let canvas = Frame::new().fill(palette.canvas).inner_margin(Margin { left: 0, right: 8, top: 5, bottom: 2 });
+        let (palette, room, preferences) = (theme::palette(ui), ui.available_size(), &mut self.preferences);
+        let (side, canvas) = (Frame::new().fill(palette.panel), Frame::new().fill(palette.canvas));
+        let bar = |top, bottom| side.inner_margin(Margin { left: 8, right: 10, top, bottom });
         if self.document.is_blank() && !self.editor.is_open {
-            Panel::top("menus").frame(bar).show(ui, |ui| panels::menu_bar(ui, &mut panel, &mut self.preferences));
-            panels::banners(ui, &mut panel, &mut self.banners);
-            CentralPanel::no_frame().frame(side).show(ui, |ui| panels::start(ui, &mut panel, &self.jobs));
-            self.dialog =
-                self.dialog.take().and_then(|dialog| dialog.show(ui.ctx(), &mut panel, &self.preferences.recent));
+            Panel::top("menus").frame(bar(4, 4)).show(ui, |ui| panels::menu_bar(ui, &mut panel, preferences));
+            let start = CentralPanel::no_frame().frame(side).show(ui, |ui| panels::start(ui, &mut panel, &self.jobs));
+            self.toasts.show(ui.ctx(), &mut panel, start.response.rect);
+            self.dialog = self.dialog.take().and_then(|dialog| dialog.show(ui.ctx(), &mut panel, &preferences.recent));
             return;
         }
-        // A scroll bar has the rest of the right margin, so that it covers nothing.
-        let scrolling = side.inner_margin(Margin { right: 12 - SCROLL_MARGIN.right, ..side.inner_margin });
-        let room = ui.available_size();
-        // As the window shrinks, the panels give way and the lanes keep their room.
-        let spare = room - vec2(600.0, 440.0);
-
-        let has_readout = Panel::top("top").frame(bar).show(ui, |ui| {
-            panels::menu_bar(ui, &mut panel, &mut self.preferences);
-            panels::toolbar(ui, &mut panel)
+        let (is_wide, spare) = (room.x >= WIDE, room - LEAST_FOR_LANES);
+        Panel::top("top").frame(bar(4, 6)).show(ui, |ui| {
+            panels::menu_bar(ui, &mut panel, preferences);
+            panels::toolbar(ui, &mut panel, is_wide);
         });
-        Panel::bottom("status")
-            .frame(bar)
-            .show(ui, |ui| panels::status_bar(ui, &mut panel, &self.jobs, !has_readout.inner));
+        Panel::bottom("status").frame(bar(0, 0)).show(ui, |ui| {
+            ui.horizontal(|ui| {
+                Drawer::tabs(ui, &mut panel);
+                panels::status_bar(ui, &mut panel, &self.jobs, !is_wide);
+            });
+        });
 
-        let preferences = &mut self.preferences;
         let (sizes, is_editing) = (&mut preferences.panel_sizes, self.editor.is_open);
-        // Beside the editor, a small window has no room for it.
-        let shows_inspector = !preferences.hides_inspector && (!is_editing || room.x >= 1300.0);
         if is_editing {
-            let usual = (room.x * 0.36).min(560.0);
-            Flexible { name: "editor", side: Side::Left, frame: side, usual, least: 340.0, most: spare.x }.show(
-                ui,
-                sizes,
-                |ui| self.editor.show(ui, &mut panel),
-            );
-        } else if !preferences.hides_sidebar && (room.x >= 860.0 || !shows_inspector) {
-            let usual = (room.x * 0.165).min(260.0);
-            Flexible { name: "sidebar", side: Side::Left, frame: scrolling, usual, least: 200.0, most: spare.x * 0.42 }
-                .show(ui, sizes, |ui| panels::sidebar(ui, &mut panel));
+            let (frame, usual) = (side.inner_margin(Margin::symmetric(12, 0)), (room.x * 0.36).clamp(400.0, 520.0));
+            let editor = Flexible { name: "editor", side: Side::Left, frame, usual, least: 380.0, most: spare.x };
+            editor.show(ui, sizes, |ui| self.editor.show(ui, &mut panel));
         }
-        if shows_inspector {
-            let usual = (room.x * 0.215).min(360.0);
-            Flexible {
+        if !preferences.hides_inspector && (!is_editing || room.x >= ROOM_FOR_BOTH_SIDES) {
+            let usual = (room.x * 0.22).min(380.0);
+            let inspector = Flexible {
                 name: "inspector",
                 side: Side::Right,
-                frame: scrolling,
+                frame: side,
                 usual,
-                least: 250.0,
-                most: spare.x * 0.58,
-            }
-            .show(ui, sizes, |ui| self.inspector.show(ui, &mut panel));
+                least: 264.0,
+                most: spare.x * 0.7,
+            };
+            inspector.show(ui, sizes, |ui| self.inspector.show(ui, &mut panel));
         }
-        panels::banners(ui, &mut panel, &mut self.banners);
-        // In the lowest windows the lanes have it all, but for a search.
-        let (has_room, is_searching) =
-            (room.y >= 540.0, self.records.wants_focus || !self.document.view.search.is_empty());
-        let wants_plot = !preferences.hides_plot && has_room && panels::has_a_plot(&self.document);
-        let wants_tables = !preferences.hides_records
-            && (has_room || is_searching || ui.ctx().text_edit_focused() && self.records.was_shown);
-        self.records.was_shown = wants_tables;
-        // In a low window only one of the two is open, and the other keeps its tabs.
-        let is_shared = room.y < 740.0 && wants_plot && wants_tables;
-        let most = spare.y * if is_shared { 0.65 } else { 0.52 };
-        let tables_have_it = &mut preferences.prefers_tables;
-        if is_shared && !*tables_have_it {
-            *tables_have_it = Panel::bottom("tables' tabs")
-                .frame(canvas)
-                .show(ui, |ui| self.records.show(ui, &mut panel, true))
-                .inner;
-        } else if wants_tables {
-            let usual = (room.y * 0.19).clamp(140.0, 240.0);
-            Flexible { name: "records", side: Side::Bottom, frame: canvas, usual, least: 100.0, most }.show(
-                ui,
-                sizes,
-                |ui| {
-                    self.records.show(ui, &mut panel, false);
-                },
-            );
+        if Drawer::page(&self.document) != Table::Shut {
+            let frame = side.inner_margin(Margin { left: 0, right: 8, top: 6, bottom: 2 });
+            let usual = (room.y * 0.26).clamp(150.0, 280.0);
+            let drawer = Flexible { name: "drawer", side: Side::Bottom, frame, usual, least: 110.0, most: spare.y };
+            drawer.show(ui, sizes, |ui| self.drawer.show(ui, &mut panel));
         }
-        if is_shared && *tables_have_it {
-            *tables_have_it =
-                !Panel::bottom("plots' tabs").frame(canvas).show(ui, |ui| panels::folded_plot(ui, &mut panel)).inner;
-        } else if wants_plot {
-            let usual = (room.y * 0.18).min(220.0);
-            Flexible { name: "plot", side: Side::Bottom, frame: canvas, usual, least: 96.0, most }.show(
-                ui,
-                sizes,
-                |ui| panels::plot(ui, &mut panel),
-            );
-        }
-        CentralPanel::no_frame().frame(canvas).show(ui, |ui| self.timeline.show(ui, &mut panel, preferences.density));
+        let line = canvas.inner_margin(Margin { left: 12, right: 8, top: 5, bottom: 5 });
+        Panel::top("headline").frame(line).show(ui, |ui| panels::headline(ui, &mut panel));
+        let lanes = CentralPanel::no_frame()
+            .frame(canvas.inner_margin(Margin { left: 0, right: 8, top: 4, bottom: 0 }))
+            .show(ui, |ui| self.timeline.show(ui, &mut panel, preferences.density));
+        self.toasts.show(ui.ctx(), &mut panel, lanes.response.rect);
         self.hunt.show(ui.ctx(), &mut panel, &self.jobs);
         self.dialog = self.dialog.take().and_then(|dialog| dialog.show(ui.ctx(), &mut panel, &preferences.recent));
     }

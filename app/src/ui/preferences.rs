@@ -12,12 +12,7 @@ pub struct Preferences {
     pub recent: Vec<PathBuf>,
     pub has_started_before: bool,
     pub density: Density,
-    pub hides_sidebar: bool,
     pub hides_inspector: bool,
-    pub hides_plot: bool,
-    pub hides_records: bool,
-    /// Whether a window too low for both has the tables open, and not the plot.
-    pub prefers_tables: bool,
     /// The sizes that panels have been dragged to, by name.
     pub panel_sizes: BTreeMap<String, f32>,
 }

@@ -1,13 +1,11 @@
 //! Small controls that several panels use.
 
 use egui::accesskit::Role;
-use egui::{Button, Color32, Id, Label, Margin, Response, RichText, Sense, TextEdit, Ui, WidgetInfo, WidgetText, vec2};
+use egui::{Button, Color32, Id, Label, Response, RichText, Sense, TextEdit, Ui, WidgetInfo, WidgetText, vec2};
 
 use super::theme::{bold, palette};
+use super::timeline::truncated;
 use crate::words::{printable, with_units_joined};
-
-/// Room for a side panel's scroll bar.
-pub const SCROLL_MARGIN: Margin = Margin { right: 11, ..Margin::ZERO };
 
 fn heading_text(ui: &Ui, text: &str) -> RichText {
     // A unit keeps its case, since `MS` is not milliseconds.
@@ -30,21 +28,17 @@ pub fn triangle(ui: &Ui, centre: egui::Pos2, is_folded: bool) {
     ui.painter().add(egui::Shape::convex_polygon(corners, palette(ui).faint, egui::Stroke::NONE));
 }
 
-/// A heading that folds its contents away when clicked.
-pub fn section(ui: &mut Ui, id: &str, title: &str, contents: impl FnOnce(&mut Ui)) {
-    let id = Id::unique(("section", id));
-    let is_folded = ui.data(|data| data.get_temp(id).unwrap_or(false));
-    ui.add_space(8.0);
-    let heading = link(ui, heading_text(ui, title), false);
-    if is_folded || heading.hovered() {
-        triangle(ui, heading.rect.right_center() + vec2(9.0, 0.0), is_folded);
-    }
-    if heading.on_hover_text(if is_folded { "Unfold" } else { "Fold away" }).clicked() {
-        ui.data_mut(|data| data.insert_temp(id, !is_folded));
-    }
-    if !is_folded {
-        ui.push_id(id, contents);
-    }
+/// A row of a table of two columns: a name, and its value at the right.
+pub fn figure(ui: &mut Ui, name: &str, value: &str) -> Response {
+    let (palette, font) = (palette(ui), egui::FontId::proportional(12.5));
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 20.0), Sense::hover());
+    response.widget_info(|| WidgetInfo::labeled(Role::Label, true, format!("{name}: {value}")));
+    let name = truncated(ui.painter(), name, font.clone(), palette.faint, rect.width() * 0.6);
+    let shown = truncated(ui.painter(), value, font, palette.text, rect.width() - name.size().x - 12.0);
+    let is_cut = shown.elided;
+    ui.painter().galley(rect.left_center() - vec2(0.0, name.size().y / 2.0), name, palette.faint);
+    ui.painter().galley(rect.right_center() - vec2(shown.size().x, shown.size().y / 2.0), shown, palette.text);
+    if is_cut { response.on_hover_text(value) } else { response }
 }
 
 /// A sentence about a run, fit to be wrapped.

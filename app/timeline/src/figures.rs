@@ -44,6 +44,9 @@ pub fn measure_name(measure: Measure, names: &Names, says_what: bool) -> String 
     }
 }
 
+/// The width of a histogram's bar, with its gap.
+const BAR: f32 = 6.0;
+
 /// A logarithmic axis that several histograms share.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct HistogramScale {
@@ -77,7 +80,34 @@ impl HistogramScale {
 
     /// Even a bar of one among millions has some height.
     pub fn scene(self, histogram: &Histogram, area: Rect, measure: Measure, palette: &Palette) -> Scene {
-        const BAR: f32 = 6.0;
+        self.overlaid(histogram, None, area, measure, palette)
+    }
+
+    /// With the other run's bars behind: fainter, and wider, so that equal bars can both be seen.
+    pub fn overlaid(
+        self,
+        own: &Histogram,
+        other: Option<&Histogram>,
+        area: Rect,
+        measure: Measure,
+        palette: &Palette,
+    ) -> Scene {
+        let mut scene = Scene::default();
+        let decades = self.high - self.low;
+        for decade in 0..=decades {
+            let x = (area.left() + decade as f32 / decades as f32 * BAR * (area.width() / BAR).floor()).round();
+            scene.draw(Shape::Block(Rect::from_x_y_ranges(x - 1.0..=x, area.y_range())), palette.rule);
+        }
+        let color = if let Measure::Steps(lane) = measure { palette.lane(lane) } else { palette.faint };
+        for bar in other.into_iter().flat_map(|other| self.bars(other, area)) {
+            scene.draw(Shape::Block(bar.expand2(egui::vec2(0.5, 0.0))), color.gamma_multiply(0.35));
+        }
+        let inset = egui::vec2(if other.is_some() { 1.0 } else { 0.0 }, 0.0);
+        self.bars(own, area).for_each(|bar| scene.draw(Shape::Block(bar.shrink2(inset)), color));
+        scene
+    }
+
+    fn bars(self, histogram: &Histogram, area: Rect) -> impl Iterator<Item = Rect> {
         let mut counts = vec![0_u64; (area.width() / BAR).max(1.0) as usize];
         let decades = f64::from(self.high - self.low);
         let bar_of = |length: f64, bars: usize| {
@@ -87,18 +117,10 @@ impl HistogramScale {
             let bar = bar_of((least.0 as f64).midpoint(beyond.0 as f64), counts.len());
             counts[bar] += count;
         }
-        let mut scene = Scene::default();
-        for decade in 0..=self.high - self.low {
-            let x = (area.left() + decade as f32 / decades as f32 * BAR * counts.len() as f32).round();
-            scene.draw(Shape::Block(Rect::from_x_y_ranges(x - 1.0..=x, area.y_range())), palette.rule);
-        }
-        let color = if let Measure::Steps(lane) = measure { palette.lane(lane) } else { palette.faint };
         let tallest = counts.iter().copied().max().unwrap_or(0).max(1) as f32;
-        for (index, count) in counts.into_iter().enumerate().filter(|(_, count)| *count > 0) {
+        counts.into_iter().enumerate().filter(|(_, count)| *count > 0).map(move |(index, count)| {
             let (left, height) = (area.left() + index as f32 * BAR, (count as f32 / tallest * area.height()).max(2.0));
-            let bar = Rect::from_min_max(pos2(left, area.bottom() - height), pos2(left + BAR - 1.0, area.bottom()));
-            scene.draw(Shape::Block(bar), color);
-        }
-        scene
+            Rect::from_min_max(pos2(left, area.bottom() - height), pos2(left + BAR - 1.0, area.bottom()))
+        })
     }
 }

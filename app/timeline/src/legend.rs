@@ -16,6 +16,7 @@ pub enum Sign {
     Crowded,
     InTransit,
     Blocked,
+    Held,
     Hung,
     Coordination,
     SlowStep,
@@ -30,7 +31,7 @@ pub enum Sign {
 }
 
 impl Sign {
-    pub const ALL: [Self; 18] = [
+    pub const ALL: [Self; 19] = [
         Self::Granted,
         Self::Standing,
         Self::Advance,
@@ -38,6 +39,7 @@ impl Sign {
         Self::Crowded,
         Self::InTransit,
         Self::Blocked,
+        Self::Held,
         Self::Hung,
         Self::Coordination,
         Self::SlowStep,
@@ -57,7 +59,8 @@ impl Sign {
             Self::Standing => "A request that stands at the cursor",
             Self::Advance => "An advance, in the colour of whoever's request set it",
             Self::Work => "At work; on the top lane, whom the run waited for",
-            Self::Crowded => "Many steps: the stronger, the more of the time at work",
+            Self::Crowded => "Many steps: the taller, the more of the time at work",
+            Self::Held => "Held by a pause, a breakpoint or strict timing",
             Self::InTransit => "A grant or a request on the link",
             Self::Blocked => "Blocked on a sync, a message or an answer",
             Self::Hung => "Hung",
@@ -85,7 +88,11 @@ impl Sign {
             }
             Self::Advance => (Shape::Block(Rect::from_center_size(at.center(), vec2(2.0, 14.0))), lane),
             Self::Work => (Shape::Block(bar), lane),
-            Self::Crowded => (Shape::Block(bar), lane.gamma_multiply(0.5)),
+            Self::Crowded => {
+                scene.draw(Shape::Block(bar), lane.gamma_multiply(0.16));
+                (Shape::Block(bar.with_min_y(bar.center().y)), lane)
+            }
+            Self::Held => (Shape::Hatched(bar, Color32::TRANSPARENT), palette.faint.gamma_multiply(0.45)),
             Self::InTransit => (Shape::Block(at.shrink2(vec2(0.0, 5.0))), lane.gamma_multiply(0.45)),
             Self::Blocked => (Shape::Hatched(bar, Color32::TRANSPARENT), lane),
             Self::Hung => (Shape::Bar(bar), palette.red),
@@ -122,6 +129,7 @@ impl Sign {
                 }
                 (Self::InTransit, Shape::Block(_)) => kind == Some(Kind::RequestSent),
                 (Self::Blocked, Shape::Hatched(..)) => matches!(kind, Some(Kind::Sync | Kind::Await)),
+                (Self::Held, Shape::Hatched(..)) => kind == Some(Kind::Hold),
                 (Self::Hung, Shape::Bar(_)) => mark.color == palette.red,
                 (Self::Coordination, _) => matches!(mark.target, Waited(part) if !matches!(part, Part::Work(_))),
                 (Self::SlowStep, Shape::Beacon(_) | Shape::Outline(_)) => {

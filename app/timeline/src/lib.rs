@@ -2,6 +2,7 @@
 //!
 //! The window's painting, its hit-testing, the figures and the tests all use the same marks.
 
+mod changes;
 mod figures;
 mod layout;
 mod legend;
@@ -19,13 +20,14 @@ mod tree;
 pub mod view;
 mod viewport;
 
+pub use changes::LaneChange;
 pub use figures::{HistogramScale, Share, measure_name, parts_of_wall_time};
-pub use layout::{Column, Flag, Picture, overview, part_name, share_of_shade};
+pub use layout::{Column, Flag, Picture, hold_at, overview, part_name};
 pub use legend::Sign;
 pub use paint::{BOLD, paint};
 pub use palette::Palette;
-pub use plot::{Chart, Line, PlotKind, Plotted, Style};
-pub use rows::{Density, Row, Rows, Slot};
+pub use plot::{Chart, Line, PlotKind, Plotted, Style, Track};
+pub use rows::{Contents, Density, Row, Rows, Slot};
 pub use ruler::{grid_values, round_step, ticks};
 pub use scene::{Mark, Scene, Target};
 pub use selection::Selection;

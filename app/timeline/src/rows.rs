@@ -5,6 +5,7 @@ use std::sync::Arc;
 use egui::Rangef;
 use serde::{Deserialize, Serialize};
 
+use crate::Track;
 use crate::tree::{Entry, Group, LaneTree};
 use clockscope_trace::{Kind, Kinds, Lane};
 
@@ -26,23 +27,41 @@ pub struct Row {
     pub extent: Rangef,
     pub is_compact: bool,
     pub events: f32,
+    /// The first row of phases. Those that overlap it have the rows below.
     pub phases: Rangef,
+    pub phase_rows: usize,
     /// Work, and requests.
     pub line: f32,
+    /// How much taller than usual its marks are, where there is room.
+    pub stretch: f32,
     /// Where the comparison's row begins, if there is one.
     pub ghost_top: Option<f32>,
 }
 
-/// A lane's row, or a group's heading.
+/// A lane's row, a group's heading, or a plot.
 pub enum Slot<'a> {
     Lane(Row),
     Group(&'a Group, Rangef),
+    Track(&'a Track, Rangef),
+}
+
+/// What a lane needs room for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Contents {
+    pub kinds: Kinds,
+    pub phases_at_once: usize,
+}
+
+impl From<Kinds> for Contents {
+    fn from(kinds: Kinds) -> Self {
+        Self { kinds, phases_at_once: 1 }
+    }
 }
 
 pub struct Rows {
     tree: Arc<LaneTree>,
-    /// For each entry, its kinds and its top; the last top is the total height.
-    kinds: Vec<Kinds>,
+    /// For each entry, its contents and its top; the last top is the total height.
+    contents: Vec<Contents>,
     tops: Vec<f32>,
     /// By lane, its index among the entries.
     indexes: Vec<Option<u32>>,
@@ -57,7 +76,12 @@ pub struct Rows {
 
 const COMPACT: f32 = 24.0;
 const HEADING: f32 = 24.0;
-const GHOST: f32 = 20.0;
+/// A collapsed group, which shows its members' work.
+const FOLDED: f32 = 40.0;
+const TRACK: f32 = 76.0;
+/// The most that a lane gains of the spare height.
+const MOST_SPARE: f32 = 120.0;
+const GHOST: f32 = 22.0;
 const EVENTS: f32 = 19.0;
 const BAR: f32 = 24.0;
 /// For an extension's label.
@@ -68,49 +92,83 @@ const LABELLED: Kinds = Kinds::of(&[Kind::Event, Kind::Require, Kind::Await, Kin
 const PHASED: Kinds = Kinds::of(&[Kind::PhaseStart, Kind::Extend]);
 const LINED: Kinds = Kinds::of(&[Kind::Grant, Kind::Request, Kind::Call, Kind::Schedule, Kind::Send, Kind::Recv]);
 
-/// The heights of a roomy lane's three parts.
-fn parts(kinds: Kinds) -> [f32; 3] {
-    let under_bar = if kinds.meets(Kinds::of(&[Kind::Ask, Kind::Extend])) { UNDER_BAR } else { 2.0 };
-    [(LABELLED, EVENTS), (PHASED, BAR + under_bar), (LINED, LINE)]
-        .map(|(wanted, height)| if kinds.meets(wanted) { height } else { 0.0 })
+/// More phases than this at once in one lane share the last row.
+const PHASE_ROWS: usize = 6;
+
+impl Contents {
+    fn phase_rows(self) -> usize {
+        self.phases_at_once.clamp(1, PHASE_ROWS)
+    }
+
+    /// Of one row of phases.
+    fn bar(self) -> f32 {
+        if self.phase_rows() > 1 { 17.0 } else { BAR }
+    }
+
+    /// The heights of a roomy lane's three parts.
+    fn parts(self) -> [f32; 3] {
+        let under_bars = if self.kinds.meets(Kinds::of(&[Kind::Ask, Kind::Extend])) { UNDER_BAR } else { 2.0 };
+        [(LABELLED, EVENTS), (PHASED, self.bar() * self.phase_rows() as f32 + under_bars), (LINED, LINE)]
+            .map(|(wanted, height)| if self.kinds.meets(wanted) { height } else { 0.0 })
+    }
 }
 
 impl Rows {
-    /// Spare height, up to a point, is shared out among the lanes.
-    pub fn new(
+    /// Spare height, up to a point, is shared out among the lanes and the tracks.
+    pub fn new<C: Into<Contents>>(
         tree: Arc<LaneTree>,
-        kinds_of: impl Fn(Lane) -> Kinds,
+        contents_of: impl Fn(Lane) -> C,
         density: Density,
         has_ghosts: bool,
         available: f32,
     ) -> Self {
         let ghost = if has_ghosts { GHOST } else { 0.0 };
-        let roomy = |kinds: Kinds| (parts(kinds).iter().sum::<f32>() + 4.0).max(40.0) + ghost;
-        let (count, headings) = (tree.lanes().count(), tree.groups().count() as f32 * HEADING);
-        let roomy_total = headings + tree.lanes().take(64).map(|lane| roomy(kinds_of(lane))).sum::<f32>();
+        let roomy = |contents: Contents| (contents.parts().iter().sum::<f32>() + 4.0).max(40.0) + ghost;
+        let other_height = |entry: &Entry| match entry {
+            Entry::Lane { .. } => 0.0,
+            Entry::Group(group) if group.is_collapsed => FOLDED,
+            Entry::Group(_) => HEADING,
+            Entry::Track(_) => TRACK,
+        };
+        let (count, others) = (tree.lanes().count(), tree.entries.iter().map(other_height).sum::<f32>());
+        let roomy_total = others + tree.lanes().take(64).map(|lane| roomy(contents_of(lane).into())).sum::<f32>();
         let is_compact =
             density == Density::Compact || density == Density::Automatic && count > 6 && roomy_total > 1.4 * available;
-        let least = if is_compact { headings + (COMPACT + ghost) * count as f32 } else { roomy_total };
-        let spare = ((available - least) / count.max(1) as f32).clamp(0.0, if is_compact { 6.0 } else { 60.0 }).floor();
-        let (mut kinds, mut tops) = (Vec::with_capacity(tree.entries.len()), vec![0.0]);
+        let least = if is_compact { others + (COMPACT + ghost) * count as f32 } else { roomy_total };
+        let sharers = tree.entries.len() - tree.groups().filter(|group| !group.is_collapsed).count();
+        let most_spare = if is_compact { 6.0 } else { MOST_SPARE };
+        let spare = ((available - least) / sharers.max(1) as f32).clamp(0.0, most_spare).floor();
+        let (mut contents, mut tops) = (Vec::with_capacity(tree.entries.len()), vec![0.0]);
         let mut indexes = vec![None; tree.lanes().map(|lane| lane.index() + 1).max().unwrap_or(0)];
         for (index, entry) in tree.entries.iter().enumerate() {
-            let (own_kinds, height) = match *entry {
-                Entry::Group(_) => (Kinds::default(), HEADING),
+            let mut own = Contents::default();
+            let height = match entry {
                 Entry::Lane { lane, .. } => {
                     indexes[lane.index()] = Some(index as u32);
                     if is_compact {
-                        (Kinds::default(), spare + COMPACT + ghost)
+                        spare + COMPACT + ghost
                     } else {
-                        (kinds_of(lane), spare + roomy(kinds_of(lane)))
+                        own = contents_of(*lane).into();
+                        spare + roomy(own)
                     }
                 }
+                Entry::Group(group) if !group.is_collapsed => HEADING,
+                other => spare + other_height(other),
             };
-            kinds.push(own_kinds);
+            contents.push(own);
             tops.push(tops[index] + height);
         }
         let fixed = if tops[tree.pinned] < 0.7 * available { tree.pinned } else { 0 };
-        Self { tree, kinds, tops, indexes, fixed, is_compact, has_ghosts, top: 0.0, scroll: 0.0 }
+        Self { tree, contents, tops, indexes, fixed, is_compact, has_ghosts, top: 0.0, scroll: 0.0 }
+    }
+
+    /// Of a lane's row, or of the collapsed group that it is in.
+    pub fn extent_of(&self, lane: Lane) -> Option<Rangef> {
+        let holds_it = |entry: &Entry| matches!(entry, Entry::Group(group) if group.is_collapsed && group.has(lane));
+        match self.of(lane) {
+            Some(row) => Some(row.extent),
+            None => self.tree.entries.iter().position(holds_it).map(|index| self.slot(index).extent()),
+        }
     }
 
     pub fn tree(&self) -> &LaneTree {
@@ -118,7 +176,7 @@ impl Rows {
     }
 
     pub fn height(&self) -> f32 {
-        self.tops[self.kinds.len()]
+        self.tops[self.contents.len()]
     }
 
     /// Where on screen the pinned rows end, and those that scroll begin.
@@ -129,7 +187,7 @@ impl Rows {
     pub fn of(&self, lane: Lane) -> Option<Row> {
         match self.slot((*self.indexes.get(lane.index())?)? as usize) {
             Slot::Lane(row) => Some(row),
-            Slot::Group(..) => None,
+            _ => None,
         }
     }
 
@@ -139,7 +197,7 @@ impl Rows {
         let shown = if screen.max <= self.pinned_bottom() {
             0..self.fixed
         } else {
-            index_at(screen.min).saturating_sub(1).max(self.fixed)..index_at(screen.max - 0.5).min(self.kinds.len())
+            index_at(screen.min).saturating_sub(1).max(self.fixed)..index_at(screen.max - 0.5).min(self.contents.len())
         };
         shown.map(|index| self.slot(index))
     }
@@ -154,6 +212,7 @@ impl Rows {
         let extent = Rangef::new(offset + self.tops[index], offset + self.tops[index + 1]);
         let (lane, depth) = match &self.tree.entries[index] {
             Entry::Group(group) => return Slot::Group(group, extent),
+            Entry::Track(track) => return Slot::Track(track, extent),
             Entry::Lane { lane, depth } => (*lane, *depth),
         };
         let ghost_top = if self.has_ghosts { Some(extent.max - GHOST) } else { None };
@@ -161,7 +220,12 @@ impl Rows {
         if self.is_compact {
             return Slot::Lane(Row { ghost_top, extent, depth, ..Row::compact(lane, middle) });
         }
-        let [events, phases, line] = parts(self.kinds[index]);
+        let contents = self.contents[index];
+        let room = ghost_top.unwrap_or(extent.max) - extent.min;
+        let stretch = ((room - 16.0) / contents.parts().iter().sum::<f32>().max(1.0)).clamp(1.0, 2.0);
+        let bars = stretch.min(1.4);
+        let [events, phases, line] = contents.parts();
+        let [events, phases, line] = [events * bars, phases * bars, line * stretch].map(f32::round);
         let top = (middle - (events + phases + line) / 2.0).round();
         let line = if line > 0.0 { top + events + phases + line / 2.0 + 1.0 } else { middle };
         Slot::Lane(Row {
@@ -169,11 +233,22 @@ impl Rows {
             depth,
             extent,
             is_compact: false,
-            events: if events > 0.0 { top + EVENTS / 2.0 } else { line },
-            phases: Rangef::new(top + events, top + events + BAR),
-            line,
+            events: if events > 0.0 { top + events / 2.0 } else { line },
+            phases: Rangef::new(top + events, top + events + (contents.bar() * bars).floor()),
+            phase_rows: contents.phase_rows(),
+            line: line.round(),
+            stretch,
             ghost_top,
         })
+    }
+}
+
+impl Slot<'_> {
+    pub fn extent(&self) -> Rangef {
+        match self {
+            Self::Lane(row) => row.extent,
+            Self::Group(_, extent) | Self::Track(_, extent) => *extent,
+        }
     }
 }
 
@@ -186,7 +261,9 @@ impl Row {
             is_compact: true,
             events: middle - 5.0,
             phases: Rangef::new(middle - 10.0, middle + 1.0),
+            phase_rows: 1,
             line: middle + 5.0,
+            stretch: 1.0,
             ghost_top: None,
         }
     }
@@ -204,7 +281,14 @@ impl Row {
 
     /// Where its work is drawn.
     pub fn bar(&self) -> Rangef {
-        Rangef::point(self.line).expand(if self.is_compact { 3.0 } else { 8.0 })
+        Rangef::point(self.line).expand(if self.is_compact { 4.0 } else { (8.0 * self.stretch).round() })
+    }
+
+    /// Where the phases of one row go, counted from the top. With too few rows, they share the lower half of the last.
+    pub fn phase_row(&self, level: usize) -> Rangef {
+        let top = self.phases.min + self.phases.span() * level.min(self.phase_rows - 1) as f32;
+        let bottom = top + self.phases.span() - if self.phase_rows > 1 { 1.0 } else { 0.0 };
+        Rangef::new(if level < self.phase_rows { top } else { top.midpoint(bottom) }, bottom)
     }
 
     /// The height at which a record of this kind is marked.

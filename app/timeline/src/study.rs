@@ -1,7 +1,7 @@
 //! What one pass over a whole run yields for drawing it.
 
-use clockscope_analysis::{Blame, CriticalPath, Statistics};
-use clockscope_trace::{Recording, Traits};
+use clockscope_analysis::{Blame, CriticalPath, Measure, Statistics};
+use clockscope_trace::{Kind, Lane, Recording, Traits};
 
 /// It stays true of the records that it covers while the run grows.
 pub struct Study {
@@ -10,6 +10,8 @@ pub struct Study {
     pub statistics: Statistics,
     /// `None` for a trace without grants or without wall time.
     pub blame: Option<Blame>,
+    /// By lane, the most phases that were under way at once.
+    overlaps: Vec<usize>,
 }
 
 impl Study {
@@ -18,10 +20,31 @@ impl Study {
         let can_blame = recording.traits().contains(Traits::WALL | Traits::GRANTS);
         let blame = if can_blame { Some(Blame::of(recording, &|_| is_wanted())) } else { None };
         let statistics = Statistics::of(recording, blame.as_ref().and_then(Blame::pace), is_wanted)?;
-        if is_wanted() { Some(Self { records: recording.len(), statistics, blame }) } else { None }
+        let has_phases = statistics.measures().any(|measure| matches!(measure, Measure::Phase(_)));
+        let overlaps = if has_phases { overlaps(recording) } else { Vec::new() };
+        if is_wanted() { Some(Self { records: recording.len(), statistics, blame, overlaps }) } else { None }
+    }
+
+    pub fn phases_at_once(&self, lane: Lane) -> usize {
+        self.overlaps.get(lane.index()).copied().unwrap_or(0)
     }
 
     pub fn path(&self) -> Option<&CriticalPath> {
         self.blame.as_ref().map(Blame::path)
     }
+}
+
+fn overlaps(recording: &Recording) -> Vec<usize> {
+    let mut open = vec![0_usize; recording.names.lane_count()];
+    let mut most = open.clone();
+    for record in recording.iter() {
+        let lane = record.lane.index();
+        match record.kind {
+            Kind::PhaseStart => open[lane] += 1,
+            Kind::Phase => open[lane] = open[lane].saturating_sub(1),
+            _ => continue,
+        }
+        most[lane] = most[lane].max(open[lane]);
+    }
+    most
 }

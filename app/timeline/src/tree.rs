@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Track;
 use crate::view::View;
 use clockscope_analysis::{ParticipantTotals, Report};
 use clockscope_trace::{Lane, Names};
@@ -19,7 +20,19 @@ pub struct Arrangement {
     /// These stay at the top while the rest scroll, whatever the filter.
     pub pinned: Vec<String>,
     pub collapsed: Vec<GroupPath>,
+    /// Instances are folded into one lane, but for these.
+    pub unfolded: Vec<GroupPath>,
     pub sort: SortBy,
+}
+
+impl Arrangement {
+    pub fn set_open(&mut self, group: &Group, is_open: bool) {
+        let list = if group.is_of_instances { &mut self.unfolded } else { &mut self.collapsed };
+        list.retain(|path| *path != group.path);
+        if is_open == group.is_of_instances {
+            list.push(group.path.clone());
+        }
+    }
 }
 
 /// A group's name, after those of the groups that it lies in.
@@ -72,11 +85,16 @@ pub struct Group {
     /// In the order of their numbers.
     pub members: Vec<Lane>,
     pub is_collapsed: bool,
+    /// Whether its members are `name`, `name #2`, `name #3` and so on.
+    pub is_of_instances: bool,
+    /// How many shown groups it lies in.
+    pub depth: usize,
 }
 
 impl Group {
     pub fn name(&self) -> &str {
-        self.path.last().map_or("", |name| name)
+        let name = if self.is_of_instances { self.path.first() } else { self.path.last() };
+        name.map_or("", |name| name)
     }
 
     pub fn has(&self, lane: Lane) -> bool {
@@ -88,6 +106,7 @@ impl Group {
 pub enum Entry {
     Lane { lane: Lane, depth: usize },
     Group(Group),
+    Track(Track),
 }
 
 /// The tree as a list, from the top.
@@ -126,20 +145,56 @@ impl LaneTree {
         tree
     }
 
+    /// Puts each under its lane, or at the top. One whose lane has no row is left out.
+    pub fn with_tracks(mut self, tracks: &[Track], names: &Names) -> Self {
+        for track in tracks.iter().rev() {
+            let is_its_lane = |entry: &Entry| matches!(entry, Entry::Lane { lane, .. } if track.lane.as_deref() == Some(names.lane(*lane)));
+            let index = match self.entries.iter().position(is_its_lane) {
+                Some(index) => index + 1,
+                None if track.lane.is_none() => 0,
+                None => continue,
+            };
+            self.pinned += usize::from(self.pinned > 0 && index <= self.pinned);
+            self.entries.insert(index, Entry::Track(track.clone()));
+        }
+        self
+    }
+
+    /// `within` are all instances of one name.
+    fn add_instances(&mut self, names: &Names, arrangement: &Arrangement, within: &[Lane], depth: usize) {
+        let path = vec![Arc::from(instance_stem(names.lane(within[0]))), Arc::from("#")];
+        let is_collapsed = !arrangement.unfolded.contains(&path) && arrangement.filter.trim().is_empty();
+        let mut members = within.to_vec();
+        members.sort_unstable();
+        self.entries.push(Entry::Group(Group { path, members, is_collapsed, is_of_instances: true, depth }));
+        if !is_collapsed {
+            self.entries.extend(within.iter().map(|lane| Entry::Lane { lane: *lane, depth: depth + 1 }));
+        }
+    }
+
     /// Each group goes where its first member would. `level` counts groups, and `depth` those that are shown.
     fn add(&mut self, names: &Names, arrangement: &Arrangement, lanes: &[Lane], level: usize, depth: usize) {
         /// Deeper groups would leave no room for the names.
         const LEVELS: usize = 6;
         let group_of = |lane: Lane| if level < LEVELS { names.groups(lane).get(level) } else { None };
         let mut members: HashMap<&Arc<str>, Vec<Lane>> = HashMap::new();
+        let mut instances: HashMap<&str, Vec<Lane>> = HashMap::new();
         for lane in lanes {
-            if let Some(group) = group_of(*lane) {
-                members.entry(group).or_default().push(*lane);
+            match group_of(*lane) {
+                Some(group) => members.entry(group).or_default().push(*lane),
+                None => instances.entry(instance_stem(names.lane(*lane))).or_default().push(*lane),
             }
         }
         for &lane in lanes {
             let Some(group) = group_of(lane) else {
-                self.entries.push(Entry::Lane { lane, depth });
+                let stem = instance_stem(names.lane(lane));
+                match instances.get(stem).map(Vec::len) {
+                    Some(FOLDED_FROM..) => {
+                        self.add_instances(names, arrangement, &instances.remove(stem).unwrap_or_default(), depth)
+                    }
+                    Some(_) => self.entries.push(Entry::Lane { lane, depth }),
+                    None => {}
+                }
                 continue;
             };
             match members.remove(group) {
@@ -149,7 +204,13 @@ impl LaneTree {
                     let path = names.groups(lane)[..=level].to_vec();
                     let (is_collapsed, mut sorted) = (arrangement.collapsed.contains(&path), within.clone());
                     sorted.sort_unstable();
-                    self.entries.push(Entry::Group(Group { path, members: sorted, is_collapsed }));
+                    self.entries.push(Entry::Group(Group {
+                        path,
+                        members: sorted,
+                        is_collapsed,
+                        is_of_instances: false,
+                        depth,
+                    }));
                     if !is_collapsed {
                         self.add(names, arrangement, &within, level + 1, depth + 1);
                     }
@@ -163,16 +224,24 @@ impl LaneTree {
     pub fn lanes(&self) -> impl Iterator<Item = Lane> {
         self.entries.iter().filter_map(|entry| match entry {
             Entry::Lane { lane, .. } => Some(*lane),
-            Entry::Group(_) => None,
+            _ => None,
         })
     }
 
     pub fn groups(&self) -> impl Iterator<Item = &Group> {
         self.entries.iter().filter_map(|entry| match entry {
             Entry::Group(group) => Some(group),
-            Entry::Lane { .. } => None,
+            _ => None,
         })
     }
+}
+
+/// Fewer instances than this are easier to read side by side.
+const FOLDED_FROM: usize = 4;
+
+/// `valve` for `valve #12`.
+fn instance_stem(name: &str) -> &str {
+    name.rsplit_once(" #").filter(|(_, number)| number.parse::<u32>().is_ok()).map_or(name, |(stem, _)| stem)
 }
 
 fn passes(names: &Names, lane: Lane, filter: &str) -> bool {

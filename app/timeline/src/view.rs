@@ -6,8 +6,8 @@
 use serde::{Deserialize, Serialize};
 
 pub use crate::PlotKind;
-use crate::{Arrangement, Selection, Viewport};
-use clockscope_analysis::{Breakpoint, changes_up_to};
+use crate::{Arrangement, Selection, Track, Viewport};
+use clockscope_analysis::{Breakpoint, Report, Severity, changes_up_to};
 use clockscope_trace::settings::{Change, ClockMode};
 use clockscope_trace::{Axis, Kind, Lane, Names, Pos, Trace};
 
@@ -18,7 +18,10 @@ pub struct View {
     pub axis: Axis,
     /// `None` fits the whole run.
     pub viewport: Option<Viewport>,
+    /// What the one track shows, while `tracks` is `None`.
     pub plot: PlotKind,
+    /// `None` until a person has added or closed one.
+    pub tracks: Option<Vec<Track>>,
     pub search: String,
     pub range: Option<Selection>,
     /// Whether work that the run did not wait for is dimmed.
@@ -49,13 +52,16 @@ pub struct Bookmark {
     pub note: String,
 }
 
+/// What the drawer under the lanes shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Table {
-    /// Statistics for a real run that has steps, and else the records.
     #[default]
-    Automatic,
+    #[serde(alias = "Automatic")]
+    Shut,
     Records,
     Statistics,
+    Compare,
+    Output,
 }
 
 impl View {
@@ -78,6 +84,24 @@ impl View {
             _ => Axis::Simulated,
         };
         Self { cursor: trace.len().saturating_sub(1), axis, ..Self::default() }
+    }
+
+    /// The plots among the lanes. Until a person chooses, that is the plot of the gravest fault, if this run
+    /// or the `other` that it is compared with has one.
+    pub fn shown_tracks(&self, trace: &Trace, report: &Report, other: Option<&Report>) -> Vec<Track> {
+        if let Some(chosen) = &self.tracks {
+            let offered: Vec<PlotKind> = PlotKind::offered_for(trace, report).collect();
+            return chosen.iter().filter(|track| offered.contains(&track.kind)).cloned().collect();
+        }
+        let has_a_fault_to_plot = |report: &&Report| {
+            report.findings.iter().any(|one| one.severity != Severity::Note && PlotKind::about(one.kind).is_some())
+        };
+        let faulty = [report].into_iter().chain(other).find(has_a_fault_to_plot);
+        let Some(report) = faulty.or(Some(report).filter(|_| self.plot != PlotKind::Automatic)) else {
+            return Vec::new();
+        };
+        let kind = self.plot.settled(trace, report);
+        kind.map(|kind| Track::showing(kind, report)).into_iter().collect()
     }
 
     /// The view that the selected range fills.

@@ -66,7 +66,7 @@ fn saving_after_a_fork_keeps_the_run_that_was_saved() {
 
     let mut window = Window::open(folder.path("mine.clockscope"));
     assert!(window.document().comparison().is_some());
-    window.click("Show run 1");
+    window.choose(&["Show run 1", "Setup"]);
     window.assert_shows(&["the very end"]);
 }
 
@@ -74,12 +74,12 @@ fn saving_after_a_fork_keeps_the_run_that_was_saved() {
 fn forking_twice_keeps_the_original() {
     let mut window = Window::finished("example:key-press");
     let original = window.document().report().clone();
-    for (extension, control) in [(3, "Strict timing"), (1, "Legacy ScheduleNow")] {
+    for (extension, control) in [(3, "Strict timing"), (1, "Real time")] {
         to_extension(&mut window, extension);
         window.click(control);
         window.settle();
     }
-    window.assert_shows(&["As written", "Strict from 900 ms", "Legacy from 400 ms"]);
+    window.assert_shows(&["As written", "Strict from 900 ms", "Real time from 400 ms"]);
     window.click("Show run 1");
     assert_eq!(*window.document().report(), original);
 }
@@ -234,7 +234,7 @@ fn bookmarks_on_a_followed_recording_stay_when_it_grows() {
 
     let mut window = Window::open(&path);
     window.press(Key::B);
-    window.click("Follow the file");
+    window.choose(&["Setup", "Follow the file"]);
     writer.append(&rest).and_then(|()| writer.flush()).unwrap();
     window.until("it has grown", |window| window.document().trace().len() > 20);
     assert_eq!(window.document().view.notes.bookmarks[0].record, 19);
@@ -248,9 +248,9 @@ fn trying_strict_timing_keeps_an_injected_event() {
     window.settle();
     window.run_to_end();
     if window.document().comparison().is_some() {
-        window.click("Stop comparing");
+        window.choose(&["Compare", "Stop comparing"]);
     }
-    window.choose(&["Compare with ▼", "Strict timing on"]);
+    window.choose(&["Add a run", "Compare with strict timing on"]);
     window.until("it is compared", |window| window.document().comparison().is_some());
     window.settle();
     let strict = window.document().comparison().unwrap().report();

@@ -82,7 +82,12 @@ fn seen(document: &Document) -> Vec<Seen> {
         name: run.name().to_owned(),
         records: run.trace().iter().collect(),
         inputs: run.trace().inputs.iter().map(|input| input.text.to_string()).collect(),
-        bookmarks: document.bookmarks_of(run).iter().map(|bookmark| (bookmark.record, bookmark.note.clone())).collect(),
+        bookmarks: document
+            .runs
+            .bookmarks_of(run, &document.view)
+            .iter()
+            .map(|bookmark| (bookmark.record, bookmark.note.clone()))
+            .collect(),
     });
     runs.collect()
 }
@@ -91,7 +96,14 @@ fn seen(document: &Document) -> Vec<Seen> {
 fn assert_nothing_is_gone(before: &[Seen], after: &[Seen], may_be_renamed: bool) {
     assert!(after.len() >= before.len(), "{} runs became {}", before.len(), after.len());
     for (before, after) in before.iter().zip(after) {
-        assert!(may_be_renamed || before.name == after.name, "`{}` became `{}`", before.name, after.name);
+        // A name that says how a run differs follows its changes.
+        let follows_a_change = after.inputs.len() > before.inputs.len() && !before.name.starts_with("name");
+        assert!(
+            may_be_renamed || follows_a_change || before.name == after.name,
+            "`{}` became `{}`",
+            before.name,
+            after.name
+        );
         assert!(after.records.starts_with(&before.records), "`{}` lost records", before.name);
         assert!(after.inputs.starts_with(&before.inputs), "`{}` lost inputs", before.name);
         assert!(
@@ -136,8 +148,8 @@ impl Trial {
 
     fn reopen(&mut self) {
         self.save();
-        let compared = |document: &Document| document.comparison().map(|run| document.number_of(run));
-        let places = |document: &Document| (document.number_of(document.shown()), compared(document));
+        let compared = |document: &Document| document.comparison().map(|run| document.runs.number_of(run));
+        let places = |document: &Document| (document.runs.number_of(document.shown()), compared(document));
         let before = places(self.desk.document());
         self.desk = Desk::start(self.folder.path(SESSION), &self.folder);
         assert_eq!(places(self.desk.document()), before);

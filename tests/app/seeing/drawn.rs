@@ -8,7 +8,7 @@ use clockscope_engine::scenario::Scenario;
 use clockscope_engine::{Engine, Setup, origin_of};
 use clockscope_formats::{Opened, open};
 use clockscope_timeline::view::View;
-use clockscope_timeline::{Density, LaneTree, Mark, Palette, Picture, Plotted, Rows, Scale, Study, Viewport};
+use clockscope_timeline::{Contents, Density, LaneTree, Mark, Palette, Picture, Plotted, Rows, Scale, Study, Viewport};
 use clockscope_trace::{Axis, Kind, Lane, Pos, Trace};
 
 use crate::support::project_file;
@@ -80,7 +80,9 @@ impl Drawn {
 
     pub fn marks_of(&self, scale: Scale, view: &View) -> Marks {
         let tree = Arc::new(LaneTree::new(&self.trace.names, view, &self.report));
-        let mut rows = Rows::new(tree, |lane| self.trace.lane_kinds(lane), Density::Roomy, false, 0.0);
+        let contents =
+            |lane| Contents { kinds: self.trace.lane_kinds(lane), phases_at_once: self.study.phases_at_once(lane) };
+        let mut rows = Rows::new(tree, contents, Density::Roomy, false, 0.0);
         rows.top = Picture::RULER + Picture::CLOCK;
         let requests = Requests::at(&self.trace, view.cursor);
         let picture = Picture {

@@ -209,3 +209,37 @@ fn no_two_labels_overlap_in_any_example_or_fault_on_any_axis_at_any_zoom() {
     }
     assert!(labels_seen > 2000);
 }
+
+#[test]
+fn phases_that_overlap_have_rows_of_their_own() {
+    let run = Drawn::scenario(
+        r#"(until: "1s", participants: [
+        (name: "model", strict: true, every: {"go": "100ms"}, on: {"go": [Ask(to: "arm", phase: "reach", planned: "250ms")]}),
+        (name: "arm"),
+    ])"#,
+    );
+    let marks = run.marks(run.scale(Axis::Simulated, 1.0, 0.0)).lanes;
+    let bars: Vec<_> =
+        marks.iter().filter(|mark| matches!(mark.shape, Shape::Bar(_))).map(|bar| bar.shape.bounds()).collect();
+    assert!(bars.len() >= 9);
+    for (index, bar) in bars.iter().enumerate() {
+        assert!(bars[..index].iter().all(|other| !other.intersects(bar.shrink(0.1))), "{bar:?}");
+    }
+}
+
+#[test]
+fn a_hold_is_drawn_for_as_long_as_it_lasted() {
+    let run = Drawn::log(
+        r#"{"ev":"grant","who":"a","wall":0,"t":0}
+{"ev":"request","who":"a","wall":1000000,"t":5}
+{"ev":"hold","who":"a","wall":2000000,"t":0,"stamp":5}
+{"ev":"grant","who":"a","wall":9000000,"t":5}
+{"ev":"request","who":"a","wall":10000000,"t":9}
+"#,
+    );
+    let scale = run.scale(Axis::Wall, 1.0, 0.0);
+    let marks = run.marks(scale).lanes;
+    let held = marks.iter().find(|mark| matches!(mark.shape, Shape::Hatched(..))).unwrap().shape.bounds();
+    assert_eq!([held.left(), held.right()], [2, 9].map(|millis| scale.x(millis * MS)));
+    assert!(words(&marks).contains(&"held 7 ms"));
+}

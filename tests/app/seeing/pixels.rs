@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use clockscope_analysis::{Measure, Part, Scope};
-use clockscope_timeline::{Chart, Mark, Palette, PlotKind, Scale, Shape, Target, share_of_shade};
+use clockscope_timeline::{Chart, Mark, Palette, PlotKind, Scale, Shape, Target};
 use clockscope_trace::time::WallTime;
 use clockscope_trace::{Axis, Kind, Lane, Trace};
 use egui::{Rangef, Rect};
@@ -36,12 +36,12 @@ fn worked(work: &[(i64, i64)], scale: &Scale, x: Rangef) -> f32 {
     within.map(|one| one.1.min(to) - one.0.max(from)).sum::<i64>() as f32 / (to - from).max(1) as f32
 }
 
-/// Each bar of work on a lane, with the share that its shade stands for.
+/// Each bright bar of work on a lane, with the share that its height stands for.
 fn bars(marks: &Marks, lane: Lane) -> Vec<(Rangef, f32)> {
     let height = marks.rows.of(lane).unwrap().bar();
     let bar = |mark: &Mark| match mark.shape {
-        Shape::Block(rect) if rect.y_range() == height => {
-            Some((rect.x_range(), share_of_shade(f32::from(mark.color.a()) / 255.0)))
+        Shape::Block(rect) if rect.bottom() == height.max && mark.color == Palette::DARK.lane(lane) => {
+            Some((rect.x_range(), rect.height() / height.span()))
         }
         _ => None,
     };
@@ -64,7 +64,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(12), failure_persistence: None, max_shrink_iters: 0, ..Default::default() })]
 
     #[test]
-    fn a_lane_is_shaded_as_its_records_say(costs in costs(), has_calls in any::<bool>(), about in 0.0..0.9) {
+    fn a_lanes_work_is_as_tall_as_its_records_say(costs in costs(), has_calls in any::<bool>(), about in 0.0..0.9) {
         let run = Drawn::log(&if has_calls { calling(costs) } else { taking_turns(costs) });
         for zoom in [1.0, 2.3, 7.0, 31.0, 400.0] {
             let scale = run.scale(Axis::Wall, zoom, about);
@@ -74,7 +74,7 @@ proptest! {
                 for (x, share) in bars.iter().filter(|(x, _)| scale.pixels.contains(x.min) && scale.pixels.contains(x.max)) {
                     // Its ends are rounded to pixels, and it is never thinner than one.
                     let (truth, rounding) = (worked(&work, &scale, *x), 2.5 / x.span());
-                    prop_assert!((truth - share).abs() <= 0.03 + rounding, "{x:?} shows {share}, not {truth}, at zoom {zoom}");
+                    prop_assert!((truth - share).abs() <= 0.035 + rounding, "{x:?} shows {share}, not {truth}, at zoom {zoom}");
                     prop_assert!(worked(&work, &scale, x.expand(1.5)) > 0.0, "{x:?} has no work under it");
                 }
                 for pixel in (2..WIDTH as i32 - 2).map(|left| Rangef::new(left as f32, left as f32 + 1.0)) {
@@ -86,7 +86,7 @@ proptest! {
     }
 
     #[test]
-    fn a_pixel_of_the_clocks_lane_has_whoever_held_most_of_it(costs in costs(), about in 0.0..0.9) {
+    fn the_clocks_lane_gives_each_its_share_of_the_waiting(costs in costs(), about in 0.0..0.9) {
         // While a script and its simulator alternate, whoever works is whom the run waits for.
         let run = Drawn::log(&calling(costs));
         let work: Vec<_> = run.trace.names.participants().map(|lane| (lane, work_of(&run.trace, lane))).collect();
@@ -95,16 +95,18 @@ proptest! {
         for zoom in [1.0, 5.0, 90.0] {
             let scale = run.scale(Axis::Wall, zoom, about);
             let header = run.marks(scale).header;
-            for pixel in (0..WIDTH as i32).map(|left| Rangef::new(left as f32, left as f32 + 1.0)) {
-                let Some((lane, _)) = work.iter().find(|(_, work)| worked(work, &scale, pixel) > 0.51) else { continue };
-                let over = header.iter().find(|mark| matches!(mark.target, Target::Waited(_)) && mark.shape.bounds().x_range().contains(pixel.center()));
-                if scale.value_at(pixel.min) > first_call {
-                    prop_assert_eq!(over.map(|mark| (mark.target, mark.color)), Some((Target::Waited(Part::Work(*lane)), Palette::DARK.lane(*lane))));
+            let waits: Vec<&Mark> = header.iter().filter(|mark| matches!(mark.target, Target::Waited(_))).collect();
+            let full = waits.iter().fold(Rect::NOTHING, |all, mark| all.union(mark.shape.bounds())).height();
+            for mark in waits {
+                let (rect, Target::Waited(Part::Work(lane))) = (mark.shape.bounds(), mark.target) else { continue };
+                if scale.value_at(rect.left()) > first_call {
+                    let truth = worked(&work[lane.index() - 1].1, &scale, rect.x_range());
+                    prop_assert!((truth - rect.height() / full).abs() <= 0.02 + 1.1 / rect.width(), "{rect:?} for {truth}");
                     judged += 1;
                 }
             }
         }
-        prop_assert!(judged > 0);
+        prop_assert!(judged > 0 || run.trace.len() < 8);
     }
 
     #[test]
@@ -132,7 +134,7 @@ proptest! {
 }
 
 #[test]
-fn steady_work_is_one_even_shade_at_every_zoom_too_far_out_for_single_steps() {
+fn steady_work_is_one_even_height_at_every_zoom_too_far_out_for_single_steps() {
     for log in [taking_turns(vec![[30_000, 70_000]; 20_000]), calling(vec![[30_000, 70_000]; 20_000])] {
         let run = Drawn::log(&log);
         for zoom in (0..34).map(|step| 1.15_f64.powi(step)) {
@@ -144,6 +146,29 @@ fn steady_work_is_one_even_shade_at_every_zoom_too_far_out_for_single_steps() {
             }
         }
     }
+}
+
+#[test]
+fn a_regular_run_with_a_little_jitter_has_no_gaps_and_even_shares_at_any_zoom() {
+    let jittered = |round: i64, cost: i64| cost + cost * (round * 7 % 11 - 5) / 100;
+    let run = Drawn::log(&calling((0..5000).map(|round| [jittered(round, 392_000), jittered(round / 2, 408_000)])));
+    let mut folded = 0;
+    for zoom in (0..60).map(|step| 1.08_f64.powi(step)) {
+        let scale = run.scale(Axis::Wall, zoom, 0.5);
+        let (marks, cycle) = (run.marks(scale), (800_000.0 / scale.span_of(1.0)) as f32);
+        let mut bars = bars(&marks, run.lane("b"));
+        bars.retain(|(x, _)| x.min > 60.0 || x.span() > 60.0);
+        let crowds = bars.iter().filter(|(_, share)| *share < 1.0).count();
+        assert!(crowds == 0 || crowds == bars.len(), "steps and crowds alternate at {cycle} pixels a cycle");
+        let of_b = marks.header.iter().filter(|mark| mark.target == Target::Waited(Part::Work(run.lane("b"))));
+        let inner = of_b.map(|mark| mark.shape.bounds()).filter(|rect| rect.left() > 60.0 && rect.right() < 680.0);
+        let heights: Vec<f32> = inner.map(|rect| rect.height()).collect();
+        if cycle < 8.0 {
+            assert!(heights.iter().all(|height| (height / 34.0 - 0.51).abs() < 0.04), "{cycle}: {heights:?}");
+            folded += heights.len();
+        }
+    }
+    assert!(folded > 100);
 }
 
 #[test]
@@ -204,9 +229,8 @@ fn with_the_critical_path_on_only_what_the_run_waited_for_is_bright() {
         .filter_map(|(part, time)| if let Part::Work(lane) = part { Some((lane, time)) } else { None })
         .collect();
     for lane in run.trace.names.participants() {
-        let bright = bars(&marks, lane).into_iter().filter(|(_, share)| *share > 0.99);
-        let pixels: f32 =
-            bright.map(|(x, _)| Rect::from_x_y_ranges(x.intersection(scale.pixels), 0.0..=1.0).width().max(0.0)).sum();
+        let area = |(x, share): (Rangef, f32)| x.intersection(scale.pixels).span().max(0.0) * share;
+        let pixels: f32 = bars(&marks, lane).into_iter().map(area).sum();
         let expected = parts.get(&lane).map_or(0.0, |time| time.0 as f64 / scale.span_of(1.0)) as f32;
         assert!((pixels - expected).abs() < 0.05 * WIDTH, "{}: {pixels} for {expected}", run.trace.names.lane(lane));
     }

@@ -13,6 +13,7 @@ fn window_on_turns(folder: &Folder) -> Window {
     let costs = (0..100).map(|round| [10 * MS, if round == 70 { 900 * MS } else { 30 * MS }]);
     let mut window = Window::open(folder.write("turns.jsonl", taking_turns(costs)));
     window.settle();
+    window.click("Statistics");
     window
 }
 
@@ -21,9 +22,10 @@ fn lanes(window: &Window) -> String {
 }
 
 #[test]
-fn it_opens_on_where_the_time_went_and_the_slow_step_is_one_click_away() {
+fn where_the_time_went_and_the_slow_step_are_each_a_click_away() {
     let folder = Folder::new();
     let mut window = window_on_turns(&folder);
+    window.click("Time");
     window.assert_shows(&["WHERE THE 4.87 s WENT", "b: 100, median 30 ms", "Start with b"]);
     window.click("900 ms at 70 ms");
     let (at, document) = (window.at_cursor(), window.document());
@@ -37,6 +39,7 @@ fn a_slider_predicts_the_wall_time() {
     window.settle();
     let report = window.document().report().clone();
     let gain = report.participants.iter().find(|one| one.name == "physics").unwrap().gain_ns.unwrap();
+    window.click("Where the time went");
     window.control("Speed of physics").focus();
     window.0.run_steps(2);
     (0..5).for_each(|_| window.press(Key::ArrowRight));
@@ -48,6 +51,7 @@ fn a_slider_predicts_the_wall_time() {
 #[test]
 fn a_slider_on_a_scenario_says_what_the_command_line_does() {
     let mut window = Window::finished("example:key-press");
+    window.click("Time");
     window.control("Speed of model").focus();
     window.0.run_steps(2);
     (0..5).for_each(|_| window.press(Key::ArrowRight));
@@ -62,7 +66,9 @@ fn a_hang_is_named_in_the_requests_and_offers_no_speed_up() {
     let mut window = Window::open(project_file("tests/samples/helics/hang.txt"));
     window.settle();
     window.assert_shows(&["solver: hung"]);
-    assert!(!window.text().contains("WHAT IF"));
+    window.click("Time");
+    assert!(window.text().contains("WHERE THE") && !window.text().contains("WHAT IF"));
+    window.click("Now");
     window.press(Key::Home);
     assert!(!window.text().contains("solver: hung"));
 }
@@ -75,6 +81,7 @@ fn of_several_at_work_the_requests_name_the_one_that_the_run_waits_for() {
     let plant = trace.names.find_lane("plant").unwrap();
     let (grant, _) = trace.find(plant, 0..trace.len(), Kind::Grant).nth(15).unwrap();
     window.0.state_mut().apply(Command::GoTo(grant));
+    window.click("Now");
     window.wait_for("The run waits for logger");
     window.assert_shows(&["plant: working"]);
 }
@@ -84,6 +91,7 @@ fn of_two_that_tie_neither_is_named_to_start_with() {
     let folder = Folder::new();
     let mut window = Window::open(folder.write("tie.jsonl", calling([[10 * MS, 10 * MS + 1000]; 50])));
     window.settle();
+    window.click("Time");
     window.assert_shows(&["tie as the bottleneck", "one of them, twice as fast"]);
     assert!(!window.text().contains("Start with"));
 }
@@ -139,7 +147,7 @@ fn lanes_are_filtered_pinned_sorted_dragged_and_collapsed() {
     let copies = lanes(&window).strip_prefix("quick ").unwrap().strip_suffix(" slow").unwrap().to_owned();
     window.click("Group n");
     assert_eq!(lanes(&window), "quick slow");
-    window.choose(&["Group n", "Lanes ▼", "Slowest step"]);
+    window.choose(&["Group n", "Arrange the lanes", "Slowest step"]);
     assert_eq!(lanes(&window), format!("slow {copies} quick"));
 
     let [from, to] = ["Lane quick", "Lane slow"].map(|name| window.control(name).rect().center());
@@ -149,4 +157,17 @@ fn lanes_are_filtered_pinned_sorted_dragged_and_collapsed() {
     window.choose(&["Menu for slow", "Pin"]);
     window.type_into("Filter the lanes", "QUI");
     assert_eq!(lanes(&window), "slow quick");
+}
+
+#[test]
+fn instances_fold_into_one_lane_which_opens() {
+    let folder = Folder::new();
+    let names = ["pump", "valve", "valve #2", "valve #3", "valve #4"];
+    let steps = |who| {
+        format!("{{\"ev\":\"grant\",\"who\":\"{who}\",\"t\":0}}\n{{\"ev\":\"request\",\"who\":\"{who}\",\"t\":9}}\n")
+    };
+    let mut window = Window::open(folder.write("valves.jsonl", names.map(steps).concat()));
+    assert_eq!(lanes(&window), "pump");
+    window.click("Group valve");
+    assert_eq!(lanes(&window), names.join(" "));
 }

@@ -36,7 +36,9 @@ fn markup_in_names_stays_text_and_the_report_loads_nothing() {
     assert_says(&html, &["steps of &lt;img src=", "age of &lt;img src=", "<pre>&lt;img src=", "default-src 'none'"]);
     let ours = "!doctype html head meta title style body h1 h2 h3 p ul li pre article figure div span table tr th td \
                 svg rect text circle polyline polygon";
-    for tag in html.split('<').skip(1).map(|rest| rest.split('>').next().unwrap()) {
+    for tag in
+        html.replace("<!-- Drawn by Clockscope -->", "").split('<').skip(1).map(|rest| rest.split('>').next().unwrap())
+    {
         let name = tag.trim_start_matches('/').split([' ', '/']).next().unwrap();
         assert!(ours.split(' ').any(|known| known == name), "<{tag}>");
         assert!(!["src=", "href=", "url(", " on"].iter().any(|part| tag.contains(part)), "<{tag}>");

@@ -9,6 +9,7 @@ fn listening(wait_for: &str) -> (Window, String) {
     window.choose(&["File", "Listen for programs…"]);
     window.type_into("Address", "127.0.0.1:0");
     window.enter("Wait for", wait_for);
+
     let address = window.document().shown().listening().unwrap().attendance.address.unwrap().to_string();
     window.assert_shows(&[&address, "Waiting for"]);
     (window, address)

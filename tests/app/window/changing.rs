@@ -33,21 +33,20 @@ fn strict_timing_in_mid_run_stops_the_drift_and_replays() {
 }
 
 #[test]
-fn the_clock_the_legacy_switch_a_parameter_and_an_event_all_go_into_the_run() {
+fn the_clock_a_parameter_and_an_event_all_go_into_the_run() {
     let mut window = drifting();
     window.choose(&["Real time", "Real-time options"]);
     window.enter("Real-time speed", "4");
     window.press(Key::Escape);
-    window.choose(&["Owned by", "Owned by screen", "Fast", "Legacy ScheduleNow"]);
+    window.choose(&["Owned by", "Owned by screen", "Fast", "Setup"]);
+    assert!(!window.text().contains("Legacy"), "it has no ScheduleNow");
     window.enter("Value of answer", "9");
     window.assert_shows(&["unit"]);
     window.enter("Value of answer", "9 ms");
     window.choose(&["Menu for screen", "Inject frame"]);
     window.run_to_end();
-    assert_says(
-        &settings_made(&window).join(" "),
-        &["realtime", "4", "owned:screen", "clock=fast", "legacy", "answer=9"],
-    );
+    assert_says(&settings_made(&window).join(" "), &["realtime", "4", "owned:screen", "clock=fast", "answer=9"]);
+    assert_eq!(window.document().shown().name(), "Changed as it ran");
     assert!(window.extensions() > 7);
     assert_eq!(window.document().report().participants[2].events, 8 + 1);
 }
@@ -64,11 +63,12 @@ fn a_change_in_the_past_forks_and_keeps_the_old_run() {
     window.run_to_end();
     assert_eq!((window.extensions(), window.document().comparison().unwrap().report()), (2, &old));
     window.assert_shows(&["Strict from 650 ms", "removes 250 ms of drift"]);
+    window.click("Compare");
     window.click_part("First difference");
     assert!(window.document().cursor() > second && window.at_cursor().sim.0 < 1200 * MS);
     window.click("Swap");
     assert_eq!(*window.document().report(), old);
-    window.assert_shows(&["COMPARED WITH RUN 2"]);
+    assert_eq!(window.document().comparison().unwrap().name(), "Strict from 650 ms");
 }
 
 #[test]
@@ -83,19 +83,18 @@ fn a_change_after_the_end_offers_a_restart() {
 #[test]
 fn one_click_states_what_strict_timing_costs() {
     let mut window = drifting();
-    window.click("Try it with strict timing");
+    window.click("Try strict timing");
     window.wait_for("removes 350 ms of drift; takes 24% more wall time");
-    window.assert_shows(&["waited for keyboard", "waited for coordination"]);
+    window.assert_shows(&["drift 350 ms → 0 ms", "waited for 0 ms → 15 ms"]);
     window.choose(&["Stop comparing", "Show run 1"]);
     assert!(window.document().comparison().is_none());
-    // The list's card and the finding's button, which makes no second run.
-    assert_eq!(window.text().matches("Show run 2").count(), 2);
+    assert!(!window.text().contains("Try strict timing"), "the remedy now leads to the run that was made");
 }
 
 #[test]
 fn the_hunt_finds_bug_376_and_opens_both_sides() {
     let mut window = Window::finished("example:schedule-now");
-    window.choose(&["Legacy ScheduleNow", "Restart now"]);
+    window.choose(&["Setup", "Legacy ScheduleNow", "Restart now"]);
     window.settle();
     window.choose(&["Hunt for the threshold", "Vary epsilon", "Vary packet", "Start the hunt"]);
     window.wait_for("From work = 100 ms");
@@ -124,7 +123,7 @@ fn a_long_hunt_shows_progress_and_can_be_cancelled() {
 #[test]
 fn a_run_that_is_only_paused_does_not_differ_whichever_is_shown() {
     let mut window = Window::finished("example:key-press");
-    window.choose(&["Playback speed", "0.000001×", "Legacy ScheduleNow", "Restart now"]);
+    window.choose(&["Playback speed", "0.000001×", "Restart"]);
     window.pause();
     window.choose(&["Menu for run 1", "Compare with this"]);
     window.settle();

@@ -14,7 +14,16 @@ fn a_session_reopens_as_it_was_left_and_can_be_continued() {
     window.settle();
     window.click("Strict timing");
     window.settle();
-    window.choose(&["+ Breakpoint", "Any extension", "+ Bookmark", "Wall", "Menu for screen", "Hide"]);
+    window.choose(&[
+        "Records",
+        "Setup",
+        "+ Breakpoint",
+        "Any extension",
+        "+ Bookmark",
+        "Wall",
+        "Menu for screen",
+        "Hide",
+    ]);
     window.type_into("Note 1", "it starts here");
     window.type_into("Find", "keyboard");
     window.press_with(Modifiers::COMMAND, Key::S);
@@ -88,10 +97,11 @@ fn a_dropped_profile_names_its_bottleneck_and_is_compared_and_exported() {
     let folder = Folder::new();
     let mut window = Window::open("example:two-models");
     window.0.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(folder.fetch("tests/samples/multirate.txt"))));
+    window.click("Setup");
     window.wait_for("HELICS profile");
     window.settle();
     assert_says(&window.document().report().findings[0].title, &["physics"]);
-    window.choose(&["Compare with ▼", "A file…"]);
+    window.choose(&["Compare", "Compare with a file…"]);
     window.give_path(&folder.fetch("tests/samples/multirate-physics-halved.txt"));
     window.wait_for("Their simulated behaviour is the same.");
     for (item, file, part) in
@@ -109,6 +119,7 @@ fn a_log_without_wall_time_says_so_and_offers_its_runs() {
     let run = "0.000 PROCEDURAL CONFLICT-RESOLUTION\n0.050 PROCEDURAL PRODUCTION-FIRED FIRST\n0.050 ------ Stopped because no events left to process\n";
     let mut window =
         Window::open(folder.write("trace.txt", [run, "Hello!\n", &run.replace("0.050", "0.085")].concat()));
+    window.click("Setup");
     window.assert_shows(&["does not record wall time", "It holds 2 runs"]);
     assert!(egui_kittest::kittest::NodeT::accesskit_node(&window.control("Wall")).is_disabled());
     window.click("1 line not understood");

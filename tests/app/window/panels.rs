@@ -18,7 +18,7 @@ fn a_finding_is_a_link_to_its_record() {
     let mut window = Window::finished("example:hung-sensor");
     let stall = window.document().report().findings[0].clone();
     window.press(Key::Home);
-    window.click(&format!("✗ {}", stall.title));
+    window.choose(&["Findings", &format!("✗ {}", stall.title)]);
     assert_eq!(window.document().cursor(), stall.record);
 }
 
@@ -36,6 +36,7 @@ fn the_state_follows_the_cursor_backwards() {
 #[test]
 fn the_records_table_searches_filters_and_selects() {
     let mut window = Window::finished("example:key-press");
+    window.click("Records");
     window.type_into("Find", "model EXTEND");
     window.assert_shows(&["7 found"]);
     let last = window.positions_of(Kind::Extend)[6];
@@ -49,7 +50,7 @@ fn the_records_table_searches_filters_and_selects() {
 fn breakpoints_stop_a_run_and_are_found_in_both_directions() {
     let mut window = Window::open("example:key-press");
     window.press(Key::Home);
-    window.choose(&["+ Breakpoint", "Drift above"]);
+    window.choose(&["Setup", "+ Breakpoint", "Drift above"]);
     window.enter("Breakpoint value", "120ms");
     window.run_to_end();
     assert_eq!(window.document().cursor(), window.positions_of(Kind::Extend)[2]);
@@ -73,19 +74,21 @@ fn lanes_can_be_moved_hidden_and_shown_again() {
     assert_eq!(lanes(&window), "screen model keyboard");
     window.choose(&["Menu for model", "Hide"]);
     assert_eq!(lanes(&window), "screen keyboard");
-    window.choose(&["Lanes ▼", "Show 1 hidden"]);
+    window.choose(&["Arrange the lanes", "Show 1 hidden"]);
     assert_eq!(lanes(&window), "screen model keyboard");
 }
 
 #[test]
-fn each_plot_can_be_chosen_and_a_click_on_it_moves_the_cursor() {
+fn plots_are_added_and_closed_and_a_click_on_one_moves_the_cursor() {
     let mut window = Window::finished("example:owned-clock");
-    for (plot, line) in [("Simulated vs wall", "— wall time"), ("Speed", "• each advance"), ("Lateness", "— model")]
-    {
-        window.choose(&["Simulated", plot]);
-        window.assert_shows(&[line]);
-    }
-    window.choose(&["Fit", "The plot"]);
+    let plots = |window: &Window| {
+        window.text().lines().filter_map(|line| line.strip_prefix("Plot: ")).collect::<Vec<_>>().join(", ")
+    };
+    assert_eq!(plots(&window), "Lateness");
+    window.choose(&["Simulated", "Plots", "Speed", "Menu for model", "Plot its step cost", "Close Lateness"]);
+    assert_eq!(plots(&window), "Speed, Step cost of model");
+    assert!(window.control("Plot: Step cost of model").rect().top() > window.control("Lane model").rect().bottom());
+    window.choose(&["Fit", "Plot: Speed"]);
     assert_eq!(window.at_cursor().sim.0, 200 * MS);
 }
 
@@ -94,8 +97,8 @@ fn themes_panels_and_help_are_in_the_menus() {
     let mut window = Window::open("example:two-models");
     window.choose(&["View", "Theme", "Light"]);
     assert_eq!(window.0.ctx.theme(), egui::Theme::Light);
-    window.choose(&["View", "Panels", "Records table"]);
-    assert!(!window.text().contains("Record 0:"));
+    window.choose(&["View", "Show or hide the inspector"]);
+    assert!(!window.text().contains("REQUESTS"));
     window.press_with(Modifiers::SHIFT, Key::Questionmark);
     window.assert_shows(&["Shift+→", "Next clock advance"]);
     window.press(Key::Escape);
@@ -106,6 +109,7 @@ fn themes_panels_and_help_are_in_the_menus() {
 #[test]
 fn tab_reaches_the_controls_and_space_works_them() {
     let mut window = Window::open("example:key-press");
+    window.choose(&["Setup", "Records"]);
     let mut reached = Vec::new();
     let wanted = ["File", "Play", "Value of answer", "+ Bookmark", "Find", "Wall", "Menu for model", "Strict timing"];
     for _ in 0..200 {

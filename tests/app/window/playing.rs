@@ -99,7 +99,7 @@ fn the_first_six_examples_say_what_is_wrong_unasked() {
         ("key-press", &["350 ms", "keyboard"][..]),
         ("two-models", &["No fault found."]),
         ("startup-race", &["letter", "screen"]),
-        ("schedule-now", &["Legacy ScheduleNow"]),
+        ("schedule-now", &["behind"]),
         ("owned-clock", &["70 ms", "stage"]),
         ("hung-sensor", &["camera", "stalled"]),
     ] {

@@ -49,10 +49,11 @@ fn a_fork_and_a_bookmarks_change_are_undone_and_redone() {
 #[test]
 fn totals_are_compared_over_the_span_that_both_runs_cover() {
     let mut window = forked();
-    window.assert_shows(&["Over the first 650 ms, which both runs cover.", "changes no event"]);
+    window.click("Compare");
+    window.assert_shows(&["The figures are for the first 650 ms, which both runs reached.", "changes no event"]);
     window.run_to_end();
     window.assert_shows(&["Against run 1, run 2 removes 250 ms of drift"]);
-    assert!(!window.text().contains("both runs cover"));
+    assert!(!window.text().contains("both runs reached"));
 }
 
 #[test]
@@ -72,8 +73,9 @@ fn only_a_forks_parent_becomes_the_comparison_unasked() {
 #[test]
 fn a_scenario_is_made_of_a_log_which_stays_in_the_list() {
     let mut window = Window::open(project_file("tests/samples/multirate.txt"));
-    assert!(!window.text().contains("Real time"), "a log has no clock modes");
-    window.click("Make a scenario of it");
+    window.press(Key::Num2);
+    window.assert_shows(&["A log has already happened."]);
+    window.choose(&["Add a run", "Make a scenario of it"]);
     window.until("it runs", |window| window.document().scenario().is_some());
     assert_eq!(names(&window), ["As recorded", "Fitted scenario"]);
     window.assert_shows(&["Real time", "Lane physics"]);

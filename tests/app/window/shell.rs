@@ -65,10 +65,10 @@ fn the_first_screen_offers_the_three_ways_in() {
 #[test]
 fn a_panel_regains_its_size_when_the_window_does() {
     let mut window = Window::start("example:key-press", Host::default(), [1600.0, 1000.0]);
-    let width = |window: &Window| window.control("Show run 1").rect().width();
+    let width = |window: &Window| window.0.ctx.content_rect().right() - window.control("Now").rect().left();
     let usual = width(&window);
-    let edge = egui::pos2(window.control("Show run 1").rect().right() + 12.0, 800.0);
-    window.point(Modifiers::NONE, &[edge, edge + egui::vec2(30.0, 0.0), edge + egui::vec2(60.0, 0.0)]);
+    let edge = egui::pos2(window.control("Now").rect().left() - 4.0, 700.0);
+    window.point(Modifiers::NONE, &[edge, edge - egui::vec2(30.0, 0.0), edge - egui::vec2(60.0, 0.0)]);
     let dragged = width(&window);
     assert!(dragged > usual + 50.0, "{usual} became {dragged}");
     for (size, is_squeezed) in [([900.0, 560.0], true), ([1600.0, 1000.0], false)] {
@@ -89,16 +89,73 @@ fn the_toolbar_stays_inside_a_small_window() {
 }
 
 #[test]
-fn in_a_low_window_the_plot_and_the_tables_take_turns() {
-    let mut window = Window::start("example:key-press", Host::default(), [1024.0, 640.0]);
-    let open = |window: &Window| ["The plot", "Kinds ▼"].map(|part| window.text().contains(part));
-    window.wait_for("The plot");
-    window.assert_shows(&["Lane model", "Lane keyboard", "Lane screen"]);
-    assert_eq!(open(&window), [true, false]);
-    window.press_with(Modifiers::COMMAND, Key::F);
-    assert!(open(&window) == [false, true] && window.control("Find").is_focused());
-    window.click("Drift");
-    assert_eq!(open(&window), [true, false]);
+fn the_lanes_have_over_half_of_the_window() {
+    for size in [[1440.0, 860.0], [1024.0, 640.0]] {
+        for file in ["example:key-press".to_owned(), project_file("tests/samples/multirate.txt")] {
+            let mut window = Window::start(&file, Host::default(), size);
+            window.pause();
+            let share = window.control("The lanes").rect().area() / (size[0] * size[1]);
+            assert!(share > 0.5, "{share} of {size:?} for {file}");
+        }
+    }
+}
+
+#[test]
+fn no_control_moves_when_a_mode_changes() {
+    const CONTROLS: [&str; 14] = [
+        "Step",
+        "Next advance",
+        "Next finding",
+        "Playback speed",
+        "Fast",
+        "Real time",
+        "Real-time options",
+        "Owned by",
+        "Strict timing",
+        "Simulated",
+        "Plots",
+        "Now",
+        "Setup",
+        "Records",
+    ];
+    for size in [[1440.0, 860.0], [1024.0, 640.0]] {
+        let places = |window: &Window| CONTROLS.map(|name| (name, window.control(name).rect()));
+        let mut window = Window::start("example:key-press", Host::default(), size);
+        window.pause();
+        let first = places(&window);
+        for clicks in [
+            &["Real time"][..],
+            &["Owned by", "Owned by keyboard"],
+            &["Strict timing"],
+            &["Steps"],
+            &["Wall"],
+            &["Records"],
+            &["Playback speed", "Flat out", "Play"],
+        ] {
+            window.choose(clicks);
+            window.settle();
+            assert_eq!(places(&window), first, "after {clicks:?} at {size:?}");
+        }
+        let log = Window::start(project_file("tests/samples/multirate.txt"), Host::default(), size);
+        assert_eq!(places(&log), first, "for a log at {size:?}");
+    }
+}
+
+#[test]
+fn a_remedy_is_found_by_its_name() {
+    let mut window = Window::finished("example:key-press");
+    go(&mut window, "try strict");
+    assert_eq!(window.document().shown().name(), "Strict from 0");
+}
+
+#[test]
+fn news_of_a_save_goes_once_there_is_more_to_save() {
+    let (folder, mut window) = (Folder::new(), Window::finished("example:key-press"));
+    window.press_with(Modifiers::COMMAND, Key::S);
+    window.enter("Path", folder.path("mine").to_str().unwrap());
+    window.wait_for("Saved ");
+    window.press(Key::B);
+    assert!(!window.text().contains("Saved "));
 }
 
 #[cfg(unix)]

@@ -108,3 +108,25 @@ fn the_whole_run_strip_follows_findings_that_change_with_no_new_record() {
     }
     assert!(when_ended > 0);
 }
+
+#[test]
+fn among_many_lanes_the_one_that_a_finding_names_is_in_view() {
+    let folder = Folder::new();
+    let crowd = r#"(until: "9ms", participants: [
+        (name: "n", copies: 200, every: {"e": "1ms"}, on: {"e": []}),
+        (name: "culprit", start: [Schedule("e", "5ms")], on: {"e": [Hang]}),
+    ])"#;
+    let mut window = Window::start(folder.write("crowd.ron", crowd), Default::default(), [1440.0, 860.0]);
+    window.run_to_end();
+    assert!(window.control("The lanes").rect().contains_rect(window.control("Lane culprit").rect()));
+}
+
+#[test]
+fn the_readout_gives_the_time_at_which_the_cursor_stands() {
+    let mut window = Window::open("example:two-models");
+    window.choose(&["Simulated", "Go to the start", "Playback speed", "0.001×", "Play"]);
+    window.until("it is between two records", |window| window.document().head().is_some());
+    window.click("Pause");
+    window.settle();
+    window.assert_shows(&[&format!("simulated {}", clockscope_trace::time::Span(window.document().cursor_value()))]);
+}

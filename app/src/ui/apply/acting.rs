@@ -1,18 +1,19 @@
-//! What each action does, and when it can be done.
+//! What each action does.
 
 use anyhow::Result;
 use egui::Theme;
 
-use crate::files::{ExportFormat, Location};
+use crate::files::ExportFormat;
 use crate::scenario::{Change, ClockMode};
 use crate::trace::{Axis, Traits};
 use crate::ui::actions::Action;
 use crate::ui::app::App;
 use crate::ui::command::Command;
 use crate::ui::dialogs::Dialog;
-use crate::ui::document::{Arrival, Document, Stride};
-use crate::ui::panels::Banner;
+use crate::ui::document::{Arrival, Document};
+use crate::ui::panels::Toast;
 use crate::ui::paths::PathPurpose;
+use crate::view::Table;
 
 /// What a new scenario begins as.
 const STARTER: &str = include_str!("starter.ron");
@@ -28,12 +29,12 @@ impl App {
             Action::OpenTyped => self.apply(Command::TypePath(PathPurpose::Open, None)),
             Action::Reload => self.reload(),
             Action::FollowFile => {
-                self.banners.retain(|banner| *banner != Banner::ChangedOnDisk);
+                self.toasts.retain(|banner| *banner != Toast::ChangedOnDisk);
                 document.follow_log(!document.shown().is_following());
             }
             Action::Recover => {
                 if !self.offer_recoveries() {
-                    self.add_banner(Banner::Done("There is no work to recover.".to_owned()));
+                    self.toasts.add(Toast::Done("There is no work to recover.".to_owned()));
                 }
             }
             Action::Save => self.save(PathPurpose::Session)?,
@@ -44,8 +45,8 @@ impl App {
             Action::Export(format) => self.ask_for_path(PathPurpose::Export(format)),
             Action::ExportTyped => self.apply(Command::TypePath(PathPurpose::Export(ExportFormat::Svg), None)),
             Action::CopyPicture(format) => self.copy_picture(format)?,
-            Action::Record => self.dialog = Some(Dialog::record(document.recorded_request())),
-            Action::RecordAgain => match document.recorded_request() {
+            Action::Record => self.dialog = Some(Dialog::record(document.shown().request().cloned())),
+            Action::RecordAgain => match document.shown().request().cloned() {
                 Some(request) if document.shown().was_recorded_here() && !document.shown().has_recorded_nothing() => {
                     self.record(request, None)?
                 }
@@ -53,7 +54,7 @@ impl App {
                 request => self.dialog = Some(Dialog::record(request)),
             },
             Action::Listen => self.dialog = Some(Dialog::listen(document)),
-            Action::StopPrograms => document.end_programs(),
+            Action::StopPrograms => document.runs.end_programs(),
             Action::Quit => self.quit(),
 
             Action::Undo | Action::Redo => {
@@ -62,40 +63,41 @@ impl App {
                 } else {
                     document.redo()
                 }
-                self.banners.retain(|banner| !matches!(banner, Banner::Removed(_)));
+                self.toasts.retain(|banner| !matches!(banner, Toast::Removed(_)));
             }
             Action::GoAnywhere => self.dialog = Some(Dialog::go()),
             Action::Find => {
-                self.preferences.hides_records = false;
-                self.records.wants_focus = true;
+                document.view.table = Table::Records;
+                self.drawer.focus_search();
             }
             Action::Bookmark => {
                 document.bookmark_cursor();
-                self.preferences.hides_sidebar = false;
+                self.apply(Command::Inspect("Setup"));
             }
             Action::EditScenario => self.editor.is_open = !self.editor.is_open,
 
-            Action::PlayOrPause if document.is_playing() => document.pause(),
+            Action::PlayOrPause if document.is_playing() => document.playback().pause(),
             Action::PlayOrPause | Action::Restart if document.awaits_listening() => self.act(Action::Listen)?,
-            Action::PlayOrPause if document.offered.is_empty() => document.play(),
+            Action::PlayOrPause if document.offered.is_empty() => document.playback().play(),
             Action::PlayOrPause => self.apply(Action::Restart.into()),
+            Action::Restart if document.source().is_a_command() => self.act(Action::RecordAgain)?,
             Action::Restart => self.restart()?,
-            Action::ShiftSpeed(direction) => document.shift_speed(direction),
-            Action::Step(stride, direction) => document.step(stride, direction),
-            Action::GoToStart => document.go_to(0),
-            Action::GoToEnd => document.go_to_live_end(),
+            Action::ShiftSpeed(direction) => document.playback().shift_speed(direction),
+            Action::Step(stride, direction) => document.playback().step(stride, direction),
+            Action::GoToStart => document.playback().go_to(0),
+            Action::GoToEnd => document.playback().go_to_live_end(),
             Action::VerifyReplay => self.verify_replay(),
             Action::MakeScenario => self.make_scenario(),
             Action::Hunt => self.hunt.open(document),
 
             Action::FlipStrict => document.change(strict_flipped(document)),
-            Action::FastClock => set_clock(document, ClockMode::Fast),
-            Action::RealTimeClock => set_clock(document, ClockMode::RealTime(document.real_time_options())),
+            Action::FastClock => self.set_clock(ClockMode::Fast),
+            Action::RealTimeClock => self.set_clock(ClockMode::RealTime(self.document.real_time_options())),
             Action::OwnedClock => {
                 let trace = document.trace();
                 let owner = trace.get(document.focus()).lane.participant().or(trace.names.participants().next());
                 if let Some(owner) = owner.map(|lane| trace.names.lane(lane).to_owned()) {
-                    set_clock(document, ClockMode::Owned(owner));
+                    self.set_clock(ClockMode::Owned(owner));
                 }
             }
 
@@ -110,8 +112,8 @@ impl App {
             }
             Action::CompareFile => self.ask_for_path(PathPurpose::Compare),
             Action::GoToDifference => {
-                if let Some(pos) = document.first_difference() {
-                    document.go_to(pos);
+                if let Some(pos) = document.runs.first_difference() {
+                    document.playback().go_to(pos);
                 }
             }
             Action::SwapRuns => {
@@ -119,36 +121,44 @@ impl App {
                     document.show(other.id());
                 }
             }
-            Action::StopComparing => document.compare_with(None),
+            Action::StopComparing => document.runs.compare_with(None),
 
-            Action::NextAxis => document.set_axis(match document.view.axis {
-                Axis::Simulated if document.trace().traits().contains(Traits::WALL) => Axis::Wall,
-                Axis::Simulated | Axis::Wall => Axis::Steps,
-                Axis::Steps => Axis::Simulated,
-            }),
-            Action::ZoomIn => document.set_viewport(viewport.zoomed(1.5, about)),
-            Action::ZoomOut => document.set_viewport(viewport.zoomed(1.0 / 1.5, about)),
+            Action::NextAxis => {
+                let next = match document.view.axis {
+                    Axis::Simulated if document.trace().traits().contains(Traits::WALL) => Axis::Wall,
+                    Axis::Simulated | Axis::Wall => Axis::Steps,
+                    Axis::Steps => Axis::Simulated,
+                };
+                document.playback().set_axis(next);
+            }
+            Action::ZoomIn => document.playback().zoom_to(Some(viewport.zoomed(1.5, about))),
+            Action::ZoomOut => document.playback().zoom_to(Some(viewport.zoomed(1.0 / 1.5, about))),
             Action::ZoomToRange => {
                 if let Some(range) = document.view.range_viewport(document.trace()) {
-                    document.set_viewport(range);
+                    document.playback().zoom_to(Some(range));
                 }
             }
             Action::PanLeft => self.apply(Command::Pan(viewport.panned(-0.15))),
             Action::PanRight => self.apply(Command::Pan(viewport.panned(0.15))),
             Action::ScrollLanes(direction) => self.timeline.scroll_by_page(direction),
-            Action::Fit => document.view.viewport = None,
+            Action::Fit => document.playback().zoom_to(None),
             Action::Follow => {
                 document.follows = !document.follows;
-                document.keep_cursor_in_view();
+                document.playback().keep_cursor_in_view();
             }
             Action::CriticalPath => {
-                document.view.critical_path = !document.view.critical_path;
+                document.view.critical_path = !(document.view.critical_path && document.view.axis == Axis::Wall);
                 if document.view.critical_path && document.view.axis != Axis::Wall {
-                    document.set_axis(Axis::Wall);
+                    document.playback().set_axis(Axis::Wall);
                 }
             }
             Action::ShowAllLanes => document.annotate(|notes| notes.hidden_lanes.clear()),
             Action::FlipTheme => self.context.set_theme(Theme::from_dark_mode(self.context.theme() == Theme::Light)),
+            Action::FlipInspector => self.preferences.hides_inspector = !self.preferences.hides_inspector,
+            Action::FlipDrawer => {
+                let usual = if document.comparison().is_some() { Table::Compare } else { Table::Records };
+                document.view.table = if document.view.table == Table::Shut { usual } else { Table::Shut };
+            }
             Action::ShowUnread => self.dialog = Some(Dialog::Unread),
             Action::Keys => self.dialog = Some(Dialog::Keys),
             Action::Legend => self.dialog = Some(Dialog::Legend),
@@ -156,64 +166,13 @@ impl App {
         Ok(())
     }
 
-    pub(in crate::ui) fn is_enabled(&self, action: Action) -> bool {
-        let document = &self.document;
-        let is_on_disk = document.files.location.as_ref().and_then(Location::path).is_some();
-        let is_recording = || document.runs().iter().any(|run| run.is_recording());
-        match action {
-            Action::Save
-            | Action::SaveAs
-            | Action::SaveTyped
-            | Action::Export(_)
-            | Action::ExportTyped
-            | Action::Bookmark
-            | Action::CompareFile => !document.files.is_partial,
-            Action::Reload => is_on_disk && !document.shown().is_following(),
-            Action::FollowFile => document.shown().can_be_followed(),
-            Action::Restart
-            | Action::VerifyReplay
-            | Action::EditScenario
-            | Action::SaveScenario
-            | Action::SaveScenarioAs
-            | Action::FlipStrict
-            | Action::FastClock
-            | Action::RealTimeClock
-            | Action::OwnedClock => document.scenario().is_some(),
-            Action::CompareStrict | Action::Hunt => document.is_scripted(),
-            Action::MakeScenario => {
-                let is_real = document.scenario().is_none() && !document.files.is_partial;
-                is_real
-                    && document.trace().traits().contains(Traits::WALL | Traits::GRANTS)
-                    && !document.shown().is_recording()
-            }
-            Action::Record => !is_recording(),
-            Action::RecordAgain => {
-                !is_recording() && !document.files.is_partial && document.recorded_request().is_some()
-            }
-            Action::Listen => !document.is_listening(),
-            Action::StopPrograms => document.is_listening() || is_recording(),
-            Action::Undo => document.can_undo(),
-            Action::Redo => document.can_redo(),
-            Action::ShowNextRun(_) => document.runs().len() > 1,
-            Action::RemoveRun => document.can_remove(document.shown()),
-            Action::Step(Stride::Breakpoint, _) => document.view.notes.breakpoints.iter().any(|(_, is_on)| *is_on),
-            Action::GoToDifference => document.first_difference().is_some(),
-            Action::SwapRuns | Action::StopComparing => document.comparison().is_some(),
-            Action::ZoomToRange => document.view.range.is_some(),
-            Action::CriticalPath => document.trace().traits().contains(Traits::WALL),
-            Action::ShowAllLanes => !document.view.notes.hidden_lanes.is_empty(),
-            Action::ShowUnread => document.trace().origin.unread.count > 0,
-            _ => true,
+    fn set_clock(&mut self, mode: ClockMode) {
+        if self.document.settings().clock != mode {
+            self.change(Change::Clock(mode));
         }
     }
 }
 
 fn strict_flipped(document: &Document) -> Change {
     Change::Strict { who: None, on: Some(!document.is_strict()) }
-}
-
-fn set_clock(document: &mut Document, mode: ClockMode) {
-    if document.settings().clock != mode {
-        document.change(Change::Clock(mode));
-    }
 }

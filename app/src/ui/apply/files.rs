@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use crate::analysis::Severity;
 use crate::files::{self, Content, KnownFile, Location, Watcher};
 use crate::progress::Progress;
 use crate::ui::app::App;
@@ -11,7 +12,7 @@ use crate::ui::command::Command;
 use crate::ui::document::{Arrival, Document, Opened};
 use crate::ui::jobs::JobKind;
 use crate::ui::launch::{Flags, no_flags};
-use crate::ui::panels::Banner;
+use crate::ui::panels::Toast;
 use crate::worker::reread;
 
 impl App {
@@ -37,16 +38,22 @@ impl App {
     }
 
     pub(super) fn recover(&mut self, path: PathBuf) {
-        self.open_with("Recovering".to_owned(), |progress| Opened::recover(path, progress));
+        let copies = path.parent().map(files::abandoned_recoveries).unwrap_or_default();
+        let name = copies.into_iter().find(|copy| copy.path == path).map(|copy| copy.title);
+        self.open_with("Recovering".to_owned(), |progress| {
+            let mut opened = Opened::recover(path, progress)?;
+            opened.files.recovered_name = name;
+            Ok(opened)
+        });
     }
 
     /// Returns whether there are any.
     pub(in crate::ui) fn offer_recoveries(&mut self) -> bool {
         let abandoned = self.host.recovery_folder.as_deref().map(files::abandoned_recoveries).unwrap_or_default();
-        self.banners.retain(|banner| !matches!(banner, Banner::Recoveries(_)));
+        self.toasts.retain(|banner| !matches!(banner, Toast::Recoveries(_)));
         let are_any = !abandoned.is_empty();
         if are_any {
-            self.banners.insert(0, Banner::Recoveries(abandoned));
+            self.toasts.add(Toast::Recoveries(abandoned));
         }
         are_any
     }
@@ -62,12 +69,13 @@ impl App {
             _ => true,
         });
         let is_first = self.document.is_blank();
-        self.banners.retain_mut(|banner| match banner {
-            Banner::Recoveries(abandoned) => {
+        self.inspector.offers_ways_in &= is_first;
+        self.toasts.retain(|banner| match banner {
+            Toast::Recoveries(abandoned) => {
                 abandoned.retain(|copy| Some(&copy.path) != opened.recovered.as_ref());
                 !abandoned.is_empty()
             }
-            Banner::WaysIn | Banner::Hint => is_first,
+            Toast::Hint => is_first,
             _ => false,
         });
         self.saving.forget_document();
@@ -75,6 +83,11 @@ impl App {
         self.document.discard();
         self.document = Document::new(opened, &self.wake, self.host.recovery_folder.clone());
         (self.hunt, self.timeline, self.watcher) = Default::default();
+        // Of a real run that ended well, the first question is where its time went.
+        let report = self.document.report();
+        let is_healthy = report.findings.iter().all(|finding| finding.severity == Severity::Note);
+        let is_for_time = self.document.scenario().is_none() && is_healthy && report.basis.is_some();
+        self.inspector.choose(if is_for_time { "Time" } else { "Now" });
         self.editor.is_open = self.document.view.notes.draft.is_some();
         if let Some(path) = self.document.files.location.as_ref().and_then(Location::path).map(Path::to_owned) {
             self.remember_and_watch(&path);
@@ -92,7 +105,7 @@ impl App {
             return;
         }
         if !self.document.runs().iter().any(|run| run.is_following()) {
-            self.add_banner(Banner::ChangedOnDisk);
+            self.toasts.add(Toast::ChangedOnDisk);
         }
     }
 
@@ -104,7 +117,7 @@ impl App {
     }
 
     pub(super) fn reload(&mut self) {
-        self.banners.retain(|banner| *banner != Banner::ChangedOnDisk);
+        self.toasts.retain(|banner| *banner != Toast::ChangedOnDisk);
         if let Some(log) = self.document.log_file().cloned() {
             let (id, old) = (self.document.shown().id(), (**self.document.trace()).clone());
             self.jobs.start(JobKind::Reload, "Reloading", move |progress| {
@@ -133,7 +146,7 @@ impl App {
     /// Another of the runs in the shown run's log.
     pub(super) fn open_run(&mut self, number: usize) {
         let Some(log) = self.document.log_file().cloned() else { return };
-        if let Some(id) = self.document.run_of_log(number) {
+        if let Some(id) = self.document.runs.run_of_log(number) {
             return self.document.show(id);
         }
         self.jobs.start(JobKind::Make, format!("Opening run {number}"), move |progress| {

@@ -2,6 +2,7 @@
 
 mod acting;
 mod files;
+mod refusing;
 mod runs;
 mod saving;
 mod share;
@@ -15,10 +16,13 @@ use super::dialogs::Dialog;
 use super::document::Arrival;
 use super::jobs::JobKind;
 use super::launch::no_flags;
-use super::panels::Banner;
+use super::panels::Toast;
 use super::paths::PathPurpose;
 use crate::engine::Input;
 use crate::files::remove_recovery;
+use crate::progress::Progress;
+use crate::scenario::{Change, ClockMode};
+use crate::view::Table;
 
 impl App {
     /// Asks first, if it would lose work or end someone's programs.
@@ -60,28 +64,47 @@ impl App {
                 self.dialog = Some(Dialog::path(purpose, &path.unwrap_or_else(|| self.suggested_path(purpose))));
             }
             Command::UsePath(purpose, path) => self.use_path(purpose, path)?,
-            Command::GoTo(pos) => document.go_to(pos),
-            Command::Scrub(pos) => document.scrub(pos),
-            Command::SetAxis(axis) => document.set_axis(axis),
+            Command::GoTo(pos) => document.playback().go_to(pos),
+            Command::Scrub(pos) => document.playback().scrub(pos),
+            Command::SetAxis(axis) => document.playback().set_axis(axis),
             Command::Pan(viewport) => {
                 document.follows = false;
-                document.set_viewport(viewport);
+                document.playback().set_viewport(viewport);
             }
-            Command::Zoom(viewport) => document.set_viewport(viewport),
-            Command::SetPlot(plot) => document.view.plot = plot,
-            Command::SetSpeed(speed) => document.set_speed(speed),
+            Command::Zoom(viewport) => document.playback().zoom_to(Some(viewport)),
+            Command::AddTrack(track) => {
+                let mut tracks = document.tracks();
+                if !tracks.contains(&track) {
+                    tracks.push(track.clone());
+                    document.view.tracks = Some(tracks);
+                    self.timeline.reveal_track(track);
+                }
+            }
+            Command::CloseTrack(track) => {
+                let mut tracks = document.tracks();
+                tracks.retain(|shown| *shown != track);
+                document.view.tracks = Some(tracks);
+            }
+            Command::Inspect(tab) => {
+                self.preferences.hides_inspector = false;
+                self.inspector.choose(tab);
+            }
+            Command::SetSpeed(speed) => document.playback().set_speed(speed),
             Command::Search(text) => document.view.search = text,
             Command::Adjust(edit) => edit(&mut document.view),
             Command::Annotate(edit) => document.annotate(edit),
             Command::ShowRun(id) => document.show(id),
-            Command::CompareWith(id) => document.compare_with(Some(id)),
+            Command::CompareWith(id) => {
+                document.runs.compare_with(Some(id));
+                document.view.table = Table::Compare;
+            }
             Command::RenameRun(id, name) => document.rename(id, &name),
             Command::RemoveRun(id) => {
                 if let Some(name) = document.remove(id) {
-                    self.add_banner(Banner::Removed(name));
+                    self.toasts.add(Toast::Removed(name));
                 }
             }
-            Command::Change(change) => document.change(change),
+            Command::Change(change) => self.change(change),
             Command::Inject { who, event } => document.apply(Input::Inject { who, event }),
             Command::Try(change) => {
                 let parent = document.shown().id();
@@ -93,10 +116,13 @@ impl App {
             }),
             Command::Caught(caught) => self.hunt.caught = Some(*caught),
             Command::OpenPair(pair) => self.open_pair(*pair),
-            Command::CancelCatchingUp => document.cancel_catching_up(),
+            Command::CancelCatchingUp => document.runs.catching_up().into_iter().for_each(Progress::cancel),
             Command::Opened(opened) => self.take_opened(*opened),
             Command::Add(runs) => {
                 for (run, arrival) in runs {
+                    if arrival == Arrival::Compared {
+                        document.view.table = Table::Compare;
+                    }
                     document.add(run, arrival);
                 }
             }
@@ -104,11 +130,11 @@ impl App {
             Command::Reread(id, reread) => document.take_reread(id, *reread),
             Command::ScenarioReread(file, text) => self.take_reread_scenario(file, &text)?,
             Command::SessionSaved { file, revision, kept } => self.session_saved(file, *revision, kept),
-            Command::Contrasted(contrast) => document.take_contrast(*contrast),
-            Command::Tell(text) => self.add_banner(Banner::Done(text)),
+            Command::Contrasted(contrast) => document.runs.take_contrast(*contrast),
+            Command::Tell(text) => self.toasts.add(Toast::Done(text)),
             Command::Complain(text) => {
                 self.stay();
-                self.add_banner(Banner::Problem(text));
+                self.toasts.add(Toast::Problem(text));
             }
             Command::Cancelled => self.stay(),
             Command::Nothing => {}
@@ -116,16 +142,13 @@ impl App {
         Ok(())
     }
 
-    /// News of a thing done takes the place of the last such news, and only so many notices are kept.
-    pub(super) fn add_banner(&mut self, banner: Banner) {
-        const NOTICES_KEPT: usize = 3;
-        self.banners.retain(|old| *old != banner && !matches!(old, Banner::Done(_) | Banner::Removed(_)));
-        self.banners.push(banner);
-        let is_notice = |banner: &Banner| matches!(banner, Banner::Notice(_) | Banner::Problem(_));
-        if self.banners.iter().filter(|banner| is_notice(banner)).count() > NOTICES_KEPT
-            && let Some(oldest) = self.banners.iter().position(is_notice)
+    fn change(&mut self, change: Change) {
+        // The cursor is about to leap, which looks like a fault unless it is explained.
+        if let Change::Clock(ClockMode::Owned(owner)) = &change
+            && self.document.takes_inputs()
         {
-            self.banners.remove(oldest);
+            self.toasts.add(Toast::Done(format!("The clock now goes at once to whatever time {owner} asks for.")));
         }
+        self.document.change(change);
     }
 }

@@ -21,13 +21,14 @@ use crate::ui::command::Command;
 use crate::ui::document::{Arrival, NewRun, Opened, RunId};
 use crate::ui::jobs::JobKind;
 use crate::ui::launch::{Serving, for_window, no_flags};
-use crate::ui::panels::Banner;
+use crate::ui::panels::Toast;
+use crate::view::Table;
 use crate::words::count;
 use crate::worker::Driver;
 
 impl App {
     pub(super) fn restart(&mut self) -> Result<()> {
-        self.banners.retain(|banner| !matches!(banner, Banner::Notice(_)));
+        self.toasts.retain(|banner| !matches!(banner, Toast::Notice(_)));
         match (self.document.shown().listening(), self.document.scenario()) {
             (Some(listening), _) => self.listen(listening.options.clone()),
             (None, Some(scenario)) => self.document.restart(scenario.clone()),
@@ -76,11 +77,12 @@ impl App {
         let setup = for_window(options.admit(&scenario, &setup)?);
         let engine = Engine::new(scenario.clone(), &setup)?;
         // An earlier run may still have the port.
-        self.document.stop_listening_now();
+        self.document.runs.stop_listening_now();
         let driver = Driver::serving(engine, Server::bind(&options, &scenario, &setup)?);
         let serving = Serving { location: None, scenario, setup, options, driver, outputs: Outputs::default() };
         if adds {
             self.document.add(NewRun::serving(serving), Arrival::Shown);
+            self.inspector.choose("Setup");
         } else {
             self.serve(serving);
         }
@@ -93,19 +95,20 @@ impl App {
         opened.files.scenario = location.as_ref().and_then(Location::path).map(KnownFile::as_it_is);
         opened.files.location = location;
         self.take_opened(opened);
+        self.inspector.choose("Setup");
     }
 
     /// Whether a recording joins the open runs, which it does where they are recordings.
     pub(super) fn adds_recordings(&self) -> bool {
         let is_empty = self.document.runs().iter().all(|run| run.has_recorded_nothing());
-        self.document.recorded_request().is_some() && !is_empty
+        self.document.shown().request().is_some() && !is_empty
     }
 
     pub(in crate::ui) fn record(&mut self, request: Request, ended: Option<Sender<Box<Ending>>>) -> Result<()> {
         let run = NewRun::recording(request, ended)?;
         if self.adds_recordings() {
-            self.banners.retain(|banner| !matches!(banner, Banner::Notice(_)));
-            self.document.add(run.named("Recorded again"), Arrival::Shown);
+            self.toasts.retain(|banner| !matches!(banner, Toast::Notice(_)));
+            self.document.add(run, Arrival::Shown);
         } else {
             self.take_opened(run.into());
         }
@@ -136,7 +139,6 @@ impl App {
     }
 
     pub(super) fn try_change(&mut self, change: Change, arrival: Arrival) {
-        self.preferences.hides_sidebar = false;
         let parent = self.document.shown().id();
         if let Some(trial) = self.document.trial(change) {
             self.jobs.start(JobKind::Make, "Running it again", move |progress| {
@@ -148,6 +150,7 @@ impl App {
     pub(super) fn take_trial(&mut self, parent: RunId, trial: NewRun, arrival: Arrival) {
         let has_an_end = trial.has_ended_by_itself();
         self.document.add(trial, arrival);
+        self.document.view.table = Table::Compare;
         if has_an_end {
             self.document.finish_run(parent);
         }
@@ -185,7 +188,7 @@ impl App {
     /// Once a frame.
     pub(in crate::ui) fn compare_runs(&mut self) {
         if self.jobs.find(JobKind::Contrast).is_none()
-            && let Some(contrast) = self.document.contrasting()
+            && let Some(contrast) = self.document.runs.contrasting()
         {
             self.jobs.start(JobKind::Contrast, "Comparing", |progress| {
                 Ok(match contrast(progress) {

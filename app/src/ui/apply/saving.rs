@@ -12,7 +12,7 @@ use crate::ui::command::Command;
 use crate::ui::dialogs::{Stake, system_dialog};
 use crate::ui::document::Revision;
 use crate::ui::jobs::JobKind;
-use crate::ui::panels::Banner;
+use crate::ui::panels::Toast;
 use crate::ui::paths::PathPurpose;
 
 #[derive(Default)]
@@ -45,10 +45,12 @@ impl App {
         let (leaves, ends_programs) = match command {
             Command::Open(_) | Command::Recover(_) | Command::NewFrom(_) | Command::Do(Action::Quit) => (true, true),
             Command::Record(_) if self.adds_recordings() => (false, false),
-            Command::Listen(_) if self.adds_listening() => (false, document.is_listening()),
+            Command::Listen(_) if self.adds_listening() => (false, document.runs.is_any_listening()),
             Command::Record(_) | Command::Listen(_) => (true, true),
             Command::Do(Action::Reload) => (self.reloads_session(), self.reloads_session()),
-            Command::Do(Action::Restart) => (false, document.shown().listening().is_some() && document.is_listening()),
+            Command::Do(Action::Restart) => {
+                (false, document.shown().listening().is_some() && document.runs.is_any_listening())
+            }
             // Work may have been done while it was being read.
             Command::Opened(_) => {
                 let is_as_given_up =
@@ -59,7 +61,7 @@ impl App {
         };
         let stake = Stake {
             unsaved_work: leaves && document.has_unsaved_work(),
-            programs: ends_programs && document.has_programs_running(),
+            programs: ends_programs && document.runs.have_programs_running(),
         };
         if stake.unsaved_work || stake.programs { Some(stake) } else { None }
     }
@@ -68,7 +70,11 @@ impl App {
         let named = match &self.document.files.location {
             Some(Location::File(path)) => path.clone(),
             Some(Location::Example(name)) => name.into(),
-            None => "untitled".into(),
+            None => {
+                // It came from a file's header, so it may not name a folder.
+                let recovered = self.document.files.recovered_name.as_deref().map(std::path::Path::new);
+                recovered.and_then(|name| name.file_name()).unwrap_or("untitled".as_ref()).into()
+            }
         };
         purpose.extension().map(|extension| named.with_extension(extension)).unwrap_or_default()
     }
@@ -123,7 +129,7 @@ impl App {
             PathPurpose::Session => {
                 // What programs do after the save would be lost with the document.
                 if self.saving.after.is_some() {
-                    self.document.end_programs();
+                    self.document.runs.end_programs();
                 }
                 self.saving.wanted = Some(path);
                 self.save_when_ready();
@@ -134,7 +140,7 @@ impl App {
 
     /// Once a frame.
     pub(in crate::ui) fn save_when_ready(&mut self) {
-        if self.jobs.is_writing() || self.saving.wanted.is_some() && self.document.awaits_inputs() {
+        if self.jobs.is_writing() || self.saving.wanted.is_some() && self.document.runs.awaits_inputs() {
             return;
         }
         if let Some(path) = self.saving.wanted.take() {
@@ -153,15 +159,15 @@ impl App {
 
     fn tell_saved(&mut self, file: &KnownFile, kept: Option<PathBuf>) {
         let saved = format!("Saved {}", file.path.display());
-        self.add_banner(match kept {
-            Some(kept) => Banner::Notice(format!("{saved}. What was there before is kept as {}.", kept.display())),
-            None => Banner::Done(saved),
+        self.toasts.add(match kept {
+            Some(kept) => Toast::Notice(format!("{saved}. What was there before is kept as {}.", kept.display())),
+            None => Toast::Saved(saved),
         });
     }
 
     pub(super) fn session_saved(&mut self, file: KnownFile, revision: Revision, kept: Option<PathBuf>) {
         self.tell_saved(&file, kept);
-        if !self.document.mark_saved(revision) {
+        if !self.document.unsaved.mark_saved(revision) {
             return;
         }
         let files = &self.document.files;
@@ -169,12 +175,12 @@ impl App {
         // A scenario or a log stays the file that is watched.
         if opened.is_none_or(|opened| files.session.as_ref().is_some_and(|session| session.path == opened)) {
             self.document.files.location = Some(file.path.clone().into());
-            self.banners.retain(|banner| *banner != Banner::ChangedOnDisk);
+            self.toasts.retain(|banner| *banner != Toast::ChangedOnDisk);
             self.remember_and_watch(&file.path);
         } else {
             self.preferences.remember(&file.path);
         }
-        self.document.forget_log(&file.path);
+        self.document.runs.forget_log(&file.path);
         self.document.files.session = Some(file);
         // It is asked about again if there has been more work since.
         if let Some(command) = self.saving.after.take_if(|_| self.saving.wanted.is_none()) {

@@ -1,4 +1,4 @@
-//! Go to a time, a record, a lane or a run, or do any action by its name.
+//! Go to a time, a record, a lane, a run or a finding, or do any action or remedy by its name.
 
 use egui::{Button, Key, Modifiers, Ui};
 
@@ -8,10 +8,12 @@ use crate::trace::{Axis, Pos, Trace, Traits};
 use crate::ui::actions::{ACTIONS, Action};
 use crate::ui::command::Command;
 use crate::ui::context::Context;
+use crate::ui::panels::remedy_command;
 use crate::ui::widgets::{faint, named, text_field};
 use crate::words::printable;
 
 const OFFERED: usize = 9;
+const FINDINGS_SEARCHED: usize = 4;
 
 #[derive(Default)]
 pub struct Go {
@@ -78,14 +80,25 @@ fn offers(ui: &Ui, panel: &Context<'_>, typed: &str) -> Vec<Offer> {
             }
         }
         for run in document.runs() {
-            let label = format!("Show run {}: {}", document.number_of(run), printable(run.name()));
+            let label = format!("Show run {}: {}", document.runs.number_of(run), printable(run.name()));
             if run.id() != document.shown().id() && matches(&label) {
                 offers.push(Offer { label, key: String::new(), command: Command::ShowRun(run.id()) });
             }
         }
     }
+    for finding in document.report().findings.iter().take(FINDINGS_SEARCHED).filter(|_| !typed.is_empty()) {
+        for (label, command) in finding.remedies.iter().filter_map(|remedy| remedy_command(document, remedy)) {
+            if matches(&format!("remedy {label} {}", finding.title)) && offers.iter().all(|one| one.label != label) {
+                offers.push(Offer { label, key: String::new(), command });
+            }
+        }
+        let label = format!("Go to finding: {}", printable(&finding.title));
+        if matches(&label) {
+            offers.push(Offer::go(label, finding.record));
+        }
+    }
     let mut entries: Vec<_> = ACTIONS.iter().filter(|entry| matches(&entry.label)).collect();
-    entries.retain(|entry| entry.action != Action::GoAnywhere && panel.enabled.contains(&entry.action));
+    entries.retain(|entry| entry.action != Action::GoAnywhere && panel.can(entry.action));
     // A name that begins as typed comes first; with nothing typed, those that have keys do.
     entries.sort_by_key(|entry| (!entry.label.to_lowercase().starts_with(typed), entry.key.is_none()));
     for entry in entries {

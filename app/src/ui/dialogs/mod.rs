@@ -77,7 +77,12 @@ impl Dialog {
             modal = modal.area(Modal::default_area(id).anchor(Align2::CENTER_TOP, [0.0, 56.0]));
         }
         let modal = modal.show(context, |ui| {
-            ui.set_width(if matches!(self, Self::Keys | Self::Unread) { 640.0 } else { 450.0 });
+            let width: f32 = match self {
+                Self::Keys => 900.0,
+                Self::Unread => 640.0,
+                _ => 470.0,
+            };
+            ui.set_width(width.min(context.content_rect().width() - 60.0));
             ui.spacing_mut().item_spacing.y = 8.0;
             self.contents(ui, panel, recent)
         });

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::kept_run::{KeptRun, Records, RunId};
 use super::list::Arrival;
 use super::opened::NewRun;
+use super::source::Ability;
 use super::{Document, naming};
 use crate::analysis::Run;
 use crate::engine::{Checkpoints, Input, Setup};
@@ -20,7 +21,7 @@ use crate::worker::{Order, Start, Update, Worker, drive};
 
 /// A run whose past is being run again.
 pub(super) struct Fork {
-    parent: RunId,
+    pub parent: RunId,
     name: String,
     scenario: Option<Arc<Scenario>>,
     checkpoints: Checkpoints,
@@ -42,28 +43,25 @@ impl Document {
     pub fn takes_inputs(&self) -> bool {
         self.scenario().is_some()
             && !self.awaits_listening()
-            && (self.shown.can_run_on() || self.cursor() + 1 < self.trace().len())
+            && (self.runs.shown.can_run_on() || self.cursor() + 1 < self.trace().len())
     }
 
-    pub(super) fn is_forking(&self) -> bool {
-        self.forks.iter().any(|fork| fork.parent == self.shown.id)
-    }
-
-    /// A fork would cut the real programs off, so with them a change is always from now on.
+    /// Where the source cannot fork, a change is always from now on.
     pub fn would_fork(&self) -> bool {
-        let goes_on = self.is_forking() || self.shown.can_run_on() && (self.is_at_live_end() || self.is_attached());
+        let is_from_now = self.is_at_live_end() || !self.source().can(Ability::Fork);
+        let goes_on = self.runs.is_forking() || self.runs.shown.can_run_on() && is_from_now;
         !goes_on && self.takes_inputs()
     }
 
     pub(in crate::ui) fn apply(&mut self, input: Input) {
         if self.would_fork() {
             let was_playing = self.is_playing();
-            self.pause();
-            self.shown.player.is_playing = was_playing;
+            self.playback().pause();
+            self.runs.shown.player.is_playing = was_playing;
             let start = Start::Fork(Box::new(self.run().clone()), self.cursor() + 1);
-            let checkpoints = self.shown.live.checkpoints.before(self.cursor() + 1);
-            self.forks.push(Fork {
-                parent: self.shown.id,
+            let checkpoints = self.runs.shown.live.checkpoints.before(self.cursor() + 1);
+            self.runs.forks.push(Fork {
+                parent: self.runs.shown.id,
                 name: naming::of_fork(&input, self.trace().place(self.cursor()).sim),
                 scenario: self.scenario().cloned(),
                 checkpoints: checkpoints.clone(),
@@ -71,13 +69,14 @@ impl Document {
                 inputs: 0,
             });
         }
-        let is_taken = if let Some(fork) = self.forks.iter_mut().find(|fork| fork.parent == self.shown.id) {
+        let is_taken = if let Some(fork) = self.runs.forks.iter_mut().find(|fork| fork.parent == self.runs.shown.id) {
             let is_taken = fork.worker.order(Order::Apply(input));
             fork.inputs += u32::from(is_taken);
             is_taken
         } else {
-            self.shown.player.keeps_to_end = true;
-            self.takes_inputs() && self.shown.give(input, &self.wake)
+            self.runs.shown.player.keeps_to_end = true;
+            self.runs.shown.name_after(&input);
+            self.takes_inputs() && self.runs.shown.give(input, &self.wake)
         };
         if !is_taken {
             self.notices.push("That could not be done, since the run is not taking changes now.".to_owned());
@@ -85,15 +84,15 @@ impl Document {
     }
 
     pub(super) fn take_forks(&mut self) {
-        for fork in std::mem::take(&mut self.forks) {
+        for fork in std::mem::take(&mut self.runs.forks) {
             match fork.worker.next_update() {
-                None => self.forks.push(fork),
+                None => self.runs.forks.push(fork),
                 Some(Update::Begins(run)) => self.take_fork(fork, *run),
                 Some(update) => {
                     if let Update::Failed(error) = update {
                         self.notices.push(format!("This run cannot be forked: {error:#}."));
                     }
-                    if let Some(parent) = self.run_mut(fork.parent) {
+                    if let Some(parent) = self.runs.run_mut(fork.parent) {
                         parent.pause();
                     }
                 }
@@ -102,27 +101,29 @@ impl Document {
     }
 
     fn take_fork(&mut self, Fork { parent, name, scenario, checkpoints, worker, inputs }: Fork, run: Run) {
-        let mut fork = KeptRun::new(name, Records::new(run, scenario), None, self.shown.preview.clone());
+        let mut fork = KeptRun::new(name, Records::new(run, scenario), None, self.runs.shown.preview.clone());
         (fork.live.worker, fork.live.inputs_awaited, fork.player.keeps_to_end) = (Some(worker), inputs, true);
         fork.live.checkpoints = checkpoints;
-        if self.shown.id != parent {
+        if self.runs.shown.id != parent {
             self.join(fork, Arrival::Listed);
             return;
         }
-        let player = &self.shown.player;
+        let player = &self.runs.shown.player;
         (fork.player.is_playing, fork.player.goal, fork.player.speeds) =
             (player.is_playing, player.goal, player.speeds);
         let shared = self.view.notes.bookmarks.iter().filter(|bookmark| bookmark.record < fork.trace().len());
         fork.parked.bookmarks = shared.cloned().collect();
         let (selected, viewport) = (self.selected.filter(|pos| *pos < fork.trace().len()), self.view.viewport);
         self.join(fork, Arrival::ForkOf(parent));
-        (self.selected, self.view.viewport, self.shown.player.awaits_verdict) = (selected, viewport, false);
+        (self.selected, self.view.viewport, self.runs.shown.player.awaits_verdict) = (selected, viewport, false);
     }
 
-    pub(in crate::ui) fn cancel_catching_up(&mut self) {
-        if let Some(progress) = self.catching_up() {
-            progress.cancel();
-        }
+    /// Whether a change would apply from here on, rather than fork.
+    fn is_at_live_end(&self) -> bool {
+        let player = &self.runs.shown.player;
+        player.keeps_to_end
+            || self.cursor() + 1 == self.trace().len()
+            || self.runs.stands_still() && self.cursor() >= player.live_from
     }
 
     /// The setup for a run from zero with the settings at the cursor, as far as `scenario` has them.
@@ -156,7 +157,7 @@ impl Document {
         let mut new = NewRun::of_scenario(scenario, setup)?;
         if is_edited {
             new.name = "Edited".to_owned();
-        } else if self.every_run().any(|run| run.name == new.name) && self.trace().names.lane_count() > 1 {
+        } else if self.runs.every_run().any(|run| run.name == new.name) && self.trace().names.lane_count() > 1 {
             new.name.push_str(", again");
         }
         self.add(new, Arrival::Shown);
@@ -168,19 +169,13 @@ impl Document {
         self.is_scripted() && self.scenario().is_some_and(|scenario| scenario.check(change, &[]).is_ok())
     }
 
-    /// The run in the list that is the shown one with only that setting different.
-    pub fn trial_with(&self, change: &Change) -> Option<&KeptRun> {
-        let is_it = |(parent, tried): &(RunId, Change)| *parent == self.shown.id && tried == change;
-        self.others.iter().find(|run| run.trial_of.as_ref().is_some_and(is_it))
-    }
-
     /// The work of making the shown run again, with only that setting different.
     pub(in crate::ui) fn trial(
         &self,
         change: Change,
     ) -> Option<impl FnOnce(&Progress) -> Result<NewRun> + Send + use<>> {
         let (scenario, mut setup) = (self.scenario()?.clone(), self.setup()?.clone());
-        let (parent, recording) = (self.shown.id, (**self.trace()).clone());
+        let (parent, recording) = (self.runs.shown.id, (**self.trace()).clone());
         setup.caps.records = setup.caps.records.min(RECORDS_A_RUN.max(2 * recording.len() as u64));
         Some(move |progress: &Progress| {
             let run = runs::rerun_with(&change, &recording, &scenario, setup, progress)?;
@@ -193,7 +188,7 @@ impl Document {
     /// Has a paused run made to its end, so that all of it can be compared.
     pub(in crate::ui) fn finish_run(&mut self, id: RunId) {
         let wake = self.wake.clone();
-        if let Some(run) = self.run_mut(id)
+        if let Some(run) = self.runs.run_mut(id)
             && run.can_run_on()
         {
             run.pause();

@@ -1,16 +1,13 @@
 //! The second run, drawn as ghosts, and how it differs over the span that both cover.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-
-use super::Document;
 use super::kept_run::{KeptRun, RunId};
+use super::runs::Runs;
 use crate::analysis::{Difference, Report, Run, side_by_side, trade};
 use crate::progress::{Cancelled, Progress};
 use crate::runs;
-use crate::time::{SimTime, Span};
-use crate::timeline::{part_name, parts_of_wall_time};
-use crate::trace::{Axis, Cut, Names, Outcome, Pos};
+use crate::time::SimTime;
+use crate::timeline::LaneChange;
+use crate::trace::{Axis, Cut, Outcome, Pos};
 
 /// What the shown run and the comparison come to, side by side.
 pub struct Contrast {
@@ -22,6 +19,7 @@ pub struct Contrast {
     pub trade: Option<String>,
     /// Each a label, the earlier run's figure and the later's.
     pub rows: Vec<[String; 3]>,
+    pub lanes: Vec<LaneChange>,
 }
 
 /// Which records were compared.
@@ -49,24 +47,7 @@ impl Side {
     }
 }
 
-/// The few parts of the wall time that differ the most, which explain its difference.
-fn changed_waits(runs: [(&Report, &Names); 2]) -> impl Iterator<Item = [String; 3]> {
-    const ROWS: usize = 3;
-    let mut waits: BTreeMap<&str, [Span; 2]> = BTreeMap::new();
-    for (side, (report, names)) in runs.into_iter().enumerate() {
-        for share in parts_of_wall_time(report) {
-            waits.entry(part_name(share.part, names)).or_default()[side] += share.time;
-        }
-    }
-    let mut changed: Vec<_> = waits.into_iter().filter(|(_, [before, after])| before != after).collect();
-    changed.sort_by_key(|(_, [before, after])| Reverse(before.0.abs_diff(after.0)));
-    changed
-        .into_iter()
-        .take(ROWS)
-        .map(|(name, [before, after])| [format!("waited for {name}"), before.to_string(), after.to_string()])
-}
-
-impl Document {
+impl Runs {
     pub fn comparison(&self) -> Option<&KeptRun> {
         self.others.iter().find(|run| Some(run.id) == self.compared)
     }
@@ -97,8 +78,8 @@ impl Document {
     /// The shown run's record at which the two part.
     pub fn first_difference(&self) -> Option<usize> {
         let difference = self.contrast()?.difference.as_ref()?;
-        let at_its_time = || self.trace().first_beyond(Axis::Simulated, difference.sim_ns - 1);
-        Some(difference.record_a.unwrap_or_else(at_its_time).min(self.trace().len() - 1))
+        let at_its_time = || self.shown.trace().first_beyond(Axis::Simulated, difference.sim_ns - 1);
+        Some(difference.record_a.unwrap_or_else(at_its_time).min(self.shown.trace().len() - 1))
     }
 
     /// The work of comparing, if that is due. While a long run grows, it waits for a pause.
@@ -108,7 +89,7 @@ impl Document {
         const QUICK: usize = 50_000;
         let (both, pair) = ([&self.shown, self.comparison()?], self.pair()?);
         let is_quick = both.iter().all(|run| run.trace().len() < QUICK);
-        if !self.lacks_contrast() || !is_quick && !self.is_at_rest() {
+        if !self.lacks_contrast() || !is_quick && !self.are_at_rest() {
             return None;
         }
         let is_open = |run: &KeptRun| run.trace().is_unfinished() || run.is_fed();
@@ -143,7 +124,8 @@ impl Document {
                 }
             }
             let [earlier, later] = if is_later { [1, 0] } else { [0, 1] };
-            let mut contrast = Contrast { pair, difference, until: None, trade: None, rows: Vec::new() };
+            let mut contrast =
+                Contrast { pair, difference, until: None, trade: None, rows: Vec::new(), lanes: Vec::new() };
             if is_cut {
                 contrast.until = Some(SimTime(common));
             }
@@ -151,9 +133,8 @@ impl Document {
                 let trade = trade(&reports[earlier], &reports[later]);
                 contrast.trade = Some(format!("Against {}, {} {trade}.", sides[earlier].label, sides[later].label));
                 contrast.rows = side_by_side(&reports[earlier], &reports[later], 0);
-                contrast
-                    .rows
-                    .extend(changed_waits([earlier, later].map(|side| (&reports[side], &sides[side].run.trace.names))));
+                contrast.rows.retain(|[_, before, after]| before != after);
+                contrast.lanes = LaneChange::between(&reports[earlier], &reports[later]);
             }
             Ok(contrast)
         })

@@ -1,48 +1,83 @@
 //! Which part of the run is in view.
 
-use super::Document;
+use super::playback::Playback;
+use super::runs::Runs;
 use crate::timeline::Viewport;
-use crate::trace::Axis;
+use crate::trace::{Axis, Traits};
+use crate::view::View;
 
 /// While following, the playhead stays this far across the view.
 const FOLLOW_AT: f64 = 0.85;
 
-impl Document {
-    pub fn whole_run(&self) -> Viewport {
-        Viewport::fitting(
-            [self.trace()].into_iter().chain(self.comparison().map(|other| other.trace())),
-            self.view.axis,
-        )
+/// A run that is fed from outside is seen whole for this much wall time, and then rolls at that scale.
+const ROLLS_AFTER: i64 = 4_000_000_000;
+
+impl Runs {
+    /// All of the shown run, and of the one that it is compared with.
+    pub fn whole(&self, axis: Axis) -> Viewport {
+        Viewport::fitting([self.shown.trace()].into_iter().chain(self.comparison().map(|other| other.trace())), axis)
     }
 
-    pub fn viewport(&self) -> Viewport {
-        self.view.viewport.map_or_else(|| self.whole_run(), |viewport| Viewport::zoomed(viewport, 1.0, 0.0))
+    pub(super) fn viewport(&self, view: &View) -> Viewport {
+        view.viewport.map_or_else(|| self.whole(view.axis), |viewport| viewport.zoomed(1.0, 0.0))
+    }
+}
+
+impl Playback<'_> {
+    fn cursor_value(&self) -> i64 {
+        self.runs.shown.cursor_value(self.view)
     }
 
-    /// Where the cursor's line is drawn.
-    pub fn cursor_value(&self) -> i64 {
-        self.head().unwrap_or_else(|| self.trace().place(self.cursor()).on(self.view.axis))
+    /// A person's own choice of scale, which stays.
+    pub(in crate::ui) fn zoom_to(&mut self, viewport: Option<Viewport>) {
+        self.runs.shown.player.rolls = false;
+        match viewport {
+            Some(viewport) => self.set_viewport(viewport),
+            None => self.view.viewport = None,
+        }
     }
 
     pub(in crate::ui) fn set_viewport(&mut self, viewport: Viewport) {
-        let other = self.comparison().map_or(0, |other| other.trace().extent(self.view.axis));
+        let other = self.runs.comparison().map_or(0, |other| other.trace().extent(self.view.axis));
         self.view.viewport =
             Some(viewport.kept_near(self.trace().extent(self.view.axis).max(other).max(self.cursor_value())));
     }
 
+    /// Once a frame: keeps the newest records of a live run in view, at a steady scale.
+    pub(super) fn roll(&mut self) {
+        let (run, axis) = (&self.runs.shown, self.view.axis);
+        if !(run.is_fed() || run.is_attached()) || !run.player.keeps_to_end || !*self.follows {
+            return;
+        }
+        let wall = if run.trace().traits().contains(Traits::WALL) { run.trace().extent(Axis::Wall) } else { 0 };
+        let is_long = wall > ROLLS_AFTER && run.trace().extent(axis) > 0;
+        if run.player.rolls && self.view.viewport.is_none() && is_long {
+            let span = run.trace().extent(axis) as f64 * (ROLLS_AFTER as f64 / wall as f64) / FOLLOW_AT;
+            self.set_viewport(Viewport::placing(self.cursor_value(), FOLLOW_AT, span));
+        }
+        self.follow_head();
+    }
+
+    /// A live run that has ended is seen whole, unless a person has chosen otherwise.
+    pub(super) fn stop_rolling(&mut self) {
+        if self.runs.shown.player.rolls && self.runs.shown.player.keeps_to_end {
+            self.view.viewport = None;
+        }
+    }
+
     /// The cursor stays where it is on screen, and each axis keeps its own zoom.
     pub(in crate::ui) fn set_axis(&mut self, axis: Axis) {
-        let across = self.viewport().share_of(self.cursor_value()).clamp(0.0, 0.98);
-        self.shown.preview.spans[self.view.axis as usize] = self.view.viewport.map(Viewport::span);
+        let across = self.runs.viewport(self.view).share_of(self.cursor_value()).clamp(0.0, 0.98);
+        self.runs.shown.preview.spans[self.view.axis as usize] = self.view.viewport.map(Viewport::span);
         (self.view.axis, self.view.viewport) = (axis, None);
-        if let Some(span) = self.shown.preview.spans[axis as usize] {
+        if let Some(span) = self.runs.shown.preview.spans[axis as usize] {
             self.set_viewport(Viewport::placing(self.cursor_value(), across, span));
         }
     }
 
     pub(super) fn frame_from_start(&mut self) {
         self.view.viewport = None;
-        if let Some(span) = self.shown.preview.spans[self.view.axis as usize] {
+        if let Some(span) = self.runs.shown.preview.spans[self.view.axis as usize] {
             self.set_viewport(Viewport::placing(0, 1.0, span));
         }
     }
@@ -55,22 +90,26 @@ impl Document {
             0.95..1.15 => self.set_viewport(Viewport::placing(self.cursor_value(), FOLLOW_AT, viewport.span())),
             _ => {
                 let left = (self.trace().extent(self.view.axis) - self.cursor_value()) as f64 / viewport.span();
-                let at = if self.can_grow() { 0.5 } else { (0.8 - left).max(0.5) };
+                let at = if self.runs.shown.can_grow() { 0.5 } else { (0.8 - left).max(0.5) };
                 self.set_viewport(Viewport::placing(self.cursor_value(), at, viewport.span()));
             }
         }
     }
 
     pub(super) fn follow_head(&mut self) {
-        let (value, extent) = (self.cursor_value(), self.shown.preview.watchable[self.view.axis as usize]);
+        let (value, extent) = (self.cursor_value(), self.runs.shown.preview.watchable[self.view.axis as usize]);
         // A run that fits in the view has no need to scroll.
         let edge = |viewport: &Viewport| {
-            if viewport.span() >= extent && viewport.share_of(0) >= 0.0 { 0.98 } else { FOLLOW_AT }
+            if !self.runs.shown.is_fed() && viewport.span() >= extent && viewport.share_of(0) >= 0.0 {
+                0.98
+            } else {
+                FOLLOW_AT
+            }
         };
         if let Some(viewport) = self
             .view
             .viewport
-            .filter(|viewport| self.follows && !(0.0..=edge(viewport)).contains(&viewport.share_of(value)))
+            .filter(|viewport| *self.follows && !(0.0..=edge(viewport)).contains(&viewport.share_of(value)))
         {
             self.set_viewport(Viewport::placing(value, edge(&viewport), viewport.span()));
         }

@@ -46,7 +46,7 @@ impl History {
 
 impl Document {
     pub fn can_undo(&self) -> bool {
-        !self.history.undo.is_empty() && self.forks.is_empty()
+        !self.history.undo.is_empty() && self.runs.forks.is_empty()
     }
 
     pub fn can_redo(&self) -> bool {
@@ -76,7 +76,7 @@ impl Document {
     }
 
     pub(in crate::ui) fn annotate(&mut self, change: impl FnOnce(&mut Notes)) {
-        let (id, old) = (self.shown.id, self.view.notes.clone());
+        let (id, old) = (self.runs.shown.id, self.view.notes.clone());
         change(&mut self.view.notes);
         let new = &self.view.notes;
         if *new == old {
@@ -101,35 +101,37 @@ impl Document {
 
     /// `None` if it can no longer be made.
     fn make(&mut self, edit: Edit) -> Option<Edit> {
-        let (was_shown, was_compared) = (self.shown.id, self.compared);
+        let (was_shown, was_compared) = (self.runs.shown.id, self.runs.compared);
         self.history.is_typing = false;
         match edit {
             Edit::Remove { id, shown, compared } => {
-                if !self.every_run().any(|run| run.id == id && self.can_remove(run)) {
+                if !self.runs.every_run().any(|run| run.id == id && self.runs.can_remove(run)) {
                     return None;
                 }
                 self.show(shown);
-                self.compare_with(compared);
+                self.runs.compare_with(compared);
                 let run = Box::new(self.take_out(id)?);
                 Some(Edit::Restore { run, shown: was_shown, compared: was_compared })
             }
             Edit::Restore { run, shown, compared } => {
                 let id = run.id;
-                self.others.push(*run);
+                self.runs.others.push(*run);
                 self.show(shown);
-                self.compare_with(compared);
+                self.runs.compare_with(compared);
                 Some(Edit::Remove { id, shown: was_shown, compared: was_compared })
             }
             Edit::Rename { id, name } => {
-                Some(Edit::Rename { id, name: std::mem::replace(&mut self.run_mut(id)?.name, name) })
+                let run = self.runs.run_mut(id)?;
+                run.is_named_by_hand = true;
+                Some(Edit::Rename { id, name: std::mem::replace(&mut run.name, name) })
             }
             Edit::Notes { id, mut notes } => {
                 self.show(id);
-                if self.shown.id != id {
+                if self.runs.shown.id != id {
                     // It was a placeholder for a scenario with a mistake, which had no bookmarks.
                     notes.bookmarks = self.view.notes.bookmarks.clone();
                 }
-                Some(Edit::Notes { id: self.shown.id, notes: std::mem::replace(&mut self.view.notes, notes) })
+                Some(Edit::Notes { id: self.runs.shown.id, notes: std::mem::replace(&mut self.view.notes, notes) })
             }
         }
     }

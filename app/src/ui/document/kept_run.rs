@@ -1,4 +1,4 @@
-//! One entry of the Runs list: its records, its report, and whatever is still making it.
+//! One run of a document: its records, its report, and whatever is still making it.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::analyst::Analyst;
 use super::player::Player;
 use super::preview::Preview;
-use crate::analysis::{Report, Run};
+use crate::analysis::{Report, Run, changes_up_to};
 use crate::engine::{Checkpoints, Input, Setup};
 use crate::record::Request;
 use crate::remote::{Attendance, ListenOptions};
-use crate::scenario::{Change, Scenario};
-use crate::trace::{Outcome, Pos, Trace};
+use crate::scenario::{Change, Scenario, Settings};
+use crate::trace::{Flags, Kind, Lane, Outcome, Pos, Trace};
 use crate::view::Bookmark;
 use crate::words::count;
 use crate::worker::{Order, Start, Update, Wake, Worker, drive};
@@ -29,6 +29,8 @@ pub(super) fn next_number() -> u64 {
 pub struct KeptRun {
     pub(super) id: RunId,
     pub(super) name: String,
+    /// Whether its name is one that a person typed, or that came in a file.
+    pub(super) is_named_by_hand: bool,
     /// The run that this is a trial of, and the one setting that differs.
     pub(super) trial_of: Option<(RunId, Change)>,
     pub(super) records: Records,
@@ -47,6 +49,8 @@ pub(super) struct Records {
     /// `None` for a log or a recording.
     pub scenario: Option<Arc<Scenario>>,
     pub setup: Option<Setup>,
+    /// For a recording, what it was made with.
+    pub request: Option<Request>,
 }
 
 #[derive(Default)]
@@ -88,9 +92,14 @@ pub struct Listening {
     pub attendance: Attendance,
 }
 
+pub(super) fn request_of(trace: &Trace) -> Option<Request> {
+    Request::from_title(trace.title()).filter(|_| trace.origin.format.as_deref() == Some("recording"))
+}
+
 impl Records {
     pub fn new(run: Run, scenario: Option<Arc<Scenario>>) -> Self {
-        Self { edition: next_number(), setup: Setup::of(&run.trace.origin), scenario, run }
+        let request = request_of(&run.trace);
+        Self { edition: next_number(), setup: Setup::of(&run.trace.origin), request, scenario, run }
     }
 }
 
@@ -99,6 +108,7 @@ impl KeptRun {
         Self {
             id: RunId(next_number()),
             name,
+            is_named_by_hand: false,
             trial_of: None,
             analyst: Analyst::new(report),
             parked: Parked { cursor: records.run.trace.len() - 1, bookmarks: Vec::new() },
@@ -133,6 +143,35 @@ impl KeptRun {
 
     pub fn scenario(&self) -> Option<&Arc<Scenario>> {
         self.records.scenario.as_ref()
+    }
+
+    /// What its program was recorded with.
+    pub fn request(&self) -> Option<&Request> {
+        match &self.live.feed {
+            Feed::Program { request, .. } => Some(request),
+            _ => self.records.request.as_ref(),
+        }
+    }
+
+    /// The settings at the cursor. With real programs they are the newest, since a change always applies from there.
+    pub(super) fn settings_at(&self, cursor: Pos) -> Settings {
+        let (trace, mut settings) = (self.trace(), self.scenario().map(|one| one.settings.clone()).unwrap_or_default());
+        // Those that the run began with hold from its very first record.
+        let begun = trace.iter().take_while(|record| record.lane == Lane::CLOCK && record.kind != Kind::Advance);
+        let initial = begun.take(1000).filter(|record| record.is(Flags::INITIAL)).count();
+        let at = if self.has_programs() { trace.len() } else { cursor.max(initial) };
+        changes_up_to(trace, at).for_each(|change| settings.apply(&change));
+        settings
+    }
+
+    /// Whether real programs make its records right now, at their own pace.
+    pub fn has_programs(&self) -> bool {
+        self.is_attached() || self.is_recording()
+    }
+
+    /// Whether there may yet be records after the last.
+    pub fn can_grow(&self) -> bool {
+        self.can_run_on() || self.is_fed()
     }
 
     pub fn listening(&self) -> Option<&Listening> {
@@ -244,7 +283,7 @@ impl KeptRun {
         }
     }
 
-    /// The same, waiting for them.
+    /// Stops the worker, and blocks until its last records arrive.
     pub(super) fn hang_up_and_wait(&mut self) {
         if let Some(worker) = self.live.worker.take() {
             for update in worker.last_updates().into_iter().chain([Update::Gone]) {

@@ -1,4 +1,10 @@
-//! What is open: a list of runs, and a view of the one that is shown.
+//! What is open. A document is three things, and the view that they share:
+//!
+//! - [`Runs`]: each run with its records, its report, and the [`Source`] that is still making it;
+//! - [`Playback`]: the cursor and the viewport, moving over the shown run;
+//! - [`Unsaved`]: what has changed since the last save, and the recovery copy of that.
+//!
+//! `Document` itself does what takes more than one of them: adding, showing and forking a run, and undoing.
 
 mod analyst;
 mod changes;
@@ -6,7 +12,6 @@ mod comparison;
 mod feeds;
 mod framing;
 mod history;
-mod keeping;
 mod kept_run;
 mod list;
 mod naming;
@@ -14,39 +19,36 @@ mod opened;
 mod playback;
 mod player;
 mod preview;
+mod runs;
+mod source;
 mod stepping;
+mod unsaved;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use self::changes::Fork;
 pub use self::comparison::Contrast;
 use self::history::History;
-use self::keeping::Keeping;
-pub use self::keeping::{Files, Revision};
 pub use self::kept_run::{KeptRun, RunId};
 pub use self::list::Arrival;
 pub use self::opened::{NewRun, Opened};
-pub use self::player::Stride;
-use crate::analysis::{FindingKind, Report, Run, Standing, changes_up_to};
+pub use self::playback::Playback;
+pub use self::player::{Stride, speeds_along};
+pub use self::runs::Runs;
+pub use self::source::{Ability, Source};
+pub use self::unsaved::{Files, Revision, Unsaved};
+use crate::analysis::{FindingKind, Report, Run, Standing};
 use crate::engine::Setup;
 use crate::files::Location;
-use crate::progress::Progress;
 use crate::scenario::{Change, ClockMode, RealTime, Scenario, Settings};
-use crate::trace::{Activity, Axis, Flags, Kind, Kinds, Lane, Pos, Trace, Traits};
+use crate::timeline::{Track, Viewport};
+use crate::trace::{Activity, Axis, Kinds, Lane, Pos, Trace, Traits};
 use crate::view::View;
 use crate::worker::{Wake, Worker};
 
 pub struct Document {
-    shown: KeptRun,
-    others: Vec<KeptRun>,
-    /// One of the others.
-    compared: Option<RunId>,
-    /// As last worked out, perhaps for another pair.
-    contrast: Option<Contrast>,
-    /// Runs that will join the list once their past has been run again.
-    forks: Vec<Fork>,
+    pub runs: Runs,
     /// Changes made after the shown run had ended, which wait for a restart.
     pub offered: Vec<Change>,
 
@@ -57,7 +59,7 @@ pub struct Document {
     pub follows: bool,
 
     pub files: Files,
-    keeping: Keeping,
+    pub(super) unsaved: Unsaved,
     history: History,
     notices: Vec<String>,
     wake: Wake,
@@ -74,27 +76,23 @@ impl Document {
         let shown = shown.start(wake);
         others.extend(later.into_iter().map(|run| run.start(wake)));
         let mut document = Self {
-            shown,
-            others,
-            compared: None,
-            contrast: None,
-            forks: Vec::new(),
+            runs: Runs::new(shown, others),
             offered: Vec::new(),
             view,
             selected: None,
             follows: true,
             files,
-            keeping: Keeping::new(recovery_folder, recovered.clone()),
+            unsaved: Unsaved::new(recovery_folder, recovered.clone()),
             history: History::default(),
             notices,
             wake: wake.clone(),
         };
         document.unpark();
         if let Some(other) = compared.and_then(|index| document.runs().get(index).map(|run| run.id)) {
-            document.compare_with(Some(other));
+            document.runs.compare_with(Some(other));
         }
         if recovered.is_none() {
-            document.mark_saved(document.revision());
+            document.unsaved.mark_saved(document.revision());
         }
         if is_new {
             document.watch_from_start();
@@ -105,35 +103,79 @@ impl Document {
     }
 
     pub fn shown(&self) -> &KeptRun {
-        &self.shown
+        &self.runs.shown
+    }
+
+    /// In the order in which they were made.
+    pub fn runs(&self) -> Vec<&KeptRun> {
+        self.runs.in_order()
+    }
+
+    pub fn comparison(&self) -> Option<&KeptRun> {
+        self.runs.comparison()
+    }
+
+    pub fn source(&self) -> Source {
+        self.runs.shown.source()
+    }
+
+    pub(super) fn playback(&mut self) -> Playback<'_> {
+        let Self { runs, view, selected, follows, offered, notices, wake, .. } = self;
+        Playback { runs, view, selected, follows, offered, notices, wake }
+    }
+
+    pub fn is_playing(&self) -> bool {
+        self.runs.shown.is_playing()
+    }
+
+    pub fn speed(&self) -> f64 {
+        self.runs.shown.speed(&self.view)
+    }
+
+    /// Where the playhead is along the axis in view, if that is past the cursor's record.
+    pub fn head(&self) -> Option<i64> {
+        self.runs.shown.head(&self.view)
+    }
+
+    /// Where the cursor's line is drawn.
+    pub fn cursor_value(&self) -> i64 {
+        self.runs.shown.cursor_value(&self.view)
+    }
+
+    pub fn tracks(&self) -> Vec<Track> {
+        self.view.shown_tracks(self.trace(), self.report(), self.comparison().map(KeptRun::report))
+    }
+
+    pub fn viewport(&self) -> Viewport {
+        self.runs.viewport(&self.view)
     }
 
     /// It always has at least one record.
     pub fn trace(&self) -> &Trace {
-        self.shown.trace()
+        self.runs.shown.trace()
     }
 
     pub fn run(&self) -> &Run {
-        &self.shown.records.run
+        &self.runs.shown.records.run
     }
 
     /// A little behind the run while that grows.
     pub fn report(&self) -> &Report {
-        self.shown.report()
+        self.runs.shown.report()
     }
 
     /// Changes whenever another run is shown, so that panels know to forget what they have worked out.
     pub fn run_id(&self) -> u64 {
-        self.shown.records.edition
+        self.runs.shown.records.edition
     }
 
     /// `None` for a log or a recording.
     pub fn scenario(&self) -> Option<&Arc<Scenario>> {
-        self.shown.scenario()
+        self.runs.shown.scenario()
     }
 
     pub fn setup(&self) -> Option<&Setup> {
-        self.shown.records.setup.as_ref()
+        self.runs.shown.records.setup.as_ref()
     }
 
     pub fn cursor(&self) -> Pos {
@@ -165,42 +207,34 @@ impl Document {
         match (&self.files.session, &self.files.location) {
             (Some(session), _) => Location::File(session.path.clone()).short_name(),
             (None, Some(location)) => location.short_name(),
-            (None, None) => self.title(),
+            (None, None) => self.files.recovered_name.clone().unwrap_or_else(|| self.title()),
         }
     }
 
     /// Whether there may yet be records after the last.
     pub fn can_grow(&self) -> bool {
-        self.shown.can_run_on() || self.shown.is_fed()
+        self.runs.shown.can_grow()
     }
 
     /// A scenario with remote participants that has not been started with Listen.
     pub fn awaits_listening(&self) -> bool {
-        self.shown.awaits_listening()
+        self.runs.shown.awaits_listening()
     }
 
     /// Whether real programs may be taking part in the shown run right now.
     pub fn is_attached(&self) -> bool {
-        self.shown.is_attached()
+        self.runs.shown.is_attached()
     }
 
     /// Whether the shown run can be made again with no real program.
     pub fn is_scripted(&self) -> bool {
-        self.scenario().is_some_and(|scenario| scenario.remotes().is_empty()) && !self.shown.has_listened()
+        self.scenario().is_some_and(|scenario| scenario.remotes().is_empty()) && !self.runs.shown.has_listened()
     }
 
     /// The settings at the cursor, with any that wait for a restart.
     pub fn settings(&self) -> Settings {
-        let mut settings = self.scenario().map(|scenario| scenario.settings.clone()).unwrap_or_default();
-        // Those that the run began with hold from its very first record.
-        let begun = self
-            .trace()
-            .iter()
-            .take_while(|record| record.lane == Lane::CLOCK && record.kind != Kind::Advance)
-            .take(1000);
-        let initial = begun.filter(|record| record.is(Flags::INITIAL)).count();
-        let at = if self.is_attached() { self.trace().len() } else { self.cursor().max(initial) };
-        changes_up_to(self.trace(), at).chain(self.offered.iter().cloned()).for_each(|change| settings.apply(&change));
+        let mut settings = self.runs.shown.settings_at(self.cursor());
+        self.offered.iter().for_each(|change| settings.apply(change));
         settings
     }
 
@@ -214,7 +248,8 @@ impl Document {
 
     /// Whether everyone that strict timing matters to has it, at the cursor.
     pub fn is_strict(&self) -> bool {
-        let (settings, Some(scenario)) = (self.settings(), self.scenario()) else { return false };
+        let settings = self.settings();
+        let Some(scenario) = self.scenario() else { return settings.strict == Some(true) };
         let mut syncers = scenario.names.participants().filter(|lane| scenario.can_sync(*lane)).peekable();
         if syncers.peek().is_none() {
             return settings.strict == Some(true);
@@ -233,30 +268,13 @@ impl Document {
 
     /// What a lane has or is about to have, so that its height does not jump as the run grows.
     pub fn lane_kinds(&self, lane: Lane) -> Kinds {
-        let foreseen = self.shown.preview.lane_kinds.get(lane.index()).copied().unwrap_or_default();
+        let foreseen = self.runs.shown.preview.lane_kinds.get(lane.index()).copied().unwrap_or_default();
         self.trace().lane_kinds(lane).union(foreseen)
     }
 
     /// As the editor has it.
     pub fn scenario_text(&self) -> &str {
         self.view.notes.draft.as_deref().or(self.scenario().map(|scenario| scenario.text.as_str())).unwrap_or_default()
-    }
-
-    /// The progress of running the past again, while that is under way.
-    pub fn catching_up(&self) -> Option<&Progress> {
-        let workers = self.forks.iter().map(|fork| &fork.worker).chain(&self.shown.live.worker);
-        workers.map(|worker| &worker.catching_up).find(|progress| progress.fraction().is_some())
-    }
-
-    /// Whether something that the person did has yet to show in the records.
-    pub fn awaits_inputs(&self) -> bool {
-        !self.forks.is_empty() || self.every_run().any(|run| run.live.inputs_awaited > 0 || run.is_ending())
-    }
-
-    /// Whether nothing is under way, in the window or on another thread.
-    pub fn is_at_rest(&self) -> bool {
-        let is_done = |run: &KeptRun| run.analyst.is_up_to_date() && (!run.player.is_worker_told || run.is_attached());
-        self.stands_still() && self.every_run().all(is_done)
     }
 
     pub(super) fn take_notices(&mut self) -> Vec<String> {
@@ -266,13 +284,13 @@ impl Document {
     /// Takes in what the workers have made, and moves the cursor on. Returns whether there is more to do at once.
     pub(super) fn keep_up(&mut self) -> bool {
         self.take_forks();
-        if self.shown.is_fed() && self.cursor() + 1 == self.trace().len() {
-            self.shown.player.keeps_to_end = true;
+        if self.runs.shown.is_fed() && self.cursor() + 1 == self.trace().len() {
+            self.runs.shown.player.keeps_to_end = true;
         }
-        let (began, was_recording) = (Instant::now(), self.shown.is_recording());
-        let had_nothing = self.shown.has_recorded_nothing();
+        let (began, was_recording) = (Instant::now(), self.runs.shown.is_recording());
+        let had_nothing = self.runs.shown.has_recorded_nothing();
         let (mut is_behind, mut news) = (false, Vec::new());
-        for run in [&mut self.shown].into_iter().chain(&mut self.others) {
+        for run in [&mut self.runs.shown].into_iter().chain(&mut self.runs.others) {
             while let Some(update) = run.live.worker.as_ref().and_then(Worker::next_update) {
                 let left = run.take_in(update);
                 // What follows may be for another run.
@@ -290,15 +308,17 @@ impl Document {
         for (id, update) in news {
             self.take_news(id, update);
         }
-        if had_nothing && !self.shown.has_recorded_nothing() {
+        if had_nothing && !self.runs.shown.has_recorded_nothing() {
             let has_wall = self.trace().traits().contains(Traits::WALL);
-            self.set_axis(if has_wall { Axis::Wall } else { Axis::Simulated });
+            self.playback().set_axis(if has_wall { Axis::Wall } else { Axis::Simulated });
         }
-        if was_recording && !self.shown.is_recording() {
-            self.shown.player.awaits_verdict = self.shown.player.keeps_to_end;
+        if was_recording && !self.runs.shown.is_recording() {
+            self.runs.shown.player.awaits_verdict = self.runs.shown.player.keeps_to_end;
+            self.playback().stop_rolling();
         }
-        self.play_on();
-        self.select_verdict();
+        self.playback().play_on();
+        self.playback().roll();
+        self.playback().select_verdict();
         is_behind
     }
 }

@@ -1,11 +1,14 @@
 //! A run's name, which says what differs, and its result in a few words.
 
-use super::kept_run::KeptRun;
+use std::path::Path;
+
+use super::kept_run::{KeptRun, request_of};
 use crate::analysis::{Severity, total_drift};
 use crate::engine::{Input, Setup};
+use crate::record::Request;
 use crate::scenario::{Change, ClockMode};
 use crate::time::{SimTime, Span};
-use crate::trace::{Kind, Origin, Outcome};
+use crate::trace::{Axis, Kind, Outcome, Trace};
 
 fn setting(change: &Change) -> String {
     match change {
@@ -47,8 +50,18 @@ pub(super) fn of_setup(setup: &Setup) -> String {
     }
 }
 
+/// Its command, without the folders.
+pub(super) fn of_request(request: &Request) -> String {
+    let words = request.command.iter().map(|word| Path::new(word).file_name().unwrap_or(word).to_string_lossy());
+    words.collect::<Vec<_>>().join(" ")
+}
+
 /// For a run that came with no name.
-pub(super) fn of_origin(origin: &Origin) -> String {
+pub(super) fn of_trace(trace: &Trace) -> String {
+    if let Some(request) = request_of(trace) {
+        return of_request(&request);
+    }
+    let origin = &trace.origin;
     match (Setup::of(origin), origin.run) {
         (Some(setup), _) => of_setup(&setup),
         (None, Some((run, _))) => format!("Run {run} of the log"),
@@ -56,7 +69,23 @@ pub(super) fn of_origin(origin: &Origin) -> String {
     }
 }
 
+/// For a run that is changed as it goes.
+const CHANGED: &str = "Changed as it ran";
+
 impl KeptRun {
+    /// Keeps a name that we gave true, once the run has been given an input. A person's own name stays.
+    pub(super) fn name_after(&mut self, input: &Input) {
+        if !matches!(input, Input::Change(_) | Input::Inject { .. }) || self.is_named_by_hand {
+            return;
+        }
+        let change = of_fork(input, SimTime(self.trace().extent(Axis::Simulated)));
+        self.name = match self.name.as_str() {
+            "As written" | "As written, again" => change,
+            name if name == CHANGED || name.contains(", then ") => CHANGED.to_owned(),
+            name => format!("{name}, then {change}"),
+        };
+    }
+
     pub fn result(&self) -> String {
         let report = self.report();
         let (sim, drift) = (SimTime(report.sim_ns), Span(total_drift(report)));

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow};
 use crossbeam_channel::Sender;
 
-use super::keeping::Files;
 use super::kept_run::{Feed, KeptRun, Listening, Records, RunId};
 use super::naming;
 use super::preview::Preview;
+use super::unsaved::Files;
 use crate::analysis::{Report, Run};
 use crate::engine::{Checkpoints, Engine, Setup, origin_of};
 use crate::files::{self, Content, KnownFile, LoadedRun, LoadedRuns, Location, Outputs};
@@ -46,7 +46,7 @@ impl NewRun {
     pub(super) const BLANK: &str = "(participants: [])";
 
     fn begun(run: Run, scenario: Option<Arc<Scenario>>, view: View, preview: Preview) -> Self {
-        let name = naming::of_origin(&run.trace.origin);
+        let name = naming::of_trace(&run.trace);
         Self {
             name,
             trial_of: None,
@@ -95,13 +95,19 @@ impl NewRun {
     pub fn recording(request: Request, ended: Option<Sender<Box<Ending>>>) -> Result<Self> {
         let recorder = record::start(&request)?;
         let (run, view) = (nothing_yet(&recorder, &request), View::default());
+        let name = naming::of_request(&request);
         let feed = Feed::Program {
             request: Box::new(request),
             session: recorder.session_path().to_owned(),
             is_in_a_file: true,
         };
         let work: Work = Box::new(move |_, link| relay(&recorder, ended, link));
-        Ok(Self { work: Some((feed, work)), is_in_a_file: true, ..Self::begun(run, None, view, Preview::blind()) })
+        Ok(Self {
+            name,
+            work: Some((feed, work)),
+            is_in_a_file: true,
+            ..Self::begun(run, None, view, Preview::blind())
+        })
     }
 
     /// For one that has been made.
@@ -141,6 +147,7 @@ impl NewRun {
 
     pub(super) fn start(self, wake: &Wake) -> KeptRun {
         let mut run = KeptRun::new(self.name, Records::new(self.run, self.scenario), self.report, self.preview);
+        run.is_named_by_hand = self.is_in_a_file && run.name != naming::of_trace(run.trace());
         (run.parked.cursor, run.parked.bookmarks) = (self.view.cursor, self.view.notes.bookmarks);
         (run.live.listening, run.live.log, run.trial_of) = (self.listening, self.log, self.trial_of);
         run.live.log_is_a_folder = run.live.log.as_deref().and_then(files::bag_folder).is_some();

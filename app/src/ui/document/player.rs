@@ -2,8 +2,11 @@
 
 use std::time::Instant;
 
+use super::kept_run::KeptRun;
 use super::preview::Preview;
-use crate::trace::{Axis, Pos, Trace};
+use crate::scenario::ClockMode;
+use crate::trace::{Axis, Pos, Trace, Traits};
+use crate::view::View;
 use crate::worker::Pace;
 
 /// Seconds of the axis for each real second; infinity is flat out.
@@ -75,6 +78,8 @@ pub(super) struct Player {
     pub awaits_verdict: bool,
     /// From here on, the records came from the engine's last step.
     pub live_from: Pos,
+    /// Whether the view of a run that is fed from outside sets its own scale, as it does until a person zooms.
+    pub rolls: bool,
 }
 
 impl Player {
@@ -100,6 +105,7 @@ impl Player {
             pauses_awaited: 0,
             awaits_verdict: false,
             live_from: trace.len() - 1,
+            rolls: true,
         }
     }
 
@@ -153,4 +159,38 @@ impl Player {
         }
         from
     }
+}
+
+impl KeptRun {
+    pub fn is_playing(&self) -> bool {
+        self.player.is_playing || self.player.goal.is_some()
+    }
+
+    /// Which speed applies, and the axis that it is measured along. In real time the clock sleeps
+    /// through simulated time, so its speed goes by the wall, and 1× is the machine's own clock.
+    pub(super) fn speed_slot(&self, view: &View) -> (usize, Axis) {
+        let is_in_real_time = || matches!(self.settings_at(view.cursor).clock, ClockMode::RealTime(_));
+        match view.axis {
+            Axis::Steps => (2, Axis::Steps),
+            _ if self.trace().traits().contains(Traits::WALL) && is_in_real_time() => (0, Axis::Wall),
+            axis => (axis as usize, axis),
+        }
+    }
+
+    pub(super) fn speed(&self, view: &View) -> f64 {
+        self.player.speeds[self.speed_slot(view).0]
+    }
+
+    pub(super) fn head(&self, view: &View) -> Option<i64> {
+        self.player.head_on(view.axis).filter(|head| *head > self.trace().place(view.cursor).on(view.axis))
+    }
+
+    pub(super) fn cursor_value(&self, view: &View) -> i64 {
+        self.head(view).unwrap_or_else(|| self.trace().place(view.cursor).on(view.axis))
+    }
+}
+
+/// The speeds on offer for an axis, from the slowest.
+pub fn speeds_along(axis: Axis) -> &'static [f64] {
+    if axis == Axis::Steps { RECORD_SPEEDS } else { TIME_SPEEDS }
 }

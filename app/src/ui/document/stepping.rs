@@ -4,24 +4,24 @@ use std::ops::Range;
 
 use clockscope_core::Severity;
 
-use super::Document;
+use super::playback::Playback;
 use super::player::{Goal, Stride};
-use crate::analysis::Direction;
+use crate::analysis::{Direction, Finding, FindingKind};
 use crate::trace::{Kind, Kinds, Lane, Pos};
 use crate::worker::{Order, Pace};
 
-impl Document {
+impl Playback<'_> {
     pub(in crate::ui) fn step(&mut self, stride: Stride, direction: Direction) {
         // A key held down must not cancel the step that is on its way.
-        if self.shown.player.goal.is_some() && direction == Direction::Forward {
+        if self.runs.shown.player.goal.is_some() && direction == Direction::Forward {
             return;
         }
         let cursor = self.cursor();
         self.pause();
-        self.shown.player.keeps_to_end = false;
+        self.runs.shown.player.keeps_to_end = false;
         match direction {
-            Direction::Forward if self.is_forking() => {
-                self.shown.player.goal = Some(Goal { stride, searched: cursor + 1 })
+            Direction::Forward if self.runs.is_forking() => {
+                self.runs.shown.player.goal = Some(Goal { stride, searched: cursor + 1 })
             }
             Direction::Forward => self.pursue(Goal { stride, searched: cursor + 1 }),
             Direction::Back => {
@@ -42,7 +42,7 @@ impl Document {
             Stride::Finding => (Kinds::NOTABLE, None),
             // A log with no clock of its own still has grants.
             Stride::Advance
-                if self.scenario().is_none() && !self.trace().lane_kinds(Lane::CLOCK).has(Kind::Advance) =>
+                if self.runs.shown.scenario().is_none() && !self.trace().lane_kinds(Lane::CLOCK).has(Kind::Advance) =>
             {
                 (Kind::Grant.into(), None)
             }
@@ -66,18 +66,26 @@ impl Document {
                     .first(trace.notables()[index(range.start)..index(range.end.max(range.start))].iter())
                     .map(|pos| *pos as Pos);
                 // A note is no place to stop on the way to a fault, but may be all that there is.
-                let findings = &self.report().findings;
-                let has_only_notes =
-                    !self.can_grow() && findings.first().is_some_and(|first| first.severity == Severity::Note);
+                let findings = &self.runs.shown.report().findings;
+                let has_only_notes = !self.runs.shown.can_grow()
+                    && findings.first().is_some_and(|first| first.severity == Severity::Note);
                 let worth_a_stop =
                     findings.iter().filter(|finding| has_only_notes || finding.severity < Severity::Note);
-                nearest(
-                    &mut worth_a_stop.map(|finding| finding.record).filter(|pos| range.contains(pos)).chain(notable),
-                )
+                // A bottleneck's own record is a typical step, and its longest says more.
+                let place_of = |finding: &Finding| match finding.kind {
+                    FindingKind::Bottleneck => self.longest_step_in(finding).unwrap_or(finding.record),
+                    _ => finding.record,
+                };
+                nearest(&mut worth_a_stop.map(place_of).filter(|pos| range.contains(pos)).chain(notable))
             }
             (_, (kinds, Some(lane))) => direction.first(trace.find(lane, range, kinds)).map(|(pos, _)| pos),
             (_, (kinds, None)) => direction.find(trace, range, kinds),
         }
+    }
+
+    fn longest_step_in(&self, finding: &Finding) -> Option<Pos> {
+        let lane = self.trace().names.find_lane(finding.who.first()?)?;
+        Some(self.runs.shown.report().participants.get(lane.index() - 1)?.steps.as_ref()?.max_record)
     }
 
     pub(super) fn pursue(&mut self, Goal { stride, searched }: Goal) {
@@ -85,7 +93,7 @@ impl Document {
         if let Some(hit) = self.find(stride, searched..len, Direction::Forward) {
             return self.go_to(hit);
         }
-        if !self.shown.can_run_on() {
+        if !self.runs.shown.can_run_on() {
             if stride == Stride::Breakpoint {
                 self.notices.push("No later record meets a breakpoint.".to_owned());
             }
@@ -95,12 +103,12 @@ impl Document {
                 self.cursor()
             });
         }
-        self.shown.player.goal = Some(Goal { stride, searched: len });
-        if !std::mem::replace(&mut self.shown.player.is_worker_told, true) {
+        self.runs.shown.player.goal = Some(Goal { stride, searched: len });
+        if !std::mem::replace(&mut self.runs.shown.player.is_worker_told, true) {
             let (kinds, lane) = self.sought(stride);
             let order =
                 if stride == Stride::Breakpoint { Order::Play(Pace::FlatOut, 0) } else { Order::Seek(kinds, lane) };
-            self.shown.order(order, &self.wake);
+            self.runs.shown.order(order, self.wake);
         }
     }
 }

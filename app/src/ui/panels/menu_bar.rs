@@ -1,3 +1,5 @@
+//! The menus, and beside them the runs' tabs.
+
 use std::sync::LazyLock;
 
 use egui::{Button, MenuBar, ScrollArea, ThemePreference, Ui};
@@ -9,9 +11,8 @@ use crate::timeline::Density;
 use crate::ui::actions::{ACTIONS, Action, Menu};
 use crate::ui::command::Command;
 use crate::ui::preferences::Preferences;
-use crate::ui::theme::{bold, palette};
+
 use crate::ui::widgets::named;
-use crate::words::printable;
 
 static TITLES: LazyLock<Vec<(&str, String)>> = LazyLock::new(examples::titles);
 
@@ -29,7 +30,7 @@ fn items(ui: &mut Ui, panel: &mut Context<'_>, menu: Menu) {
         };
         let label = if is_on { format!("{} ✓", entry.label) } else { entry.label.clone() };
         let button = Button::new(label).shortcut_text(panel.key_text(ui, entry.action));
-        if named(ui.add_enabled(panel.enabled.contains(&entry.action), button), &entry.label).clicked() {
+        if named(panel.control(ui, button, entry.action), &entry.label).clicked() {
             panel.send(entry.action);
         }
     }
@@ -68,10 +69,10 @@ pub fn menu_bar(ui: &mut Ui, panel: &mut Context<'_>, preferences: &mut Preferen
         menu(ui, "Run", |ui| {
             items(ui, panel, Menu::Run);
             ui.separator();
-            items(ui, panel, Menu::Step);
+            ui.menu_button("Step", |ui| items(ui, panel, Menu::Step));
+            ui.menu_button("Clock", |ui| items(ui, panel, Menu::Clock));
+            ui.menu_button("Compare", |ui| items(ui, panel, Menu::Compare));
         });
-        menu(ui, "Clock", |ui| items(ui, panel, Menu::Clock));
-        menu(ui, "Compare", |ui| items(ui, panel, Menu::Compare));
         menu(ui, "View", |ui| {
             appearance(ui, preferences);
             ui.separator();
@@ -79,16 +80,10 @@ pub fn menu_bar(ui: &mut Ui, panel: &mut Context<'_>, preferences: &mut Preferen
         });
         menu(ui, "Help", |ui| items(ui, panel, Menu::Help));
 
-        if panel.document.is_blank() {
-            return;
+        if !panel.document.is_blank() {
+            ui.add_space(14.0);
+            super::tabs::show(ui, panel);
         }
-        let (left, bar) = (ui.cursor().left() + 16.0, ui.max_rect());
-        let mut title =
-            egui::text::LayoutJob::simple_singleline(printable(&panel.document.title()), bold(12.5), palette(ui).text);
-        title.wrap = egui::text::TextWrapping::truncate_at_width(bar.right() - left);
-        let title = ui.painter().layout_job(title);
-        let at = egui::pos2((bar.center().x - title.size().x / 2.0).max(left), bar.center().y - title.size().y / 2.0);
-        ui.painter().galley(at, title, palette(ui).text);
     });
 }
 
@@ -115,17 +110,6 @@ fn appearance(ui: &mut Ui, preferences: &mut Preferences) {
             [(Density::Automatic, "Automatic"), (Density::Roomy, "Roomy"), (Density::Compact, "Compact")]
         {
             ui.radio_value(&mut preferences.density, density, name);
-        }
-    });
-    ui.menu_button("Panels", |ui| {
-        let Preferences { hides_sidebar, hides_inspector, hides_plot, hides_records, .. } = preferences;
-        for (is_hidden, name) in [
-            (hides_sidebar, "Runs and settings"),
-            (hides_inspector, "Why and findings"),
-            (hides_plot, "Plots"),
-            (hides_records, "Records table"),
-        ] {
-            *is_hidden ^= ui.checkbox(&mut !*is_hidden, name).clicked();
         }
     });
 }

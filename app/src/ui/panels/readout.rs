@@ -1,54 +1,70 @@
 //! The two times at the cursor, and the drift or the speed by then.
 
-use egui::Ui;
+use egui::accesskit::Role;
+use egui::{FontId, Sense, Ui, WidgetInfo, vec2};
 
 use crate::analysis::total_drift;
 use crate::time::Span;
-use crate::timeline::text_width;
+
 use crate::trace::{Axis, Traits};
 use crate::ui::document::Document;
-use crate::ui::theme::palette;
+use crate::ui::theme::{bold, palette};
 
 pub(super) struct Readout {
-    figures: Vec<String>,
-    drift: Option<String>,
+    /// Each with its name.
+    figures: Vec<(&'static str, String)>,
 }
 
-const GAP: f32 = 10.0;
+/// Room for a figure such as `107.4 ms`.
+const FIGURE: f32 = 58.0;
+
+/// The time at which the cursor's line stands, which while playing may be past its record.
+pub fn time_at_cursor(document: &Document, axis: Axis) -> Span {
+    let trace = document.trace();
+    Span(match axis {
+        _ if axis == document.view.axis => document.cursor_value(),
+        // In a log each lane has its own time, and the last record may be a straggler's.
+        Axis::Simulated if document.cursor() + 1 == trace.len() => trace.extent(axis),
+        _ => trace.place(document.cursor()).on(axis),
+    })
+}
 
 impl Readout {
     pub fn of(document: &Document) -> Self {
-        let place = document.trace().place(document.cursor());
-        let is_at_end = document.cursor() + 1 == document.trace().len();
-        // In a log each lane has its own time, and the last record may be a straggler's.
-        let sim = if is_at_end { Span(document.trace().extent(Axis::Simulated)) } else { Span(place.sim.0) };
-        let mut figures = vec![format!("simulated {sim}")];
+        let [sim, wall] = [Axis::Simulated, Axis::Wall].map(|axis| time_at_cursor(document, axis));
+        let mut figures = vec![("simulated", sim.to_string())];
         if document.trace().traits().contains(Traits::WALL) {
-            figures.push(format!("wall {}", place.wall));
-            if document.scenario().is_none() && place.wall.0 > 0 && sim.0 > 0 {
-                let speed = sim.0 as f64 / place.wall.0 as f64;
+            figures.push(("wall", wall.to_string()));
+            if document.scenario().is_none() && wall.0 > 0 && sim.0 > 0 {
+                let speed = sim.0 as f64 / wall.0 as f64;
                 let decimals = (1.0 - speed.log10().floor()).max(0.0) as usize;
-                figures.push(format!("{speed:.decimals$}× real time"));
+                figures.push(("speed", format!("{speed:.decimals$}×")));
             }
         }
-        match drift_at_cursor(document) {
-            Span::ZERO => Self { figures, drift: None },
-            drift => Self { figures, drift: Some(format!("drift +{drift}{}", if is_at_end { "" } else { " so far" })) },
-        }
+        let drift = Some(drift_at_cursor(document)).filter(|drift| *drift > Span::ZERO);
+        figures.extend(drift.map(|drift| ("drift", format!("+{drift}"))));
+
+        Self { figures }
     }
 
-    pub fn width(&self) -> f32 {
-        self.figures.iter().chain(&self.drift).map(|text| text_width(text) * 1.1 + GAP).sum()
-    }
-
-    /// Laid out from the right.
+    /// Laid out from the right. A figure keeps its room as it changes, so the others stand still.
     pub fn show(&self, ui: &mut Ui) {
-        ui.spacing_mut().item_spacing.x = GAP + 4.0;
-        if let Some(drift) = &self.drift {
-            ui.colored_label(palette(ui).amber, drift).on_hover_text("The sum of every extension up to the cursor");
-        }
-        for figure in self.figures.iter().rev() {
-            ui.label(figure);
+        let palette = palette(ui);
+        for (name, figure) in self.figures.iter().rev() {
+            let ink = if *name == "drift" { palette.amber } else { palette.text };
+            let label = ui.painter().layout_no_wrap((*name).to_owned(), FontId::proportional(11.5), palette.faint);
+            let value = ui.painter().layout_no_wrap(figure.clone(), bold(12.5), ink);
+            let size = vec2(label.size().x + 5.0 + value.size().x.max(FIGURE), 20.0);
+            let (rect, response) = ui.allocate_exact_size(size, Sense::hover());
+            response.widget_info(|| WidgetInfo::labeled(Role::Label, true, format!("{name} {figure}")));
+            let value_at = rect.left_center() + vec2(label.size().x + 5.0, -value.size().y / 2.0);
+            ui.painter().galley(rect.left_center() - vec2(0.0, label.size().y / 2.0 - 0.5), label, palette.faint);
+            ui.painter().galley(value_at, value, ink);
+            response.on_hover_text(match *name {
+                "drift" => "The sum of every extension up to the cursor",
+                "speed" => "Simulated seconds for each second of wall time, up to the cursor",
+                _ => "At the cursor",
+            });
         }
     }
 }

@@ -1,4 +1,6 @@
-use egui::{ProgressBar, Ui};
+//! The right part of the lowest bar: where the run stands, and any slow work.
+
+use egui::{Align, Layout, ProgressBar, RichText, Ui};
 
 use super::Context;
 use super::readout::Readout;
@@ -9,42 +11,31 @@ use crate::ui::command::Command;
 use crate::ui::document::Document;
 use crate::ui::jobs::Jobs;
 use crate::ui::theme::palette;
-use crate::ui::widgets::{faint, named, row};
+use crate::ui::widgets::{clipped, faint, named};
 use crate::words::{count, grouped, list, printable};
 
 pub fn status_bar(ui: &mut Ui, panel: &mut Context<'_>, jobs: &Jobs, has_readout: bool) {
     let document = panel.document;
-    let go = panel.key_text(ui, Action::GoAnywhere);
-    let hints = if has_readout { "? keys".to_owned() } else { format!("{go} go to or do anything      ? all keys") };
-    let cancels_catching_up = row(
-        ui,
-        |ui| {
-            faint(ui, status(document));
-            if let Some(attendance) = document.shown().listening().map(|listening| &listening.attendance)
-                && !attendance.silent.is_empty()
-            {
-                ui.colored_label(
-                    palette(ui).amber,
-                    format!("⚠ {} has been holding the clock for over 5 s", list(&attendance.silent)),
-                );
+    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        jobs.slow().filter(|job| progress(ui, &job.label, &job.progress)).for_each(|job| job.progress.cancel());
+        match document.runs.catching_up() {
+            Some(catching_up) if progress(ui, "Running the past again", catching_up) => {
+                panel.send(Command::CancelCatchingUp)
             }
-        },
-        |ui| {
-            let cancelled: Vec<_> = jobs.slow().filter(|job| progress(ui, &job.label, &job.progress)).collect();
-            cancelled.into_iter().for_each(|job| job.progress.cancel());
-            if jobs.slow().next().is_none() && document.catching_up().is_none() {
-                faint(ui, &hints);
-                if has_readout {
-                    ui.add_space(12.0);
-                    Readout::of(document).show(ui);
-                }
+            None if jobs.slow().next().is_none() && has_readout => Readout::of(document).show(ui),
+            None if jobs.slow().next().is_none() => {
+                faint(ui, format!("{} go to or do anything      ? keys", panel.key_text(ui, Action::GoAnywhere)));
             }
-            document.catching_up().is_some_and(|catching_up| progress(ui, "Running the past again", catching_up))
-        },
-    );
-    if cancels_catching_up {
-        panel.send(Command::CancelCatchingUp);
-    }
+            _ => {}
+        }
+        ui.add_space(14.0);
+        let silent = document.shown().listening().map_or(&[][..], |listening| &listening.attendance.silent);
+        let (text, color) = match silent {
+            [] => (status(document), palette(ui).faint),
+            _ => (format!("⚠ {} has been holding the clock for over 5 s", list(silent)), palette(ui).amber),
+        };
+        clipped(ui, RichText::new(text).color(color));
+    });
 }
 
 /// Laid out from the right. Returns whether Cancel was clicked.

@@ -1,79 +1,91 @@
-//! The controls above the lanes.
+//! The controls for how the lanes are seen: over their right end, and in the corner above their names.
 
-use egui::{Button, Ui};
+use egui::{Align, Button, Layout, Popup, Rect, Ui, UiBuilder};
 
-use crate::timeline::{LaneTree, SortBy};
+use crate::timeline::{LaneTree, PlotKind, SortBy, Track};
 use crate::trace::{Axis, Traits};
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
+use crate::ui::controls::{Icon, Joint, Tool, joined};
 use crate::ui::panels::Context;
-use crate::ui::widgets::{choice, faint, text_field};
+use crate::ui::widgets::{faint, text_field};
 
-pub(super) fn controls(ui: &mut Ui, panel: &mut Context<'_>, tree: &LaneTree) {
-    let document = panel.document;
-    let (view, traits, is_wide) = (&document.view, document.trace().traits(), ui.available_width() > 700.0);
-    ui.horizontal_wrapped(|ui| {
-        ui.add_space(12.0);
-        if is_wide {
-            faint(ui, "Axis");
-        }
-        ui.spacing_mut().item_spacing.x = 2.0;
-        axes(ui, panel);
-        ui.add_space(8.0);
-        if traits.contains(Traits::WALL | Traits::GRANTS) {
-            let is_on = view.critical_path && view.axis == Axis::Wall;
-            let switch =
-                choice(ui, is_on, "Critical path").on_hover_text("Dim the work that the run did not wait for   C");
-            if switch.clicked() {
-                panel.send(Command::adjust(move |view| view.critical_path = !is_on));
-                if view.axis != Axis::Wall {
-                    panel.send(Command::SetAxis(Axis::Wall));
-                }
-            }
-        }
-        panel.button(ui, Button::new("Fit"), Action::Fit);
-        if let Some(viewport) = view.range_viewport(document.trace())
-            && ui.button("Fit the range").on_hover_text("Zoom to the selected range   Z").clicked()
-        {
-            panel.send(Command::Zoom(viewport));
-        }
-        panel.button(ui, Button::new("Follow").selected(document.follows), Action::Follow);
-        ui.add_space(8.0);
-        let is_arranged = view.lanes.sort != SortBy::OwnOrder || !view.notes.hidden_lanes.is_empty();
-        let button = Button::new("Lanes ▼").selected(is_arranged);
-        egui::containers::menu::MenuButton::from_button(button).ui(ui, |ui| lanes_menu(ui, panel, tree));
-        ui.add_space(4.0);
-        let (mut filter, width) =
-            (view.lanes.filter.clone(), (ui.available_size_before_wrap().x - 12.0).clamp(72.0, 150.0));
-        if text_field(
-            ui,
-            "Filter the lanes",
-            &mut filter,
-            if width > 96.0 { "Filter lanes…" } else { "Filter…" },
-            width,
-        )
-        .changed()
-        {
-            panel.send(Command::adjust(|view| view.lanes.filter = filter));
-        }
-    });
+/// Laid out from the right.
+pub fn view_controls(ui: &mut Ui, panel: &mut Context<'_>, is_wide: bool) {
+    let (document, view) = (panel.document, &panel.document.view);
+    ui.spacing_mut().item_spacing.x = 6.0;
+    plots(ui, panel);
+    if is_wide {
+        let shows_path = view.critical_path && view.axis == Axis::Wall;
+        panel.button(ui, Tool::new("Critical path", 88.0).on(shows_path), Action::CriticalPath);
+        panel.button(ui, Tool::new("Follow", 54.0).on(document.follows), Action::Follow);
+    }
+    match view.range {
+        Some(_) => panel.button(ui, Tool::new("Fit the range", 36.0).label("Fit").on(true), Action::ZoomToRange),
+        None => panel.button(ui, Tool::new("Fit", 36.0), Action::Fit),
+    };
+    joined(ui, |ui| axes(ui, panel));
 }
 
 fn axes(ui: &mut Ui, panel: &mut Context<'_>) {
     let document = panel.document;
-    for (axis, name, meaning) in [
-        (Axis::Simulated, "Simulated", "The master clock's time: phases have width, and work has none"),
-        (Axis::Wall, "Wall", "How long things really took: this is where a race is seen"),
-        (Axis::Steps, "Steps", "Every record gets room, so that their order shows"),
+    for (axis, name, width, joint, meaning) in [
+        (Axis::Steps, "Steps", 50.0, Joint::Last, "Every record gets room, so that their order shows"),
+        (Axis::Wall, "Wall", 42.0, Joint::Middle, "How long things really took: this is where a race is seen"),
+        (
+            Axis::Simulated,
+            "Simulated",
+            74.0,
+            Joint::First,
+            "The master clock's time: phases have width, and work has none",
+        ),
     ] {
         let is_known = axis != Axis::Wall || document.trace().traits().contains(Traits::WALL);
-        let button = ui.add_enabled(is_known, Button::new(name).selected(axis == document.view.axis));
+        let button = ui.add_enabled(is_known, Tool::new(name, width).joint(joint).on(axis == document.view.axis));
         if button.on_hover_text(meaning).on_disabled_hover_text("This log has no wall time").clicked()
             && axis != document.view.axis
         {
             panel.send(Command::SetAxis(axis));
         }
     }
+}
+
+fn plots(ui: &mut Ui, panel: &mut Context<'_>) {
+    let (trace, report) = (panel.document.trace(), panel.document.report());
+    let has_any = PlotKind::offered_for(trace, report).next().is_some();
+    let tool = ui.add_enabled(has_any, Tool::new("Plots", 60.0).icon(Icon::Down));
+    Popup::menu(&tool).show(|ui| {
+        for kind in PlotKind::offered_for(trace, report) {
+            track_switch(ui, panel, kind.into(), kind.name());
+        }
+        ui.separator();
+        faint(ui, "A lane's own menu plots it alone.");
+    });
+    tool.on_disabled_hover_text("Without wall time or extensions there is nothing to plot");
+}
+
+pub(super) fn track_switch(ui: &mut Ui, panel: &mut Context<'_>, track: Track, label: &str) {
+    let document = panel.document;
+    let is_shown = document.tracks().contains(&track);
+    if ui.checkbox(&mut { is_shown }, label).on_hover_text(track.kind.meaning()).clicked() {
+        panel.send(if is_shown { Command::CloseTrack(track) } else { Command::AddTrack(track) });
+    }
+}
+
+pub(super) fn corner(ui: &mut Ui, panel: &mut Context<'_>, tree: &LaneTree, rect: Rect) {
+    let view = &panel.document.view;
+    let layout = Layout::left_to_right(Align::Center);
+    let ui =
+        &mut ui.new_child(UiBuilder::new().id_salt("corner").max_rect(rect.shrink2([8.0, 0.0].into())).layout(layout));
+    ui.spacing_mut().item_spacing.x = 3.0;
+    let (mut filter, width) = (view.lanes.filter.clone(), ui.available_width() - 26.0);
+    if text_field(ui, "Filter the lanes", &mut filter, "Filter lanes…", width).changed() {
+        panel.send(Command::adjust(|view| view.lanes.filter = filter));
+    }
+    let is_arranged = view.lanes.sort != SortBy::OwnOrder || !view.notes.hidden_lanes.is_empty();
+    let tool = ui.add(Tool::new("Arrange the lanes", 22.0).label("").icon(Icon::Down).on(is_arranged));
+    Popup::menu(&tool).show(|ui| lanes_menu(ui, panel, tree));
+    tool.on_hover_text("Sort the lanes, fold their groups, or show hidden ones");
 }
 
 fn lanes_menu(ui: &mut Ui, panel: &mut Context<'_>, tree: &LaneTree) {
@@ -89,12 +101,14 @@ fn lanes_menu(ui: &mut Ui, panel: &mut Context<'_>, tree: &LaneTree) {
     }
     if tree.groups().next().is_some() {
         ui.separator();
-        if ui.button("Collapse all groups").clicked() {
-            let all = tree.groups().map(|group| group.path.clone()).collect();
-            panel.send(Command::adjust(|view| view.lanes.collapsed = all));
-        }
-        if ui.button("Expand all groups").clicked() {
-            panel.send(Command::adjust(|view| view.lanes.collapsed.clear()));
+        for (label, is_open) in [("Collapse all groups", false), ("Expand all groups", true)] {
+            if ui.button(label).clicked() {
+                let groups: Vec<_> = tree.groups().cloned().collect();
+                panel.send(Command::adjust(move |view| {
+                    view.lanes.collapsed.clear();
+                    groups.iter().for_each(|group| view.lanes.set_open(group, is_open));
+                }));
+            }
         }
     }
     if let hidden @ 1.. = view.notes.hidden_lanes.len() {

@@ -27,17 +27,15 @@ pub(super) fn labels(ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings, 
     ui.spacing_mut().button_padding = vec2(4.0, 0.0);
     ui.spacing_mut().interact_size = vec2(16.0, 16.0);
     for slot in rows.slots(gutter.y_range()) {
-        let bottom = match slot {
+        let bottom = slot.extent().max;
+        match slot {
             Slot::Lane(row) => {
                 let response = lane_label(&mut ui, panel, workings, rows, row);
                 drag(&ui, panel, &response, rows, row.lane);
-                row.extent.max
             }
-            Slot::Group(group, extent) => {
-                heading(&ui, panel, group, extent);
-                extent.max
-            }
-        };
+            Slot::Group(group, extent) => heading(&ui, panel, group, extent),
+            Slot::Track(..) => {}
+        }
         ui.painter().hline(gutter.x_range(), bottom - 0.5, (1.0, palette(&ui).rule));
     }
 }
@@ -51,14 +49,14 @@ fn heading(ui: &Ui, panel: &mut Context<'_>, group: &Group, extent: Rangef) {
     let response = ui.interact(rect.intersect(ui.clip_rect()), ui.scope_id().with(&group.path), Sense::click());
     let name = format!("Group {}", group.name());
     response.widget_info(|| WidgetInfo::selected(Role::Button, true, !group.is_collapsed, &name));
-    ui.painter().rect_filled(
-        rect,
-        0.0,
-        if response.hovered() || response.has_focus() { palette.control } else { palette.grid },
-    );
-    let tip = pos2(rect.left() + 4.0 + INDENT * group.path.len() as f32, extent.center());
+    if response.hovered() || response.has_focus() {
+        ui.painter().rect_filled(rect, 0.0, palette.control);
+    } else if !group.is_collapsed {
+        ui.painter().rect_filled(rect, 0.0, palette.grid);
+    }
+    let tip = pos2(rect.left() + 12.0 + INDENT * group.depth as f32, extent.center());
     triangle(ui, tip, group.is_collapsed);
-    let count = grouped(group.members.len() as u64);
+    let count = format!("× {}", grouped(group.members.len() as u64));
     let small = FontId::proportional(11.0);
     let counted = ui.painter().text(
         rect.right_center() - vec2(6.0, 0.0),
@@ -69,11 +67,8 @@ fn heading(ui: &Ui, panel: &mut Context<'_>, group: &Group, extent: Rangef) {
     );
     line(ui, tip + vec2(9.0, -7.5), counted.left() - 4.0, group.name(), bold(12.0), palette.text);
     if response.clicked() {
-        let path = group.path.clone();
-        panel.send(Command::adjust(|view| match view.lanes.collapsed.iter().position(|known| *known == path) {
-            Some(index) => drop(view.lanes.collapsed.remove(index)),
-            None => view.lanes.collapsed.push(path),
-        }));
+        let group = group.clone();
+        panel.send(Command::adjust(move |view| view.lanes.set_open(&group, group.is_collapsed)));
     }
 }
 
@@ -90,7 +85,7 @@ fn lane_label(ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings, rows: &
     let bottom = row.ghost_top.unwrap_or(rect.bottom());
     let top = if row.is_compact { rect.top().midpoint(bottom) - 7.5 } else { (rect.top() + 8.0).min(bottom - 35.0) };
     let (left, small, mut y) = (edge + 11.0, FontId::proportional(11.0), top + LINE + 1.0);
-    let shown = shortened_name(ui.painter(), &printable(name), bold(12.0), palette.text, rect.right() - 24.0 - left);
+    let shown = shortened_name(ui.painter(), &printable(name), bold(12.5), palette.text, rect.right() - 24.0 - left);
     ui.painter().galley(pos2(left, top), shown, palette.text);
     if !row.is_compact {
         let is_hung = document.is_hung(row.lane, workings.requests.standing(row.lane));

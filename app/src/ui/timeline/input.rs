@@ -13,7 +13,7 @@ use crate::ui::panels::Context;
 use crate::ui::theme::palette;
 use crate::ui::widgets::{named, prose, strong};
 
-pub fn navigate(ui: &Ui, panel: &mut Context<'_>, response: &Response, scale: &Scale) {
+fn navigate(ui: &Ui, panel: &mut Context<'_>, response: &Response, scale: &Scale) {
     let (zoom, scroll, is_measuring) =
         ui.input(|input| (input.zoom_delta(), input.smooth_scroll_delta().x, input.modifiers.shift));
     if let Some(pointer) = response.hover_pos().filter(|_| zoom != 1.0) {
@@ -111,9 +111,9 @@ impl Pointer<'_> {
         }
     }
 
-    /// The longest of a part's stretches in a pixel; or where it has thousands, of the first few.
+    /// The longest of a part's stretches near a pixel; or where it has thousands, of the first few.
     fn stretch_at(&self, x: f32, part: Part) -> Option<Stretch> {
-        let [from, to] = [x.floor(), x.floor() + 1.0].map(|x| WallTime(self.scale.value_at(x)));
+        let [from, to] = [x.floor() - 2.0, x.floor() + 3.0].map(|x| WallTime(self.scale.value_at(x)));
         let stretches = self.study?.path()?.between(from, to).take(2000);
         stretches.filter(|stretch| stretch.part == part).max_by_key(|stretch| stretch.to - stretch.from)
     }
@@ -124,10 +124,10 @@ impl Pointer<'_> {
             let name = part_name(part, &trace.names);
             ui.label(strong(prose(&format!("The run waits for {name}"))));
             ui.label(prose(&match self.stretch_at(point.x, part) {
-                Some(one) if (one.to - one.from).0 as f64 >= self.scale.span_of(1.0) => {
+                Some(one) if (one.to - one.from).0 as f64 >= self.scale.span_of(3.0) => {
                     format!("For {}, from {} of wall time.", one.to - one.from, one.from)
                 }
-                _ => "For most of this pixel's time. Zoom in to see each wait.".to_owned(),
+                _ => "The height is its share of the time here. Zoom in to see each wait.".to_owned(),
             }));
             return;
         }

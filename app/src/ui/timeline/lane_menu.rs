@@ -4,7 +4,7 @@ use egui::{Button, Ui};
 
 use crate::analysis::Breakpoint;
 use crate::scenario::Change;
-use crate::timeline::{Entry, LaneTree, SortBy};
+use crate::timeline::{Entry, LaneTree, SortBy, Track};
 use crate::trace::Lane;
 use crate::ui::command::Command;
 use crate::ui::panels::Context;
@@ -28,7 +28,7 @@ pub(super) fn move_lane(panel: &mut Context<'_>, tree: &LaneTree, lane: Lane, on
         match entry {
             Entry::Lane { lane, .. } => order.push(*lane),
             Entry::Group(group) if group.is_collapsed => order.extend(&group.members),
-            Entry::Group(_) => {}
+            Entry::Group(_) | Entry::Track(_) => {}
         }
     }
     if view.lanes.sort == SortBy::OwnOrder {
@@ -54,6 +54,10 @@ pub(super) fn lane_menu(ui: &mut Ui, panel: &mut Context<'_>, tree: &LaneTree, l
         panel.send(flip_strict(&name, is_strict));
     }
     injections(ui, panel, lane, &name);
+    for track in Track::offered_for(lane, document.trace()) {
+        let label = format!("Plot its {}", track.kind.name().to_lowercase());
+        super::bar::track_switch(ui, panel, track, &label);
+    }
     let is_pinned = document.view.lanes.pinned.contains(&name);
     if ui.button(if is_pinned { "Unpin" } else { "Pin" }).clicked() {
         let name = name.clone();

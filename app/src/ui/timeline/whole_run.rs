@@ -1,6 +1,6 @@
 //! The strip that shows the whole run, with the part in view lit.
 
-use egui::{Align2, FontId, Rangef, Rect, Sense, Ui, pos2};
+use egui::{Rangef, Rect, Sense, Ui};
 
 use crate::analysis::Severity;
 use crate::timeline::{Scale, Scene, Viewport, overview, paint};
@@ -28,22 +28,22 @@ struct TicksKey {
 }
 
 impl WholeRun {
-    pub fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, strip: Rect, left: f32, shown: &Scale) {
+    pub fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, strip: Rect, shown: &Scale) {
         let (document, palette) = (panel.document, palette(ui));
-        let (whole, painter) = (document.whole_run(), ui.painter_at(strip));
+        let (whole, painter) = (document.runs.whole(document.view.axis), ui.painter_at(strip));
         let is_all_in_view = shown.viewport.span() >= whole.span() && shown.ends().0 <= 0;
         let scale = Scale { viewport: if is_all_in_view { shown.viewport } else { whole }, ..*shown };
-        let font = FontId::proportional(11.0);
-        ui.painter().text(pos2(left + 12.0, strip.center().y), Align2::LEFT_CENTER, "whole run", font, palette.faint);
+
         painter.rect_filled(strip, 3.0, palette.grid);
         let (from, to) = shown.ends();
         let lit = Rect::from_x_y_ranges(scale.x(from)..=scale.x(to).max(scale.x(from) + 3.0), strip.y_range());
         painter.rect_filled(lit, 3.0, palette.selection.gamma_multiply(0.6));
-        let ticks = self.ticks(ui, document, scale, strip.y_range().shrink(2.0));
+        let ticks = self.ticks(ui, document, scale, strip.y_range().shrink(1.0));
         paint(&painter, ticks);
         painter.vline(scale.x(document.cursor_value()), strip.y_range(), (1.0, palette.text));
         let response =
-            named(ui.interact(strip, ui.scope_id().with("overview"), Sense::CLICK | Sense::DRAG), "The whole run");
+            named(ui.interact(strip, ui.scope_id().with("overview"), Sense::CLICK | Sense::DRAG), "The whole run")
+                .on_hover_text("The whole run, with the part in view lit");
         let Some(pointer) = response.interact_pointer_pos() else { return };
         match ticks.target_at(pointer).record(pointer.x, document.trace(), &scale) {
             Some(pos) if response.clicked() => panel.send(Command::GoTo(pos)),

@@ -204,7 +204,7 @@ impl ActivityLine {
 
     fn hop(&mut self, pen: &mut Pen<'_>, x: Rangef, pos: Pos) {
         if x.span() >= MARKER_ROOM {
-            let height = (x.span() * 0.4).min(if pen.has_labels() { 10.0 } else { 5.0 });
+            let height = (x.span() * 0.4).min(if pen.has_labels() { 10.0 * pen.row.stretch } else { 5.0 });
             let arch = Rect::from_x_y_ranges(x, pen.row.line - height..=pen.row.line);
             pen.mark(Shape::Hop(arch), pen.color.gamma_multiply(0.8), pos);
         } else if x.span() > 0.0 {

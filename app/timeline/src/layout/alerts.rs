@@ -44,16 +44,16 @@ impl Picture<'_> {
         }
     }
 
-    /// A group's row. Once collapsed, it has its members' findings, and when the run waited for them.
+    /// A group's row. Once collapsed, it has its members' work and their findings.
     pub(super) fn heading(&self, scene: &mut Scene, group: &Group, extent: Rangef) {
-        scene.draw(
-            Shape::Block(Rect::from_x_y_ranges(self.scale.pixels, extent)),
-            self.palette.grid.gamma_multiply(0.7),
-        );
         if !group.is_collapsed {
-            return;
+            let ground = Rect::from_x_y_ranges(self.scale.pixels, extent);
+            return scene.draw(Shape::Block(ground), self.palette.grid.gamma_multiply(0.7));
         }
-        self.columns_of(scene, extent.shrink(8.0), |lane| group.has(lane));
+        let height = Rangef::point(extent.center()).expand((extent.span() / 2.0 - 7.0).min(28.0));
+        if !self.folded_work(scene, group, height) {
+            self.columns_of(scene, height, |lane| group.has(lane));
+        }
         let is_about = |finding: &&Finding| {
             finding.who.iter().take(64).filter_map(|name| self.trace.names.find_lane(name)).any(|lane| group.has(lane))
         };

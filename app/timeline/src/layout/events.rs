@@ -168,7 +168,7 @@ impl EventLine {
 fn name_of(pen: &Pen<'_>, record: &Record) -> String {
     let name = pen.trace.names.word(record.name);
     match record.kind {
-        Kind::Leave => if record.is(Flags::FAILED) { "died" } else { "left" }.to_owned(),
+        Kind::Leave => if record.is(Flags::FAILED) { "died" } else { "finished" }.to_owned(),
         Kind::Hang => "hangs".to_owned(),
         Kind::Require => format!("no {name}"),
         Kind::Awaited => format!("{name} timed out"),

@@ -6,6 +6,8 @@ mod alerts;
 mod arrows;
 mod clock;
 mod events;
+mod folded;
+mod holds;
 mod modes;
 mod path;
 mod pen;
@@ -20,11 +22,12 @@ use egui::{Color32, Rangef, Rect, pos2};
 
 use self::activity::ActivityLine;
 use self::events::EventLine;
+pub use self::holds::hold_at;
 pub use self::path::{Column, part_name};
 use self::pen::Pen;
 use self::phases::PhaseLine;
 pub use self::ruler::overview;
-pub use self::shading::share_of_shade;
+
 use crate::{Palette, Row, Rows, Scale, Scene, Selection, Shape, Slot, Study, Target};
 use clockscope_analysis::{Finding, Requests};
 use clockscope_trace::{Axis, Item, Kind, Kinds, Lane, Outcome, Place, Pos, Summary, Trace};
@@ -49,6 +52,8 @@ pub struct Picture<'a> {
     pub flags: &'a [Flag],
     pub study: Option<&'a Study>,
     pub shows_path: bool,
+    /// The lane that the next step of a paused program lets through.
+    pub goes_next: Option<Lane>,
     /// [`Self::waited_for`], which the header and the lanes both need.
     pub columns: std::cell::OnceCell<Vec<Column>>,
 }
@@ -82,7 +87,7 @@ impl Detail {
 
 impl<'a> Picture<'a> {
     pub const RULER: f32 = 28.0;
-    pub const CLOCK: f32 = 44.0;
+    pub const CLOCK: f32 = 50.0;
 
     /// A trace alone, with the cursor at its end.
     pub fn of(trace: &'a Trace, scale: Scale, palette: &'a Palette) -> Self {
@@ -102,6 +107,7 @@ impl<'a> Picture<'a> {
             flags: &[],
             study: None,
             shows_path: false,
+            goes_next: None,
             columns: Default::default(),
         }
     }
@@ -114,7 +120,7 @@ impl<'a> Picture<'a> {
         self.range_label(&mut scene, lane.min + 10.0);
         self.ruler(&mut scene, lane.min);
         let has_band = self.modes(&mut scene, Rangef::new(lane.min + 2.0, lane.min + 17.0));
-        let line = if has_band { Rangef::new(lane.min + 21.0, lane.max - 5.0) } else { lane.shrink(12.0) };
+        let line = if has_band { Rangef::new(lane.min + 21.0, lane.max - 5.0) } else { lane.shrink(8.0) };
         self.clock_lane(&mut scene, line);
         self.highlights(
             &mut scene,
@@ -130,16 +136,13 @@ impl<'a> Picture<'a> {
         let mut traffic = Some(BTreeSet::new());
         let detail = Detail::among(rows.slots(screen).len() * if self.comparison.is_some() { 2 } else { 1 });
         for slot in rows.slots(screen) {
-            let bottom = match slot {
-                Slot::Lane(row) => {
-                    self.row(&mut scene, row, detail, &mut traffic);
-                    row.extent.max
-                }
-                Slot::Group(group, extent) => {
-                    self.heading(&mut scene, group, extent);
-                    extent.max
-                }
-            };
+            let bottom = slot.extent().max;
+            match slot {
+                Slot::Lane(row) => self.row(&mut scene, row, detail, &mut traffic),
+                Slot::Group(group, extent) => self.heading(&mut scene, group, extent),
+                // Whoever paints draws its chart.
+                Slot::Track(..) => {}
+            }
             scene
                 .draw(Shape::Block(Rect::from_x_y_ranges(self.scale.pixels, bottom - 1.0..=bottom)), self.palette.rule);
         }
@@ -178,6 +181,7 @@ impl<'a> Picture<'a> {
         }
         let mut pen = Pen::new(scene, self, self.trace, row, color, false);
         self.lane(&mut pen, detail, traffic);
+        self.holds(&mut pen);
         self.standing_request(&mut pen);
         self.alerts(&mut pen);
         if let Some(other) = self.comparison

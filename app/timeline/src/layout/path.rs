@@ -5,18 +5,31 @@ use egui::{Rangef, Rect, pos2};
 use super::Picture;
 use super::pen::DIMMED;
 use crate::{Rows, Scene, Shape, Target, text_width};
-use clockscope_analysis::{CriticalPath, Part};
+use clockscope_analysis::{CriticalPath, Part, Stretch};
 use clockscope_trace::time::WallTime;
 use clockscope_trace::{Axis, Lane, Names};
 
 /// With more stretches in view than one to so many pixels, the path is too fine to join up.
 const JOINED_PIXELS: f32 = 4.0;
 
-/// Pixels in a row, in each of which the run waited mostly for the same part.
+/// A stretch at least this wide is drawn as itself. Narrower ones are pooled, and drawn as a stack of shares.
+const OWN_PIXELS: f32 = 5.0;
+
+/// A pool is at least this wide and has at least this many stretches, so that where it happens to cut a
+/// regular run's cycle makes no visible difference.
+const POOL_PIXELS: f32 = 12.0;
+const POOL_STRETCHES: usize = 48;
+
+/// Up to this many narrow stretches between two wide ones are still drawn in their order.
+const IN_ORDER: usize = 3;
+
+/// A part's share of some pixels' time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Column {
     pub x: Rangef,
     pub part: Part,
+    /// Its place in the stack, from 0 at the bottom to 1 at the top.
+    pub share: Rangef,
 }
 
 pub fn part_name(part: Part, names: &Names) -> &str {
@@ -44,25 +57,47 @@ impl Picture<'_> {
     }
 
     pub fn waited_for(&self) -> &[Column] {
-        self.columns.get_or_init(|| {
-            let mut columns: Vec<Column> = Vec::new();
-            let Some(path) = self.path() else { return columns };
-            let pixels = self.scale.pixels;
-            let lefts = (pixels.min.floor() as i32..pixels.max.ceil() as i32).map(|left| left as f32);
-            let lefts = lefts.skip_while(|left| self.scale.value_at(left + 1.0) <= 0);
-            let range = |left: f32| {
-                let (from, to) = (self.scale.value_at(left), self.scale.value_at(left + 1.0));
-                (WallTime(from), WallTime(to.max(from.saturating_add(1))))
-            };
-            for (left, part) in lefts.clone().zip(path.most_of_each(lefts.map(range))) {
-                match (part, columns.last_mut()) {
-                    (None, _) => {}
-                    (Some(part), Some(last)) if last.part == part && last.x.max == left => last.x.max += 1.0,
-                    (Some(part), _) => columns.push(Column { x: Rangef::new(left, left + 1.0), part }),
+        self.columns.get_or_init(|| self.path().map(|path| self.columns_along(path)).unwrap_or_default())
+    }
+
+    fn columns_along(&self, path: &CriticalPath) -> Vec<Column> {
+        let (scale, mut columns) = (&self.scale, Vec::new());
+        let (mut from, end) = (WallTime(scale.ends().0.max(0)), WallTime(scale.ends().1));
+        let x = |from: WallTime, to: WallTime| Rangef::new(scale.x(from.0).round(), scale.x(to.0).round());
+        let is_wide = |one: &Stretch| (one.to - one.from).0 as f64 >= scale.span_of(OWN_PIXELS);
+        while from < end {
+            let next: Vec<Stretch> = path.between(from, end).take(POOL_STRETCHES).collect();
+            let narrow = next.iter().position(is_wide).unwrap_or(next.len());
+            let Some(last) = next.last().filter(|last| last.to > from) else { break };
+            if narrow <= IN_ORDER {
+                let wide = next[narrow..].iter().take_while(|one| is_wide(one)).count();
+                for one in &next[..narrow + wide] {
+                    columns.push(Column { x: x(from, one.to.min(end)), part: one.part, share: Rangef::new(0.0, 1.0) });
+                    from = one.to;
                 }
+                continue;
             }
-            columns
-        })
+            let mut to = next[narrow - 1].to.min(end);
+            let least = WallTime(from.0.saturating_add(scale.span_of(POOL_PIXELS) as i64)).min(end);
+            if narrow == next.len() && last.to < least {
+                // It ends with a whole stretch, and before one that is wide.
+                to = match path.between(from, least).next_back() {
+                    Some(cut) if is_wide(&cut) => cut.from,
+                    cut => cut.map_or(least, |cut| cut.to.min(end)),
+                };
+            }
+            let mut parts = path.parts_of(from, to);
+            parts.sort_unstable();
+            let (all, mut below) = (parts.iter().map(|(_, time)| time.0).sum::<i64>().max(1) as f32, 0.0);
+            for (part, time) in parts {
+                let share = Rangef::new(below, below + time.0 as f32 / all);
+                columns.push(Column { x: x(from, to), part, share });
+                below = share.max;
+            }
+            from = to.max(last.to.min(next[narrow - 1].to));
+        }
+        columns.retain(|column| column.x.span() > 0.0);
+        columns
     }
 
     pub(super) fn waited_lane(&self, scene: &mut Scene, height: Rangef) {
@@ -70,7 +105,8 @@ impl Picture<'_> {
         for column in self.waited_for() {
             self.column(scene, column, height);
             let name = part_name(column.part, &self.trace.names);
-            if column.x.span() > 24.0 && text_width(name) + 8.0 < column.x.span() && column.x.max <= dimmed_from {
+            let has_room = column.share.span() == 1.0 && text_width(name).max(16.0) + 8.0 < column.x.span();
+            if has_room && column.x.max <= dimmed_from {
                 let (at, text) = (pos2(column.x.center(), height.center()), name.to_owned());
                 match column.part {
                     // On a plate of its own colour, so that no slit runs through the name.
@@ -92,7 +128,8 @@ impl Picture<'_> {
     }
 
     fn column(&self, scene: &mut Scene, column: &Column, height: Rangef) {
-        let (Column { x, part }, color) = (*column, self.palette.part(column.part));
+        let (Column { x, part, share }, color) = (*column, self.palette.part(column.part));
+        let height = Rangef::new(height.max - share.max * height.span(), height.max - share.min * height.span());
         let split = x.clamp(self.dimmed_from().round());
         for (x, color) in
             [(Rangef::new(x.min, split), color), (Rangef::new(split, x.max), color.gamma_multiply(DIMMED))]
@@ -101,7 +138,9 @@ impl Picture<'_> {
                 scene.add(Shape::Block(Rect::from_x_y_ranges(x, height)), color, Target::Waited(part));
             }
         }
-        if let Part::Work(lane) = part {
+        if let Part::Work(lane) = part
+            && share.span() == 1.0
+        {
             scene.slit(Rect::from_x_y_ranges(x, height), lane, self.palette);
         }
     }
@@ -121,7 +160,8 @@ impl Picture<'_> {
                     && let Some(row) = rows.of(lane)
                     && screen.intersects(row.extent)
                 {
-                    self.column(scene, column, row.bar());
+                    let share = Rangef::new(0.0, column.share.span());
+                    self.column(scene, &Column { share, ..*column }, row.bar());
                 }
             }
             return;

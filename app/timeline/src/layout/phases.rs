@@ -18,15 +18,16 @@ struct Piece {
     pos: Pos,
     record: Record,
     from: f32,
-    /// Another phase was already under way, so this one takes the lower half.
-    is_second: bool,
+    /// Its row: the first that was free when its phase began.
+    level: usize,
 }
 
 pub(super) struct PhaseLine {
     open: Vec<Piece>,
     /// A phase began inside a group, so only that it goes on is known: from here.
     unseen_since: Option<(f32, Pos)>,
-    strip: Strip,
+    /// By row.
+    strips: [Strip; AT_ONCE],
     last_beacon: f32,
     last_label: f32,
 }
@@ -43,13 +44,13 @@ impl PhaseLine {
                     .take(AT_ONCE)
                     .find(|(_, extend)| extend.cause == Some(phase));
                 let (pos, record) = extension.unwrap_or((phase, trace.get(phase)));
-                Piece { phase, pos, record, from: pen.x_of(pos), is_second: index > 0 }
+                Piece { phase, pos, record, from: pen.x_of(pos), level: index }
             },
         );
         Self {
             open: open.collect(),
             unseen_since: None,
-            strip: Strip::default(),
+            strips: Default::default(),
             last_beacon: f32::MIN,
             last_label: f32::MIN,
         }
@@ -69,14 +70,13 @@ impl PhaseLine {
         if let Some(piece) = ended {
             self.draw(pen, piece, x, Some(record));
         }
-        let piece = |phase, is_second| Piece { phase, pos, record: *record, from: x, is_second };
+        let piece = |phase, level| Piece { phase, pos, record: *record, from: x, level };
+        let free = (0..AT_ONCE).find(|level| self.open.iter().all(|piece| piece.level != *level)).unwrap_or(0);
         match (record.kind, record.cause) {
-            (Kind::PhaseStart, _) if self.open.len() < AT_ONCE => {
-                self.open.push(piece(pos, self.open.iter().any(|piece| !piece.is_second)))
-            }
-            (Kind::Extend, Some(phase)) => self.open.push(piece(phase, ended.is_some_and(|piece| piece.is_second))),
+            (Kind::PhaseStart, _) if self.open.len() < AT_ONCE => self.open.push(piece(pos, free)),
+            (Kind::Extend, Some(phase)) => self.open.push(piece(phase, ended.map_or(free, |piece| piece.level))),
             // A real program reports its extensions before the phase that they belong to.
-            (Kind::Extend, None) => self.draw(pen, piece(pos, false), x, None),
+            (Kind::Extend, None) => self.draw(pen, piece(pos, 0), x, None),
             _ => {}
         }
     }
@@ -95,7 +95,14 @@ impl PhaseLine {
 
     fn close_unseen(&mut self, pen: &mut Pen<'_>, x: f32) {
         if let Some((from, pos)) = self.unseen_since.take() {
-            pen.dense(&mut self.strip, Rangef::new(from, x), pen.row.phases, Palette::CROWDED_PHASES, pos, PHASE_KINDS);
+            pen.dense(
+                &mut self.strips[0],
+                Rangef::new(from, x),
+                pen.row.phases,
+                Palette::CROWDED_PHASES,
+                pos,
+                PHASE_KINDS,
+            );
         }
     }
 
@@ -137,15 +144,15 @@ impl PhaseLine {
             return;
         }
         let name = pen.trace.names.word(record.name);
-        let height =
-            if piece.is_second { Rangef::new(pen.row.phases.center(), pen.row.phases.max) } else { pen.row.phases };
+        let height = pen.row.phase_row(piece.level);
         if to - from < 5.0 {
             if is_extension || is_rejected {
                 let color = if is_extension { pen.palette.amber } else { pen.palette.red };
                 pen.beacon_over(&mut self.last_beacon, Rangef::new(from, to), height, color, pos);
             } else {
                 // In one colour, since several this narrow would only make stripes.
-                pen.dense(&mut self.strip, Rangef::new(from, to), height, Palette::CROWDED_PHASES, pos, PHASE_KINDS);
+                let strip = &mut self.strips[piece.level.min(AT_ONCE - 1)];
+                pen.dense(strip, Rangef::new(from, to), height, Palette::CROWDED_PHASES, pos, PHASE_KINDS);
             }
             return;
         }
@@ -158,7 +165,13 @@ impl PhaseLine {
                     .expand(text_width(&label) / 2.0 + 0.5);
                 if room.min > self.last_label + 3.0 {
                     self.last_label = pen
-                        .label_within(room, pen.row.phases.max + 7.0, &label, pen.palette.amber, pos)
+                        .label_within(
+                            room,
+                            pen.row.phase_row(pen.row.phase_rows - 1).max + 8.0,
+                            &label,
+                            pen.palette.amber,
+                            pos,
+                        )
                         .unwrap_or(self.last_label);
                 }
             }
@@ -168,7 +181,9 @@ impl PhaseLine {
         if is_rejected {
             pen.mark(Shape::Cross(rect.right_center()), pen.palette.red, pos);
         }
-        if rect.width() > 20.0 && !piece.is_second && self.open.is_empty() {
+        let has_own_row =
+            piece.level < pen.row.phase_rows && self.open.iter().all(|one| one.level < pen.row.phase_rows);
+        if rect.width() > 20.0 && has_own_row {
             let stem = name
                 .char_indices()
                 .nth(4)

@@ -5,7 +5,7 @@ use egui::{Align, pos2};
 use super::Picture;
 use super::pen::Pen;
 use crate::{Shape, text_width};
-use clockscope_trace::Axis;
+use clockscope_trace::{Axis, Flags};
 
 /// From a marker to its label.
 const GAP: f32 = 8.0;
@@ -40,6 +40,10 @@ impl Picture<'_> {
             pen.mark(Shape::Dot(pos2(to, y), radius), self.palette.canvas, pos);
             pen.mark(Shape::Ring(pos2(to, y), radius), pen.color, pos);
         }
+        // A lane that the gate holds has been granted, and has a label that says so.
+        if super::hold_at(self.trace, pen.row.lane, self.cursor).is_some_and(|(_, hold)| !hold.is(Flags::REAL)) {
+            return;
+        }
         let text = format!(
             "{}{time}{rank}{}",
             if is_simulated { "" } else { "until " },
@@ -57,6 +61,8 @@ impl Picture<'_> {
             (self.palette.canvas, pen.color)
         };
         // In a compact lane the line lies low, and the label must not reach into the next.
+        // One that must go to the left of its marker goes below the line, where it covers no work.
+        let y = if align == Align::Max { pen.row.bar().max + 9.0 } else { y };
         let y = y.min(pen.row.ghost_top.unwrap_or(pen.row.extent.max) - 10.0);
         pen.mark(Shape::tag(pos2(x, y), align, text, ink), plate, pos);
     }

@@ -1,4 +1,4 @@
-//! Work as bars where steps can be told apart, and elsewhere as a shade for the share of time worked.
+//! Work as bars where steps can be told apart, and elsewhere as a height for the share of time worked.
 //!
 //! Steps that come closer than a few pixels are never drawn one by one, since they would beat
 //! against the pixel grid and show stripes that are not in the run.
@@ -10,23 +10,22 @@ use crate::{Shape, Target};
 use clockscope_trace::{Kind, Kinds, Pos};
 
 /// Steps that begin closer than this are folded together.
-const APART: f32 = 5.0;
+const APART: f32 = 7.0;
 
-/// A shade is the mean over at least this many pixels, and over whole steps.
-const PIECE: f32 = 10.0;
+/// Once folded, they stay so until they are this far apart. With one threshold, a regular run with a
+/// little jitter would cross it again and again.
+const WELL_APART: f32 = 14.0;
+
+/// A height is the mean over at least this many pixels, and over whole steps.
+const PIECE: f32 = 8.0;
 
 /// Neighbouring pieces whose shares differ by less than this are drawn as one.
 const ALIKE: f32 = 0.1;
 
-/// Even a lane that hardly works must show that it takes steps.
-const FAINTEST: f32 = 0.25;
+/// The strength of the ground behind a height, which shows that steps are taken however little they cost.
+const GROUND: f32 = 0.16;
 
 pub(super) const TURNS: Kinds = Kinds::of(&[Kind::Grant, Kind::Request, Kind::Call]);
-
-/// The share of time worked that a bar of this opacity stands for.
-pub fn share_of_shade(opacity: f32) -> f32 {
-    (opacity - FAINTEST) / (1.0 - FAINTEST)
-}
 
 #[derive(Clone, Copy)]
 struct Piece {
@@ -60,7 +59,7 @@ pub(super) struct Shading {
 impl Shading {
     /// One stretch of work.
     pub fn step(&mut self, pen: &mut Pen<'_>, x: Rangef, pos: Pos) {
-        if x.span() < APART - 1.0 {
+        if x.span() < self.apart() - 1.0 {
             self.add(pen, Piece { x, worked: x.span(), first: pos, is_one_step: true });
             self.last = x.min;
         } else {
@@ -71,6 +70,12 @@ impl Shading {
         }
     }
 
+    fn apart(&self) -> f32 {
+        let is_in_a_crowd =
+            self.held.is_some() || self.open.is_some_and(|open| !open.is_one_step && open.x.span() >= APART - 2.0);
+        if is_in_a_crowd { WELL_APART } else { APART }
+    }
+
     /// Many steps, in which this share of the time was work.
     pub fn group(&mut self, pen: &mut Pen<'_>, x: Rangef, share: f32, first: Pos) {
         self.add(pen, Piece { x, worked: share * x.span(), first, is_one_step: false });
@@ -78,8 +83,9 @@ impl Shading {
     }
 
     fn add(&mut self, pen: &mut Pen<'_>, piece: Piece) {
+        let apart = self.apart();
         match &mut self.open {
-            Some(_) if piece.x.min - self.last >= APART => self.finish(pen),
+            Some(_) if piece.x.min - self.last >= apart => self.finish(pen),
             Some(open)
                 if piece.x.min - open.x.min < PIECE && (open.first > pen.cursor) == (piece.first > pen.cursor) =>
             {
@@ -126,11 +132,12 @@ impl Shading {
 fn draw(pen: &mut Pen<'_>, piece: Piece) {
     let left = piece.x.min.round();
     let right = if piece.is_one_step { left + piece.x.span().round() } else { piece.x.max.round() };
-    let shape = Shape::Block(Rect::from_x_y_ranges(pen.clipped(Rangef::new(left, right), 1.0), pen.row.bar()));
+    let bar = Rect::from_x_y_ranges(pen.clipped(Rangef::new(left, right), 1.0), pen.row.bar());
     if piece.is_one_step {
-        pen.mark(shape, pen.work_color, piece.first);
-    } else {
-        let color = pen.work_color.gamma_multiply(FAINTEST + (1.0 - FAINTEST) * piece.share());
-        pen.mark_as(shape, color, piece.first, Target::Nearest(pen.row.lane, TURNS));
+        return pen.mark(Shape::Block(bar), pen.work_color, piece.first);
     }
+    let target = Target::Nearest(pen.row.lane, TURNS);
+    let worked = bar.with_min_y(bar.bottom() - (bar.height() * piece.share()).max(0.5));
+    pen.mark_as(Shape::Block(bar), pen.work_color.gamma_multiply(GROUND), piece.first, target);
+    pen.mark_as(Shape::Block(worked), pen.work_color, piece.first, target);
 }

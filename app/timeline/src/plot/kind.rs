@@ -6,7 +6,7 @@ use clockscope_analysis::{FindingKind, Report, Severity, changes_up_to};
 use clockscope_trace::settings::{Change, ClockMode};
 use clockscope_trace::{Kind, Kinds, Trace, Traits};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum PlotKind {
     /// Whichever the gravest finding is about.
     #[default]
@@ -48,7 +48,7 @@ impl PlotKind {
     pub fn meaning(self) -> &'static str {
         match self {
             Self::Automatic => "",
-            Self::Drift => "The sum of everyone's extensions so far",
+            Self::Drift => "The sum of the extensions so far",
             Self::Lag => "How far the run is behind the real clock",
             Self::Lateness => "How long after the time that it asked for a follower was granted",
             Self::StepCost => "The wall time of each step",

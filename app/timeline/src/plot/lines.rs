@@ -18,8 +18,11 @@ const MEAN_PIXELS: f64 = 24.0;
 
 pub(super) struct Plotter<'a> {
     pub run: Plotted<'a>,
+    /// For a plot of one lane.
+    pub only: Option<Lane>,
     pub scale: &'a Scale,
     pub palette: &'a Palette,
+    pub color_of: &'a dyn Fn(Lane) -> Color32,
 }
 
 impl Plotter<'_> {
@@ -28,6 +31,9 @@ impl Plotter<'_> {
         let mut lines = match (kind, statistics) {
             (PlotKind::Lag, _) if self.run.trace.traits().contains(Traits::MASTER_CLOCK) => self.lag(),
             (PlotKind::Lateness, _) => self.lateness(),
+            (PlotKind::Drift, _) if let Some(lane) = self.only => {
+                vec![curve("extensions so far", self.palette.amber, self.running_sum(lane, Kind::Extend))]
+            }
             (_, None) | (PlotKind::Automatic, _) => Vec::new(),
             (PlotKind::Lag, Some(all)) => {
                 vec![curve("behind the real clock", self.palette.link, self.extremes(&self.around(&all.lag)))]
@@ -130,7 +136,8 @@ impl Plotter<'_> {
         findings.flat_map(|finding| &finding.who).filter_map(|name| self.run.trace.names.find_lane(name))
     }
 
-    fn step_cost(&self, all: &Statistics) -> Vec<Line> {
+    /// Those that findings name, and then those with the longest steps.
+    fn costliest(&self) -> Vec<Lane> {
         let totals = self.run.report.participants.iter().zip(self.run.trace.names.participants());
         let mut ranked: Vec<_> =
             totals.filter_map(|(one, lane)| Some((Reverse(one.steps.as_ref()?.max_ns), lane))).collect();
@@ -146,6 +153,11 @@ impl Plotter<'_> {
                 lanes.push(lane);
             }
         }
+        lanes
+    }
+
+    fn step_cost(&self, all: &Statistics) -> Vec<Line> {
+        let lanes = self.only.map_or_else(|| self.costliest(), |lane| vec![lane]);
         let line = |lane: Lane| {
             let points = self.extremes(&self.in_view(all.series(Measure::Steps(lane))?));
             Some(Line { style: Style::Ranges, ..self.of_lane(lane, points) })
@@ -177,13 +189,13 @@ impl Plotter<'_> {
     }
 
     fn of_lane(&self, lane: Lane, points: Vec<[f64; 2]>) -> Line {
-        curve(self.run.trace.names.lane(lane), self.palette.lane(lane), points)
+        curve(self.run.trace.names.lane(lane), (self.color_of)(lane), points)
     }
 
     fn lag(&self) -> Vec<Line> {
         let mut lines = vec![curve("behind the real clock", self.palette.link, self.late(Lane::CLOCK, Kind::Advance))];
         if self.run.trace.lane_kinds(Lane::CLOCK).has(Kind::Slip) {
-            lines.push(curve("slipped in all", self.palette.amber, self.slipped()));
+            lines.push(curve("slipped in all", self.palette.amber, self.running_sum(Lane::CLOCK, Kind::Slip)));
         }
         lines
     }
@@ -195,8 +207,9 @@ impl Plotter<'_> {
             let mut groups = trace.sweep(*lane, 0..trace.len(), |_| false);
             groups.any(|item| lateness_of(&item, Kind::Grant).is_some_and(|[_, most]| most > 0))
         };
-        let lanes = self.named_in(FindingKind::LateFollower).filter(is_late).take(LINES);
-        lanes.map(|lane| self.of_lane(lane, self.late(lane, Kind::Grant))).collect()
+        let late_followers = || self.named_in(FindingKind::LateFollower).filter(is_late).take(LINES).collect();
+        let lanes = self.only.map_or_else(late_followers, |lane| vec![lane]);
+        lanes.into_iter().map(|lane| self.of_lane(lane, self.late(lane, Kind::Grant))).collect()
     }
 
     /// Goes through a lane's records of one kind, in view and just beyond it. Returns where it began.
@@ -219,17 +232,18 @@ impl Plotter<'_> {
         start
     }
 
-    fn slipped(&self) -> Vec<[f64; 2]> {
+    /// Of a lane's extensions, or of the clock's slips.
+    fn running_sum(&self, lane: Lane, kind: Kind) -> Vec<[f64; 2]> {
         let trace = self.run.trace;
         let mut steps = Vec::new();
-        let start = self.sweep(Lane::CLOCK, Kind::Slip, |x, item| {
+        let start = self.sweep(lane, kind, |x, item| {
             let after = match item {
-                Item::One(pos, _) => trace.state_before(Lane::CLOCK, pos + 1),
+                Item::One(pos, _) => trace.state_before(lane, pos + 1),
                 Item::Group(group) => group.after,
             };
             steps.push([x, after.drift.0 as f64]);
         });
-        let mut points = vec![[self.scale.x(0).into(), trace.state_before(Lane::CLOCK, start).drift.0 as f64]];
+        let mut points = vec![[self.scale.x(0).into(), trace.state_before(lane, start).drift.0 as f64]];
         for [x, total] in steps {
             points.extend([[x, points[points.len() - 1][1]], [x, total]]);
         }
@@ -252,7 +266,7 @@ impl Plotter<'_> {
 }
 
 fn curve(name: &str, color: Color32, points: Vec<[f64; 2]>) -> Line {
-    Line { name: name.to_owned(), color, style: Style::Curve, points }
+    Line { name: name.to_owned(), color, style: Style::Curve, is_other: false, points }
 }
 
 /// The least and the most.

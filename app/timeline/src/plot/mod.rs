@@ -2,16 +2,18 @@
 
 mod kind;
 mod lines;
+mod track;
 
 use egui::{Align, Color32, Rangef, Rect, pos2};
 
 pub use self::kind::PlotKind;
 use self::lines::Plotter;
+pub use self::track::Track;
 use crate::ruler::{calendar_step, grid_values, in_calendar_units, round_step};
 use crate::{Palette, Scale, Scene, Shape, Study};
 use clockscope_analysis::Report;
-use clockscope_trace::Trace;
 use clockscope_trace::time::Span;
+use clockscope_trace::{Lane, Trace};
 
 /// A run, with what has been worked out about it.
 #[derive(Clone, Copy)]
@@ -24,7 +26,7 @@ pub struct Plotted<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
     Curve,
-    /// The comparison's curve.
+    /// A curve of the run that is compared.
     Dashed,
     /// Pairs of points, each the lowest and the highest value at one place.
     Ranges,
@@ -45,6 +47,8 @@ pub struct Line {
     pub name: String,
     pub color: Color32,
     pub style: Style,
+    /// Whether it is of the run that is compared.
+    pub is_other: bool,
     /// Pixels across, and nanoseconds or a ratio up.
     pub points: Vec<[f64; 2]>,
 }
@@ -61,20 +65,35 @@ pub struct Chart {
 impl Chart {
     /// `other` is the comparison, with its name.
     pub fn new(
-        kind: PlotKind,
+        track: impl Into<Track>,
         run: Plotted<'_>,
         other: Option<(Plotted<'_>, &str)>,
         scale: &Scale,
         palette: &Palette,
     ) -> Self {
-        let mut lines = Plotter { run, scale, palette }.lines(kind);
-        if let Some((run, name)) = other {
-            for mut line in (Plotter { run, scale, palette }).lines(kind) {
-                if line.style == Style::Ranges && kind == PlotKind::Speed {
-                    continue;
-                }
-                line.points.dedup();
-                lines.push(Line { name: name.to_owned(), color: palette.faint, style: Style::Dashed, ..line });
+        let Track { kind, lane } = track.into();
+        let lines_of = |plotted: Plotted<'_>| {
+            let only = match &lane {
+                Some(name) => Some(plotted.trace.names.find_lane(name)?),
+                None => None,
+            };
+            // A lane has the colour that it has in the shown run, whatever its number in the other.
+            let color_of = |lane: Lane| {
+                let shown = run.trace.names.find_lane(plotted.trace.names.lane(lane));
+                shown.map_or(palette.faint, |lane| palette.lane(lane))
+            };
+            Some(Plotter { run: plotted, only, scale, palette, color_of: &color_of }.lines(kind))
+        };
+        let mut lines = lines_of(run).unwrap_or_default();
+        if let Some((other, run_name)) = other {
+            for line in lines_of(other).unwrap_or_default() {
+                let style = match line.style {
+                    Style::Ranges if kind == PlotKind::Speed => continue,
+                    Style::Ranges => Style::Ranges,
+                    _ => Style::Dashed,
+                };
+                let (name, color) = (format!("{} in {run_name}", line.name), line.color.gamma_multiply(0.5));
+                lines.push(Line { name, color, style, is_other: true, ..line });
             }
         }
         let heights = || lines.iter().flat_map(|line| heights_within(line, scale.pixels));
@@ -113,10 +132,23 @@ impl Chart {
         }
     }
 
-    /// Each name once, with its colour and style.
+    /// The shown run's lines, and one of the other's to stand for them all.
     pub fn legend(&self) -> impl Iterator<Item = &Line> {
-        let first_dashed = self.lines.iter().position(|line| line.style == Style::Dashed);
-        self.lines.iter().take(first_dashed.map_or(usize::MAX, |index| index + 1))
+        let first_other = self.lines.iter().position(|line| line.is_other);
+        self.lines.iter().take(first_other.map_or(usize::MAX, |index| index + 1))
+    }
+
+    /// The shown run's last value at or before `x`, where it has a single line.
+    pub fn value_at(&self, x: f32) -> Option<String> {
+        let mut own = self.lines.iter().filter(|line| !line.is_other);
+        let line = own.next().filter(|_| own.next().is_none())?;
+        let point = line.points.iter().take_while(|point| point[0] <= f64::from(x) + 0.01).last()?;
+        Some(self.value_text(point[1]))
+    }
+
+    /// Where in a track's row the lines go. The legend has the rest.
+    pub fn area_within(row: Rect) -> Rect {
+        row.with_min_y(row.top() + 16.0).with_max_y(row.bottom() - 2.0)
     }
 
     /// What each line reads at `x`, a line of text each.
@@ -158,7 +190,7 @@ impl Chart {
         grid_values(step, self.low, self.high).map(|value| (value, label(value))).collect()
     }
 
-    /// All but the curves: the grid, its labels to the left of `area`, and the ranges.
+    /// All but the curves: the grid, its labels to the left of `area`, the ranges, and the legend above.
     pub fn scene(&self, area: Rect, palette: &Palette) -> Scene {
         let mut scene = Scene::default();
         if self.lines.is_empty() {
@@ -170,8 +202,17 @@ impl Chart {
             scene.draw(Shape::Block(Rect::from_x_y_ranges(area.x_range(), y..=y + 1.0)), palette.grid);
             scene.draw(Shape::Text(pos2(area.left() - 8.0, y), Align::Max, label), palette.faint);
         }
-        for line in self.lines.iter().filter(|line| line.style == Style::Ranges) {
+        for line in self.lines.iter().rev().filter(|line| line.style == Style::Ranges) {
             self.ranges(&mut scene, line, area);
+        }
+        let mut left = area.left() + 8.0;
+        for line in self.legend() {
+            let key = format!("{} {}", line.style.sample(), line.name);
+            let width = crate::text_width(&key);
+            if left + width < area.right() {
+                scene.draw(Shape::Text(pos2(left, area.top() - 6.0), Align::Min, key), line.color.to_opaque());
+                left += width + 12.0;
+            }
         }
         scene
     }
@@ -185,7 +226,11 @@ impl Chart {
             let (x, y) = (*x as f32, Rangef::new(self.y_of(*most, area), self.y_of(*least, area)));
             let is_outlier = self.kind == PlotKind::StepCost && self.is_logarithmic && *most > self.high / 4.0;
             if is_outlier || is_sparse && y.span() < 1.0 {
-                scene.draw(Shape::Dot(pos2(x, y.min), if is_outlier { 3.5 } else { 2.5 }), line.color);
+                let (at, radius) = (pos2(x, y.min), if is_outlier { 3.5 } else { 2.5 });
+                if area.x_range().contains(x) {
+                    scene
+                        .draw(if line.is_other { Shape::Ring(at, radius) } else { Shape::Dot(at, radius) }, line.color);
+                }
                 if y.span() < 1.0 {
                     continue;
                 }

@@ -7,8 +7,8 @@ use egui::{Align, Pos2, Rangef, Rect, pos2, vec2};
 use super::{Drawing, Layer};
 use crate::view::View;
 use crate::{
-    Chart, Density, Flag, LaneTree, Palette, Picture, Plotted, Rows, Scale, Scene, Shape, Sign, Slot, Style, Viewport,
-    text_width,
+    Chart, Contents, Density, Flag, LaneTree, Palette, Picture, Plotted, Rows, Scale, Scene, Shape, Sign, Slot, Style,
+    Track, Viewport, text_width,
 };
 use clockscope_analysis::Requests;
 use clockscope_trace::words::count;
@@ -17,7 +17,7 @@ use clockscope_trace::{Axis, Pos};
 const PALETTE: &Palette = &Palette::LIGHT;
 const MARGIN: f32 = 12.0;
 const TITLE: f32 = 34.0;
-const PLOT: f32 = 120.0;
+
 const LEGEND_ROW: f32 = 20.0;
 
 pub struct Figure<'a> {
@@ -45,11 +45,17 @@ impl<'a> Figure<'a> {
         tree.entries.truncate(self.most_rows);
         tree.pinned = 0;
         let left_out = all_lanes - tree.lanes().count();
-        let widest_name = tree.lanes().map(|lane| text_width(&shortened(trace.names.lane(lane)))).fold(70.0, f32::max);
+        let tracks = view.shown_tracks(trace, self.run.report, self.comparison.map(|(other, _)| other.report));
+        let tree = tree.with_tracks(&tracks, &trace.names);
+        let least_gutter = if tracks.is_empty() { 70.0 } else { 100.0 };
+        let widest_name =
+            tree.lanes().map(|lane| text_width(&shortened(trace.names.lane(lane)))).fold(least_gutter, f32::max);
         let gutter = (widest_name * 1.2).ceil() + if tree.groups().next().is_some() { 56.0 } else { 32.0 };
         let density = if tree.entries.len() > 12 { Density::Compact } else { Density::Roomy };
         let other = self.comparison.map(|(other, _)| other.trace);
-        let mut rows = Rows::new(Arc::new(tree), |lane| trace.lane_kinds(lane), density, other.is_some(), 0.0);
+        let phases_at_once = |lane| self.run.study.map_or(1, |study| study.phases_at_once(lane));
+        let contents = |lane| Contents { kinds: trace.lane_kinds(lane), phases_at_once: phases_at_once(lane) };
+        let mut rows = Rows::new(Arc::new(tree), contents, density, other.is_some(), 0.0);
         rows.top = TITLE + Picture::RULER + Picture::CLOCK;
         let body = Rangef::new(rows.top, rows.top + rows.height());
 
@@ -79,9 +85,7 @@ impl<'a> Figure<'a> {
         let mut layers = vec![marked(Rangef::new(TITLE, body.min), header), marked(body, lanes)];
         page.draw(Shape::Heading(pos2(MARGIN, TITLE / 2.0), self.title.to_owned(), 15.0), PALETTE.text);
         heading(&mut page, pos2(MARGIN + 10.0, body.min - Picture::CLOCK / 2.0), picture.clock_name());
-        self.names(&mut page, &rows, body);
-        let curves = self.plot(&mut page, &scale, body.max);
-        let bottom = curves.as_ref().and_then(|curves| curves.clip).map_or(body.max, |area| area.bottom());
+        let (curves, bottom) = (self.names_and_tracks(&mut page, &rows, &scale, body), body.max);
         page.draw(
             Shape::Text(pos2(scale.pixels.center(), bottom + 12.0), Align::Center, self.caption(left_out)),
             PALETTE.faint,
@@ -91,7 +95,9 @@ impl<'a> Figure<'a> {
         Drawing { title: self.title.to_owned(), size: vec2(scale.pixels.max + MARGIN, bottom + 6.0), layers }
     }
 
-    fn names(&self, page: &mut Scene, rows: &Rows, body: Rangef) {
+    /// Returns the tracks' curves, which must be clipped.
+    fn names_and_tracks(&self, page: &mut Scene, rows: &Rows, scale: &Scale, body: Rangef) -> Vec<Layer> {
+        let mut curves = Vec::new();
         for slot in rows.slots(body) {
             match slot {
                 Slot::Lane(row) => {
@@ -107,30 +113,22 @@ impl<'a> Figure<'a> {
                     let name = format!("{} ({})", shortened(group.name()), group.members.len());
                     page.draw(Shape::Text(pos2(MARGIN, extent.center()), Align::Min, name), PALETTE.faint);
                 }
+                Slot::Track(track, extent) => curves.push(self.track(page, track, scale, extent)),
             }
         }
+        curves
     }
 
-    /// Returns its curves, which must be clipped.
-    fn plot(&self, page: &mut Scene, scale: &Scale, top: f32) -> Option<Layer> {
-        let kind = self.view.plot.settled(self.run.trace, self.run.report)?;
-        let chart = Chart::new(kind, self.run, self.comparison, scale, PALETTE);
-        let (y, mut x) = (top + 16.0, scale.pixels.min.max(MARGIN + 1.2 * text_width(kind.name()) + 12.0));
-        heading(page, pos2(MARGIN, y), kind.name());
-        for line in chart.legend() {
-            let key = format!("{} {}", line.style.sample(), shortened(&line.name));
-            let width = text_width(&key);
-            if x + width < scale.pixels.max {
-                page.draw(Shape::Text(pos2(x, y), Align::Min, key), line.color);
-                x += width + 12.0;
-            }
-        }
-        let (area, mut scene) = (Rect::from_x_y_ranges(scale.pixels, top + 28.0..=top + 28.0 + PLOT), Scene::default());
+    fn track(&self, page: &mut Scene, track: &Track, scale: &Scale, extent: Rangef) -> Layer {
+        let chart = Chart::new(track.clone(), self.run, self.comparison, scale, PALETTE);
+        let title = Shape::Text(pos2(MARGIN + 10.0, extent.min + 10.0), Align::Min, track.kind.name().to_owned());
+        page.draw(title, PALETTE.text);
+        let (area, mut scene) = (Chart::area_within(Rect::from_x_y_ranges(scale.pixels, extent)), Scene::default());
         page.marks.extend(chart.scene(area, PALETTE).marks);
         for (line, points) in chart.curves(area) {
             scene.draw(Shape::Curve(points, line.style == Style::Dashed), line.color);
         }
-        Some(Layer { clip: Some(area), scene })
+        Layer { clip: Some(area), scene }
     }
 
     fn caption(&self, left_out: usize) -> String {

@@ -140,6 +140,7 @@ impl Page<'_> {
         view.lanes.pinned.extend(finding.who.iter().take(8).cloned());
         View {
             plot: PlotKind::about(finding.kind).unwrap_or_default(),
+            tracks: None,
             critical_path: finding.kind == Bottleneck,
             ..view
         }

@@ -5,7 +5,7 @@ use egui::{Button, Frame, RichText, Ui};
 use super::Section;
 use crate::analysis::{Finding, FindingKind, Remedy, Severity};
 use crate::scenario::{Change, ClockMode};
-use crate::timeline::{PlotKind, Viewport};
+use crate::timeline::{PlotKind, Track, Viewport};
 use crate::trace::{Axis, Pos};
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
@@ -18,6 +18,7 @@ use crate::ui::widgets::{faint, link, prose, strong};
 use crate::words::{count, list, printable};
 
 const AT_A_TIME: usize = 20;
+const OPEN: usize = 3;
 
 #[derive(Default)]
 pub struct Findings {
@@ -27,11 +28,12 @@ pub struct Findings {
 
 impl Section for Findings {
     fn title(&self, document: &Document) -> Option<String> {
-        if document.shown().has_recorded_nothing() { None } else { Some("Findings".to_owned()) }
+        if document.shown().has_recorded_nothing() { None } else { Some(String::new()) }
     }
 
     fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, _: &Workings) {
         let (document, report) = (panel.document, panel.document.report());
+        ui.add_space(10.0);
         if report.findings.iter().all(|finding| finding.severity == Severity::Note) {
             let so_far = if document.can_grow() || document.files.is_partial { " so far" } else { "" };
             let notes = if report.findings.is_empty() { "" } else { " Worth knowing:" };
@@ -41,14 +43,9 @@ impl Section for Findings {
             }
         }
         let listed = report.findings.iter().take(AT_A_TIME + self.more);
-        let is_any_chosen = listed.clone().any(|finding| document.selected == Some(finding.record));
-        // With no fault, what matters most is what to speed up.
-        let is_first =
-            |finding: &Finding| finding.severity != Severity::Note || finding.kind == FindingKind::Bottleneck;
-        let first = listed.clone().position(is_first).unwrap_or(0);
         for (index, finding) in listed.enumerate() {
-            // One card is open, so that the other titles stay in sight.
-            let is_open = if is_any_chosen { document.selected == Some(finding.record) } else { index == first };
+            // The later cards are shut, so that their titles stay in sight.
+            let is_open = index < OPEN || document.selected == Some(finding.record);
             ui.push_id(index, |ui| card(ui, panel, finding, is_open));
         }
         if let Some(left @ 1..) = report.findings.len().checked_sub(AT_A_TIME + self.more)
@@ -65,7 +62,7 @@ impl Section for Findings {
     }
 }
 
-fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding, is_open: bool) {
+pub(super) fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding, is_open: bool) {
     let palette = palette(ui);
     let symbol = match finding.severity {
         Severity::Error => "✗\u{a0}",
@@ -90,9 +87,7 @@ fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding, is_open: bool) 
                 listing(ui, stack);
             }
             finding.remedies.iter().for_each(|one| remedy(ui, panel, one));
-            if matches!(finding.kind, FindingKind::Expectation | FindingKind::Reordered)
-                && panel.enabled.contains(&Action::Hunt)
-            {
+            if matches!(finding.kind, FindingKind::Expectation | FindingKind::Reordered) && panel.can(Action::Hunt) {
                 panel.button(ui, Button::new("Hunt for the threshold").fill(palette.selection), Action::Hunt);
             }
             if finding.who.len() > 4 {
@@ -101,10 +96,10 @@ fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding, is_open: bool) 
         });
 }
 
-fn show_finding(panel: &mut Context<'_>, finding: &Finding) {
+pub fn show_finding(panel: &mut Context<'_>, finding: &Finding) {
     panel.send(Command::GoTo(finding.record));
-    if let Some(plot) = PlotKind::about(finding.kind) {
-        panel.send(Command::SetPlot(plot));
+    if let Some(kind) = PlotKind::about(finding.kind) {
+        panel.send(Command::AddTrack(Track::showing(kind, panel.document.report())));
     }
     let (document, trace) = (panel.document, panel.document.trace());
     let culprit = finding.who.first().and_then(|name| trace.names.find_lane(name));
@@ -134,15 +129,19 @@ fn setting(change: &Change) -> String {
     }
 }
 
+/// For a remedy that is a setting: a button's label, and what it does.
+pub fn remedy_command(document: &Document, remedy: &Remedy) -> Option<(String, Command)> {
+    let change = remedy.change.as_ref()?.parse::<Change>().ok()?;
+    match document.runs.trial_with(&change) {
+        Some(run) => Some((format!("Show run {}", document.runs.number_of(run)), Command::ShowRun(run.id()))),
+        None if document.can_try(&change) => Some((format!("Try {}", setting(&change)), Command::Try(change))),
+        None => None,
+    }
+}
+
 fn remedy(ui: &mut Ui, panel: &mut Context<'_>, remedy: &Remedy) {
     ui.label(prose(&remedy.text));
-    let Some(change) = remedy.change.as_ref().and_then(|text| text.parse::<Change>().ok()) else { return };
-    let document = panel.document;
-    let (label, command) = match document.trial_with(&change) {
-        Some(run) => (format!("Show run {}", document.number_of(run)), Command::ShowRun(run.id())),
-        None if document.can_try(&change) => (format!("Try it with {}", setting(&change)), Command::Try(change)),
-        None => return,
-    };
+    let Some((label, command)) = remedy_command(panel.document, remedy) else { return };
     let button = ui.add(Button::new(label).fill(palette(ui).selection));
     if button.on_hover_text("The same run, with only this different").clicked() {
         panel.send(command);

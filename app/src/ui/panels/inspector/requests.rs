@@ -3,6 +3,7 @@
 use egui::accesskit::Role;
 use egui::{Align2, FontId, Rangef, Rect, RichText, ScrollArea, Sense, Ui, WidgetInfo, pos2, vec2};
 
+use super::Section;
 use crate::analysis::{Part, Requests, describe, in_flight, own_time_at, queue_at};
 use crate::time::{SimTime, WallTime};
 use crate::trace::{Lane, Pos, Trace, Traits};
@@ -15,6 +16,8 @@ use crate::ui::widgets::{link, prose};
 use crate::words::{grouped, printable};
 
 const ROW: f32 = 21.0;
+/// Three lines.
+const OUTLOOK: f32 = 46.0;
 const QUEUED_SHOWN: usize = 3;
 
 #[derive(Default)]
@@ -23,23 +26,40 @@ pub struct RequestsPanel {
     opened: Option<String>,
 }
 
+impl Section for RequestsPanel {
+    fn title(&self, _: &Document) -> Option<String> {
+        Some("Requests".to_owned())
+    }
+
+    /// Its height depends only on how many lanes there are, so that nothing below it jumps while stepping.
+    fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings) {
+        let most = if ui.ctx().content_rect().height() < 740.0 { 4 } else { 6 };
+        let lanes = panel.document.trace().names.participants().len();
+        let rows = lanes.min(most + 1) as f32 + if self.opened.is_some() { 3.0 } else { 0.0 };
+        let height = OUTLOOK + 8.0 + rows * (ROW + 1.0);
+        let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
+        self.list(&mut ui.new_child(egui::UiBuilder::new().max_rect(rect)), panel, workings, most);
+        ui.separator();
+        ui.add_space(-8.0);
+    }
+}
+
 impl RequestsPanel {
-    pub fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings) {
+    fn list(&mut self, ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings, most: usize) {
         let (requests, awaited) = (&*workings.requests, on_the_path(panel.document, workings));
-        let (trace, cursor, room) = (panel.document.trace(), panel.document.cursor(), ui.available_height());
-        let is_over = requests.ranked.is_empty() || requests.has_everyone_left();
-        let has_rows = trace.traits().contains(Traits::GRANTS) && !is_over;
+        let (trace, cursor) = (panel.document.trace(), panel.document.cursor());
+        let text = match panel.document.shown().has_recorded_nothing() {
+            true => "No one has joined.".to_owned(),
+            false => prose(&outlook(trace, requests, awaited)),
+        };
+        let mut job =
+            egui::text::LayoutJob::simple(text, FontId::proportional(12.5), palette(ui).text, ui.available_width());
+        job.wrap.max_rows = 3;
         ui.scope(|ui| {
-            // So that the rows do not jump as the sentence changes.
-            ui.set_min_height(if has_rows { 46.0 } else { 0.0 });
-            let has_begun = !panel.document.shown().has_recorded_nothing();
-            ui.label(if has_begun {
-                prose(&outlook(trace, requests, awaited))
-            } else {
-                "No one has joined.".to_owned()
-            });
+            ui.set_min_height(OUTLOOK);
+            ui.label(ui.painter().layout_job(job));
         });
-        let shown = few_that_matter(requests, if room < 620.0 { 4 } else { 6 });
+        let shown = few_that_matter(requests, most);
         let latest = shown.iter().filter_map(|lane| requests.standing(*lane).requested).max();
         let now = if trace.traits().contains(Traits::MASTER_CLOCK) {
             trace.get(cursor).sim
@@ -47,10 +67,7 @@ impl RequestsPanel {
             requests.earliest.unwrap_or_default()
         };
         let reach = requests.earliest.unwrap_or(now).min(now)..latest.unwrap_or(now);
-        if is_over {
-            return;
-        }
-        ScrollArea::vertical().id_salt("requests").max_height(room * 0.35).auto_shrink([false, true]).show(ui, |ui| {
+        ScrollArea::vertical().id_salt("requests").min_scrolled_height(0.0).auto_shrink([false, true]).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 1.0;
             for &lane in &shown {
                 let name = trace.names.lane(lane);

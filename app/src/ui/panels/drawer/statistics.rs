@@ -6,9 +6,10 @@ use std::collections::HashMap;
 use egui::accesskit::Role;
 use egui::{Align, Align2, Button, Color32, FontId, Rangef, Rect, Sense, Ui, WidgetInfo, pos2, vec2};
 
-use crate::analysis::{Measure, Sample, Scope, Spread};
+use crate::analysis::{Histogram, Measure, Sample, Scope, Spread};
 use crate::time::Span;
 use crate::timeline::{HistogramScale, Study, measure_name, paint};
+use crate::trace::Axis;
 use crate::ui::command::Command;
 use crate::ui::document::Document;
 use crate::ui::panels::Context;
@@ -46,9 +47,11 @@ struct Columns {
 }
 
 impl Columns {
-    fn within(area: Rangef) -> Self {
+    /// Each figure of a comparison has the other run's beside it.
+    fn within(area: Rangef, is_compared: bool) -> Self {
         let name = Rangef::new(area.min + 12.0, area.min + (area.span() * 0.2).clamp(110.0, 200.0));
-        let figures = [1.0, 2.0, 3.0].map(|column| name.max + column * (area.span() * 0.085).clamp(60.0, 80.0));
+        let width = if is_compared { 130.0 } else { (area.span() * 0.085).clamp(60.0, 80.0) };
+        let figures = [1.0, 2.0, 3.0].map(|column| name.max + column * width);
         let longest = figures[2] + 18.0;
         let links = (((area.max - longest - 190.0) / LINK) as usize).clamp(1, LONGEST);
         Self { name, figures, longest, links, histogram: Rangef::new(longest + links as f32 * LINK, area.max - 12.0) }
@@ -58,7 +61,7 @@ impl Columns {
 impl StatisticsTable {
     pub fn controls(&mut self, ui: &mut Ui, document: &Document) {
         let range = document.view.range;
-        faint(ui, "of");
+        faint(ui, "Figures for");
         ui.spacing_mut().item_spacing.x = 2.0;
         // A range that is selected next is what a person wants figures for.
         self.ignores_range &= range.is_some();
@@ -73,6 +76,9 @@ impl StatisticsTable {
         if let Some(range) = range.filter(|_| !self.ignores_range) {
             ui.add_space(6.0);
             clipped(ui, egui::RichText::new(range.describe(document.trace())).color(palette(ui).faint));
+        } else if let Some(other) = document.comparison() {
+            ui.add_space(6.0);
+            faint(ui, format!("The fainter figures and bars are of run {}.", document.runs.number_of(other)));
         }
     }
 
@@ -103,7 +109,8 @@ impl StatisticsTable {
             say("There are no timed steps, phases or messages to count.");
             return;
         }
-        let (body, columns) = (area.with_min_y(area.top() + 17.0), Columns::within(area.x_range()));
+        let (body, columns) =
+            (area.with_min_y(area.top() + 17.0), Columns::within(area.x_range(), document.comparison().is_some()));
         let fitting = (body.height() / ROW).floor().max(1.0);
         if response.contains_pointer() {
             self.top -= f64::from(ui.input(|input| input.smooth_scroll_delta().y) / ROW);
@@ -118,7 +125,19 @@ impl StatisticsTable {
         for measure in &shown {
             spreads.entry(*measure).or_insert_with(|| study.statistics.spread(trace, *measure, scope, LONGEST));
         }
-        let scale = HistogramScale::over(shown.iter().map(|measure| &spreads[measure].histogram));
+        let other = workings.comparison(document).map(|(other, _)| other);
+        let in_other = |measure: &Measure| {
+            let other = other.filter(|_| scope.axis == Axis::Simulated || *scope == Scope::WHOLE)?;
+            let same = match *measure {
+                Measure::Steps(lane) => Measure::Steps(other.trace.names.find_lane(trace.names.lane(lane))?),
+                Measure::Phase(name) => Measure::Phase(other.trace.names.find_word(trace.names.word(name))?),
+                Measure::MessageAge(name) => Measure::MessageAge(other.trace.names.find_word(trace.names.word(name))?),
+            };
+            Some(other.study?.statistics.series(same)?.histogram(other.trace, scope))
+        };
+        let others: Vec<Option<Histogram>> = shown.iter().map(in_other).collect();
+        let own = shown.iter().map(|measure| &spreads[measure].histogram);
+        let scale = HistogramScale::over(own.chain(others.iter().flatten()));
 
         let y = area.top() + 7.0;
         cell(ui, columns.name, y, Align::Min, "steps of", palette.faint);
@@ -134,16 +153,16 @@ impl StatisticsTable {
         for (slot, measure) in shown.iter().enumerate() {
             let (height, spread) =
                 (Rangef::point(body.top() + (slot as f32 + 0.5) * ROW).expand(ROW / 2.0), &spreads[measure]);
-            row(ui, panel, &columns, height, *measure, spread);
+            row(ui, panel, &columns, height, *measure, spread, others[slot].as_ref());
             if columns.histogram.span() > 40.0 {
                 let area = Rect::from_x_y_ranges(columns.histogram, height.shrink(3.0));
-                paint(ui.painter(), &scale.scene(&spread.histogram, area, *measure, palette));
+                paint(ui.painter(), &scale.overlaid(&spread.histogram, others[slot].as_ref(), area, *measure, palette));
             }
         }
     }
 }
 
-fn cell(ui: &Ui, room: Rangef, y: f32, align: Align, text: &str, color: Color32) -> Rect {
+pub(super) fn cell(ui: &Ui, room: Rangef, y: f32, align: Align, text: &str, color: Color32) -> Rect {
     let galley = truncated(ui.painter(), text, FontId::proportional(12.0), color, room.span());
     let x = if align == Align::Min { room.min } else { room.max };
     let rect = Align2([align, Align::Center]).anchor_size(pos2(x, y), galley.size());
@@ -151,7 +170,15 @@ fn cell(ui: &Ui, room: Rangef, y: f32, align: Align, text: &str, color: Color32)
     rect
 }
 
-fn row(ui: &Ui, panel: &mut Context<'_>, columns: &Columns, height: Rangef, measure: Measure, spread: &Spread) {
+fn row(
+    ui: &Ui,
+    panel: &mut Context<'_>,
+    columns: &Columns,
+    height: Rangef,
+    measure: Measure,
+    spread: &Spread,
+    other: Option<&Histogram>,
+) {
     let (trace, palette, y, histogram) = (panel.document.trace(), palette(ui), height.center(), &spread.histogram);
     if let Measure::Steps(lane) = measure {
         swatch(ui, Rect::from_center_size(pos2(columns.name.min + 4.5, y), vec2(9.0, 9.0)), lane);
@@ -160,10 +187,17 @@ fn row(ui: &Ui, panel: &mut Context<'_>, columns: &Columns, height: Rangef, meas
     let shown =
         shortened_name(ui.painter(), &name, FontId::proportional(12.0), palette.text, columns.name.span() - 16.0);
     ui.painter().galley(pos2(columns.name.min + 16.0, y - shown.size().y / 2.0), shown, palette.text);
-    let quantile = |share| if histogram.count() > 0 { histogram.quantile(share).to_string() } else { "–".to_owned() };
-    let figures = [grouped(histogram.count()), quantile(0.5), quantile(0.99)];
-    for (right, figure) in columns.figures.into_iter().zip(&figures) {
-        cell(ui, Rangef::new(right - 70.0, right), y, Align::Max, figure, palette.text);
+    let figures_of = |histogram: &Histogram| {
+        let quantile =
+            |share| if histogram.count() > 0 { histogram.quantile(share).to_string() } else { "–".to_owned() };
+        [grouped(histogram.count()), quantile(0.5), quantile(0.99)]
+    };
+    let (figures, others) = (figures_of(histogram), other.map(figures_of));
+    for (index, (right, figure)) in columns.figures.into_iter().zip(&figures).enumerate() {
+        let own = cell(ui, Rangef::new(right - 70.0, right), y, Align::Max, figure, palette.text);
+        if let Some(other) = others.as_ref().map(|others| &others[index]).filter(|other| *other != figure) {
+            cell(ui, Rangef::new(right - 128.0, own.left() - 4.0), y, Align::Max, &format!("{other} →"), palette.faint);
+        }
     }
     let whole = Rect::from_x_y_ranges(columns.name.min..=columns.figures[2], height);
     let [count, median, p99] = &figures;

@@ -1,29 +1,41 @@
-//! The left side: the runs, what the shown one is, its parameters, and the notes on it.
+//! How the run is set up: its scenario and parameters, or its command or log; its breakpoints and its bookmarks.
 
 use egui::{Button, Label, RichText, ScrollArea, Slider, Ui};
 
-use super::{Context, bookmarks, breakpoints, runs};
+use super::{Section, bookmarks, breakpoints};
 use crate::scenario::{Change, Scenario};
 use crate::time::{Duration, Span};
 use crate::timeline::text_width;
 use crate::trace::Traits;
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
+use crate::ui::document::Document;
+use crate::ui::panels::Context;
 use crate::ui::theme::palette;
-use crate::ui::widgets::{Commit, SCROLL_MARGIN, choice, faint, heading, named, row, strong, switch, value_field};
+use crate::ui::timeline::Workings;
+use crate::ui::widgets::{Commit, choice, faint, heading, named, prose, row, strong, switch, value_field};
 use crate::words::{count, list, printable, with_units_joined};
 
-pub fn sidebar(ui: &mut Ui, panel: &mut Context<'_>) {
-    ScrollArea::vertical().auto_shrink(false).content_margin(SCROLL_MARGIN).show(ui, |ui| {
-        runs::show(ui, panel);
+pub struct Setup;
+
+impl Section for Setup {
+    fn title(&self, _: &Document) -> Option<String> {
+        Some(String::new())
+    }
+
+    fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, _: &Workings) {
         attendance(ui, panel);
         match panel.document.scenario() {
             Some(scenario) => about(ui, panel, scenario),
             None => log(ui, panel),
         }
-        bookmarks::show(ui, panel);
+        // Their toasts go away.
+        for notice in panel.document.trace().origin.notices.iter().take(20) {
+            faint(ui, notice.lines().map(prose).collect::<Vec<_>>().join("\n"));
+        }
         breakpoints::show(ui, panel);
-    });
+        bookmarks::show(ui, panel);
+    }
 }
 
 fn attendance(ui: &mut Ui, panel: &mut Context<'_>) {
@@ -51,7 +63,11 @@ fn about(ui: &mut Ui, panel: &mut Context<'_>, scenario: &Scenario) {
         panel.button(ui, Button::new("Edit…"), Action::EditScenario);
         panel.button(ui, Button::new("Hunt…"), Action::Hunt);
     });
-    heading(ui, "Parameters");
+    // The legacy switch changes only what `ScheduleNow` does.
+    let has_legacy = panel.settings.legacy || scenario.text.contains("ScheduleNow");
+    if has_legacy || !scenario.settings.params.is_empty() {
+        heading(ui, "Parameters");
+    }
     for ((name, value), (_, written)) in
         panel.settings.params.clone().into_iter().zip(&scenario.settings.params).take(100)
     {
@@ -60,9 +76,10 @@ fn about(ui: &mut Ui, panel: &mut Context<'_>, scenario: &Scenario) {
             .for_each(|change| panel.send(Command::Change(change)));
     }
     let is_legacy = panel.settings.legacy;
-    if switch(ui, is_legacy, "Legacy ScheduleNow")
-        .on_hover_text("ScheduleNow reads the real clock, as in ns-3 before its bug 376 was fixed")
-        .clicked()
+    if has_legacy
+        && switch(ui, is_legacy, "Legacy ScheduleNow")
+            .on_hover_text("ScheduleNow reads the real clock, as in ns-3 before its bug 376 was fixed")
+            .clicked()
     {
         panel.send(Command::Change(Change::Legacy(!is_legacy)));
     }
@@ -112,7 +129,7 @@ fn log(ui: &mut Ui, panel: &mut Context<'_>) {
     if panel.document.files.is_partial {
         heading(ui, "Session");
         faint(ui, "This is its beginning.");
-    } else if panel.document.recorded_request().is_some() {
+    } else if panel.document.shown().request().is_some() {
         heading(ui, "Recording");
         if !panel.document.shown().has_recorded_nothing() {
             ui.label(format!("{participants}, recorded from"));
@@ -129,6 +146,17 @@ fn log(ui: &mut Ui, panel: &mut Context<'_>) {
     if !lacking.is_empty() && !panel.document.shown().was_recorded_here() {
         faint(ui, format!("It does not record {}, so whatever needs that is switched off.", lacking.join(" or ")));
     }
+    ui.horizontal_wrapped(|ui| {
+        let is_following = panel.document.shown().is_following();
+        for (button, action) in [
+            (Button::new("Follow the file").selected(is_following), Action::FollowFile),
+            (Button::new("Make a scenario of it"), Action::MakeScenario),
+        ] {
+            if panel.can(action) {
+                panel.button(ui, button, action);
+            }
+        }
+    });
     if origin.unread.count > 0 {
         panel.button(
             ui,

@@ -1,0 +1,85 @@
+//! The drawer under the lanes. Its tabs are in the lowest bar, where they stay whether it is open or shut.
+
+mod compare;
+mod records;
+mod search;
+mod statistics;
+
+use egui::Ui;
+
+use self::records::Records;
+use self::statistics::StatisticsTable;
+use super::Context;
+use crate::ui::command::Command;
+use crate::ui::controls::tab;
+use crate::ui::document::Document;
+use crate::ui::timeline::Workings;
+use crate::view::Table;
+
+/// Each page's name, and whether a document has anything for it.
+type Page = (Table, &'static str, fn(&Document) -> bool);
+
+const PAGES: &[Page] = &[
+    (Table::Records, "Records", |_| true),
+    (Table::Statistics, "Statistics", |_| true),
+    (Table::Compare, "Compare", |_| true),
+];
+
+#[derive(Default)]
+pub struct Drawer {
+    /// Set when the search field should take the keyboard.
+    wants_focus: bool,
+    records: Records,
+    statistics: StatisticsTable,
+}
+
+impl Drawer {
+    pub fn focus_search(&mut self) {
+        self.wants_focus = true;
+    }
+
+    /// The one that is open.
+    pub fn page(document: &Document) -> Table {
+        let is_offered = PAGES.iter().any(|(page, _, has_any)| *page == document.view.table && has_any(document));
+        if is_offered { document.view.table } else { Table::Shut }
+    }
+
+    /// A click on the open one shuts the drawer.
+    pub fn tabs(ui: &mut Ui, panel: &mut Context<'_>) {
+        let (document, open) = (panel.document, Self::page(panel.document));
+        let gap = std::mem::replace(&mut ui.spacing_mut().item_spacing.x, 0.0);
+        for (page, name, _) in PAGES.iter().filter(|(.., has_any)| has_any(document)) {
+            if tab(ui, *page == open, name, None).clicked() {
+                let page = if *page == open { Table::Shut } else { *page };
+                panel.send(Command::adjust(move |view| view.table = page));
+            }
+        }
+        ui.spacing_mut().item_spacing.x = gap;
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>) {
+        let (document, workings) = (panel.document, Workings::of(ui.ctx(), panel.document));
+        let page = Self::page(document);
+        self.records.search_on(ui, document, &workings, page == Table::Records);
+        match page {
+            Table::Records => {
+                controls(ui, |ui| self.records.controls(ui, panel, std::mem::take(&mut self.wants_focus)));
+                self.records.show(ui, panel);
+            }
+            Table::Statistics => {
+                controls(ui, |ui| self.statistics.controls(ui, document));
+                self.statistics.show(ui, panel, &workings);
+            }
+            Table::Compare => compare::show(ui, panel, &workings),
+            Table::Output | Table::Shut => {}
+        }
+    }
+}
+
+/// A page's first row.
+fn controls(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+    ui.horizontal(|ui| {
+        ui.add_space(12.0);
+        contents(ui);
+    });
+}

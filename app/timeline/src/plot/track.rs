@@ -1,0 +1,57 @@
+//! A plot's place among the lanes.
+
+use serde::{Deserialize, Serialize};
+
+use super::PlotKind;
+use clockscope_analysis::{Report, Severity};
+use clockscope_trace::{Kind, Kinds, Lane, Trace};
+
+/// A plot as a row of the timeline.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Track {
+    pub kind: PlotKind,
+    /// The lane that it is of, and lies under. A plot of the whole run has none, and lies under the clock.
+    pub lane: Option<String>,
+}
+
+impl Track {
+    pub fn title(&self) -> String {
+        match &self.lane {
+            Some(lane) => format!("{} of {lane}", self.kind.name()),
+            None => self.kind.name().to_owned(),
+        }
+    }
+
+    /// Of the lane that a finding of this kind blames, where there is one such lane; else of the whole run.
+    pub fn showing(kind: PlotKind, report: &Report) -> Self {
+        let mut findings = report.findings.iter().filter(|finding| PlotKind::about(finding.kind) == Some(kind));
+        let lane = match (kind, findings.next()) {
+            (PlotKind::Drift, _) => {
+                let mut drifters = report.participants.iter().filter(|one| one.extensions > 0);
+                drifters.next().filter(|_| drifters.next().is_none()).map(|one| one.name.clone())
+            }
+            (PlotKind::StepCost, Some(finding)) if finding.severity != Severity::Note => finding.who.first().cloned(),
+            _ => None,
+        };
+        Self { kind, lane }
+    }
+
+    /// Those that can lie under a lane.
+    pub fn offered_for(lane: Lane, trace: &Trace) -> impl Iterator<Item = Self> {
+        let kinds = trace.lane_kinds(lane);
+        let fits = move |kind: &PlotKind| match kind {
+            PlotKind::Drift => kinds.meets(Kinds::of(&[Kind::Extend, Kind::Ask])),
+            PlotKind::Lateness | PlotKind::StepCost => kinds.meets(Kinds::of(&[Kind::Grant, Kind::Call])),
+            _ => false,
+        };
+        let name = trace.names.lane(lane);
+        PlotKind::offered_by(trace).filter(fits).map(|kind| Self { kind, lane: Some(name.to_owned()) })
+    }
+}
+
+impl From<PlotKind> for Track {
+    fn from(kind: PlotKind) -> Self {
+        Self { kind, lane: None }
+    }
+}
