@@ -25,7 +25,10 @@
 
 mod simulation;
 
-pub use clockscope_analysis::{Basis, Finding, FindingKind, ParticipantTotals, Remedy, Report, Severity, StepFigures};
+pub use clockscope_analysis::{
+    Basis, Ending, Evidence, Figure, Finding, FindingKind, InferredWait, InstanceTotals, ParticipantTotals, Remedy,
+    Report, Severity, StepFigures,
+};
 pub use clockscope_engine::scenario::ScenarioError;
 pub use clockscope_trace::Outcome;
 pub use simulation::{Event, SettingError, Simulation};

@@ -6,7 +6,7 @@ use clockscope_core::Report;
 use crossbeam_channel::{Sender, bounded};
 
 use crate::analysis::Tally;
-use crate::trace::{Batch, Names, RecordView, Traits};
+use crate::trace::{Batch, Names, Origin, RecordView, Traits, Word};
 
 /// Enough to go on while a piece of the graph is worked out.
 const PARCELS_IN_FLIGHT: usize = 8;
@@ -18,7 +18,15 @@ pub struct Folding {
     parcel: Vec<Batch>,
     records: usize,
     to_fold: Sender<Vec<Batch>>,
-    thread: JoinHandle<Folded>,
+    thread: JoinHandle<Tallies>,
+}
+
+/// All that the second thread has seen.
+struct Tallies {
+    tally: Tally,
+    names: Names,
+    title: Word,
+    traits: Traits,
 }
 
 pub struct Folded {
@@ -52,14 +60,25 @@ impl Folding {
         let _ = self.to_fold.send(std::mem::take(&mut self.parcel));
     }
 
-    pub fn finish(mut self) -> Folded {
+    /// For a run of our own.
+    pub fn finish(self) -> Folded {
+        self.finish_as(&Origin::default())
+    }
+
+    pub fn finish_as(mut self, origin: &Origin) -> Folded {
         self.send();
         drop(self.to_fold);
-        self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        let Tallies { tally, names, title, traits } =
+            self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        Folded {
+            title: names.word(title).to_owned(),
+            report: tally.report_of(&names, origin),
+            has_master_clock: traits.contains(Traits::MASTER_CLOCK),
+        }
     }
 }
 
-fn fold(mut tally: Tally, batches: impl Iterator<Item = Batch>) -> Folded {
+fn fold(mut tally: Tally, batches: impl Iterator<Item = Batch>) -> Tallies {
     let (mut names, mut start) = (Names::default(), None);
     tally.fold(&[], &names);
     for batch in batches {
@@ -72,9 +91,5 @@ fn fold(mut tally: Tally, batches: impl Iterator<Item = Batch>) -> Folded {
         tally.fold(&batch.records, &names);
     }
     let (title, traits) = start.unwrap_or_default();
-    Folded {
-        title: names.word(title).to_owned(),
-        report: tally.report(&names),
-        has_master_clock: traits.contains(Traits::MASTER_CLOCK),
-    }
+    Tallies { tally, names, title, traits }
 }

@@ -45,7 +45,7 @@ enum Gravity {
 
 #[derive(Clone, Copy, Default, clap::Args)]
 pub struct FailOn {
-    /// Exit with status 1 if there is a finding this grave, or graver
+    /// Exit with status 1 if there is a finding this grave or graver, in any run of a log
     #[arg(long, value_name = "warning|error", ignore_case = true, hide_possible_values = true)]
     fail_on: Option<Gravity>,
 }
@@ -62,19 +62,23 @@ impl FailOn {
 }
 
 pub fn report(args: &Args) -> Result<Passed> {
-    let tally = args.flags.speed.map_or_else(Tally::default, Tally::paced_at);
-    let report = match terminal::with_progress("Reading", |progress| tallied(&args.file, args.run, tally, progress))? {
+    let mut other_runs = 0..0;
+    let report = match read(args, args.run)? {
         Tallied::Scenario(text) => {
             let scenario = parse_scenario(&args.file, &text)?;
             let report = drive::report_of(&scenario, &args.flags.setup_keeping_nothing(&scenario)?)?;
             print(&scenario.name, &report, None, args.json)?;
             report
         }
-        Tallied::Records(read) => {
+        Tallied::Records { read, is_log } => {
             let (Folded { title, report, has_master_clock }, origin) = *read;
             input::check_no_flags(&if has_master_clock { args.flags.clone() } else { args.flags.without_speed() })?;
             input::tell_notices(&args.file, &origin);
             print(&title, &report, Some(&origin), args.json)?;
+            // A session's other runs are forks and comparisons of the one that it shows.
+            if let (None, Some((_, runs)), true) = (args.run, origin.run, is_log) {
+                other_runs = 2..runs + 1;
+            }
             if args.unread {
                 let listing = unread_lines(&origin);
                 if args.json { terminal::say(&listing) } else { terminal::print(&listing)? }
@@ -82,7 +86,26 @@ pub fn report(args: &Args) -> Result<Passed> {
             report
         }
     };
-    Ok(!args.fail_on.is_met(&report))
+    Ok(!args.fail_on.is_met(&report) && other_runs_pass(args, other_runs)?)
+}
+
+fn read(args: &Args, run: Option<usize>) -> Result<Tallied> {
+    let tally = args.flags.speed.map_or_else(Tally::default, Tally::paced_at);
+    terminal::with_progress("Reading", |progress| tallied(&args.file, run, tally, progress))
+}
+
+/// A fault in any run of a log is a fault in that log.
+fn other_runs_pass(args: &Args, runs: std::ops::Range<usize>) -> Result<Passed> {
+    for run in runs.filter(|_| args.fail_on.fail_on.is_some()) {
+        if let Tallied::Records { read, .. } = read(args, Some(run))?
+            && args.fail_on.is_met(&read.0.report)
+        {
+            let title = printable(&read.0.report.findings[0].title);
+            terminal::say(&format!("Run {run} fails --fail-on: {title}. --run {run} shows its report."));
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 fn unread_lines(origin: &Origin) -> String {

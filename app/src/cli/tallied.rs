@@ -17,11 +17,16 @@ use crate::trace::Origin;
 pub enum Tallied {
     /// Its text: it has yet to be run.
     Scenario(String),
-    Records(Box<(Folded, Origin)>),
+    Records {
+        read: Box<(Folded, Origin)>,
+        is_log: bool,
+    },
 }
 
 fn read(file: impl Read, run: Option<usize>, mut folding: Folding) -> Result<Tallied> {
-    let origin = match recognise(file)? {
+    let recognised = recognise(file)?;
+    let is_log = matches!(recognised, Recognised::Log(_));
+    let origin = match recognised {
         Recognised::Scenario(text) => return Ok(Tallied::Scenario(text)),
         Recognised::Log(file) => {
             let mut log = LogFile::new(file, run);
@@ -41,7 +46,7 @@ fn read(file: impl Read, run: Option<usize>, mut folding: Folding) -> Result<Tal
             Origin { run: contents.place_of(index), ..contents.runs.swap_remove(index).origin }
         }
     };
-    Ok(Tallied::Records(Box::new((folding.finish(), origin))))
+    Ok(Tallied::Records { read: Box::new((folding.finish_as(&origin), origin)), is_log })
 }
 
 /// `run` picks one of several runs, from 1.
@@ -55,11 +60,16 @@ pub fn tallied(location: &Location, run: Option<usize>, tally: Tally, progress: 
         return read(progress.watch(file), run, folding).with_context(|| format!("cannot open {location}"));
     }
     // An example, a bag's folder, or something to refuse.
-    Ok(match load(location, run, progress)? {
+    let content = load(location, run, progress)?;
+    let is_log = matches!(content, Content::Log(_));
+    Ok(match content {
         Content::Scenario(text) => Tallied::Scenario(text),
         Content::Session(run, _) | Content::Log(run) => {
             run.trace.batches().for_each(|batch| folding.take(batch));
-            Tallied::Records(Box::new((folding.finish(), run.trace.origin.clone())))
+            Tallied::Records {
+                read: Box::new((folding.finish_as(&run.trace.origin), run.trace.origin.clone())),
+                is_log,
+            }
         }
     })
 }

@@ -1,8 +1,9 @@
 //! Reports as text: the verdict first, and the figures after it.
 
-use clockscope_core::{Outcome, ParticipantTotals, Report, Severity};
+use clockscope_core::{Ending, FindingKind, Outcome, ParticipantTotals, Report, Severity};
 use textwrap::core::display_width;
 
+use crate::analysis::{ranked_together, simulated_length};
 use crate::time::Span;
 use crate::words::{count, grouped, printable, with_units_joined};
 
@@ -67,7 +68,10 @@ pub fn report(title: &str, report: &Report) -> String {
 
 fn verdict(report: &Report) -> String {
     let wall = report.wall_ns.map(|wall| format!(", after {} of wall time", Span(wall))).unwrap_or_default();
-    let times = format!("at {} of simulated time{wall}", Span(report.sim_ns));
+    let times = match report.counts_steps {
+        true => format!("after {}{}", simulated_length(Span(report.sim_ns), true), wall.replace(", after", " and")),
+        false => format!("at {} of simulated time{wall}", Span(report.sim_ns)),
+    };
     let ending = match report.outcome {
         Outcome::Open => format!("The records end {times}."),
         Outcome::Stalled | Outcome::Aborted if report.reason.is_empty() => {
@@ -80,7 +84,12 @@ fn verdict(report: &Report) -> String {
         outcome => format!("The run {outcome} {times}: {}.", report.reason),
     };
     let is_healthy = report.findings.iter().all(|finding| finding.severity == Severity::Note);
-    if is_healthy && (report.passed || report.outcome == Outcome::Open) {
+    let found = |kind| report.findings.iter().any(|finding| finding.kind == kind);
+    if found(FindingKind::Unread) {
+        ending + " Too little of the log was understood to say whether the run had a fault."
+    } else if found(FindingKind::CutShort) && report.ending == Ending::Unfinished {
+        ending + " They do not show whether the run hung or the log was cut."
+    } else if is_healthy && (report.passed || report.outcome == Outcome::Open) {
         ending + " No fault was found."
     } else {
         ending
@@ -97,8 +106,11 @@ fn wall_time(report: &Report) -> String {
     let parts = [
         ("work", work),
         ("coordination", report.coordination_ns),
+        ("unexplained", report.unexplained_ns),
         ("pacing", report.pacing_ns),
-        ("start-up", report.startup_ns),
+        ("start-up", report.startup_ns.zip(report.closing_ns).map(|(both, closing)| both - closing)),
+        ("closing down", report.closing_ns),
+        ("held by you", report.held_by_user_ns),
     ];
     let mut shown = Vec::new();
     for (name, length) in parts {
@@ -121,9 +133,14 @@ fn coverage(report: &Report) -> String {
     text + "\n"
 }
 
+/// `oven ×10`, or only the name of one that is alone.
+pub fn with_instances(name: &str, count: usize) -> String {
+    if count > 1 { format!("{name} ×{}", grouped(count as u64)) } else { name.to_owned() }
+}
+
 fn participants(report: &Report) -> String {
     type Column = (&'static str, fn(&ParticipantTotals) -> Option<String>);
-    let all: [Column; 10] = [
+    let all: [Column; 12] = [
         ("participant", |one| Some(one.name.clone())),
         ("grants", |one| one.grants.map(grouped)),
         ("events", |one| (one.events > 0).then(|| grouped(one.events))),
@@ -131,11 +148,19 @@ fn participants(report: &Report) -> String {
         ("median step", |one| one.steps.as_ref().map(|steps| Span(steps.median_ns).to_string())),
         ("longest", |one| one.steps.as_ref().map(|steps| Span(steps.max_ns).to_string())),
         ("busy", |one| one.busy_ns.map(|busy| Span(busy).to_string())),
+        ("computing", |one| one.cpu_ns.map(|cpu| Span(cpu).to_string())),
+        ("preempted", |one| one.preempted_ns.filter(|lost| *lost > 0).map(|lost| Span(lost).to_string())),
         ("waited for", |one| one.critical_ns.map(|critical| Span(critical).to_string())),
         ("gain at 2×", |one| one.gain_ns.map(|gain| Span(gain).to_string())),
         ("drift", |one| (one.extensions > 0).then(|| Span(one.drift_ns).to_string())),
     ];
-    let mut shown: Vec<&ParticipantTotals> = report.participants.iter().collect();
+    let together = |(one, count): (&ParticipantTotals, usize)| {
+        let mut row = one.clone();
+        row.name = with_instances(&one.name, count);
+        row
+    };
+    let mut shown: Vec<ParticipantTotals> = ranked_together(report).map(together).collect();
+    let listed = shown.len();
     if shown.len() > ROWS {
         shown.sort_by_key(|one| std::cmp::Reverse((one.critical_ns, one.busy_ns, one.events)));
         shown.truncate(ROWS);
@@ -145,7 +170,7 @@ fn participants(report: &Report) -> String {
     let heading = columns.iter().map(|(title, _)| (*title).to_owned()).collect();
     let rows =
         shown.iter().map(|one| columns.iter().map(|(_, cell)| cell(one).unwrap_or_else(|| "-".to_owned())).collect());
-    let rest = report.participants.len() - shown.len();
+    let rest = listed - shown.len();
     let more =
         if rest > 0 { format!("and {} more; --json has them all\n", grouped(rest as u64)) } else { String::new() };
     table(&std::iter::once(heading).chain(rows).collect::<Vec<_>>()) + &more

@@ -5,21 +5,27 @@ use serde::Serialize;
 
 use super::flags::RunFlags;
 use super::{Passed, input, terminal, text};
-use crate::analysis::{Basis, Blame, Prediction, Run};
+use crate::analysis::{Basis, Blame, Instances, Prediction, Run, Tally, lanes_named, ranked_together};
 use crate::files::{Content, Location, parse_scenario};
 use crate::progress::Progress;
-use crate::time::Span;
-use crate::trace::{Lane, Names};
+use crate::time::{Span, Speed};
+use crate::trace::{Lane, Names, Traits};
 use crate::what_if::{Rerunnable, prediction_of};
-use crate::words::{grouped, list, unknown};
+use crate::words::{grouped, list};
 
 /// So many participants are each tried, when they are ranked.
 const RANKED: usize = 16;
 
+/// From this share of the run, unexplained waiting could put a prediction out by more than a few points.
+const UNEXPLAINED_PERCENT_TOLD: i64 = 5;
+
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   clockscope what-if run.clockscope
-  clockscope what-if profile.txt --faster grid=2 --faster market=inf")]
+  clockscope what-if profile.txt --faster grid=2 --faster market=inf
+
+NAME is all the instances of a function or class: oven, oven #2 and so on. `oven #1` is the first alone.
+On a log, --speed says that the run was meant to keep to real time at that speed.")]
 pub struct Args {
     /// A session, a log or a scenario
     #[arg(value_hint = clap::ValueHint::FilePath)]
@@ -65,6 +71,9 @@ struct Asked {
 struct Answer {
     wall_ns: i64,
     predicted_ns: i64,
+    /// Both of those include these two as they were.
+    held_by_user_ns: i64,
+    unexplained_ns: i64,
     basis: Basis,
     text: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -74,6 +83,8 @@ struct Answer {
 #[derive(Serialize)]
 struct Rank {
     name: String,
+    /// How many lanes have that name.
+    instances: usize,
     /// The wall time with its work halved, and with none.
     predicted_ns: Option<i64>,
     free_ns: Option<i64>,
@@ -81,7 +92,8 @@ struct Rank {
 
 pub fn what_if(args: &Args) -> Result<Passed> {
     let content = input::content(&args.file, args.run)?;
-    input::check_flags_apply(&[&content], &args.flags)?;
+    let is_foreign = matches!(&content, Content::Session(run, _) | Content::Log(run) if !run.trace.traits().contains(Traits::MASTER_CLOCK));
+    input::check_flags_apply(&[&content], &if is_foreign { args.flags.without_speed() } else { args.flags.clone() })?;
     let answer = terminal::with_progress("Working it out", |progress| {
         let asked = Asked::of(args, content, progress)?;
         if asked.report.coordination_ns.is_none() || asked.report.participants.is_empty() {
@@ -98,6 +110,12 @@ pub fn what_if(args: &Args) -> Result<Passed> {
     terminal::print(&(text::paragraph(&answer.text, "") + &table(&answer))).map(|()| true)
 }
 
+fn report_of(run: &Run, speed: Option<Speed>) -> Report {
+    let Some(mut tally) = speed.map(Tally::paced_at) else { return run.report() };
+    run.trace.batches().for_each(|batch| tally.fold(&batch.records, &run.trace.names));
+    tally.report_of(&run.trace.names, &run.trace.origin)
+}
+
 impl Asked {
     fn of(args: &Args, content: Content, progress: &Progress) -> Result<Self> {
         let (report, subject) = match content {
@@ -106,15 +124,18 @@ impl Asked {
                 let run = Rerunnable { setup: args.flags.setup_keeping_nothing(&scenario)?, scenario };
                 (run.report(&[], progress)?, Subject::Scenario(run))
             }
-            Content::Session(run, _) | Content::Log(run) => match (run.report(), Rerunnable::of(&run.trace)) {
-                (report, Some(run)) => (report, Subject::Scenario(run)),
-                (report, None) => {
-                    progress.begin(run.trace.len() as u64);
-                    let blame = Blame::of(&run.trace, &|records| progress.advance(records).is_ok());
-                    progress.advance(0)?;
-                    (report, Subject::Recorded(run, blame))
+            Content::Session(run, _) | Content::Log(run) => {
+                match (report_of(&run, args.flags.speed), Rerunnable::of(&run.trace)) {
+                    (report, Some(run)) => (report, Subject::Scenario(run)),
+                    (report, None) => {
+                        progress.begin(run.trace.len() as u64);
+                        let blame =
+                            Blame::paced_at(&run.trace, args.flags.speed, &|records| progress.advance(records).is_ok());
+                        progress.advance(0)?;
+                        (report, Subject::Recorded(run, blame))
+                    }
                 }
-            },
+            }
         };
         Ok(Self { subject, report })
     }
@@ -139,24 +160,10 @@ impl Asked {
         })
     }
 
-    /// A name is a participant's, or else that of a group, such as a set of copies.
-    fn lanes_named(&self, name: &str) -> Result<Vec<Lane>> {
-        let names = self.names();
-        if let Some(lane) = names.find_lane(name).or_else(|| names.find_lane(name.trim())) {
-            return Ok(vec![lane]);
-        }
-        let members: Vec<Lane> =
-            names.participants().filter(|lane| names.groups(*lane).iter().any(|group| **group == *name)).collect();
-        if members.is_empty() {
-            bail!(unknown("participant", name, names.participant_names()));
-        }
-        Ok(members)
-    }
-
     fn answer(&self, speed_ups: &[SpeedUp], progress: &Progress) -> Result<Answer> {
         let (mut faster, mut clauses, mut named) = (Vec::new(), Vec::new(), std::collections::HashSet::new());
         for SpeedUp { who, factor } in speed_ups {
-            for lane in self.lanes_named(who)? {
+            for lane in lanes_named(self.names(), who)? {
                 if !named.insert(lane) {
                     bail!("--faster names {} twice", self.names().lane(lane));
                 }
@@ -169,33 +176,38 @@ impl Asked {
             });
         }
         let (prediction, changes) = self.predict(&faster, progress)?;
-        let next =
-            prediction.next.map(|lane| format!(" Of the others, it would wait most for {}.", self.names().lane(lane)));
+        let next = prediction.next.map(|lane| {
+            format!(" Of the others, it would wait most for {}.", Instances::of(self.names()).name(self.names(), lane))
+        });
         let text = format!(
             "With {}, the run would take {}.{}{changes}",
             list(&clauses),
-            outcome(&prediction),
+            self.outcome(&prediction),
             next.unwrap_or_default()
         );
         Ok(self.answer_of(&prediction, text, Vec::new()))
     }
 
     fn ranking(&self, progress: &Progress) -> Result<Answer> {
-        let mut lanes: Vec<_> = self.names().participants().zip(&self.report.participants).collect();
+        let instances = Instances::of(self.names());
+        let sets = instances.firsts().map(|first| instances.lanes_of(first));
+        let mut lanes: Vec<_> = sets.zip(ranked_together(&self.report).map(|(one, _)| one)).collect();
         lanes.sort_by_key(|(_, one)| std::cmp::Reverse((one.gain_ns, one.critical_ns)));
-        let try_one = |(lane, one): &(Lane, &ParticipantTotals)| {
-            let (halved, changes) = self.predict(&[(*lane, 2.0)], progress)?;
-            let (free, _) = self.predict(&[(*lane, f64::INFINITY)], progress)?;
+        let try_one = |(lanes, one): &(&[Lane], &ParticipantTotals)| {
+            let all_by = |factor: f64| lanes.iter().map(|lane| (*lane, factor)).collect::<Vec<_>>();
+            let (halved, changes) = self.predict(&all_by(2.0), progress)?;
+            let (free, _) = self.predict(&all_by(f64::INFINITY), progress)?;
             let (predicted_ns, free_ns) = (Some(halved.predicted.0), Some(free.predicted.0));
-            Ok((halved, changes, Rank { name: one.name.clone(), predicted_ns, free_ns }))
+            Ok((halved, changes, Rank { name: one.name.clone(), instances: lanes.len(), predicted_ns, free_ns }))
         };
         let mut tried = lanes[..lanes.len().min(RANKED)].par_iter().map(try_one).collect::<Result<Vec<_>>>()?;
         tried.sort_by_key(|(.., rank)| (rank.predicted_ns, rank.free_ns));
         let (best, changes, _) = tried[0];
         let mut ranking: Vec<Rank> = tried.into_iter().map(|(.., rank)| rank).collect();
-        for (_, one) in &lanes[ranking.len()..] {
+        for (lanes, one) in &lanes[ranking.len()..] {
             ranking.push(Rank {
                 name: one.name.clone(),
+                instances: lanes.len(),
                 predicted_ns: one.gain_ns.map(|gain| best.wall.0 - gain),
                 free_ns: None,
             });
@@ -204,7 +216,7 @@ impl Asked {
         let verdict = bottleneck.map(|finding| format!(" {}.", finding.title)).unwrap_or_default();
         let text = format!(
             "With one participant twice as fast, the run would at best take {}.{changes}{verdict}",
-            outcome(&best)
+            self.outcome(&best)
         );
         Ok(self.answer_of(&best, text, ranking))
     }
@@ -216,21 +228,41 @@ impl Asked {
             _ => "That holds if the order of events stays the same; who waits for whom is inferred from the log.",
         };
         let Prediction { wall, predicted, .. } = prediction;
+        let held = Some(self.held()).filter(|held| *held > Span::ZERO);
+        let held = held
+            .map(|held| format!(" These times leave out the {held} for which the run was held."))
+            .unwrap_or_default();
+        let unexplained = Span(self.report.unexplained_ns.unwrap_or(0));
+        let doubt = match unexplained.percent_of(*wall - self.held()) {
+            ..UNEXPLAINED_PERCENT_TOLD => String::new(),
+            percent => format!(
+                " But {percent}% of the run is waiting that the records do not explain, and that is taken to stay as it is."
+            ),
+        };
         Answer {
             wall_ns: wall.0,
             predicted_ns: predicted.0,
             basis: prediction.basis,
-            text: format!("{text} {basis}"),
+            text: format!("{text} {basis}{doubt}{held}"),
+            held_by_user_ns: self.held().0,
+            unexplained_ns: unexplained.0,
             ranking,
         }
     }
-}
 
-/// `633 ms instead of 1.239 s, 49% less`.
-fn outcome(Prediction { wall, predicted, .. }: &Prediction) -> String {
-    match (*wall - *predicted).percent_of(*wall) {
-        0 => format!("{predicted} instead of {wall}, about the same"),
-        saved => format!("{predicted} instead of {wall}, {}% {}", saved.abs(), if saved > 0 { "less" } else { "more" }),
+    fn held(&self) -> Span {
+        Span(self.report.held_by_user_ns.unwrap_or(0))
+    }
+
+    /// `633 ms instead of 1.239 s, 49% less`.
+    fn outcome(&self, prediction: &Prediction) -> String {
+        let (wall, predicted) = (prediction.wall - self.held(), prediction.predicted - self.held());
+        match (wall - predicted).percent_of(wall) {
+            0 => format!("{predicted} instead of {wall}, about the same"),
+            saved => {
+                format!("{predicted} instead of {wall}, {}% {}", saved.abs(), if saved > 0 { "less" } else { "more" })
+            }
+        }
     }
 }
 
@@ -245,14 +277,13 @@ fn table(answer: &Answer) -> String {
     if answer.ranking.is_empty() {
         return String::new();
     }
-    let wall = Span(answer.wall_ns);
-    let cell = |nanos: Option<i64>| nanos.map(Span).map_or_else(|| "-".to_owned(), |time| with_change(time, wall));
+    let unheld = |nanos: i64| Span(nanos) - Span(answer.held_by_user_ns);
+    let wall = unheld(answer.wall_ns);
+    let cell = |nanos: Option<i64>| nanos.map(unheld).map_or_else(|| "-".to_owned(), |time| with_change(time, wall));
     let heading = ["participant", "twice as fast", "at no cost"].map(str::to_owned).to_vec();
-    let rows = answer
-        .ranking
-        .iter()
-        .take(RANKED)
-        .map(|rank| vec![rank.name.clone(), cell(rank.predicted_ns), cell(rank.free_ns)]);
+    let rows = answer.ranking.iter().take(RANKED).map(|rank| {
+        vec![text::with_instances(&rank.name, rank.instances), cell(rank.predicted_ns), cell(rank.free_ns)]
+    });
     let more = match answer.ranking.len().saturating_sub(RANKED) {
         0 => String::new(),
         rest => format!("and {} more; --json has them all\n", grouped(rest as u64)),

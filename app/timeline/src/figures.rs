@@ -26,6 +26,8 @@ pub fn parts_of_wall_time(report: &Report) -> Vec<Share> {
         (Part::Coordination, report.coordination_ns, None),
         (Part::Pacing, report.pacing_ns, None),
         (Part::Startup, report.startup_ns, None),
+        (Part::Unexplained, report.unexplained_ns, None),
+        (Part::Held, report.held_by_user_ns, None),
     ];
     let known =
         work.chain(rest).filter_map(|(part, time, gain)| Some(Share { part, time: Span(time?), gain: gain.map(Span) }));

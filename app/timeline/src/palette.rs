@@ -102,6 +102,8 @@ impl Palette {
             Part::Work(lane) => self.lane(lane),
             Part::Coordination => self.canvas.lerp_to_gamma(self.faint, 0.8),
             Part::Pacing => self.canvas.lerp_to_gamma(self.faint, 0.52),
+            Part::Unexplained => self.canvas.lerp_to_gamma(self.faint, 0.66),
+            Part::Held => self.canvas.lerp_to_gamma(self.faint, 0.22),
             Part::Startup => self.canvas.lerp_to_gamma(self.faint, 0.36),
         }
     }

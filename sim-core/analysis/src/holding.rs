@@ -1,27 +1,10 @@
-//! Who holds the clock alone, who is blocked on whom, and who kept the last advance waiting.
-
-use std::collections::BTreeMap;
+//! Who holds the clock alone, and who kept the last advance waiting.
 
 use clockscope_trace::settings::{Change, ClockMode};
 use clockscope_trace::time::{Span, WallTime};
-use clockscope_trace::{Flags, Holders, Lane, Names, Pos, Record, RecordView, Word};
+use clockscope_trace::{Lane, Names, Record, RecordView};
 
-use crate::StepFold;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Awaiting {
-    Sync,
-    /// To the ask of this phase.
-    Answer(Word),
-    Message(Word),
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Block {
-    pub record: Pos,
-    pub peer: Lane,
-    pub awaiting: Awaiting,
-}
+use crate::lanes::LaneStates;
 
 #[derive(Clone, Default)]
 pub(super) struct LaneHolding {
@@ -33,22 +16,11 @@ pub(super) struct LaneHolding {
     pub through_others: Span,
     /// How often others were blocked on it.
     pub waited_for: u64,
-    /// The syncs and awaits that it is blocked on, by their records.
-    blocked_on: BTreeMap<Pos, Block>,
-}
-
-impl LaneHolding {
-    pub fn first_block(&self) -> Option<&Block> {
-        self.blocked_on.values().next()
-    }
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Holding {
     pub lanes: Vec<LaneHolding>,
-    holders: Holders,
-    /// The holders that are not blocked.
-    active: Holders,
     last_blocked_on: Lane,
     pub owner: Option<Lane>,
     wall: WallTime,
@@ -70,18 +42,18 @@ impl Holding {
 
     /// Accounts for the wall time up to a record.
     #[inline(always)]
-    pub fn pass_time(&mut self, record: &Record) {
+    pub fn pass_time(&mut self, record: &Record, states: &LaneStates) {
         if record.wall <= self.wall {
             return;
         }
         let elapsed = record.wall - std::mem::replace(&mut self.wall, record.wall);
-        if let Some(lane) = self.holders.alone() {
+        if let Some(lane) = states.busy.alone() {
             self.lanes[lane.index()].alone += elapsed;
         }
         let (root, directly) = match self.owner {
-            Some(owner) => (Some(owner).filter(|owner| self.holders.has(*owner)), true),
-            None if self.active.is_empty() && !self.holders.is_empty() => (self.last_blocked_on.participant(), false),
-            None => (self.active.alone(), true),
+            Some(owner) => (Some(owner).filter(|owner| states.busy.has(*owner)), true),
+            None if states.working.is_empty() && !states.busy.is_empty() => (self.last_blocked_on.participant(), false),
+            None => (states.working.alone(), true),
         };
         let Some(root) = root else {
             self.stretch = Default::default();
@@ -97,34 +69,14 @@ impl Holding {
     }
 
     #[inline(always)]
-    pub fn fold(&mut self, pos: Pos, record: &Record, names: &Names, turns: &StepFold) {
-        self.holders.fold(record);
-        self.active.fold(record);
-        let lane = record.lane;
+    pub fn fold(&mut self, record: &Record, names: &Names) {
         match record.view() {
             RecordView::Advance { .. } => (self.stretch, self.longest_of_step) = Default::default(),
-            RecordView::Request { .. } => self.last_asker = lane,
-            RecordView::Call { caller: Some(caller), .. } | RecordView::Return { caller: Some(caller), .. } => {
-                self.holders.set(caller, turns.is_at_work(caller));
-                self.active.set(caller, turns.is_at_work(caller));
-            }
-            RecordView::Leave { .. } => {
-                self.lanes[lane.index()].blocked_on.clear();
-                self.owner.take_if(|owner| *owner == lane);
-            }
-            RecordView::Sync { with } => self.block(lane, pos, with, Awaiting::Sync),
-            RecordView::Await { what, from } if record.is(Flags::ANSWER) => {
-                self.block(lane, pos, from, Awaiting::Answer(what))
-            }
-            RecordView::Await { what, from } => self.block(lane, pos, from, Awaiting::Message(what)),
-            RecordView::Synced { sync: opened, .. } | RecordView::Awaited { opened, .. } => {
-                let blocked_on = &mut self.lanes[lane.index()].blocked_on;
-                match opened {
-                    Some(opened) => _ = blocked_on.remove(&opened),
-                    // A foreign trace need not say which sync this closes.
-                    None => blocked_on.clear(),
-                }
-                self.active.set(lane, blocked_on.is_empty() && self.holders.has(lane));
+            RecordView::Request { .. } => self.last_asker = record.lane,
+            RecordView::Leave { .. } => self.owner = self.owner.filter(|owner| *owner != record.lane),
+            RecordView::Sync { with: peer } | RecordView::Await { from: peer, .. } => {
+                self.last_blocked_on = peer.unwrap_or_default();
+                self.lanes[self.last_blocked_on.index()].waited_for += 1;
             }
             RecordView::Setting { change } => {
                 if let Ok(Change::Clock(mode)) = names.word(change).parse() {
@@ -133,13 +85,5 @@ impl Holding {
             }
             _ => {}
         }
-    }
-
-    fn block(&mut self, lane: Lane, record: Pos, peer: Option<Lane>, awaiting: Awaiting) {
-        let peer = peer.unwrap_or_default();
-        self.lanes[lane.index()].blocked_on.insert(record, Block { record, peer, awaiting });
-        self.active.set(lane, false);
-        self.last_blocked_on = peer;
-        self.lanes[peer.index()].waited_for += 1;
     }
 }

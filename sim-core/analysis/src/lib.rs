@@ -11,6 +11,8 @@ mod diff;
 mod findings;
 mod histogram;
 mod holding;
+mod instances;
+mod lanes;
 mod report;
 mod requests;
 mod run;
@@ -18,18 +20,23 @@ mod state;
 mod statistics;
 mod steps;
 mod tally;
+mod thresholds;
 mod totals;
 mod twin;
 mod why;
 
 pub use behaviour::Behaviour;
-pub use blame::{Basis, Blame, CriticalPath, Part, Prediction, Stretch};
+pub use blame::{Basis, Blame, CriticalPath, Evidence, Part, Prediction, Stretch};
 pub use breakpoint::{Breakpoint, Direction};
 pub use clockscope_trace::describe;
 pub use diff::{Difference, first_difference, side_by_side, trade};
-pub use findings::{Finding, FindingKind, Remedy, Severity};
+pub use findings::{Figure, Finding, FindingKind, Remedy, Severity};
 pub use histogram::Histogram;
-pub use report::{ParticipantTotals, Report, StepFigures, total_drift};
+pub use instances::{Instances, lanes_named};
+pub use report::{
+    Ending, InferredWait, InstanceTotals, ParticipantTotals, Report, StepFigures, ranked_together, simulated_length,
+    simulated_time, total_drift, unheld_wall,
+};
 pub use requests::Requests;
 pub use run::{Run, Snapshot, Tallying};
 pub use state::{
@@ -38,7 +45,7 @@ pub use state::{
 pub use statistics::{
     Block, Caller, Coupling, Habit, Measure, NORMAL_SPEED, OwnWork, Sample, Scope, Series, Spread, Statistics,
 };
-pub use steps::{Step, StepFold, StepSort};
+pub use steps::{Step, StepSort};
 pub use tally::Tally;
 pub use twin::{NoSteps, twin};
 pub use why::{Why, why};

@@ -1,9 +1,11 @@
 //! The report, as data.
 
 use clockscope_trace::Outcome;
+use clockscope_trace::time::{SimTime, Span};
+use clockscope_trace::words::{count, grouped};
 use serde::Serialize;
 
-use crate::{Basis, Finding};
+use crate::{Basis, Evidence, Finding};
 
 /// What a run came to. It serialises as `clockscope run --json` prints it.
 ///
@@ -13,31 +15,47 @@ use crate::{Basis, Finding};
 pub struct Report {
     /// How the run ended.
     pub outcome: Outcome,
+    /// The same as the records show it, which a log has too.
+    pub ending: Ending,
     /// Why it ended, in words; empty while it is open.
     pub reason: String,
     /// Whether it ended as it should and met every expectation; for a log or a recording, whether it has no error.
     pub passed: bool,
     /// The furthest that simulated time got.
     pub sim_ns: i64,
+    /// Whether no participant states a time. Each step then stands as one second in every simulated time here.
+    pub counts_steps: bool,
     /// How long it took.
     pub wall_ns: Option<i64>,
     /// Simulated seconds for each real one, from the first step on.
     pub real_time_factor: Option<f64>,
     /// The part of `wall_ns` in which it waited for brokers, links and the operating system. With `pacing_ns`,
-    /// `startup_ns` and the participants' `critical_ns`, it adds up to `wall_ns`.
+    /// `startup_ns`, `unexplained_ns`, `held_by_user_ns` and the participants' `critical_ns`, it adds up to `wall_ns`.
     pub coordination_ns: Option<i64>,
     /// The part in which it kept to the real clock.
     pub pacing_ns: Option<i64>,
-    /// The part before everyone had joined.
+    /// The part before everyone had joined, and after the last step.
     pub startup_ns: Option<i64>,
+    /// How much of `startup_ns` came after the last step.
+    pub closing_ns: Option<i64>,
+    /// The part in which it waited for something that the records do not show.
+    pub unexplained_ns: Option<i64>,
+    /// The part in which the user held it: paused, at a breakpoint, or by strict timing with no one at work.
+    pub held_by_user_ns: Option<i64>,
     /// What those parts rest on.
     pub basis: Option<Basis>,
+    /// The weakest evidence for any wait on the critical path.
+    pub evidence: Option<Evidence>,
+    /// The waits that only a lookahead or the timing shows.
+    pub inferred_waits: Vec<InferredWait>,
     /// How many records it made.
     pub records: u64,
     /// A stable hash of each participant's events, by name and simulated time.
     pub fingerprint: String,
     /// In the scenario's order, then in the order of joining.
     pub participants: Vec<ParticipantTotals>,
+    /// The participants that are instances of one function or class, taken together.
+    pub instances: Vec<InstanceTotals>,
     /// The gravest first.
     pub findings: Vec<Finding>,
     /// The faults that were looked for, in words.
@@ -46,12 +64,59 @@ pub struct Report {
     pub cannot_tell: Vec<String>,
 }
 
+/// How a run ended, as far as its records show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Ending {
+    /// It came to its end, or everyone left.
+    Finished,
+    /// It stalled, or never got past an instant.
+    Hung,
+    /// A participant's program ended badly.
+    Died,
+    /// The hard limit or a cap ended it.
+    Aborted,
+    /// It is still going, was stopped, or its records break off in the middle of a step.
+    Unfinished,
+    /// Its log does not say.
+    Unknown,
+}
+
+/// One participant is taken to wait for another.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct InferredWait {
+    /// The one that waits.
+    pub who: String,
+    /// The one that it waits for.
+    pub on: String,
+    /// Why it is taken to.
+    pub evidence: Evidence,
+    /// How far it may run ahead of what the other has asked for, in simulated time.
+    pub lookahead_ns: i64,
+}
+
+/// The share of a run that the lanes `name`, `name #2` and so on have together.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct InstanceTotals {
+    /// How many there are.
+    pub count: usize,
+    /// Their sums, under their one name. Its `gain_ns` is for halving all of them.
+    #[serde(flatten)]
+    pub totals: ParticipantTotals,
+}
+
 /// One participant's share of a run.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct ParticipantTotals {
     /// Its name.
     pub name: String,
+    /// The name that it has in `instances`, if it is one of several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instance_of: Option<String>,
     /// Including the first.
     pub grants: Option<u64>,
     /// Handlers run, for events and messages.
@@ -60,6 +125,10 @@ pub struct ParticipantTotals {
     pub busy_ns: Option<i64>,
     /// The part of `busy_ns` in which no one else was busy.
     pub held_ns: Option<i64>,
+    /// The part of `busy_ns` on the processor, where that was measured. A step too short to measure counts whole.
+    pub cpu_ns: Option<i64>,
+    /// The part in which it was ready to run, and the machine ran something else.
+    pub preempted_ns: Option<i64>,
     /// Its work on the critical path: the wall time for which the run waited for it.
     pub critical_ns: Option<i64>,
     /// What halving its work, and no one else's, would save.
@@ -93,4 +162,32 @@ pub struct StepFigures {
 /// The sum of every participant's drift.
 pub fn total_drift(report: &Report) -> i64 {
     report.participants.iter().fold(0, |sum, participant| participant.drift_ns.saturating_add(sum))
+}
+
+/// What a ranking lists: each set of instances as one, in the place of its first, and everyone else alone.
+pub fn ranked_together(report: &Report) -> impl Iterator<Item = (&ParticipantTotals, usize)> {
+    let mut sets = report.instances.iter().peekable();
+    report.participants.iter().filter_map(move |one| match &one.instance_of {
+        Some(name) => sets.next_if(|set| set.totals.name == *name).map(|set| (&set.totals, set.count)),
+        None => Some((one, 1)),
+    })
+}
+
+/// The wall time in which the user did not hold the run.
+pub fn unheld_wall(report: &Report) -> Option<Span> {
+    Some(Span(report.wall_ns?) - Span(report.held_by_user_ns.unwrap_or(0)))
+}
+
+fn whole_steps(nanos: i64) -> u64 {
+    (nanos.unsigned_abs() + Span::SECOND.0 as u64 / 2) / Span::SECOND.0 as u64
+}
+
+/// `5 s`, or in a run that counts steps, `step 5`.
+pub fn simulated_time(time: SimTime, counts_steps: bool) -> String {
+    if counts_steps { format!("step {}", grouped(whole_steps(time.0))) } else { time.to_string() }
+}
+
+/// `5 s`, or in a run that counts steps, `5 steps`.
+pub fn simulated_length(length: Span, counts_steps: bool) -> String {
+    if counts_steps { count(whole_steps(length.0), "step") } else { length.to_string() }
 }

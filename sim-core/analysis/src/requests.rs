@@ -100,9 +100,21 @@ impl Requests {
         let standing = self.standing(lane);
         match self.holders.iter().take(64).find(|holder| self.standing(**holder).caller == Some(lane)) {
             Some(callee) => format!("calls {}", trace.names.lane(*callee)),
-            None if self.holders.is_empty() && self.caller_at_work(trace) == Some(lane) => "working".to_owned(),
+            None if self.holders.is_empty() && self.caller_at_work(trace) == Some(lane) => {
+                match self.held(trace).find(|held| self.standing(*held).caller == Some(lane)) {
+                    Some(callee) => format!("held before it calls {}", trace.names.lane(callee)),
+                    None => "working".to_owned(),
+                }
+            }
             None => standing.text(trace),
         }
+    }
+
+    /// Those that stand at the gate.
+    fn held(&self, trace: &Trace) -> impl Iterator<Item = Lane> {
+        let has_holds = trace.kinds().has(Kind::Hold);
+        let lanes = self.ranked.iter().copied().take_while(move |_| has_holds);
+        lanes.filter(|lane| self.standing(*lane).since.is_some_and(|pos| trace.get(pos).kind == Kind::Hold))
     }
 
     /// Whoever the latest call returned to, unless it has gone.
@@ -166,8 +178,11 @@ impl Requests {
 
     /// With no master clock, the log does not say who waits for whom.
     fn as_logged(&self, trace: &Trace, holders: &str) -> String {
+        let held: Vec<&str> = self.held(trace).map(|lane| trace.names.lane(lane)).collect();
         let working = match (self.holders.len(), self.caller_at_work(trace)) {
-            (0, _) if self.has_everyone_left() => "Everyone has left.".to_owned(),
+            (0, _) if held.len() == 1 => format!("{} is held before its next step.", list(&held)),
+            (0, _) if !held.is_empty() => format!("{} are held before their next steps.", list(&held)),
+            (0, _) if self.has_everyone_left() => "Everyone has left the run.".to_owned(),
             (0, Some(caller)) => format!("{} is at work, between calls.", trace.names.lane(caller)),
             (0, None) => "No one is at work.".to_owned(),
             (1, _) => format!("{holders} is at work, and has yet to ask."),

@@ -46,7 +46,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn report(&self) -> Report {
-        self.tally.report(&self.recording.names)
+        self.tally.report_of(&self.recording.names, &self.recording.origin)
     }
 }
 
@@ -143,7 +143,7 @@ impl Run {
 
     /// It works out the critical path of the run's last piece, which can take some tens of milliseconds.
     pub fn report(&self) -> Report {
-        self.tallies.latest.report(&self.trace.names)
+        self.tallies.latest.report_of(&self.trace.names, &self.trace.origin)
     }
 
     pub fn snapshot(&self) -> Snapshot {

@@ -4,6 +4,8 @@ use clockscope_trace::settings::{Change, ClockMode};
 use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::{Activity, Flags, Kind, Kinds, Lane, Pending, Pos, RecordView, Trace, Traits};
 
+use crate::simulated_time;
+
 /// What one participant is doing.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Standing {
@@ -17,7 +19,7 @@ pub struct Standing {
 }
 
 pub fn standing_at(trace: &Trace, lane: Lane, pos: Pos) -> Standing {
-    use Kind::{Await, Call, Event, Grant, GrantArrived, Hang, Join, Leave, Request, RequestSent, Return};
+    use Kind::{Await, Call, Event, Grant, GrantArrived, Hang, Hold, Join, Leave, Request, RequestSent, Return};
     let activity = trace.state_before(lane, pos + 1).activity;
     let latest = |kinds: &[Kind]| trace.find(lane, 0..pos + 1, Kinds::of(kinds)).next_back();
     let since = match activity {
@@ -25,13 +27,13 @@ pub fn standing_at(trace: &Trace, lane: Lane, pos: Pos) -> Standing {
             Some(sync) => Some((sync, trace.get(sync))),
             None => latest(&[Await]),
         },
-        Activity::Absent if trace.traits().contains(Traits::GRANTS) => latest(&[Join]),
+        Activity::Absent if trace.traits().contains(Traits::GRANTS) => latest(&[Join, Hold]),
         Activity::Absent => latest(&[Event]),
-        _ => latest(&[Grant, GrantArrived, RequestSent, Request, Call, Return, Hang, Leave]),
+        _ => latest(&[Grant, GrantArrived, RequestSent, Request, Call, Return, Hang, Leave, Hold]),
     };
     let (requested, caller) = match since.map(|(_, record)| record.view()) {
         Some(RecordView::Request { time, .. }) => (time, None),
-        Some(RecordView::Call { caller, .. }) => (None, caller),
+        Some(RecordView::Call { caller, .. } | RecordView::Hold { caller, .. }) => (None, caller),
         _ => (None, None),
     };
     Standing { activity, requested, since: since.map(|(pos, _)| pos), caller }
@@ -44,7 +46,12 @@ impl Standing {
             return if trace.traits().contains(Traits::GRANTS) { "not joined" } else { "" }.to_owned();
         };
         let (peer, name) = (trace.names.lane(record.peer), trace.names.word(record.name));
+        let time = |time| simulated_time(time, trace.traits().contains(Traits::COUNTS_STEPS));
         match (self.activity, record.kind, self.requested) {
+            (_, Kind::Hold, _) if record.is(Flags::REAL) => {
+                format!("waits for real time to reach {}", time(SimTime(record.value)))
+            }
+            (_, Kind::Hold, _) => format!("held at {}", time(SimTime(record.value))),
             (Activity::Absent, Kind::Event, _) => name.to_owned(),
             (Activity::Absent, ..) => "joined".to_owned(),
             (Activity::InTransit, Kind::Grant, _) => "grant on its way".to_owned(),
@@ -54,9 +61,9 @@ impl Standing {
             (Activity::Blocked, ..) => format!("awaits {name} from {peer}"),
             (Activity::Hung, ..) => "hung".to_owned(),
             (Activity::Gone, ..) if record.is(Flags::FAILED) => "died".to_owned(),
-            (Activity::Gone, ..) => "left".to_owned(),
-            (Activity::Waiting, Kind::Return, _) => format!("has reached {}", record.stated()),
-            (Activity::Waiting, _, Some(time)) => format!("waits until {time}"),
+            (Activity::Gone, ..) => "has left the run".to_owned(),
+            (Activity::Waiting, Kind::Return, _) => format!("has reached {}", time(record.stated())),
+            (Activity::Waiting, _, Some(until)) => format!("waits until {}", time(until)),
             (Activity::Waiting, ..) if record.is(Flags::CHANGE) => "waits for change".to_owned(),
             (Activity::Waiting, ..) if trace.traits().contains(Traits::REQUESTED_TIMES) => "idle".to_owned(),
             (Activity::Waiting, ..) => "waiting".to_owned(),

@@ -1,10 +1,10 @@
-//! A participant's steps: from a grant to its next request, from a call to its return, or, for a
-//! script that only calls others, from one return to its next call.
+//! A participant's steps, and how long they take.
 
 use clockscope_trace::time::{SimTime, Span, WallTime};
-use clockscope_trace::{Flags, Kind, Lane, Pos, Record, RecordView};
+use clockscope_trace::{Lane, Pos};
 
 use crate::Histogram;
+use crate::thresholds::slow::{GROWTH_IN_ALL, GROWTH_PER_STRETCH, SLOW_FACTOR, UNMEASURED_STEP};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Step {
@@ -18,6 +18,11 @@ pub struct Step {
     pub began: WallTime,
     pub ended: WallTime,
     pub sort: StepSort,
+    /// The parts of its length in which it was blocked on another lane, and stood in the run queue.
+    pub blocked: Span,
+    pub preempted: Span,
+    /// Its time on the processor, if that was measured.
+    pub cpu: Option<Span>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,113 +33,58 @@ pub enum StepSort {
     Initializing,
     Called,
     BetweenCalls,
+    /// What a script does after its last call. It is no step.
+    Closing,
 }
 
+impl Step {
+    #[inline]
+    pub(crate) fn beginning(lane: Lane, time: SimTime, sort: StepSort, record: Pos, wall: WallTime) -> Self {
+        Self { lane, time, record, began: wall, ended: wall, sort, ..Self::default() }
+    }
+
+    /// The same, now that its lane is known to take no other.
+    pub(crate) fn into_last(self) -> Self {
+        if self.sort == StepSort::BetweenCalls { Self { sort: StepSort::Closing, ..self } } else { self }
+    }
+
+    /// Its length without the time in the run queue, which is the machine's.
+    #[inline]
+    pub fn own_length(&self) -> Span {
+        (self.length - self.preempted).max(Span::ZERO)
+    }
+
+    /// How long it slept, or waited for something that has no lane. That takes its processor time to tell.
+    pub fn idle(&self) -> Option<Span> {
+        self.cpu.map(|cpu| (self.own_length() - self.blocked - cpu).max(Span::ZERO))
+    }
+}
+
+/// What a lane's steps did with their time.
 #[derive(Clone, Copy, Default)]
-struct Thread {
-    /// Its `length` and `ended` are as of its last call or return.
-    open: Option<Step>,
-    calls_out: u32,
-    has_left: bool,
-}
-
-impl Thread {
-    #[inline]
-    fn up_to(&self, wall: WallTime) -> Option<Step> {
-        let step = self.open?;
-        let worked = if self.calls_out == 0 { wall - step.ended } else { Span::ZERO };
-        Some(Step { length: step.length + worked, ended: wall, ..step })
-    }
-
-    #[inline]
-    fn replace(&mut self, wall: WallTime, next: Option<Step>) -> Option<Step> {
-        let done = self.up_to(wall);
-        self.open = next;
-        done
-    }
-}
-
-#[derive(Clone, Default)]
-pub struct StepFold {
-    threads: Vec<Thread>,
-}
-
-impl StepFold {
-    /// The step that this record ends, if it ends one.
-    #[inline(always)]
-    pub fn fold(&mut self, pos: Pos, record: &Record) -> Option<Step> {
-        if !matches!(record.kind, Kind::Grant | Kind::Request | Kind::Leave | Kind::Call | Kind::Return) {
-            return None;
-        }
-        let wall = record.wall;
-        let begin = |lane, time, sort| {
-            Some(Step { lane, length: Span::ZERO, time, record: pos, began: wall, ended: wall, sort })
-        };
-        match record.view() {
-            RecordView::Grant { time, .. } => {
-                let sort = if record.is(Flags::INITIAL) { StepSort::Initializing } else { StepSort::Granted };
-                let thread = self.thread(record.lane);
-                thread.has_left = false;
-                thread.replace(wall, begin(record.lane, time, sort))
-            }
-            RecordView::Call { caller, to_reach } => {
-                self.thread(record.lane).open = begin(record.lane, to_reach, StepSort::Called);
-                let caller = self.thread(caller.filter(|caller| *caller != record.lane)?);
-                caller.open = caller.up_to(wall);
-                caller.calls_out += 1;
-                caller.open.take_if(|step| step.sort == StepSort::BetweenCalls)
-            }
-            RecordView::Return { caller, reached, .. } => {
-                if let Some(lane) = caller.filter(|caller| *caller != record.lane) {
-                    let caller = self.thread(lane);
-                    caller.open = caller.up_to(wall);
-                    caller.calls_out = caller.calls_out.saturating_sub(1);
-                    if caller.open.is_none() && caller.calls_out == 0 && !caller.has_left {
-                        caller.open = begin(lane, reached, StepSort::BetweenCalls);
-                    }
-                }
-                self.thread(record.lane).replace(wall, None)
-            }
-            _ => {
-                let thread = self.thread(record.lane);
-                thread.has_left = record.kind == Kind::Leave;
-                thread.replace(wall, None)
-            }
-        }
-    }
-
-    #[inline]
-    fn thread(&mut self, lane: Lane) -> &mut Thread {
-        if self.threads.len() <= lane.index() {
-            self.threads.resize(lane.index() + 1, Thread::default());
-        }
-        &mut self.threads[lane.index()]
-    }
-
-    /// The step that a lane is in, as far as `wall`.
-    pub fn unfinished(&self, lane: Lane, wall: WallTime) -> Option<Step> {
-        self.threads.get(lane.index())?.up_to(wall)
-    }
-
-    /// Whether a lane waits for a call of its own to return.
-    pub fn is_calling(&self, lane: Lane) -> bool {
-        self.threads.get(lane.index()).is_some_and(|thread| thread.calls_out > 0)
-    }
-
-    pub fn is_at_work(&self, lane: Lane) -> bool {
-        self.threads.get(lane.index()).is_some_and(|thread| thread.open.is_some() && thread.calls_out == 0)
-    }
+pub(crate) struct ProcessorTime {
+    pub cpu: Span,
+    pub preempted: Span,
+    pub idle: Span,
 }
 
 /// How long one participant's steps take.
 #[derive(Clone, Default)]
 pub(crate) struct Steps {
     pub lengths: Histogram,
+    /// The same without time in the run queue, once there has been any.
+    own_lengths: Option<Histogram>,
     /// With initializing, which is no step.
     pub total: Span,
     initializing: Span,
     first: Span,
     pub longest: Step,
+    longest_after_first: Span,
+    /// How many different times in a row its steps have had, and the last of them.
+    instants: u64,
+    last_time: SimTime,
+    processor: ProcessorTime,
+    is_measured: bool,
     /// The total after 16 steps, after 32, after 64, and so on.
     at_doublings: Vec<Span>,
     on_link: Span,
@@ -144,32 +94,78 @@ pub(crate) struct Steps {
 impl Steps {
     #[inline]
     pub fn add(&mut self, step: &Step) {
+        if step.sort == StepSort::Closing {
+            return;
+        }
         self.total += step.length;
+        if step.cpu.is_some() || step.preempted > Span::ZERO {
+            self.add_measured(step);
+        } else if step.length < UNMEASURED_STEP {
+            self.processor.cpu += step.length;
+        }
         if step.sort == StepSort::Initializing {
             self.initializing += step.length;
             return;
         }
         if self.count() == 0 {
-            (self.first, self.longest) = (step.length, *step);
-        } else if step.length > self.longest.length {
+            self.first = step.length;
             self.longest = *step;
+        } else if step.length > self.longest_after_first {
+            self.longest_after_first = step.length;
+            if step.length > self.longest.length {
+                self.longest = *step;
+            }
         }
+        self.instants += u64::from(self.count() == 0 || step.time != self.last_time);
+        self.last_time = step.time;
         self.lengths.add(step.length);
+        if let Some(own_lengths) = &mut self.own_lengths {
+            own_lengths.add(step.own_length());
+        }
         if self.count().is_power_of_two() && self.count() >= 16 {
-            self.at_doublings.push(self.total);
+            self.at_doublings.push(self.total - self.processor.preempted);
+        }
+    }
+
+    fn add_measured(&mut self, step: &Step) {
+        self.is_measured = true;
+        self.processor.cpu += step.cpu.unwrap_or(step.own_length());
+        self.processor.preempted += step.preempted.min(step.length);
+        self.processor.idle += step.idle().unwrap_or_default();
+        if step.preempted > Span::ZERO && self.own_lengths.is_none() {
+            self.own_lengths = Some(self.lengths.clone());
         }
     }
 
     pub fn add_crossing(&mut self, length: Span) {
-        (self.link_crossings, self.on_link) = (self.link_crossings + 1, self.on_link + length);
+        self.link_crossings += 1;
+        self.on_link += length;
     }
 
     pub fn count(&self) -> u64 {
         self.lengths.count()
     }
 
+    pub fn instants(&self) -> u64 {
+        self.instants
+    }
+
+    pub fn own_lengths(&self) -> &Histogram {
+        self.own_lengths.as_ref().unwrap_or(&self.lengths)
+    }
+
+    /// `None` if none of its steps was measured.
+    pub fn processor(&self) -> Option<ProcessorTime> {
+        self.is_measured.then_some(self.processor)
+    }
+
     pub fn initializing(&self) -> Span {
         self.initializing
+    }
+
+    /// The longest step, but for a first one that has others after it.
+    pub fn longest_usual(&self) -> Span {
+        if self.count() > 1 { self.longest_after_first } else { self.first }
     }
 
     /// The first step is start-up, and like no other.
@@ -188,15 +184,15 @@ impl Steps {
         let [eighth, quarter, half, _] = *self.at_doublings.last_chunk()?;
         let steps = 1 << self.count().ilog2();
         let (early, middle) = ((quarter - eighth).per(steps / 8), (half - quarter).per(steps / 4));
-        let late = (self.total - half).per(self.count() - steps / 2);
-        let is_longer = |later: Span, earlier: Span| later - later.per(4) > earlier;
+        let late = (self.total - self.processor.preempted - half).per(self.count() - steps / 2);
+        let is_longer = |later: Span, earlier: Span| later > earlier * GROWTH_PER_STRETCH;
         // The median keeps a few slow steps from passing for a trend.
         let grows = is_longer(middle, early) && is_longer(late, middle) && is_longer(self.lengths.median(), early);
-        (grows && late.per(5) > early.per(2)).then_some([early, late])
+        (grows && late > early * GROWTH_IN_ALL).then_some([early, late])
     }
 
     pub fn has_spike(&self) -> bool {
-        self.count() > 2 && self.longest.length.per(4) > self.mean_of_rest()
+        self.count() > 2 && self.longest.own_length() > self.mean_of_rest() * SLOW_FACTOR
     }
 
     /// To the hub and back.

@@ -1,31 +1,14 @@
-//! Each participant's counts, its fingerprint, and where it stands.
+//! Each participant's counts, and the run's fingerprint.
 
 use twox_hash::XxHash64;
 
-use super::steps::{Step, StepFold, Steps};
+use crate::lanes::LaneStates;
+use crate::steps::{Step, StepSort, Steps};
 use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::{Flags, Lane, Names, Pos, Record, RecordView, Traits, Word};
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Seat {
-    #[default]
-    Absent,
-    Holding,
-    /// `None` is idle, unless it waits for change.
-    Asked {
-        time: Option<SimTime>,
-        change: bool,
-    },
-    /// It works only when called.
-    Returned,
-    Left,
-}
-
 #[derive(Clone, Default)]
 pub(super) struct LaneTotals {
-    pub seat: Seat,
-    /// The record that put it there, and its wall time.
-    pub seated: (Pos, WallTime),
     pub now: SimTime,
     pub grants: u64,
     pub events: u64,
@@ -52,10 +35,6 @@ pub(super) struct LaneTotals {
 }
 
 impl LaneTotals {
-    pub fn is_waiting(&self) -> bool {
-        matches!(self.seat, Seat::Asked { .. })
-    }
-
     #[inline]
     fn take_turn(&mut self, time: SimTime, wall: WallTime) {
         if self.grants == 0 {
@@ -64,14 +43,16 @@ impl LaneTotals {
         if self.events == 0 {
             self.grant_hash = chain(self.grant_hash, 1, time);
         }
-        (self.grants, self.now, self.stack) = (self.grants + 1, time, None);
+        self.grants += 1;
+        self.now = time;
+        self.stack = None;
     }
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Totals {
     lanes: Vec<LaneTotals>,
-    pub turns: StepFold,
+    pub states: LaneStates,
     word_hashes: Vec<u64>,
     /// Under our own clock a follower's now may be behind it; in a log, each line has its own time.
     pub master_clock: bool,
@@ -98,48 +79,45 @@ fn chain(hash: u64, name: u64, time: SimTime) -> u64 {
 impl Totals {
     pub fn learn(&mut self, names: &Names) {
         self.lanes.resize_with(names.lane_count(), LaneTotals::default);
+        self.states.grow_to(names.lane_count());
         let new_words = (self.word_hashes.len()..names.word_count()).map(|word| names.word(Word(word as u32)));
         self.word_hashes.extend(new_words.map(|word| XxHash64::oneshot(0, word.as_bytes())));
     }
 
     /// Wall time from its grants to its requests, less the calls that it made.
     pub fn busy(&self, lane: Lane) -> Span {
-        self[lane].steps.total + self.turns.unfinished(lane, self.wall).map_or(Span::ZERO, |step| step.length)
+        self[lane].steps.total + self.unfinished(lane).map_or(Span::ZERO, |step| step.length)
+    }
+
+    /// The step that a lane is in at the last record.
+    pub fn unfinished(&self, lane: Lane) -> Option<Step> {
+        self.states[lane].step_up_to(self.wall).filter(|step| step.sort != StepSort::Closing)
     }
 
     /// Returns the step that this record ends.
     #[inline(always)]
     pub fn fold(&mut self, pos: Pos, record: &Record) -> Option<Step> {
         (self.sim, self.wall) = (self.sim.max(record.sim), record.wall);
-        let seat = self.seat_after(pos, record)?;
-        let lane = &mut self.lanes[record.lane.index()];
-        (lane.seat, lane.seated) = (seat, (pos, record.wall));
-        let step = self.turns.fold(pos, record)?;
+        self.count(pos, record);
+        let step = self.states.fold(pos, record)?;
         self.lanes[step.lane.index()].steps.add(&step);
         Some(step)
     }
 
     #[inline(always)]
-    fn seat_after(&mut self, pos: Pos, record: &Record) -> Option<Seat> {
+    fn count(&mut self, pos: Pos, record: &Record) {
         let lane = &mut self.lanes[record.lane.index()];
         match record.view() {
-            RecordView::Grant { time, .. } => {
-                if !record.is(Flags::INITIAL) {
-                    lane.take_turn(time, record.wall);
-                }
-                return Some(Seat::Holding);
+            RecordView::Grant { time, .. } if !record.is(Flags::INITIAL) => {
+                lane.take_turn(time, record.wall);
             }
-            RecordView::Request { time, .. } => {
-                if record.is(Flags::DELAYED) {
-                    lane.steps.add_crossing(record.wall - lane.request_sent);
-                }
-                return Some(Seat::Asked { time, change: record.is(Flags::CHANGE) });
+            RecordView::Request { .. } if record.is(Flags::DELAYED) => {
+                lane.steps.add_crossing(record.wall - lane.request_sent);
             }
             RecordView::Call { caller, to_reach } => {
                 lane.take_turn(to_reach, record.wall);
                 lane.caller = caller;
                 caller.inspect(|caller| self.lanes[caller.index()].has_called = true);
-                return Some(Seat::Holding);
             }
             RecordView::Return { caller, reached, .. } => {
                 if let Some(caller) =
@@ -147,11 +125,9 @@ impl Totals {
                 {
                     caller.now = reached;
                 }
-                return Some(Seat::Returned);
             }
             RecordView::Leave { died, .. } => {
                 (lane.has_died, lane.left_properly) = (died, !died && !record.is(Flags::INFERRED));
-                return Some(Seat::Left);
             }
             RecordView::Event { name, .. } => {
                 let now = if self.master_clock { lane.now } else { record.sim };
@@ -161,12 +137,11 @@ impl Totals {
             RecordView::Join { .. } => {
                 self.last_join = pos;
                 (lane.has_joined, lane.is_remote) = (true, record.is(Flags::REMOTE));
-                if lane.seat == Seat::Absent {
-                    lane.seated = (pos, record.wall);
-                }
             }
             RecordView::Start { traits, .. } => self.master_clock = traits.contains(Traits::MASTER_CLOCK),
-            RecordView::GrantArrived { .. } => lane.steps.add_crossing(record.wall - lane.seated.1),
+            RecordView::GrantArrived { .. } => {
+                lane.steps.add_crossing(record.wall - self.states[record.lane].since_wall)
+            }
             RecordView::Advance { .. } if !self.master_clock => {
                 self.first_advance.get_or_insert((record.sim, record.wall));
             }
@@ -176,14 +151,15 @@ impl Totals {
             RecordView::Stack { text } => lane.stack = Some(text),
             _ => {}
         }
-        None
     }
 
     /// Simulated time for each unit of wall time, since the first grant or the clock's first reading.
-    pub fn real_time_factor(&self) -> Option<f64> {
+    /// The time for which the run was `held` does not count.
+    pub fn real_time_factor(&self, held: Span) -> Option<f64> {
         let granted = self.lanes.iter().filter(|lane| lane.grants > 0).map(|lane| (lane.first_time, lane.joined));
         let (sim, wall) = granted.chain(self.first_advance).min()?;
-        (self.wall > wall).then(|| (self.sim - sim).0 as f64 / (self.wall - wall).0 as f64)
+        let running = self.wall - wall - held;
+        (running > Span::ZERO).then(|| (self.sim - sim).0 as f64 / running.0 as f64)
     }
 
     /// Participants count by name, so the order in which real programs joined does not matter.

@@ -44,6 +44,13 @@ pub struct Unread {
 }
 
 impl Origin {
+    /// How the notice begins that a log's last line is not whole. As a notice, that is kept in sessions of every format.
+    pub const CUT_OFF: &str = "The log is cut off in the middle of line";
+
+    pub fn is_cut_off(&self) -> bool {
+        self.notices.iter().any(|notice| notice.starts_with(Self::CUT_OFF))
+    }
+
     /// A run's notices are about the file that it came from, such as its being cut short; a log's are about the log.
     pub fn for_new_file(&self) -> Self {
         Self { notices: if self.source.is_some() { Vec::new() } else { self.notices.clone() }, ..self.clone() }

@@ -89,7 +89,10 @@ fn two_hangs_are_told_apart_with_those_who_wait_on_each() {
 
 #[test]
 fn a_log_that_is_still_growing_has_no_stall_at_its_end() {
-    let mut run = lockstep(50, &["a", "b"], |who, step| Some(MS).filter(|_| (who, step) != ("a", 20))).run();
+    let mut run = lockstep(50, &["a", "b"], |who, step| {
+        Some(if who == "a" { MS } else { 30 * MS }).filter(|_| (who, step) != ("a", 20))
+    })
+    .run();
     assert!(!run.report().passed);
     run.set_growing(true);
     assert!(run.report().passed);

@@ -19,12 +19,20 @@ fn sample(name: &str) -> Run {
 #[track_caller]
 pub fn assert_parts_add_up(report: &Report, what: &str) {
     let work = report.participants.iter().map(|one| one.critical_ns);
-    let parts: Option<i64> = work.chain([report.coordination_ns, report.pacing_ns, report.startup_ns]).sum();
+    let parts: Option<i64> = work
+        .chain([
+            report.coordination_ns,
+            report.pacing_ns,
+            report.startup_ns,
+            report.unexplained_ns,
+            report.held_by_user_ns,
+        ])
+        .sum();
     assert_eq!(parts, report.wall_ns, "{what}");
 }
 
 #[track_caller]
-fn assert_healthy(report: &Report, what: &str) {
+pub fn assert_healthy(report: &Report, what: &str) {
     assert!(
         report.passed && report.findings.iter().all(|finding| finding.severity == Severity::Note),
         "{what}: {:#?}",
@@ -150,6 +158,8 @@ fn the_drawn_path_has_the_reports_figures() {
                 Part::Coordination => report.coordination_ns,
                 Part::Pacing => report.pacing_ns,
                 Part::Startup => report.startup_ns,
+                Part::Unexplained => report.unexplained_ns,
+                Part::Held => report.held_by_user_ns,
             };
             assert_eq!(Some(length.0), reported, "{}: {part:?}", run.trace.title());
         }

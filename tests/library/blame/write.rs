@@ -44,6 +44,11 @@ impl Log {
         self.0.push((wall, format!("{{\"ev\":\"{ev}\",\"who\":\"{who}\",\"wall\":{wall}{time}{more}}}\n")));
     }
 
+    /// The gate keeps a lane from its step at `time`.
+    pub fn hold(&mut self, wall: i64, who: &str, time: i64, more: &str) {
+        self.line(wall, "hold", who, None, &format!(r#","stamp":{time}{more}"#));
+    }
+
     /// A grant, `work`, and a request for `next`, or else a leave. Returns the wall time at its end.
     pub fn step(&mut self, wall: i64, who: &str, time: i64, work: i64, next: Option<i64>) -> i64 {
         self.line(wall, "grant", who, Some(time), "");

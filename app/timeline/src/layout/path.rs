@@ -38,6 +38,8 @@ pub fn part_name(part: Part, names: &Names) -> &str {
         Part::Coordination => "coordination",
         Part::Pacing => "the real clock",
         Part::Startup => "starting up",
+        Part::Unexplained => "something unexplained",
+        Part::Held => "your pause",
     }
 }
 

@@ -7,9 +7,10 @@ use clockscope_trace::time::{SimTime, Span, Speed, WallTime};
 
 use super::graph::{Charge, Graph, Id, Mark, ORIGIN};
 use super::pacing::{Line, Pacing, Sleeper};
-
-/// A machine that is not a real-time system is late by this much all the time.
-const JITTER: Span = Span::MILLISECOND;
+use crate::instances::Instances;
+use crate::thresholds::MOST;
+use crate::thresholds::graph::LONGEST_HANDOVER;
+use crate::thresholds::pacing::{HARMLESS_LATENESS, USUAL_LATENESS};
 
 /// How far back along the path a miss's cause is looked for.
 const LEGS: usize = 4096;
@@ -18,7 +19,9 @@ const LEGS: usize = 4096;
 pub(crate) struct Misses {
     pub deadlines: u64,
     pub count: u64,
-    /// By whose work it was, and on the clock's lane those that were no one's.
+    /// How many of them came of steps that stood in the run queue, which is the machine's doing.
+    pub preempted: u64,
+    /// By the set of instances whose work it was, and on the clock's lane those that were no one's.
     pub by_lane: BTreeMap<Lane, Caused>,
     pub worst: Span,
     pub worst_at: Mark,
@@ -46,6 +49,7 @@ impl Caused {
 impl Misses {
     pub fn merge(&mut self, later: &Self) {
         (self.deadlines, self.count) = (self.deadlines + later.deadlines, self.count + later.count);
+        self.preempted += later.preempted;
         later.by_lane.iter().for_each(|(lane, caused)| self.by_lane.entry(*lane).or_default().merge(caused));
         if later.worst > self.worst {
             (self.worst, self.worst_at) = (later.worst, later.worst_at);
@@ -54,8 +58,27 @@ impl Misses {
     }
 }
 
-pub(super) struct Deadlines {
+/// A step that is about to begin at `mark`.
+#[derive(Clone, Copy)]
+pub(super) struct Due {
+    pub lane: Lane,
+    /// How far it takes its lane.
+    pub stride: Span,
+    /// When it had all that it needs but the real clock.
+    pub ready: Id,
+    /// What any other wait was.
+    pub rest: Charge,
+    pub mark: Mark,
+}
+
+/// How late a step of this length may begin without missing its deadline.
+fn slack_of(period: Span) -> Span {
+    USUAL_LATENESS.max(period * HARMLESS_LATENESS)
+}
+
+pub(super) struct Deadlines<'a> {
     pub pacing: Pacing,
+    instances: &'a Instances,
     speed: Option<Speed>,
     line: Option<Line>,
     /// The node from which the line runs.
@@ -64,43 +87,110 @@ pub(super) struct Deadlines {
     last: Option<Mark>,
     /// The lateness that earlier misses account for.
     counted: Span,
+    /// Time in the run queue since the last deadline.
+    preempted: Span,
+    /// How far pauses have set a sleeper's line back, and whether the next step is the first after one.
+    set_back: Span,
+    was_paused: bool,
+    last_pause: WallTime,
     pub misses: Misses,
     pub slept: Span,
 }
 
-impl Deadlines {
+impl<'a> Deadlines<'a> {
     /// A speed that is stated during the piece holds from there.
-    pub fn new(pacing: Pacing, stated_before: Option<Speed>) -> Self {
-        let speed = if pacing.is_inferred { pacing.speed } else { stated_before };
-        let (misses, counted, slept) = Default::default();
-        Self { pacing, speed, line: None, anchor: None, last: None, counted, misses, slept }
+    pub fn new(pacing: Pacing, stated_before: Option<Speed>, instances: &'a Instances) -> Self {
+        Self {
+            speed: if pacing.is_inferred { pacing.speed } else { stated_before },
+            pacing,
+            instances,
+            line: None,
+            anchor: None,
+            last: None,
+            counted: Span::ZERO,
+            preempted: Span::ZERO,
+            set_back: Span::ZERO,
+            was_paused: false,
+            last_pause: WallTime::ZERO,
+            misses: Misses::default(),
+            slept: Span::ZERO,
+        }
     }
 
     pub fn set_speed(&mut self, speed: Option<Speed>) {
         if std::mem::replace(&mut self.speed, speed) != speed {
             self.line = None;
+            self.anchor = self.anchor.filter(|_| self.pacing.sleeper.is_some());
         }
     }
 
-    /// The node of a grant that was otherwise `ready`. `stride` is how far it takes its lane, and `rest` what any other wait was.
-    pub fn grant(&mut self, graph: &mut Graph, lane: Lane, stride: Span, ready: Id, rest: Charge, mark: Mark) -> Id {
-        let is_paced =
-            self.pacing.sleeper.is_none() && (self.pacing.lanes.is_empty() || self.pacing.lanes.contains(&lane));
-        let Some(speed) = self.speed.filter(|_| is_paced) else { return graph.then(ready, rest, mark) };
+    pub fn add_preempted(&mut self, lost: Span) {
+        self.preempted += lost;
+    }
+
+    /// When the run last met a deadline, or went on after a pause.
+    pub fn last_met(&self) -> WallTime {
+        self.last.map_or(self.last_pause, |last| last.wall.max(self.last_pause))
+    }
+
+    /// Whether a lane's grants wait for the real clock.
+    pub fn paces(&self, lane: Lane) -> bool {
+        let is_one_of_them = self.pacing.lanes.is_empty() || self.pacing.lanes.contains(&lane);
+        self.speed.is_some() && self.pacing.sleeper.is_none() && is_one_of_them
+    }
+
+    /// The node of a step that the gate held until its time was due. It was early, so it missed nothing.
+    pub fn after_real_clock(&mut self, graph: &mut Graph, Due { ready, mark, .. }: Due) -> Id {
+        // With no speed to go by, nothing says that the steps since the last such hold kept up.
+        let is_in_step = self.speed.is_some() || self.last.is_some_and(|last| mark.time >= last.time);
+        let anchor = self.anchor.filter(|_| is_in_step).unwrap_or(ready);
+        let floor = graph.then(anchor, Charge::Pacing, mark);
+        let node = graph.both(ready, floor);
+        self.misses.deadlines += u64::from(self.last.is_none_or(|last| mark.time > last.time));
+        self.start_line(Some(anchor), mark);
+        node
+    }
+
+    /// The node of the first step after a pause. The real clock is set anew there, since a pause is no one's lag.
+    pub fn after_pause(&mut self, graph: &mut Graph, due: Due, has_deadline: bool) -> Id {
+        let is_paced = has_deadline && self.paces(due.lane) && due.rest != Charge::Held;
+        let node = graph.then(due.ready, if is_paced { Charge::Pacing } else { due.rest }, due.mark);
+        self.last_pause = due.mark.wall;
+        self.was_paused = true;
+        if self.pacing.sleeper.is_none() {
+            self.start_line(Some(node), due.mark);
+            if !has_deadline || !self.paces(due.lane) {
+                self.line = None;
+            }
+        }
+        node
+    }
+
+    /// The node of a grant, and whether it waited for the real clock.
+    pub fn grant(&mut self, graph: &mut Graph, Due { lane, stride, ready, rest, mark }: Due) -> (Id, bool) {
+        let Some(speed) = self.speed.filter(|_| self.paces(lane)) else {
+            if self.speed.is_none() && self.last.is_some_and(|last| mark.time > last.time) {
+                self.anchor = None;
+            }
+            return (graph.then(ready, rest, mark), false);
+        };
         let (Some(line), Some(anchor), Some(last)) = (self.line, self.anchor, self.last) else {
-            return self.start_line(graph.then(ready, rest, mark), speed, mark);
+            let node = graph.then(ready, rest, mark);
+            self.start_line(Some(node), mark);
+            return (node, false);
         };
         let (due, period) = (line.due(mark.time), line.due(mark.time) - line.due(last.time));
-        let (slack, is_new_time) =
-            (JITTER.max(period.max(speed.wall_for(stride).unwrap_or_default()).per(20)), mark.time > last.time);
+        let slack = slack_of(period.max(speed.wall_for(stride).unwrap_or_default()));
+        let is_new_time = mark.time > last.time;
         let idle_past = mark.wall - due.max(graph.wall(ready));
         // mosaik grants a time anywhere in the period before it is due.
         let leeway = if self.pacing.is_inferred { slack } else { slack + period };
         if is_new_time && (due - mark.wall > leeway || self.pacing.is_inferred && idle_past > slack) {
             // The line has moved: the run was paused, or set its real clock back.
-            let waited = mark.wall - graph.wall(ready);
-            let rest = if self.pacing.is_inferred && waited <= period + period { Charge::Pacing } else { rest };
-            return self.start_line(graph.then(ready, rest, mark), speed, mark);
+            let is_pacing = self.pacing.is_inferred && mark.wall - graph.wall(ready) <= period + period;
+            let node = graph.then(ready, if is_pacing { Charge::Pacing } else { rest }, mark);
+            self.start_line(Some(node), mark);
+            return (node, is_pacing);
         }
         if is_new_time {
             self.meet(graph, ready, mark.wall - due, slack, mark);
@@ -108,11 +198,13 @@ impl Deadlines {
                 self.line = Some(Line { wall: mark.wall, time: mark.time, speed });
             }
         }
-        let slept_until_now = graph.wall(ready) < due && idle_past <= slack;
-        let floor = Mark { wall: if slept_until_now { mark.wall } else { due.min(mark.wall) }, ..mark };
+        let was_early = graph.wall(ready) < due;
+        let floor = Mark { wall: if was_early && idle_past <= slack { mark.wall } else { due.min(mark.wall) }, ..mark };
         let floor = graph.then(anchor, Charge::Pacing, floor);
         let ready = graph.both(ready, floor);
-        graph.then(ready, rest, mark)
+        let rest =
+            if rest == Charge::Unexplained && idle_past <= LONGEST_HANDOVER { Charge::Coordination } else { rest };
+        (graph.then(ready, rest, mark), was_early)
     }
 
     /// The run ended with these times asked for and not granted, perhaps because the next was already overdue at `ready`.
@@ -120,16 +212,19 @@ impl Deadlines {
         let (Some(line), Some(last)) = (self.line, self.last) else { return };
         let Some(time) = wanted.filter(|time| *time > last.time).min() else { return };
         let (due, wall) = (line.due(time), graph.wall(ready));
-        let slack = JITTER.max((due - line.due(last.time)).per(20));
+        let slack = slack_of(due - line.due(last.time));
         if wall - due > slack + self.counted && !self.pacing.is_inferred {
             self.meet(graph, ready, wall - due, slack, Mark { wall, time, record });
         }
     }
 
-    fn start_line(&mut self, node: Id, speed: Speed, mark: Mark) -> Id {
-        (self.line, self.anchor) = (Some(Line { wall: mark.wall, time: mark.time, speed }), Some(node));
-        (self.last, self.counted, self.misses.behind) = (Some(mark), Span::ZERO, Span::ZERO);
-        node
+    fn start_line(&mut self, anchor: Option<Id>, mark: Mark) {
+        self.line = self.speed.map(|speed| Line { wall: mark.wall, time: mark.time, speed });
+        self.anchor = anchor;
+        self.last = Some(mark);
+        self.counted = Span::ZERO;
+        self.preempted = Span::ZERO;
+        self.misses.behind = Span::ZERO;
     }
 
     /// The node from which the work of a step that `began` there counts, once any sleep in it is over.
@@ -140,6 +235,14 @@ impl Deadlines {
         if self.last.is_some_and(|last| end.time <= last.time) || end.time < line.time {
             return began;
         }
+        // After a pause the program either catches up or sets its real clock anew. Neither is a miss.
+        let behind = (end.wall - line.due(end.time) - work).max(Span::ZERO);
+        if std::mem::take(&mut self.was_paused) {
+            self.set_back = behind;
+            self.anchor = Some(began);
+        }
+        self.set_back = self.set_back.min(behind);
+        let line = Line { wall: WallTime(line.wall.0.saturating_add(self.set_back.0)), ..line };
         let (due, anchor) = (line.due(end.time), *self.anchor.get_or_insert(began));
         let woke = Mark { wall: due.min(end.wall), ..end };
         self.slept += (woke.wall - graph.wall(began)).max(Span::ZERO);
@@ -148,7 +251,7 @@ impl Deadlines {
         match self.last {
             // With its work unknown, the step's end is all that shows the deadline.
             Some(last) => {
-                let slack = JITTER.max((due - line.due(last.time)).per(20));
+                let slack = slack_of(due - line.due(last.time));
                 let (met, by) = match work {
                     Span::ZERO => (end.wall, graph.then(awake, Charge::Work(lane), end)),
                     _ => (graph.wall(began), began),
@@ -169,22 +272,27 @@ impl Deadlines {
         let (lateness, misses) = (lateness.max(Span::ZERO), &mut self.misses);
         misses.deadlines += 1;
         self.counted = self.counted.min(lateness);
+        let preempted = std::mem::take(&mut self.preempted);
         if lateness - self.counted > slack {
             let mut work: BTreeMap<Lane, (Span, SimTime)> = BTreeMap::new();
             work.insert(Lane::CLOCK, (mark.wall - graph.wall(ready).max(since), mark.time));
             for leg in graph.path_to(ready).take(LEGS).take_while(|leg| leg.end.wall > since && leg.id != ORIGIN) {
                 let lane = match leg.charge {
-                    Charge::Work(lane) => lane,
-                    Charge::Coordination => Lane::CLOCK,
+                    Charge::Work(lane) => self.instances.first_of(lane),
+                    Charge::Coordination | Charge::Unexplained => Lane::CLOCK,
                     _ => continue,
                 };
                 work.entry(lane).or_insert((Span::ZERO, leg.end.time)).0 += leg.length;
             }
             if let Some((lane, (longest, time))) = work.into_iter().max_by_key(|(_, (length, _))| *length) {
+                let is_the_machines = preempted > (lateness - self.counted) * MOST;
+                misses.preempted += u64::from(is_the_machines);
+                let lane = if is_the_machines { Lane::CLOCK } else { lane };
                 let caused = Caused { count: 1, lateness: lateness - self.counted, longest, times: vec![time] };
                 misses.by_lane.entry(lane).or_default().merge(&caused);
             }
-            (misses.count, self.counted) = (misses.count + 1, lateness);
+            misses.count += 1;
+            self.counted = lateness;
         }
         if misses.count > 0 && lateness > misses.worst {
             (misses.worst, misses.worst_at) = (lateness, mark);

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::{Lane, Pos};
+use serde::Serialize;
 
 /// What a stretch of wall time was spent on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,8 +15,28 @@ pub(crate) enum Charge {
     /// Coordination that is a wait for this participant, given up.
     Timeout(Lane),
     Coordination,
+    /// A wait that nothing in the trace accounts for.
+    Unexplained,
     Pacing,
+    /// By the user, at the gate.
+    Held,
     Startup,
+    /// What this participant did after its last step. It is the clock's lane if no one was at work.
+    Closing(Lane),
+}
+
+/// Why a wait is taken to have been for another participant, the surest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Evidence {
+    /// The trace says so: our own clock, a call, a dependency or a library's own rule.
+    #[default]
+    Stated,
+    /// The one is never granted a time beyond what the other has asked for, or more than some lookahead beyond it.
+    Order,
+    /// The one's waits end with the other's steps, again and again.
+    Timing,
 }
 
 pub(super) type Id = u32;
@@ -49,6 +70,8 @@ pub(super) struct Node {
     /// The one that ended last, and so released it, comes first.
     pub after: [Id; 2],
     pub charge: Charge,
+    /// For the edge from whatever released it.
+    pub evidence: Evidence,
 }
 
 /// Nodes come after all that they need, so one pass in order runs the graph.
@@ -62,13 +85,15 @@ pub(super) struct Graph {
 pub(crate) struct Leg {
     pub(super) id: Id,
     pub charge: Charge,
+    pub evidence: Evidence,
     pub length: Span,
     pub end: Mark,
 }
 
 impl Graph {
     pub fn starting(wall: WallTime) -> Self {
-        Self { nodes: vec![Node { wall, time: SimTime::ZERO, record: 0, after: [ORIGIN; 2], charge: Charge::Startup }] }
+        let (charge, evidence) = (Charge::Startup, Evidence::Stated);
+        Self { nodes: vec![Node { wall, time: SimTime::ZERO, record: 0, after: [ORIGIN; 2], charge, evidence }] }
     }
 
     pub fn len(&self) -> usize {
@@ -92,7 +117,12 @@ impl Graph {
         if until.wall <= self.wall(after) {
             return after;
         }
-        self.push(Node { wall: until.wall, time: until.time, record: until.record, after: [after; 2], charge })
+        let Mark { wall, time, record } = until;
+        self.push(Node { wall, time, record, after: [after; 2], charge, evidence: Evidence::Stated })
+    }
+
+    pub fn set_evidence(&mut self, id: Id, evidence: Evidence) {
+        self.nodes[id as usize].evidence = evidence;
     }
 
     /// The moment at which both have ended.
@@ -115,8 +145,8 @@ impl Graph {
 
     #[inline]
     fn leg(&self, id: Id) -> Leg {
-        let Node { wall, time, record, after, charge } = self.nodes[id as usize];
-        Leg { id, charge, length: wall - self.wall(after[0]), end: Mark { wall, time, record } }
+        let Node { wall, time, record, after, charge, evidence } = self.nodes[id as usize];
+        Leg { id, charge, evidence, length: wall - self.wall(after[0]), end: Mark { wall, time, record } }
     }
 
     /// Back from a node along whatever released each one.
@@ -136,14 +166,6 @@ impl Graph {
         self.path_by(end, |Node { after: [a, b], .. }| if ends[*b as usize] > ends[*a as usize] { *b } else { *a })
     }
 
-    /// Each participant's work, on the path or off it.
-    pub fn work(&self) -> impl Iterator<Item = (Lane, Span)> {
-        (1..self.len() as Id).map(|id| self.leg(id)).filter_map(|leg| match leg.charge {
-            Charge::Work(lane) => Some((lane, leg.length)),
-            _ => None,
-        })
-    }
-
     /// How much sooner `part.end` comes after `part.start` with each participant's work multiplied by its `scale`.
     /// `ends` is left with the time of each node of the part.
     #[inline]
@@ -161,14 +183,21 @@ impl Graph {
     }
 
     /// What halving each of these participants alone would save in a part. One pass does them all.
-    pub fn gains(&self, part: Range<Id>, lanes: [Lane; AT_ONCE], ends: &mut Vec<[f64; AT_ONCE]>) -> [Span; AT_ONCE] {
+    /// A lane's work counts as that of the lane that `owner` gives for it.
+    pub fn gains(
+        &self,
+        part: Range<Id>,
+        lanes: [Lane; AT_ONCE],
+        owner: impl Fn(Lane) -> Lane,
+        ends: &mut Vec<[f64; AT_ONCE]>,
+    ) -> [Span; AT_ONCE] {
         let first = part.start as usize;
         ends.clear();
         ends.push([0.0; AT_ONCE]);
         for node in &self.nodes[first + 1..=part.end as usize] {
             let [a, b] = node.after.map(|id| ends[(id as usize).saturating_sub(first)]);
             let length = (node.wall.0 - self.wall(node.after[0]).0) as f64;
-            let worker = if let Charge::Work(lane) = node.charge { lane.0 } else { u32::MAX };
+            let worker = if let Charge::Work(lane) = node.charge { owner(lane).0 } else { u32::MAX };
             ends.push(std::array::from_fn(|one| {
                 let ready = if a[one] > b[one] { a[one] } else { b[one] };
                 ready + length * if lanes[one].0 == worker { 0.5 } else { 1.0 }

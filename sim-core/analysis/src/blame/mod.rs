@@ -2,56 +2,99 @@
 //!
 //! A long run is taken in pieces whose figures add up, so memory does not grow with the run.
 
-mod causes;
 mod deadlines;
 mod figures;
 mod graph;
+mod hidden_waits;
+mod inferred;
+mod intervals;
 mod needs;
+mod observed;
+mod own_time;
 mod pacing;
 mod path;
-mod reigns;
+mod pauses;
 mod totals;
 mod turns;
-mod waits;
 mod what_if;
 
 use clockscope_trace::time::{Span, Speed};
 use clockscope_trace::{Kind, Lane, Names, Pos, Record, Traits};
 
-use self::causes::Causes;
-use self::deadlines::Misses;
-pub(crate) use self::figures::{Figures, Share};
+pub(crate) use self::deadlines::{Caused, Misses};
+pub(crate) use self::figures::{Figures, Gain, Share};
 pub(crate) use self::graph::Charge;
+pub use self::graph::Evidence;
 use self::graph::{Graph, Id, Leg, Mark};
+pub(crate) use self::intervals::BottleneckInterval;
+use self::needs::Need;
+use self::observed::ObservedGraph;
+use self::own_time::OwnTime;
 use self::pacing::Pacing;
 pub use self::path::{CriticalPath, Part, Stretch};
+use self::pauses::Pauses;
 use self::turns::Turns;
 pub use self::what_if::{Basis, Blame, Prediction};
+use crate::Step;
+use crate::instances::Instances;
+use crate::lanes::LaneStates;
 
 /// The graph of a stretch of the run.
 pub(crate) struct Piece {
     graph: Graph,
     end: Id,
-    is_inferred: bool,
     pacing: Pacing,
     misses: Misses,
     /// By the pacing's sleeper.
     slept: Span,
+    pauses: Pauses,
+    /// By lane. It is empty under our own clock, where no one runs ahead.
+    own_times: Vec<OwnTime>,
+    found_waits: Vec<(Lane, Need)>,
 }
 
 impl Piece {
     fn new(graph: Graph, end: Id) -> Self {
-        Self { graph, end, is_inferred: false, pacing: Pacing::default(), misses: Misses::default(), slept: Span::ZERO }
+        Self {
+            graph,
+            end,
+            pacing: Pacing::default(),
+            misses: Misses::default(),
+            slept: Span::ZERO,
+            pauses: Pauses::default(),
+            own_times: Vec::new(),
+            found_waits: Vec::new(),
+        }
+    }
+
+    /// The critical path, from its end backwards.
+    fn path(&self) -> Vec<Leg> {
+        self.pauses.charge(self.graph.path_to(self.end))
+    }
+
+    fn has_inferred_pacing(&self) -> bool {
+        self.pacing.is_inferred && self.pacing.speed.is_some()
     }
 }
 
-/// Fills `lanes` with each one's work on a path, the most first.
-fn heaviest(path: impl Iterator<Item = Leg>, lanes: &mut Vec<(Lane, Span)>) {
+/// What the lane state machine made of a record.
+#[derive(Clone, Copy)]
+pub(crate) struct Seen<'a> {
+    pub names: &'a Names,
+    /// Just after the record.
+    pub states: &'a LaneStates,
+    /// The step that it ended.
+    pub step: Option<&'a Step>,
+}
+
+/// Fills `lanes` with each one's work on a path, the most first. A lane's work counts as that of its `owner`.
+fn heaviest(path: impl Iterator<Item = Leg>, owner: impl Fn(Lane) -> Lane, lanes: &mut Vec<(Lane, Span)>) {
     /// While there are few, a search is quicker than sorting.
     const SEARCHED: usize = 16;
     lanes.clear();
     for leg in path {
         if let Charge::Work(lane) = leg.charge {
+            let lane = owner(lane);
             match lanes.iter_mut().take(SEARCHED).find(|(known, _)| *known == lane) {
                 Some((_, total)) => *total += leg.length,
                 None => lanes.push((lane, leg.length)),
@@ -72,7 +115,8 @@ fn heaviest(path: impl Iterator<Item = Leg>, lanes: &mut Vec<(Lane, Span)>) {
 
 #[derive(Clone, Default)]
 pub(crate) struct GraphFold {
-    causes: Causes,
+    pub instances: Instances,
+    observed: ObservedGraph,
     turns: Turns,
     has_master_clock: bool,
     last: Mark,
@@ -81,28 +125,34 @@ pub(crate) struct GraphFold {
 impl GraphFold {
     pub fn paced_at(speed: Speed) -> Self {
         let mut fold = Self::default();
-        (fold.turns.speed, fold.turns.stated.speed) = (Some(speed), Some(speed));
+        fold.turns.set_speed(Some(speed));
+        fold.turns.speed = Some(speed);
         fold
     }
 
     pub fn learn(&mut self, names: &Names) {
-        self.causes.learn(names);
+        self.observed.learn(names);
         self.turns.learn(names);
+        self.instances.learn(names);
     }
 
     /// Returns the piece that this record completes.
     #[inline(always)]
-    pub fn fold(&mut self, pos: Pos, record: &Record, names: &Names) -> Option<Box<Piece>> {
+    pub fn fold(&mut self, pos: Pos, record: &Record, seen: Seen<'_>) -> Option<Box<Piece>> {
         self.last = Mark { wall: record.wall, time: record.sim, record: pos as u32 };
         if record.kind == Kind::Start {
             self.has_master_clock = record.shows().contains(Traits::MASTER_CLOCK);
         }
-        if self.has_master_clock { self.causes.fold(pos, record, names) } else { self.turns.fold(pos, record) }
+        if self.has_master_clock {
+            self.observed.fold(pos, record, seen.names)
+        } else {
+            self.turns.fold(pos, record, seen, &self.instances)
+        }
     }
 
     /// Whether a copy would cost little.
     pub fn is_light(&self) -> bool {
-        self.has_master_clock && self.causes.len() < 1 << 13
+        self.has_master_clock && self.observed.len() < 1 << 13
     }
 
     /// The dependencies that the trace states for a lane.
@@ -113,9 +163,9 @@ impl GraphFold {
     /// The piece that is not complete, ending at the last record.
     pub fn into_rest(mut self) -> Piece {
         if self.has_master_clock {
-            self.causes.cut(self.last)
+            self.observed.cut(self.last)
         } else {
-            waits::piece_of(&mut self.turns, self.last, true)
+            inferred::piece_of(&mut self.turns, &self.instances, self.last, true)
         }
     }
 }

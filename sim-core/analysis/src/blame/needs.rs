@@ -2,22 +2,21 @@
 //!
 //! P can depend on Q only if P is never granted a time beyond what Q has asked for.
 
-use clockscope_trace::time::SimTime;
+use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::{Lane, Traits};
 
+use super::graph::Evidence;
 use super::turns::{Turn, Turns, What};
-
-/// Only the busiest lanes are tried, pair by pair, as something that another waits for.
-const TRIED_IN_PAIRS: usize = 24;
-
-/// So many grants must agree before an order that chance could give is believed.
-const CONVINCING: u32 = 4;
+use crate::thresholds::graph::{CONVINCING_GRANTS, LANES_TRIED};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Need {
+pub(crate) struct Need {
     pub on: Lane,
     /// It needs the other to be done with the granted time, not only to have asked for it.
     pub goes_after: bool,
+    /// How far it may run ahead of what the other has asked for.
+    pub lookahead: Span,
+    pub evidence: Evidence,
 }
 
 pub(super) struct Needs {
@@ -72,10 +71,10 @@ pub(super) fn wakers(turns: &Turns) -> Vec<Waker> {
 }
 
 /// How far a lane lets the others go after this turn, if the turn changes that.
-fn reach_after(turn: &Turn) -> Option<SimTime> {
+pub(super) fn reach_after(turn: &Turn) -> Option<SimTime> {
     match turn.what {
-        What::Grant | What::Resume | What::Request => Some(turn.time),
-        What::Leave => Some(SimTime::MAX),
+        What::Grant | What::Resume(Lane::CLOCK) | What::Request => Some(turn.time),
+        What::Leave { .. } => Some(SimTime::MAX),
         _ => None,
     }
 }
@@ -88,11 +87,15 @@ impl Needs {
         let mut busiest: Vec<Lane> =
             (1..turns.lanes as u32).map(Lane).filter(|lane| grants[lane.index()] > 0).collect();
         busiest.sort_by_key(|lane| std::cmp::Reverse(grants[lane.index()]));
-        busiest.truncate(TRIED_IN_PAIRS);
+        busiest.truncate(LANES_TRIED);
         let candidates = |lane: Lane| -> Vec<Need> {
-            let others = turns.stated.depends.get(&lane).unwrap_or(&busiest);
+            let (others, evidence) = match turns.stated.depends.get(&lane) {
+                Some(stated) => (stated, Evidence::Stated),
+                None => (&busiest, Evidence::Order),
+            };
+            let goes_after = grants[lane.index()] >= CONVINCING_GRANTS;
             let others = others.iter().filter(|on| **on != lane && grants[lane.index()] > 0);
-            others.map(|on| Need { on: *on, goes_after: grants[lane.index()] >= CONVINCING }).collect()
+            others.map(|on| Need { on: *on, goes_after, lookahead: Span::ZERO, evidence }).collect()
         };
         let mut needs = Self {
             of: (0..turns.lanes as u32).map(Lane).map(candidates).collect(),
@@ -104,12 +107,21 @@ impl Needs {
         needs
     }
 
+    /// Each lane's needs that only its waiting gave away.
+    pub fn found(&self) -> Vec<(Lane, Need)> {
+        let all = (0..).map(Lane).zip(&self.of).flat_map(|(lane, needs)| needs.iter().map(move |need| (lane, *need)));
+        all.filter(|(_, need)| need.lookahead > Span::ZERO || need.evidence == Evidence::Timing).collect()
+    }
+
     /// Drops each need that some grant did without, and each that [`Self::by_everyone`] covers.
     fn refute(&mut self, turns: &Turns) {
         let mut reaches = vec![SimTime::MAX; turns.lanes];
         for turn in &turns.list {
             let needs = &mut self.of[turn.lane.index()];
-            if turn.what == What::Grant && turn.time > SimTime::ZERO && !needs.is_empty() {
+            // A lane comes to the gate once it has been granted its time, whatever happens while it stands there.
+            let is_granted =
+                matches!(turn.what, What::Grant | What::Hold(Lane::CLOCK) | What::WaitForRealClock(Lane::CLOCK));
+            if is_granted && turn.time > SimTime::ZERO && !needs.is_empty() {
                 let is_stated = turns.stated.depends.contains_key(&turn.lane);
                 needs.retain_mut(|need| {
                     let reach = reaches[need.on.index()];
@@ -149,13 +161,13 @@ fn takers_of_turns(turns: &Turns, grants: &[u32]) -> Vec<Option<Lane>> {
                 What::Grant => {
                     overlaps[group] |= at_work[group].replace(turn.lane).is_some_and(|lane| lane != turn.lane)
                 }
-                What::Request | What::Leave if at_work[group] == Some(turn.lane) => at_work[group] = None,
+                What::Request | What::Leave { .. } if at_work[group] == Some(turn.lane) => at_work[group] = None,
                 _ => {}
             }
         }
         overlaps
     };
-    if grants.iter().sum::<u32>() >= 2 * CONVINCING && !overlapping(&|_| Lane::CLOCK)[0] {
+    if grants.iter().sum::<u32>() >= 2 * CONVINCING_GRANTS && !overlapping(&|_| Lane::CLOCK)[0] {
         return vec![Some(Lane::CLOCK); turns.lanes];
     }
     let overlaps = overlapping(&|lane| turns.groups[lane.index()]);

@@ -7,9 +7,11 @@ use clockscope_trace::time::{SimTime, Span, Speed, WallTime};
 use clockscope_trace::{Lane, Traits};
 
 use super::turns::{Turns, What};
-
-/// Fewer ticks than this prove nothing.
-const ENOUGH: usize = 12;
+use crate::thresholds::FLOAT_NOISE;
+use crate::thresholds::pacing::{
+    ENOUGH_TICKS, FOLLOWED_JITTER, LEAST_IDLE, LEAST_SLEEP, MADE_UP_JITTER, NEAR_ROUND_SPEED, OFF_REAL_TIME,
+    STAYS_ON_LINE, STRAYS_FROM_LINE, TICKS_TO_MAKE_UP, TICKS_TO_STRAY, WORK_AFTER_SLEEP,
+};
 
 /// How many lanes are tried alone, when the run as a whole keeps to no line.
 const TRIED_ALONE: usize = 16;
@@ -21,6 +23,8 @@ pub(crate) struct Pacing {
     /// Those whose grants wait for the real clock, if not everyone's do.
     pub(super) lanes: Vec<Lane>,
     pub sleeper: Option<Sleeper>,
+    /// A lane that is taken to be busy, though its steps come at real time and so might hold a sleep.
+    pub may_sleep: Option<Lane>,
 }
 
 /// A lane that waits for the real clock inside its own steps, where that looks like work.
@@ -30,6 +34,10 @@ pub(crate) struct Sleeper {
     pub(super) line: Line,
     /// How long after its sleep a step usually ends.
     pub(super) work: Span,
+    /// Whether all that is taken for its sleep could as well be work.
+    pub may_be_busy: bool,
+    /// Whether its jitter adds up, which a wait for the real clock would prevent.
+    strays: bool,
 }
 
 /// Simulated time, against the wall time at which it is due.
@@ -70,9 +78,16 @@ fn spread(values: impl Iterator<Item = f64> + Clone) -> f64 {
 impl Pacing {
     pub(super) fn of(turns: &Turns) -> Self {
         let stated = Self { speed: turns.stated.speed, lanes: turns.stated.paced.clone(), ..Self::default() };
+        let counts_steps = turns.stated.traits.contains(Traits::COUNTS_STEPS);
+        if turns.stated.is_gate_paced || counts_steps && stated.speed.is_none() {
+            return stated;
+        }
         if let Some(sleeper) = sleeper(turns) {
+            if sleeper.may_be_busy && sleeper.strays {
+                return Self { may_sleep: Some(sleeper.lane), ..Self::default() };
+            }
             let is_inferred = stated.speed.is_none();
-            return Self { speed: Some(sleeper.line.speed), is_inferred, lanes: Vec::new(), sleeper: Some(sleeper) };
+            return Self { speed: Some(sleeper.line.speed), is_inferred, sleeper: Some(sleeper), ..Self::default() };
         }
         if stated.speed.is_some() {
             return stated;
@@ -98,7 +113,8 @@ fn first_grants(turns: &Turns, only: Option<Lane>) -> Vec<Tick> {
     for turn in &turns.list {
         match turn.what {
             What::Request => ready = turn.wall,
-            What::Grant
+            // The library granted a lane that comes to the gate.
+            What::Grant | What::Hold(Lane::CLOCK)
                 if only.is_none_or(|lane| lane == turn.lane)
                     && turn.time > ticks.last().map_or(SimTime::ZERO, |last| last.time) =>
             {
@@ -121,24 +137,24 @@ fn slope(ticks: &[Tick]) -> f64 {
 }
 
 fn speed_of(ticks: &[Tick]) -> Option<Speed> {
-    if ticks.len() < ENOUGH {
+    if ticks.len() < ENOUGH_TICKS {
         return None;
     }
     let slope = slope(ticks);
     let unit = 10_f64.powf(slope.log10().floor() - 1.0);
     let round = (slope / unit).round() * unit;
-    let speed = if (slope / round - 1.0).abs() < 0.004 { round } else { slope };
+    let speed = if (slope / round - 1.0).abs() < NEAR_ROUND_SPEED { round } else { slope };
     let gaps = || ticks.windows(2).map(|pair| (pair[0], pair[1]));
     let period = median(gaps().map(|(a, b)| (b.wall - a.wall).0 as f64));
     let idle = median(gaps().map(|(_, b)| (b.wall - b.ready).0 as f64));
     let off_line = spread(gaps().map(|(a, b)| (b.wall - a.wall).0 as f64 - (b.time - a.time).0 as f64 / speed));
     let work_jitter = spread(gaps().map(|(a, b)| (b.ready - a.wall).0 as f64));
     let idle_jitter = spread(gaps().map(|(_, b)| (b.wall - b.ready).0 as f64));
-    let is_real_time = speed == 1.0 && off_line < period / 10.0;
-    let waits_make_up = off_line < work_jitter.min(idle_jitter) / 4.0 && ticks.len() >= 2 * ENOUGH;
-    let waits_follow_time = speed == round && off_line < idle_jitter / 10.0;
+    let is_real_time = speed == 1.0 && off_line < period * OFF_REAL_TIME;
+    let waits_make_up = off_line < work_jitter.min(idle_jitter) * MADE_UP_JITTER && ticks.len() >= TICKS_TO_MAKE_UP;
+    let waits_follow_time = speed == round && off_line < idle_jitter * FOLLOWED_JITTER;
     let never_strays = speed == round && stays_on_line(ticks, speed);
-    if idle < period / 50.0 || !(is_real_time || waits_make_up || waits_follow_time || never_strays) {
+    if idle < period * LEAST_IDLE || !(is_real_time || waits_make_up || waits_follow_time || never_strays) {
         return None;
     }
     Speed::from_billionths((speed * 1e9).round() as i64)
@@ -146,11 +162,13 @@ fn speed_of(ticks: &[Tick]) -> Option<Speed> {
 
 /// Whether the jitter fails to add up, as it would if each step simply followed the last.
 fn stays_on_line(ticks: &[Tick], speed: f64) -> bool {
-    let strayed = |apart: usize| {
-        let pairs = ticks.iter().zip(&ticks[apart..]);
-        median(pairs.map(|(a, b)| ((b.wall - a.wall).0 as f64 - (b.time - a.time).0 as f64 / speed).abs()))
-    };
-    ticks.len() >= 8 * ENOUGH && strayed(ticks.len() / 3) < 1.5 * strayed(1)
+    ticks.len() >= TICKS_TO_STRAY && strayed(ticks, speed, ticks.len() / 3) < STAYS_ON_LINE * strayed(ticks, speed, 1)
+}
+
+/// How far two ticks that lie so many apart usually are from keeping to a speed.
+fn strayed(ticks: &[Tick], speed: f64, apart: usize) -> f64 {
+    let pairs = ticks.iter().zip(&ticks[apart..]);
+    median(pairs.map(|(a, b)| ((b.wall - a.wall).0 as f64 - (b.time - a.time).0 as f64 / speed).abs()))
 }
 
 /// HELICS sleeps after the grant, and a script that paces its calls sleeps between them.
@@ -170,7 +188,9 @@ fn sleeper(turns: &Turns) -> Option<Sleeper> {
                 continue;
             }
             What::Request if sleeps_in_steps => (turn.lane, None),
-            What::Call(caller) if caller != Lane::CLOCK && !has_grants[caller.index()] => (caller, Some(turn.time)),
+            What::Call(caller) | What::Hold(caller) if caller != Lane::CLOCK && !has_grants[caller.index()] => {
+                (caller, Some(turn.time))
+            }
             _ => continue,
         };
         let ends = &mut ends[lane.index()];
@@ -184,7 +204,10 @@ fn sleeper(turns: &Turns) -> Option<Sleeper> {
     let speed = turns.stated.speed.unwrap_or(Speed::NORMAL);
     let on_line = (0..).map(Lane).zip(&ends).filter(|(lane, ends)| {
         let is_told = turns.stated.speed.is_some() && !has_grants[lane.index()] && ends.len() > 1;
-        is_told || ends.len() >= ENOUGH && (slope(ends) / speed.as_f64() - 1.0).abs() < 0.004
+        let measured = turns.measured[lane.index()];
+        let is_busy = measured.length > Span::ZERO && measured.idle < measured.length * LEAST_SLEEP;
+        !is_busy
+            && (is_told || ends.len() >= ENOUGH_TICKS && (slope(ends) / speed.as_f64() - 1.0).abs() < NEAR_ROUND_SPEED)
     });
     // Those that wait for the sleeper are on the line too, but their steps end before their time is due.
     let length = |ends: &[Tick]| median(ends.iter().map(|end| (end.wall - end.ready).0 as f64));
@@ -195,10 +218,20 @@ fn sleeper(turns: &Turns) -> Option<Sleeper> {
     let ends_when_due = |ends: &[Tick]| from_start(ends).1 >= 0.0;
     let (lane, ends) = on_line.max_by_key(|(_, ends)| (ends_when_due(ends), length(ends) as i64))?;
     let (line, work) = from_start(ends);
-    if has_grants[lane.index()] && ends[0].time == SimTime::ZERO && (0.0..length(ends) * 0.98).contains(&work) {
-        return Some(Sleeper { lane, line, work: Span(work as i64) });
+    if has_grants[lane.index()]
+        && ends[0].time == SimTime::ZERO
+        && (0.0..length(ends) * WORK_AFTER_SLEEP).contains(&work)
+    {
+        return Some(Sleeper { lane, line, work: Span(work as i64), may_be_busy: false, strays: false });
     }
     // Its work cannot be told from its sleep, so all up to the line counts as sleep.
-    let early = ends.iter().take(ENOUGH).map(|end| (end.wall - line.due(end.time)).0).min()?;
-    Some(Sleeper { lane, line: Line { wall: WallTime(line.wall.0.saturating_add(early)), ..line }, work: Span::ZERO })
+    let early = ends.iter().take(ENOUGH_TICKS).map(|end| (end.wall - line.due(end.time)).0).min()?;
+    Some(Sleeper {
+        lane,
+        line: Line { wall: WallTime(line.wall.0.saturating_add(early)), ..line },
+        work: Span::ZERO,
+        may_be_busy: turns.stated.speed.is_none() && turns.measured[lane.index()].length == Span::ZERO,
+        strays: strayed(ends, speed.as_f64(), ends.len() / 3)
+            > STRAYS_FROM_LINE * strayed(ends, speed.as_f64(), 1).max(FLOAT_NOISE.0 as f64),
+    })
 }

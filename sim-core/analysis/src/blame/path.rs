@@ -15,23 +15,33 @@ pub enum Part {
     Work(Lane),
     Coordination,
     Pacing,
+    /// With closing down.
     Startup,
+    /// Waiting that nothing in the trace accounts for.
+    Unexplained,
+    /// By the user: in a pause, at a breakpoint, or by strict timing.
+    Held,
 }
 
 impl Part {
-    const OTHERS: [Self; 3] = [Self::Coordination, Self::Pacing, Self::Startup];
+    const OTHERS: [Self; 5] = [Self::Coordination, Self::Pacing, Self::Startup, Self::Unexplained, Self::Held];
 
     fn number(self) -> u32 {
         match self {
             Self::Coordination => 0,
             Self::Pacing => 1,
             Self::Startup => 2,
-            Self::Work(lane) => 3 + lane.0,
+            Self::Unexplained => 3,
+            Self::Held => 4,
+            Self::Work(lane) => Self::OTHERS.len() as u32 + lane.0,
         }
     }
 
     fn numbered(number: u32) -> Self {
-        Self::OTHERS.get(number as usize).copied().unwrap_or_else(|| Self::Work(Lane(number - 3)))
+        Self::OTHERS
+            .get(number as usize)
+            .copied()
+            .unwrap_or_else(|| Self::Work(Lane(number - Self::OTHERS.len() as u32)))
     }
 }
 
@@ -41,7 +51,9 @@ impl From<Charge> for Part {
             Charge::Work(lane) => Self::Work(lane),
             Charge::Link(_) | Charge::Timeout(_) | Charge::Coordination => Self::Coordination,
             Charge::Pacing => Self::Pacing,
-            Charge::Startup => Self::Startup,
+            Charge::Startup | Charge::Closing(_) => Self::Startup,
+            Charge::Unexplained => Self::Unexplained,
+            Charge::Held => Self::Held,
         }
     }
 }
@@ -94,8 +106,7 @@ pub struct CriticalPath {
 
 impl CriticalPath {
     pub(super) fn extend(&mut self, piece: &Piece) {
-        let legs: Vec<_> = piece.graph.path_to(piece.end).collect();
-        for leg in legs.into_iter().rev() {
+        for leg in piece.path().into_iter().rev() {
             let next = [leg.end.wall.0, Part::from(leg.charge).number().into(), leg.end.record.into()];
             if let Some(last) = self.open.replace(next).filter(|last| last[1] != next[1]) {
                 self.stretches.push(last);

@@ -3,12 +3,15 @@
 
 use std::sync::Arc;
 
-use clockscope_trace::time::{SimTime, Speed, WallTime};
-use clockscope_trace::{Flags, Lane, Names, Pos, Record, RecordView, Traits};
+use clockscope_trace::settings::{Change, ClockMode};
+use clockscope_trace::time::{SimTime, Span, Speed, WallTime};
+use clockscope_trace::{Flags, Lane, Names, Outcome, Pos, Record, RecordView, Traits};
 use rustc_hash::FxHashMap;
 
-use super::Piece;
 use super::graph::Mark;
+use super::pauses::Pauses;
+use super::{Piece, Seen};
+use crate::instances::Instances;
 
 const TURNS: usize = 1 << 17;
 
@@ -18,22 +21,32 @@ pub(super) const BEFORE_TIME: SimTime = SimTime(-1);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum What {
     Join,
-    /// It was at work when this piece began.
-    Resume,
+    /// It was at work when this piece began: after a call to this lane, or with the clock's, in a step of its own.
+    Resume(Lane),
     Grant,
     /// `time` is what it asked for, or `MAX` for no time.
     Request,
-    Leave,
+    Leave {
+        died: bool,
+    },
     Call(Lane),
     Return(Lane),
+    /// The user holds it at the gate. With its caller.
+    Hold(Lane),
+    WaitForRealClock(Lane),
     Send,
     /// With the index of its `Send`.
     Recv(u32),
     Block,
     /// With the peer waited for.
     Unblock(Lane),
-    /// `time` is the speed, in billionths.
+    /// `time` is the speed, in billionths, or 0 for none.
     Pace,
+    Strict(bool),
+    /// `time` is how long the step that now ends was in the run queue.
+    Preempted,
+    /// The run ended well.
+    Finish,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -55,10 +68,21 @@ impl Turn {
 #[derive(Clone, Default)]
 pub(super) struct Stated {
     pub depends: FxHashMap<Lane, Vec<Lane>>,
+    /// The last speed that it had, and the one that it has now.
     pub speed: Option<Speed>,
+    pub speed_now: Option<Speed>,
+    /// Whether it is our gate that keeps it to real time.
+    pub is_gate_paced: bool,
+    pub is_strict: bool,
     /// Those that keep to real time, if it is not the whole run.
     pub paced: Vec<Lane>,
     pub traits: Traits,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Measured {
+    pub length: Span,
+    pub idle: Span,
 }
 
 #[derive(Clone, Default)]
@@ -66,7 +90,11 @@ pub(super) struct Turns {
     pub stated: Stated,
     /// The speed that the piece began with.
     pub speed: Option<Speed>,
+    pub began_strict: bool,
     pub began: WallTime,
+    pub pauses: Pauses,
+    /// By lane, over the steps whose processor time was measured: how long they took, and how much of that they slept.
+    pub measured: Vec<Measured>,
     pub list: Vec<Turn>,
     pub lanes: usize,
     /// For each lane, the first lane of its process or model, or else the clock's.
@@ -83,11 +111,22 @@ impl Turns {
             self.groups.push(first.unwrap_or_default());
         }
         self.lanes = names.lane_count();
+        self.measured.resize(self.lanes, Measured::default());
     }
 
     /// Returns the piece that this record completes.
     #[inline(always)]
-    pub fn fold(&mut self, pos: Pos, record: &Record) -> Option<Box<Piece>> {
+    pub fn fold(&mut self, pos: Pos, record: &Record, seen: Seen<'_>, instances: &Instances) -> Option<Box<Piece>> {
+        let states = seen.states;
+        // Under strict timing, those that are held wait their turn behind one that waits for the real clock.
+        let is_paced = self.stated.is_strict && states.held_for_real_clock > 0;
+        self.pauses.set(states.held_by_user > 0 && states.working.is_empty() && !is_paced, record.wall);
+        if let Some(step) = seen.step
+            && let Some(idle) = step.idle()
+        {
+            self.measured[step.lane.index()].length += step.length;
+            self.measured[step.lane.index()].idle += idle;
+        }
         let (what, time) = match record.view() {
             RecordView::Start { traits, .. } => {
                 self.stated.traits = traits;
@@ -101,15 +140,22 @@ impl Turns {
                 return None;
             }
             RecordView::Pace { speed: Some(speed) } => {
-                self.stated.speed = Some(speed);
                 self.stated.paced.extend(record.lane.participant());
-                (What::Pace, SimTime(speed.billionths()))
+                self.set_speed(Some(speed))
             }
+            RecordView::Setting { change } => self.set(seen.names.word(change).parse().ok()?)?,
+            RecordView::Hold { time, caller, is_for_real_clock: true } => {
+                self.stated.is_gate_paced = true;
+                (What::WaitForRealClock(caller.unwrap_or_default()), time)
+            }
+            RecordView::Hold { time, caller, .. } => (What::Hold(caller.unwrap_or_default()), time),
+            RecordView::Preempted { lost } => (What::Preempted, SimTime(lost.0)),
+            RecordView::End { outcome: Outcome::Finished, .. } => (What::Finish, record.sim),
             RecordView::Join { .. } => (What::Join, record.sim),
             RecordView::Grant { .. } if record.is(Flags::INITIAL) => (What::Grant, BEFORE_TIME),
             RecordView::Grant { .. } => (What::Grant, record.sim),
             RecordView::Request { time, .. } => (What::Request, time.unwrap_or(SimTime::MAX)),
-            RecordView::Leave { .. } => (What::Leave, record.sim),
+            RecordView::Leave { died, .. } => (What::Leave { died }, record.sim),
             RecordView::Call { caller, to_reach } => (What::Call(caller.unwrap_or_default()), to_reach),
             RecordView::Return { caller, .. } => (What::Return(caller.unwrap_or_default()), record.sim),
             RecordView::Send { .. } if record.wall > WallTime::ZERO => {
@@ -128,17 +174,42 @@ impl Turns {
         if self.list.len() < TURNS.max(8 * self.lanes) {
             return None;
         }
-        Some(self.cut(Mark { wall: record.wall, time: record.sim, record: pos as u32 }).into())
+        Some(self.cut(Mark { wall: record.wall, time: record.sim, record: pos as u32 }, instances).into())
+    }
+
+    pub fn set_speed(&mut self, speed: Option<Speed>) -> (What, SimTime) {
+        self.stated.speed = speed.or(self.stated.speed);
+        self.stated.speed_now = speed;
+        (What::Pace, SimTime(speed.map_or(0, Speed::billionths)))
+    }
+
+    /// An order that the gate was given.
+    fn set(&mut self, change: Change) -> Option<(What, SimTime)> {
+        match change {
+            Change::Clock(ClockMode::RealTime(options)) => {
+                self.stated.is_gate_paced = true;
+                self.stated.paced.clear();
+                Some(self.set_speed(Some(options.speed)))
+            }
+            Change::Clock(_) if self.stated.is_gate_paced => Some(self.set_speed(None)),
+            Change::Strict { who: None, on } => {
+                self.stated.is_strict = on == Some(true);
+                Some((What::Strict(self.stated.is_strict), SimTime::ZERO))
+            }
+            _ => None,
+        }
     }
 
     /// Ends a piece in the middle of the run, and begins the next with how everyone stands.
     #[cold]
-    fn cut(&mut self, mark: Mark) -> Piece {
+    fn cut(&mut self, mark: Mark, instances: &Instances) -> Piece {
         let carried = self.standing(mark);
-        let piece = super::waits::piece_of(self, mark, false);
+        let piece = super::inferred::piece_of(self, instances, mark, false);
         self.list.clear();
         self.list.extend(carried);
-        (self.began, self.speed) = (mark.wall, self.stated.speed);
+        self.began = mark.wall;
+        self.speed = self.stated.speed_now;
+        self.began_strict = self.stated.is_strict;
         self.sends.clear();
         piece
     }
@@ -147,15 +218,20 @@ impl Turns {
         let mut own_turns: Vec<Option<Turn>> = vec![None; self.lanes];
         let mut waits: Vec<Option<Turn>> = vec![None; self.lanes];
         for turn in &self.list {
-            let (lane, resumed) = (turn.lane.index(), Turn { what: What::Resume, ..*turn });
+            let lane = turn.lane.index();
             match turn.what {
-                What::Grant | What::Resume => (own_turns[lane], waits[lane]) = (Some(resumed), None),
-                What::Request | What::Call(_) => waits[lane] = Some(*turn),
-                What::Leave => (own_turns[lane], waits[lane]) = (None, None),
+                What::Grant => {
+                    own_turns[lane] = Some(Turn { what: What::Resume(Lane::CLOCK), ..*turn });
+                    waits[lane] = None;
+                }
+                What::Resume(_) => own_turns[lane] = Some(*turn),
+                What::Request | What::Call(_) | What::Hold(_) | What::WaitForRealClock(_) => waits[lane] = Some(*turn),
+                What::Leave { .. } => (own_turns[lane], waits[lane]) = (None, None),
                 What::Return(caller) => {
                     (own_turns[lane], waits[lane]) = (None, None);
-                    if caller != Lane::CLOCK {
-                        own_turns[caller.index()].get_or_insert(Turn { lane: caller, ..resumed });
+                    let own = &mut own_turns[caller.index()];
+                    if caller != Lane::CLOCK && own.is_none_or(|own| own.what != What::Resume(Lane::CLOCK)) {
+                        *own = Some(Turn { lane: caller, what: What::Resume(turn.lane), ..*turn });
                     }
                 }
                 _ => {}

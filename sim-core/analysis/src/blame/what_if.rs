@@ -1,11 +1,15 @@
 //! The critical path of a whole recording, and its graph run again with some work made quicker.
 
 use clockscope_trace::time::{Span, Speed, WallTime};
-use clockscope_trace::{Lane, Recording};
+use clockscope_trace::{Lane, Names, Recording};
 use serde::Serialize;
 
-use super::graph::ORIGIN;
-use super::{CriticalPath, GraphFold, Piece, heaviest};
+use super::graph::{Evidence, ORIGIN};
+use super::own_time::OwnTimes;
+use super::{CriticalPath, GraphFold, Piece, Seen, heaviest};
+use crate::instances::Instances;
+use crate::lanes::LaneStates;
+use crate::thresholds::bottleneck::WORTHWHILE_GAIN;
 
 /// A graph of more nodes is not kept, but made again for each question.
 const NODES_KEPT: usize = 1 << 21;
@@ -28,7 +32,7 @@ pub struct Prediction {
     pub wall: Span,
     pub predicted: Span,
     pub basis: Basis,
-    /// Of those left as they are, whoever would then have most of the critical path.
+    /// Of those left as they are, whoever would then have most of the critical path: the first of its instances.
     pub next: Option<Lane>,
 }
 
@@ -36,18 +40,28 @@ pub struct Blame {
     path: CriticalPath,
     pieces: Option<Vec<Piece>>,
     pace: Option<Speed>,
+    /// The speed that the user says the run was meant to keep.
+    told_speed: Option<Speed>,
 }
 
 /// `is_wanted` is told of each stretch of records read; once it says no, the rest is left out.
-fn for_each_piece(recording: &Recording, is_wanted: &dyn Fn(u64) -> bool, mut take: impl FnMut(Piece)) {
+fn for_each_piece(
+    recording: &Recording,
+    speed: Option<Speed>,
+    is_wanted: &dyn Fn(u64) -> bool,
+    mut take: impl FnMut(Piece),
+) {
     const STRIDE: usize = 1 << 16;
-    let mut fold = GraphFold::default();
+    let mut fold = speed.map_or_else(GraphFold::default, GraphFold::paced_at);
+    let mut states = LaneStates::with_lanes(recording.names.lane_count());
     fold.learn(&recording.names);
     for (pos, record) in recording.iter().enumerate() {
         if pos % STRIDE == STRIDE - 1 && !is_wanted(STRIDE as u64) {
             break;
         }
-        if let Some(piece) = fold.fold(pos, &record, &recording.names) {
+        let step = states.fold(pos, &record);
+        let seen = Seen { names: &recording.names, states: &states, step: step.as_ref() };
+        if let Some(piece) = fold.fold(pos, &record, seen) {
             take(*piece);
         }
     }
@@ -57,8 +71,14 @@ fn for_each_piece(recording: &Recording, is_wanted: &dyn Fn(u64) -> bool, mut ta
 impl Blame {
     /// `is_wanted` is told of each stretch of records read; once it says no, the result means nothing.
     pub fn of(recording: &Recording, is_wanted: &dyn Fn(u64) -> bool) -> Self {
-        let (mut blame, mut nodes) = (Self { path: CriticalPath::default(), pieces: Some(Vec::new()), pace: None }, 0);
-        for_each_piece(recording, is_wanted, |piece| {
+        Self::paced_at(recording, None, is_wanted)
+    }
+
+    /// Like [`of`](Self::of), for a log that may have been meant to keep to real time at a speed.
+    pub fn paced_at(recording: &Recording, told_speed: Option<Speed>, is_wanted: &dyn Fn(u64) -> bool) -> Self {
+        let mut blame = Self { path: CriticalPath::default(), pieces: Some(Vec::new()), pace: None, told_speed };
+        let mut nodes = 0;
+        for_each_piece(recording, told_speed, is_wanted, |piece| {
             blame.path.extend(&piece);
             nodes += piece.graph.len();
             blame.pace = piece.pacing.speed.or(blame.pace);
@@ -82,67 +102,71 @@ impl Blame {
 
     /// With each of these lanes' work divided by its factor. `recording` must be the one that this was made of.
     pub fn what_if(&self, recording: &Recording, faster: &[(Lane, f64)]) -> Prediction {
-        let mut rerun = Rerun::new(recording.names.lane_count(), faster);
+        let mut rerun = Rerun::new(&recording.names, faster);
         match &self.pieces {
             Some(pieces) => pieces.iter().for_each(|piece| rerun.add(piece)),
-            None => for_each_piece(recording, &|_| true, |piece| rerun.add(&piece)),
+            None => for_each_piece(recording, self.told_speed, &|_| true, |piece| rerun.add(&piece)),
         }
         rerun.prediction()
     }
 }
 
 struct Rerun {
+    instances: Instances,
     scales: Vec<f64>,
     wall: Span,
     saved: Span,
-    pieces: usize,
     is_inferred: bool,
-    /// By lane: all its work, and what it would have on the path.
-    work: Vec<Span>,
+    own_times: OwnTimes,
+    /// By the first lane of each set of instances: what those left as they are would have on the path.
     critical: Vec<Span>,
     ends: Vec<f64>,
 }
 
 impl Rerun {
-    fn new(lanes: usize, faster: &[(Lane, f64)]) -> Self {
+    fn new(names: &Names, faster: &[(Lane, f64)]) -> Self {
+        let lanes = names.lane_count();
         let mut scales = vec![1.0; lanes];
         for (lane, factor) in faster.iter().filter(|(lane, factor)| lane.index() < lanes && *factor > 0.0) {
             scales[lane.index()] = 1.0 / factor;
         }
-        let (work, critical) = (vec![Span::ZERO; lanes], vec![Span::ZERO; lanes]);
-        let (wall, saved) = (Span::ZERO, Span::ZERO);
-        Self { scales, wall, saved, pieces: 0, is_inferred: false, work, critical, ends: Vec::new() }
+        Self {
+            instances: Instances::of(names),
+            scales,
+            wall: Span::ZERO,
+            saved: Span::ZERO,
+            is_inferred: false,
+            own_times: OwnTimes::default(),
+            critical: vec![Span::ZERO; lanes],
+            ends: Vec::new(),
+        }
     }
 
     fn add(&mut self, piece: &Piece) {
-        let scales = &self.scales;
-        self.saved += piece.graph.saving(ORIGIN..piece.end, |lane| scales[lane.index()], &mut self.ends);
+        let (graph, scales) = (&piece.graph, &self.scales);
+        self.saved += graph.saving(ORIGIN..piece.end, |lane| scales[lane.index()], &mut self.ends);
         let mut on_path = Vec::new();
-        heaviest(piece.graph.path_after(piece.end, &self.ends), &mut on_path);
-        on_path.into_iter().for_each(|(lane, length)| self.critical[lane.index()] += length);
-        if piece.is_inferred {
-            piece.graph.work().for_each(|(lane, length)| self.work[lane.index()] += length);
+        heaviest(graph.path_after(piece.end, &self.ends), |lane| lane, &mut on_path);
+        for (lane, length) in on_path.into_iter().filter(|(lane, _)| scales[lane.index()] == 1.0) {
+            self.critical[self.instances.first_of(lane).index()] += length;
         }
-        self.wall = piece.graph.wall(piece.end) - WallTime::ZERO;
-        (self.pieces, self.is_inferred) = (self.pieces + 1, self.is_inferred || piece.is_inferred);
+        let mut both_paths = graph.path_to(piece.end).chain(graph.path_after(piece.end, &self.ends));
+        self.is_inferred =
+            self.is_inferred || piece.has_inferred_pacing() || both_paths.any(|leg| leg.evidence != Evidence::Stated);
+        self.own_times.add(piece);
+        self.wall = graph.wall(piece.end) - WallTime::ZERO;
     }
 
     fn prediction(&self) -> Prediction {
-        let mut predicted = self.wall - self.saved;
-        if self.pieces > 1 {
-            // One that ran far ahead is missing from the later pieces, and still needs its own time.
-            let own_times =
-                self.work.iter().zip(&self.scales).map(|(work, scale)| Span((work.0 as f64 * scale) as i64));
-            predicted = own_times.fold(predicted, Span::max);
-        }
-        let others = (0..self.scales.len()).filter(|lane| self.scales[*lane] == 1.0);
-        let next =
-            others.max_by_key(|lane| self.critical[*lane]).filter(|lane| self.critical[*lane] > predicted.per(10));
-        Prediction {
-            wall: self.wall,
-            predicted,
-            basis: if self.is_inferred { Basis::Inferred } else { Basis::Observed },
-            next: next.map(|lane| Lane(lane as u32)),
-        }
+        let (needed, slowest) = self.own_times.longest(|lane| self.scales[lane.index()]);
+        let predicted = (self.wall - self.saved).max(needed);
+        let next = if predicted > self.wall - self.saved {
+            Some(self.instances.first_of(slowest)).filter(|_| self.scales[slowest.index()] == 1.0)
+        } else {
+            let most = self.instances.firsts().max_by_key(|lane| self.critical[lane.index()]);
+            most.filter(|lane| self.critical[lane.index()] > predicted * WORTHWHILE_GAIN)
+        };
+        let basis = if self.is_inferred { Basis::Inferred } else { Basis::Observed };
+        Prediction { wall: self.wall, predicted, basis, next }
     }
 }

@@ -1,24 +1,41 @@
 //! Lanes that go in step, and yet count different times.
 
 use clockscope_trace::time::{SimTime, Span};
-use clockscope_trace::words::{count, times};
 use clockscope_trace::{Flags, Lane, Pos, Record, RecordView};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::detector::{Before, Detector, Runs};
+use super::diagnosis::{Diagnosis, Facts};
 use super::{Context, Finding, FindingKind, Severity, ranked};
+use crate::thresholds::clocks::{
+    ENOUGH_MEETINGS, GOES_BACK, ONE_MOVE, OTHER_THAN_STEPS, OTHER_UNIT, ROUNDED_STEP, ROUNDED_STEP_IN_TURN, SMALL_MOVE,
+    UNREAD_IN_STEP,
+};
+use crate::thresholds::{FLOAT_NOISE, MOST};
 
-/// Fewer exchanges than this show no trend.
-const ENOUGH: u64 = 6;
+pub(super) struct Divergence {
+    /// The one that is ahead, and the one behind.
+    pub lanes: [Lane; 2],
+    pub coupling: Coupling,
+    pub growth: Growth,
+    pub apart: Span,
+    pub each_step: Span,
+    pub meetings: u64,
+    pub moves: u64,
+    /// Where the gap first moved.
+    pub at: SimTime,
+    record: Pos,
+}
 
-/// Seconds printed as floats differ by less than this when they mean the same time.
-const FLOAT_NOISE: Span = Span(1_000);
-
-/// One that calls another, and counts this many times faster or slower, may just count in another unit.
-const OTHER_UNIT: f64 = 2.5;
+pub(super) enum Growth {
+    MayBeUnits { ratio: f64 },
+    MayBeTwoRates,
+    Steady,
+    InSteps { largest: Span },
+}
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Coupling {
+pub(super) enum Coupling {
     #[default]
     Messages,
     /// A third calls one and then the other.
@@ -28,7 +45,7 @@ enum Coupling {
 }
 
 /// The second lane's time less the first's, each time that they meet.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 struct Gap {
     meetings: u64,
     first: Span,
@@ -73,7 +90,7 @@ impl Gap {
     /// Lanes that began together are apart by the whole gap; otherwise its first value is an offset.
     fn began_together(&self) -> bool {
         self.first.0.saturating_abs() <= self.largest_move.0.saturating_add(FLOAT_NOISE.0)
-            && self.largest_move < self.growth().per(4)
+            && self.largest_move < self.growth() * SMALL_MOVE
             || self.first == Span::ZERO
     }
 
@@ -82,7 +99,7 @@ impl Gap {
     }
 
     fn is_steady(&self) -> bool {
-        self.moves * 2 >= self.meetings
+        MOST.is_reached(self.moves, self.meetings)
     }
 
     /// How many times as fast the one that is ahead counts.
@@ -99,12 +116,13 @@ impl Gap {
     /// `stride` is the longer of the two lanes' steps.
     fn diverges(&self, stride: Span, longest_stride: Span) -> bool {
         let growth = self.growth();
-        let keeps_growing = self.travelled - growth <= growth.per(8) && self.largest_move <= growth - growth.per(3);
+        let keeps_growing = self.travelled - growth <= growth * GOES_BACK && self.largest_move <= growth * ONE_MOVE;
         // On one shared clock, two rates make a gap that grows too, but only within a step.
         let least = if self.coupling == Coupling::Messages { Span::ZERO } else { Span::ZERO - longest_stride };
         let leaves_the_step = !(least - FLOAT_NOISE..=longest_stride + FLOAT_NOISE).contains(&self.last);
-        let is_rounding = self.largest_move < stride.per(100);
-        let is_in_step = self.meetings >= ENOUGH && self.unread <= 2;
+        let is_in_turn = self.coupling != Coupling::Messages && self.is_steady();
+        let is_rounding = self.largest_move < stride * if is_in_turn { ROUNDED_STEP_IN_TURN } else { ROUNDED_STEP };
+        let is_in_step = self.meetings >= ENOUGH_MEETINGS && self.unread <= UNREAD_IN_STEP;
         is_in_step && growth > FLOAT_NOISE && keeps_growing && (leaves_the_step || is_rounding)
     }
 }
@@ -150,6 +168,9 @@ impl Detector for Gaps {
     }
 
     fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
+        if context.counts_steps() {
+            return Vec::new();
+        }
         let clocks = context.clocks();
         let mut named = FxHashSet::default();
         let mut found = Vec::new();
@@ -159,20 +180,21 @@ impl Detector for Gaps {
             let share_a_clock = context.graph.stated_needs(second).contains(&first);
             if !share_a_clock && gap.diverges(stride, longest) && named.insert((first.min(second), first.max(second))) {
                 let lanes = if gap.last > gap.first { [second, first] } else { [first, second] };
-                found.push(finding(context, lanes, gap, gap.may_be_two_rates(longest)));
+                found.push(context.conclude(&diagnose(context, lanes, gap, longest)));
             }
         }
         found
     }
 }
 
-fn finding(context: &Context<'_>, lanes: [Lane; 2], gap: &Gap, may_be_two_rates: bool) -> Finding {
-    let ([ahead, behind], apart) = (lanes.map(|lane| context.names.lane(lane)), gap.apart());
-    let coupling = match gap.coupling {
-        Coupling::Messages => "exchange messages in step",
-        Coupling::InTurn => "are called in turn",
-        Coupling::Caller => "go in step, since one calls the other",
-    };
+impl Gaps {
+    /// How often the two lanes that met most often did.
+    pub fn most_meetings(&self) -> u64 {
+        self.pairs.values().map(|gap| gap.meetings).max().unwrap_or(0)
+    }
+}
+
+fn diagnose(context: &Context<'_>, lanes: [Lane; 2], gap: &Gap, longest_stride: Span) -> Divergence {
     // A step with no time of its own is given its number, in seconds.
     let may_count_steps = |lane: &Lane| {
         let totals = &context.totals[*lane];
@@ -180,48 +202,40 @@ fn finding(context: &Context<'_>, lanes: [Lane; 2], gap: &Gap, may_be_two_rates:
     };
     let may_be_units = gap.is_steady()
         && (gap.coupling == Coupling::Caller && gap.ratio() > OTHER_UNIT
-            || lanes.iter().any(may_count_steps) && gap.ratio() > 1.1);
-    let step = gap.growth().per(gap.meetings - 1);
-    let (how, remedy) = if may_be_units {
-        (
-            format!(
-                "because {ahead} counts {:.1} times as fast. The records cannot tell if that is just another unit",
-                gap.ratio()
-            ),
-            "If both count seconds, give them the same step.".to_owned(),
-        )
-    } else if may_be_two_rates {
-        (
-            format!(
-                "by {step} a step. The records cannot tell if one rounds its step, or they have two rates on one clock"
-            ),
-            "If they are meant to have the same step, give it to both in whole ticks.".to_owned(),
-        )
+            || lanes.iter().any(may_count_steps) && gap.ratio() > OTHER_THAN_STEPS);
+    let growth = if may_be_units {
+        Growth::MayBeUnits { ratio: gap.ratio() }
+    } else if gap.may_be_two_rates(longest_stride) {
+        Growth::MayBeTwoRates
     } else if gap.is_steady() {
-        (
-            format!("steadily, by {step} a step, as when one of them rounds its step"),
-            "Give both the same step in whole ticks, or work out each time from the step's number.".to_owned(),
-        )
+        Growth::Steady
     } else {
-        (
-            format!(
-                "in whole steps, {} by up to {}, as when a step is counted twice or lost",
-                times(gap.moves),
-                gap.largest_move
-            ),
-            format!(
-                "Look at what {ahead} and {behind} do at {}, and have one take its time from the other.",
-                gap.first_move.1
-            ),
-        )
+        Growth::InSteps { largest: gap.largest_move }
     };
-    let cause = format!(
-        "{ahead} and {behind} {coupling}, but after {} {ahead} is {apart} ahead. The gap grows {how}.",
-        count(gap.meetings, "step")
-    );
-    let title = format!("{ahead} runs {apart} ahead of {behind}");
-    let severity = if may_be_units || may_be_two_rates { Severity::Note } else { Severity::Warning };
-    let mut finding = context.finding(FindingKind::ClocksDiverge, severity, &lanes, gap.first_move.0, title, cause);
-    finding.apart_ns = Some(apart.0);
-    finding.at(gap.first_move.1).counted(gap.moves).remedy(remedy)
+    let (Gap { coupling, meetings, moves, first_move: (record, at), .. }, apart) = (*gap, gap.apart());
+    Divergence {
+        lanes,
+        coupling,
+        growth,
+        apart,
+        each_step: gap.growth().per(meetings - 1),
+        meetings,
+        moves,
+        at,
+        record,
+    }
+}
+
+impl Diagnosis for Divergence {
+    fn facts(&self, _: &Context<'_>) -> Facts {
+        let has_two_readings = matches!(self.growth, Growth::MayBeUnits { .. } | Growth::MayBeTwoRates);
+        let severity = if has_two_readings { Severity::Note } else { Severity::Warning };
+        Facts::new(FindingKind::ClocksDiverge, severity, self.record)
+            .about(self.lanes)
+            .at(self.at)
+            .counted(self.moves)
+            .figure("apart_ns", self.apart)
+            .figure("each_step_ns", self.each_step)
+            .figure("steps", self.meetings)
+    }
 }

@@ -1,12 +1,46 @@
-//! Phases that were extended, and how much wall time their answers lacked.
+//! Phases that were extended, how much wall time their answers lacked, and whether the lateness builds up.
+//!
+//! What a late phase leads to is as late as it is: the next phase, an event that it schedules, a message that it sends.
+//! The lateness is handed along those. It builds up where one chain has the same phase extended more than once.
 
 use rustc_hash::FxHashMap;
 
-use super::detector::{Before, Detector, RARE_KINDS};
-use super::{Context, Finding, FindingKind, STRICT_FOR_ALL, Severity, ranked};
+use super::detector::{Before, Detector};
+use super::diagnosis::{Diagnosis, Facts};
+
+use super::{Context, Finding, FindingKind, Severity, ranked};
 use clockscope_trace::time::{SimTime, Span, WallTime};
-use clockscope_trace::words::{list, times};
-use clockscope_trace::{Flags, Kinds, Lane, Pos, Record, RecordView, Word};
+use clockscope_trace::{Flags, Kind, Lane, Pos, Record, RecordView, Word};
+
+/// So many late things that have yet to happen are followed.
+const FOLLOWED: usize = 1 << 16;
+
+/// How late something is, and through which phases.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Chain {
+    pub late: Span,
+    /// A bit for the name of each phase that was extended along it.
+    phases: u64,
+    repeats: bool,
+    /// Whether the phase that it has reached has been extended yet.
+    is_extended: bool,
+}
+
+pub(super) enum Spread {
+    BuildsUp,
+    /// Each movement is late by its own extensions, and the next starts on time.
+    EachAlone,
+    /// There was only one, or the records do not say which phase was extended.
+    Unknown,
+}
+
+pub(super) struct Drifting<'a> {
+    pub lane: Lane,
+    pub drifter: &'a Drifter,
+    /// The peer waited for, the phase and the number of extensions, the largest first.
+    pub causes: Vec<(Lane, Word, u64)>,
+    pub spread: Spread,
+}
 
 #[derive(Clone, Copy)]
 struct Asked {
@@ -24,17 +58,19 @@ struct Cause {
 }
 
 #[derive(Clone, Default)]
-struct Drifter {
+pub(super) struct Drifter {
     first: Pos,
-    first_wall: WallTime,
+    pub first_wall: WallTime,
     first_time: SimTime,
-    total: Span,
+    pub total: Span,
+    pub longest_chain: Chain,
+    has_unlinked_extension: bool,
     count: u64,
     /// Drift by the peer waited for and the phase.
     causes: FxHashMap<(Lane, Word), Cause>,
-    was_given_no_time: bool,
+    pub was_given_no_time: bool,
     /// Of the answer that fell shortest: the wall time that it needed, and what it had.
-    worst: Option<(Span, Span)>,
+    pub worst: Option<(Span, Span)>,
 }
 
 #[derive(Clone, Default)]
@@ -43,13 +79,18 @@ pub(super) struct Drift {
     unanswered: FxHashMap<Pos, Asked>,
     phase_of_ask: FxHashMap<Pos, Pos>,
     drifters: FxHashMap<Lane, Drifter>,
+    /// By the record of a phase under way, an event in the queue or a message on its way.
+    pending: FxHashMap<Pos, Chain>,
+    /// How late whatever each lane is running is.
+    running: FxHashMap<Lane, Chain>,
 }
 
 impl Detector for Drift {
-    const READS: Kinds = RARE_KINDS;
-
-    #[inline]
+    #[inline(always)]
     fn fold(&mut self, pos: Pos, record: &Record, _: Before<'_>) {
+        if !self.drifters.is_empty() {
+            self.hand_on(pos, record);
+        }
         match record.view() {
             RecordView::Ask { start: Some(phase), .. } => {
                 self.phase_of_ask.insert(pos, phase);
@@ -67,12 +108,34 @@ impl Detector for Drift {
     fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
         ranked(&self.drifters, |drifter| drifter.total)
             .into_iter()
-            .map(|(lane, drifter)| finding(context, *lane, drifter))
+            .map(|(lane, drifter)| context.conclude(&diagnose(*lane, drifter)))
             .collect()
     }
 }
 
 impl Drift {
+    fn hand_on(&mut self, pos: Pos, record: &Record) {
+        match record.kind {
+            Kind::Schedule | Kind::PhaseStart | Kind::Send if !record.is(Flags::TICK) => {
+                if let Some(chain) = self.running.get(&record.lane).filter(|_| self.pending.len() < FOLLOWED) {
+                    self.pending.insert(pos, Chain { is_extended: false, ..*chain });
+                }
+            }
+            Kind::Recv => {
+                if let Some(chain) = record.cause.and_then(|send| self.pending.remove(&send)) {
+                    self.pending.insert(pos, chain);
+                }
+            }
+            Kind::Event | Kind::Phase => match record.cause.and_then(|cause| self.pending.remove(&cause)) {
+                Some(chain) => _ = self.running.insert(record.lane, chain),
+                None => _ = self.running.remove(&record.lane),
+            },
+            Kind::Cancel => _ = record.cause.and_then(|schedule| self.pending.remove(&schedule)),
+            Kind::Request => _ = self.running.remove(&record.lane),
+            _ => {}
+        }
+    }
+
     fn extended(&mut self, pos: Pos, record: &Record, by: Span, peer_and_phase: (Lane, Word), phase: Option<Pos>) {
         if let Some(asked) = phase.and_then(|phase| self.unanswered.get_mut(&phase)) {
             asked.had.get_or_insert(record.wall - asked.at);
@@ -85,6 +148,17 @@ impl Drift {
         });
         drifter.total += by;
         drifter.count += 1;
+        match phase.map(|phase| self.pending.entry(phase).or_default()) {
+            Some(chain) => {
+                let bit = 1 << (peer_and_phase.1.0 % u64::BITS);
+                chain.repeats |= !chain.is_extended && chain.phases & bit != 0;
+                *chain = Chain { late: chain.late + by, phases: chain.phases | bit, is_extended: true, ..*chain };
+                if chain.late > drifter.longest_chain.late {
+                    drifter.longest_chain = *chain;
+                }
+            }
+            None => drifter.has_unlinked_extension = true,
+        }
         let cause = drifter.causes.entry(peer_and_phase).or_insert(Cause { first: pos, ..Cause::default() });
         cause.total += by;
         cause.count += 1;
@@ -102,46 +176,32 @@ impl Drift {
     }
 }
 
-fn finding(context: &Context<'_>, lane: Lane, drifter: &Drifter) -> Finding {
-    let names = context.names;
-    let who = names.lane(lane);
+fn diagnose(lane: Lane, drifter: &Drifter) -> Drifting<'_> {
     let causes = ranked(&drifter.causes, |cause| (cause.total, std::cmp::Reverse(cause.first)));
-    let described: Vec<String> = causes
-        .iter()
-        .map(|((peer, phase), cause)| {
-            let waiting = peer.participant().map(|peer| format!(" for {}", names.lane(peer))).unwrap_or_default();
-            format!("{} {}{waiting}", names.word(*phase), times(cause.count))
-        })
-        .collect();
-    let shortfall = drifter
-        .worst
-        .map(|(needed, had)| format!(" An answer needed {needed} of wall time and had {had}."))
-        .unwrap_or_default();
-    let peer = causes.first().and_then(|((peer, _), _)| peer.participant());
-    let peer_is_there = peer.is_none_or(|peer| !context.totals[peer].is_hung && context.totals[peer].grants > 0);
-    let remedy = match peer.map(|peer| (names.lane(peer), &context.totals[peer])) {
-        Some((peer, totals)) if totals.is_hung => {
-            format!("{peer} is hung, so the answer will never come; that is the fault to mend")
-        }
-        Some((peer, totals)) if totals.grants == 0 => format!("{peer} has not joined, so it cannot answer; start it"),
-        Some((peer, totals)) if totals.joined > drifter.first_wall => {
-            format!(
-                "{peer} joined only after {} of wall time. Start it sooner. Strict timing would also wait for it",
-                totals.joined
-            )
-        }
-        _ if drifter.was_given_no_time => {
-            "Strict timing removes the drift and costs wall time. A quicker answer cannot, since the phase is checked before any wall time has passed".to_owned()
-        }
-        _ => {
-            "Strict timing removes the drift and costs wall time; a quicker answer or a longer planned phase also helps"
-                .to_owned()
-        }
+    let causes = causes.into_iter().map(|((peer, phase), cause)| (*peer, *phase, cause.count)).collect();
+    let spread = match drifter.longest_chain {
+        _ if drifter.has_unlinked_extension => Spread::Unknown,
+        Chain { repeats: true, .. } => Spread::BuildsUp,
+        Chain { late, .. } if late < drifter.total => Spread::EachAlone,
+        _ => Spread::Unknown,
     };
-    let text = format!("{who} extended {}, adding {} of simulated time.{shortfall}", list(&described), drifter.total,);
-    let lanes: Vec<Lane> = std::iter::once(lane).chain(causes.iter().map(|((peer, _), _)| *peer)).collect();
-    let title = format!("{who} drifts {}", drifter.total);
-    let finding = context.finding(FindingKind::Drift, Severity::Warning, &lanes, drifter.first, title, text);
-    let strict = context.settable(lane, STRICT_FOR_ALL).filter(|_| peer_is_there);
-    finding.at(drifter.first_time).counted(drifter.count).remedy_by(remedy + ".", strict)
+    Drifting { lane, drifter, causes, spread }
+}
+
+impl Diagnosis for Drifting<'_> {
+    fn facts(&self, _: &Context<'_>) -> Facts {
+        let drifter = self.drifter;
+        let builds_up = match self.spread {
+            Spread::BuildsUp => Some(true),
+            Spread::EachAlone => Some(false),
+            Spread::Unknown => None,
+        };
+        Facts::new(FindingKind::Drift, Severity::Warning, drifter.first)
+            .about(std::iter::once(self.lane).chain(self.causes.iter().map(|(peer, ..)| *peer)))
+            .at(drifter.first_time)
+            .counted(drifter.count)
+            .figure("total_ns", drifter.total)
+            .figure_if("latest_ns", builds_up.map(|_| drifter.longest_chain.late))
+            .figure_if("builds_up", builds_up)
+    }
 }

@@ -1,8 +1,10 @@
 //! A finding, as data.
 
-use clockscope_trace::settings::Change;
-use clockscope_trace::time::SimTime;
+use std::collections::BTreeMap;
+
 use serde::Serialize;
+
+use super::wording::Words;
 
 /// One thing worth knowing about a run. Repeats fold into one.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -24,6 +26,8 @@ pub struct Finding {
     pub text: String,
     /// The simulated time of its first or worst case.
     pub at_ns: Option<i64>,
+    /// The numbers in its text, by name. A name that ends in `_ns` is of a time.
+    pub figures: BTreeMap<&'static str, Figure>,
     /// What would change it, the likeliest first.
     pub remedies: Vec<Remedy>,
     /// Where the one to blame was in its program, if that was recorded.
@@ -33,6 +37,23 @@ pub struct Finding {
     pub apart_ns: Option<i64>,
     #[serde(skip)]
     cause_length: usize,
+}
+
+/// One of a [`Finding`]'s figures.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Figure {
+    /// A time, or a length of time.
+    Nanos(i64),
+    /// A number of things.
+    Count(u64),
+    /// So many times as much.
+    Ratio(f64),
+    /// Whether something is so.
+    Flag(bool),
+    /// The name of a message, an event or the like.
+    Name(String),
 }
 
 /// Something that would change a [`Finding`].
@@ -84,13 +105,17 @@ pub enum FindingKind {
     Livelock,
     /// A few steps cost many times their lane's usual.
     SlowStep,
+    /// A log ends in the middle of a step, with nothing to tell a cut from a hang.
+    CutShort,
+    /// Most of a log's lines were not understood.
+    Unread,
 }
 
 impl FindingKind {
     /// Among equally grave findings, causes come before their symptoms.
     pub(super) fn rank(self) -> (Self, Self) {
         match self {
-            Self::Livelock => (Self::Stall, self),
+            Self::Livelock | Self::CutShort | Self::Unread => (Self::Stall, self),
             Self::ClockJump | Self::ClocksDiverge => (Self::Expectation, self),
             Self::SlowStep => (Self::Lag, self),
             _ => (self, self),
@@ -117,7 +142,7 @@ impl Finding {
         self.text.get(..self.cause_length).unwrap_or(&self.text)
     }
 
-    pub(super) fn new(kind: FindingKind, severity: Severity, title: String, cause: String) -> Self {
+    pub(super) fn new(kind: FindingKind, severity: Severity, Words { title, cause, remedies }: Words) -> Self {
         Self {
             kind,
             severity,
@@ -126,31 +151,13 @@ impl Finding {
             count: 1,
             title,
             cause_length: cause.len(),
-            text: cause,
+            text: remedies.iter().fold(cause, |text, remedy| text + " " + &remedy.text),
             at_ns: None,
-            remedies: Vec::new(),
+            figures: BTreeMap::new(),
+            remedies,
             stack: None,
             apart_ns: None,
         }
-    }
-
-    pub(super) fn at(self, time: SimTime) -> Self {
-        Self { at_ns: Some(time.0), ..self }
-    }
-
-    pub(super) fn counted(self, count: u64) -> Self {
-        Self { count, ..self }
-    }
-
-    pub(super) fn remedy(self, text: impl Into<String>) -> Self {
-        self.remedy_by(text, None)
-    }
-
-    pub(super) fn remedy_by(mut self, text: impl Into<String>, change: Option<Change>) -> Self {
-        let text = text.into();
-        self.text += &format!(" {text}");
-        self.remedies.push(Remedy { text, change: change.map(|change| change.to_string()) });
-        self
     }
 
     pub(super) fn add_to_cause(&mut self, sentence: &str) {

@@ -3,37 +3,42 @@
 use rustc_hash::FxHashMap;
 
 use super::detector::{Before, Detector};
-use super::step_cost::step_cost;
+use super::diagnosis::{Diagnosis, Facts};
 use super::{Context, Finding, FindingKind, Severity, ranked};
-use crate::totals::Seat;
-use clockscope_trace::settings::{Change, ClockMode};
+use crate::thresholds::MOST;
+use crate::thresholds::endings::HUNG_BEFORE_DYING;
 use clockscope_trace::time::{SimTime, Span};
-use clockscope_trace::words::{count, times};
-use clockscope_trace::{Flags, Lane, Outcome, Pos, Record, RecordView, Word};
+use clockscope_trace::{Flags, Lane, Pos, Record, RecordView, Word};
+
+pub(super) struct Reported {
+    pub about: About,
+    pub incident: Incident,
+    pub ticks_skipped: Option<u64>,
+}
 
 #[derive(Clone, Copy)]
-struct Incident {
+pub(super) struct Incident {
     pos: Pos,
     shown_by: Pos,
     at: SimTime,
-    note: Word,
+    pub note: Word,
     /// How late the first grant was, or the stamp of the first event overtaken.
-    first_amount: Span,
+    pub first_amount: Span,
     /// Who owned the clock then, which may have left by the end.
-    owner: Option<Lane>,
-    count: u64,
+    pub owner: Option<Lane>,
+    pub count: u64,
     /// Of late grants: how many were for a time that had passed before the request was heard.
     already_passed: u64,
-    largest: Span,
+    pub largest: Span,
 }
 
 /// Incidents that agree in all of this are one finding.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct About {
-    kind: FindingKind,
-    lane: Lane,
-    peer: Lane,
-    name: Word,
+pub(super) struct About {
+    pub kind: FindingKind,
+    pub lane: Lane,
+    pub peer: Lane,
+    pub name: Word,
 }
 
 #[derive(Clone, Default)]
@@ -85,110 +90,60 @@ impl Detector for Incidents {
             largest: Span::ZERO,
         });
         incident.count += 1;
-        incident.already_passed += u64::from(totals[record.lane].seated.0 + 1 == pos);
+        incident.already_passed += u64::from(totals.states[record.lane].since + 1 == pos);
         incident.largest = incident.largest.max(amount);
     }
 
     fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
         let incidents = ranked(&self.all, |incident| std::cmp::Reverse(incident.pos)).into_iter();
         let worded = |(about, incident): (&About, &Incident)| {
-            word(context, *about, incident, self.ticks_skipped.get(&about.lane).copied()).counted(incident.count)
+            let ticks_skipped = self.ticks_skipped.get(&about.lane).copied();
+            context.conclude(&Reported { about: *about, incident: *incident, ticks_skipped })
         };
         incidents.map(worded).collect()
     }
 }
 
-fn word(context: &Context<'_>, about: About, incident: &Incident, ticks_skipped: Option<u64>) -> Finding {
-    let (Incident { shown_by: pos, at, .. }, kind, names) = (*incident, about.kind, context.names);
-    let (who, peer, name, note) =
-        (names.lane(about.lane), names.lane(about.peer), names.word(about.name), names.word(incident.note));
-    let again = if incident.count > 1 { format!(" It happened {}.", times(incident.count)) } else { String::new() };
-    let finding = |severity, who: &[Lane], title, text| context.finding(kind, severity, who, pos, title, text).at(at);
-    match kind {
-        FindingKind::Died if context.totals.master_clock => {
-            let how = if note.is_empty() { "it crashed" } else { note };
-            let others = if context.outcome() == Outcome::Stalled { "" } else { " The others went on without it." };
-            let text = format!("{who} went at {at} without leaving: {how}.{others}{again}");
-            finding(Severity::Error, &[about.lane], format!("{who} died at {at}"), text)
-                .remedy("Its own log should say why; a clean exit says leave first.")
-        }
-        FindingKind::Died => {
-            let how = if note.is_empty() { String::new() } else { format!(": {}", note.trim_end_matches('.')) };
-            let at = at.max(context.totals[about.lane].now);
-            let steps = &context.totals[about.lane].steps;
-            let was_stuck = steps.has_spike()
-                && steps.longest.length >= Span::SECOND
-                && steps.longest.ended == context.totals[about.lane].seated.1;
-            let stuck = match was_stuck {
-                true => format!(
-                    " By then it had been silent for {}, where its median step is {}, so it had probably hung.",
-                    steps.longest.length,
-                    steps.lengths.median()
-                ),
-                false => String::new(),
-            };
-            let text = format!("{who} ended badly at {at}{how}.{stuck}{again}");
-            let died = finding(Severity::Error, &[about.lane], format!("{who} died at {at}"), text).at(at);
-            let remedy = if died.stack.is_some() { "Its stack shows where." } else { "Its own output should say why." };
-            died.remedy(remedy)
-        }
-        FindingKind::Expectation => {
-            finding(Severity::Error, &[about.peer], format!("Expected {name}"), format!("Expected {name}, but {note}."))
-                .remedy("Where a parameter or the seed decides that, a hunt finds the point.")
-        }
-        FindingKind::Rejected => {
-            let reason = if context.totals[about.peer].seat == Seat::Left {
-                "It rejects the features that it lists, and everything once it has left"
-            } else {
-                "It rejects the features that it lists"
-            };
-            let text = format!("{peer} rejected {who}'s {name} at {at}.{again} {reason}.");
-            finding(Severity::Warning, &[about.peer, about.lane], format!("{peer} rejected {who}'s {name}"), text)
-                .remedy("Ask for something else, or handle it with `rejected:`.")
-        }
-        FindingKind::Reordered => {
-            let text = format!(
-                "{who} stamped {name} by the real clock, which had run on to {} while it worked, so {note} went first.{again}",
-                incident.first_amount
-            );
-            finding(Severity::Warning, &[about.lane], format!("{note} overtook {name}"), text).remedy(
-                "Stamp it from simulated time (ScheduleNow, with the legacy switch off), or work less before it.",
-            )
-        }
-        FindingKind::PastRequest => {
-            let what =
-                if name.is_empty() { "asked for a time".to_owned() } else { format!("scheduled {name} for a time") };
-            let text = format!("At {at} {who} {what} that had gone, which counts as now.{again}");
-            finding(Severity::Warning, &[about.lane], format!("{who} asked for the past"), text)
-                .remedy("Work it out from the time last granted.")
-        }
-        FindingKind::Idle => {
-            let last_at_work = names.participants().max_by_key(|lane| context.totals[*lane].seated.0);
-            let text = format!("The run stopped at {at} because {name}.");
-            finding(Severity::Note, last_at_work.as_slice(), format!("Nothing to do after {at}"), text)
-                .remedy("If that is too soon, someone did not schedule its next step or reply; if not, lower `until`.")
-        }
-        _ => {
-            let (worst, owner) = (incident.largest, incident.owner.unwrap_or_default());
-            let setter = owner.participant().map_or("The owner", |owner| names.lane(owner));
-            let skipped =
-                ticks_skipped.map(|ticks| format!(", and skipped {}", count(ticks, "tick"))).unwrap_or_default();
-            let mut text = format!(
-                "{setter} sets the clock without waiting, so {who} was granted later than it asked {}, by up to {worst}{skipped}.",
-                times(incident.count)
-            );
-            let remedy = if incident.already_passed * 2 > incident.count {
-                let cost = step_cost(context, about.lane, false);
-                text += &format!(" It cannot keep up: {}.", cost.cause);
-                format!("{} would put it on time.", cost.remedy)
-            } else {
-                format!(
-                    "Smaller steps in the owner, or a step in {who} that is a multiple of them, would put it on time."
-                )
-            };
-            finding(Severity::Warning, &[about.lane, owner], format!("{who} runs up to {worst} late"), text)
-                .remedy(remedy)
-                .remedy_by("So would the fast clock.", Some(Change::Clock(ClockMode::Fast)))
+impl Reported {
+    pub fn time(&self, context: &Context<'_>) -> SimTime {
+        let is_foreign_death = self.about.kind == FindingKind::Died && !context.totals.master_clock;
+        if is_foreign_death { self.incident.at.max(context.totals[self.about.lane].now) } else { self.incident.at }
+    }
+
+    /// How long a lane that died had been silent, if that was far longer than its steps take.
+    pub fn hung_for(&self, context: &Context<'_>) -> Option<Span> {
+        let (steps, state) = (&context.totals[self.about.lane].steps, &context.totals.states[self.about.lane]);
+        let is_its_last = self.about.kind == FindingKind::Died && steps.longest.ended == state.since_wall;
+        Some(steps.longest.length).filter(|length| is_its_last && steps.has_spike() && *length >= HUNG_BEFORE_DYING)
+    }
+
+    /// Whether a late follower mostly asked for times that had already passed.
+    pub fn cannot_keep_up(&self) -> bool {
+        MOST.is_exceeded(self.incident.already_passed, self.incident.count)
+    }
+}
+
+impl Diagnosis for Reported {
+    fn facts(&self, context: &Context<'_>) -> Facts {
+        let (About { kind, lane, peer, name }, incident) = (self.about, &self.incident);
+        let facts =
+            |severity| Facts::new(kind, severity, incident.shown_by).at(self.time(context)).counted(incident.count);
+        let name = Some(context.names.word(name)).filter(|name| !name.is_empty());
+        match kind {
+            FindingKind::Died => facts(Severity::Error).about([lane]).figure_if("silent_ns", self.hung_for(context)),
+            FindingKind::Expectation => facts(Severity::Error).about([peer]).figure_if("expectation", name),
+            FindingKind::Rejected => facts(Severity::Warning).about([peer, lane]).figure_if("phase", name),
+            FindingKind::Reordered => facts(Severity::Warning)
+                .about([lane])
+                .figure_if("event", name)
+                .figure("stamp_ns", incident.first_amount),
+            FindingKind::PastRequest => facts(Severity::Warning).about([lane]).figure_if("event", name),
+            FindingKind::Idle => facts(Severity::Note)
+                .about(context.names.participants().max_by_key(|lane| context.totals.states[*lane].since)),
+            _ => facts(Severity::Warning)
+                .about([lane, incident.owner.unwrap_or_default()])
+                .figure("worst_ns", incident.largest)
+                .figure_if("ticks_skipped", self.ticks_skipped),
         }
     }
 }

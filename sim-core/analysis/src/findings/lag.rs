@@ -3,16 +3,34 @@
 use rustc_hash::FxHashMap;
 
 use super::detector::{Before, Detector, Runs};
-use super::step_cost::step_cost;
+use super::diagnosis::{Diagnosis, Facts};
 use super::{Context, Finding, FindingKind, Severity, ranked};
 use crate::holding::Holding;
+use crate::thresholds::pacing::{REPEATED_MISSES, USUAL_LATENESS};
 use clockscope_trace::time::{SimTime, Span};
-use clockscope_trace::words::count;
-use clockscope_trace::{Flags, Lane, Outcome, Pos, Record, RecordView};
+use clockscope_trace::{Flags, Lane, Outcome, Pos, Record, RecordView, Word};
 
-/// A lag below this is noise, unless it keeps growing.
-const NOTICEABLE: Span = Span::MILLISECOND;
-const GROWING_STEPS: u64 = 3;
+pub(super) struct Behind {
+    pub course: Course,
+    pub is_growing: bool,
+    /// Who added most first. Oversleeping is the clock's.
+    pub blamed: Vec<Lane>,
+    pub late_advances: u64,
+    pub worst: Span,
+    pub last: Span,
+    pub at: SimTime,
+    record: Pos,
+}
+
+pub(super) enum Course {
+    /// With the reason that the run gave.
+    Aborted(Word),
+    Slipped(Span),
+    Growing {
+        each_step: Span,
+    },
+    Late,
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Lag {
@@ -43,7 +61,7 @@ impl Detector for Lag {
     }
 
     fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
-        Vec::from_iter(self.finding(context))
+        Vec::from_iter(self.diagnose(context).map(|behind| context.conclude(&behind)))
     }
 }
 
@@ -65,11 +83,11 @@ impl Lag {
         }
     }
 
-    fn finding(&self, context: &Context<'_>) -> Option<Finding> {
+    fn diagnose(&self, context: &Context<'_>) -> Option<Behind> {
         let aborted = context.end.filter(|_| context.outcome() == Outcome::Aborted);
         let (worst, record, at) = self.worst;
-        let is_growing = self.growth.0 >= GROWING_STEPS;
-        if aborted.is_none() && !is_growing && worst.max(self.slipped) < NOTICEABLE {
+        let is_growing = self.growth.0 >= REPEATED_MISSES;
+        if aborted.is_none() && !is_growing && worst.max(self.slipped) < USUAL_LATENESS {
             return None;
         }
         let mut blamed: Vec<Lane> =
@@ -79,42 +97,35 @@ impl Lag {
             let since = context.holding.culprit_of_step().participant().or(end.by).unwrap_or_default();
             blamed.insert(if self.current > Span::ZERO { blamed.len() } else { 0 }, since);
         }
-        let (title, course) = match aborted {
-            Some(end) => ("The hard limit aborted the run".to_owned(), context.names.word(end.reason).to_owned()),
-            None if self.slipped > Span::ZERO => (
-                format!("The real clock slipped by {}", self.slipped),
-                format!("It was set back by {} in all", self.slipped),
-            ),
-            None if is_growing => (
-                format!("{} behind the real clock, and growing", self.current),
-                format!(
-                    "The run falls {} further behind at each step, and is {} behind at {}",
-                    self.growth.1.per(self.growth.0),
-                    self.current,
-                    context.totals.sim
-                ),
-            ),
-            None => (
-                format!("Up to {worst} behind the real clock"),
-                format!("{} came late, by up to {worst} at {at}", count(self.late_advances, "advance")),
-            ),
+        let course = match aborted {
+            Some(end) => Course::Aborted(end.reason),
+            None if self.slipped > Span::ZERO => Course::Slipped(self.slipped),
+            None if is_growing => Course::Growing { each_step: self.growth.1.per(self.growth.0) },
+            None => Course::Late,
         };
-        let (cause, remedy) = match blamed.first().and_then(|lane| lane.participant()) {
-            Some(lane) => {
-                let cost = step_cost(context, lane, !is_growing);
-                (
-                    format!("Most of it is due to {}: {}.", context.names.lane(lane), cost.cause),
-                    format!("{} would help, and so would a lower speed.", cost.remedy),
-                )
-            }
-            None => (
-                "Most of it is the clock's own oversleeping.".to_owned(),
-                "Less `oversleep`, or a lower speed, would help.".to_owned(),
-            ),
-        };
-        let (severity, record, at) =
-            aborted.map_or((Severity::Warning, record, at), |end| (Severity::Error, end.record, end.time));
-        let finding = context.finding(FindingKind::Lag, severity, &blamed, record, title, format!("{course}. {cause}"));
-        Some(finding.at(at).counted(self.late_advances.max(1)).remedy(remedy))
+        let (record, at) = aborted.map_or((record, at), |end| (end.record, end.time));
+        Some(Behind {
+            course,
+            is_growing,
+            blamed,
+            late_advances: self.late_advances,
+            worst,
+            last: self.current,
+            at,
+            record,
+        })
+    }
+}
+
+impl Diagnosis for Behind {
+    fn facts(&self, _: &Context<'_>) -> Facts {
+        let severity = if matches!(self.course, Course::Aborted(_)) { Severity::Error } else { Severity::Warning };
+        Facts::new(FindingKind::Lag, severity, self.record)
+            .about(self.blamed.iter().copied())
+            .at(self.at)
+            .counted(self.late_advances.max(1))
+            .figure("worst_ns", self.worst)
+            .figure("behind_ns", self.last)
+            .figure_if("slipped_ns", if let Course::Slipped(by) = self.course { Some(by) } else { None })
     }
 }

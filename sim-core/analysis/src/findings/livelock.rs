@@ -1,31 +1,31 @@
 //! A log that ends with a lane being granted one instant over and over.
 
 use clockscope_trace::time::SimTime;
-use clockscope_trace::words::{grouped, list, times};
 use clockscope_trace::{Lane, Outcome, Pos, Record, RecordView};
 
 use super::detector::{Before, Detector, Runs};
+use super::diagnosis::{Diagnosis, Facts};
 use super::{Context, Finding, FindingKind, Severity};
-use crate::totals::Seat;
+use crate::lanes::LaneStatus;
+use crate::thresholds::endings::{
+    INSTANTS_FOR_HABIT, LEAST_REPEATS, LEAST_REPEATS_WITH_NO_HABIT, REPEATS_BEYOND_USUAL, REPEATS_FOR_EVENTS,
+};
 
-/// How many times its habit a lane must repeat an instant, and how often at the least.
-const BEYOND_HABIT: u64 = 8;
-const LEAST: u64 = 20;
-
-/// The least where too few instants came before to show a habit.
-const LEAST_WITH_NO_HABIT: u64 = 100;
-
-/// Events come in bursts more often than grants do, so this many times as many are needed.
-const FOR_EVENTS: u64 = 50;
+pub(super) struct Livelock {
+    pub lane: Lane,
+    pub repeats: Repeats,
+    /// Those that are stuck likewise.
+    pub others: Vec<Lane>,
+}
 
 #[derive(Clone, Copy, Default)]
-struct Repeats {
-    time: SimTime,
+pub(super) struct Repeats {
+    pub time: SimTime,
     first: Pos,
     last: Pos,
-    count: u64,
+    pub count: u64,
     /// The most at any earlier instant.
-    habit: u64,
+    pub usual: u64,
     instants: u64,
 }
 
@@ -55,7 +55,7 @@ impl Detector for Livelocks {
                 time,
                 first: pos,
                 count: 0,
-                habit: lane.habit.max(lane.count),
+                usual: lane.usual.max(lane.count),
                 instants: lane.instants + 1,
                 ..*lane
             };
@@ -65,49 +65,37 @@ impl Detector for Livelocks {
     }
 
     fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
-        Vec::from_iter(self.finding(context))
+        Vec::from_iter(self.diagnose(context).map(|livelock| context.conclude(&livelock)))
     }
 }
 
 impl Livelocks {
-    fn finding(&self, context: &Context<'_>) -> Option<Finding> {
+    fn diagnose(&self, context: &Context<'_>) -> Option<Livelock> {
         // A library that gives up on a loop ends its program, and its lanes with it.
         let one_died = context.names.participants().any(|lane| context.totals[lane].has_died);
         let is_stuck = |(lane, repeats): &(Lane, &Repeats)| {
-            let least = if repeats.instants > 3 { LEAST } else { LEAST_WITH_NO_HABIT };
-            let least = if context.totals[*lane].grants == 0 { least * FOR_EVENTS } else { least };
-            let has_left = context.totals[*lane].seat == Seat::Left && context.totals[*lane].left_properly && !one_died;
-            repeats.count >= least.max(BEYOND_HABIT * repeats.habit) && repeats.last > self.last_move && !has_left
+            let least = if repeats.instants > INSTANTS_FOR_HABIT { LEAST_REPEATS } else { LEAST_REPEATS_WITH_NO_HABIT };
+            let least = if context.totals[*lane].grants == 0 { least * REPEATS_FOR_EVENTS } else { least };
+            let has_left = context.totals.states[*lane].status == LaneStatus::Left
+                && context.totals[*lane].left_properly
+                && !one_died;
+            repeats.count >= least.max(REPEATS_BEYOND_USUAL * repeats.usual)
+                && repeats.last > self.last_move
+                && !has_left
         };
         let mut stuck: Vec<(Lane, &Repeats)> = (0..).map(Lane).zip(&self.lanes).filter(is_stuck).collect();
         stuck.sort_by_key(|(_, repeats)| (std::cmp::Reverse(repeats.count), repeats.first));
         let (lane, repeats) = *stuck.first().filter(|_| one_died || context.outcome() != Outcome::Finished)?;
-        let (who, at) = (context.names.lane(lane), repeats.time);
-        let habit = match repeats.habit {
-            0 => String::new(),
-            habit => format!(", where it never had an instant more than {} before", times(habit)),
-        };
-        let others: Vec<&str> = stuck[1..].iter().map(|(lane, _)| context.names.lane(*lane)).collect();
-        let others = if others.is_empty() { String::new() } else { format!(" The same goes for {}.", list(&others)) };
-        let what = match context.totals[lane].grants {
-            0 => format!("runs {} events at {at}", grouped(repeats.count)),
-            _ => format!("is granted {at} {} times over", grouped(repeats.count)),
-        };
-        let cause = format!("{who} {what}{habit}, and the records end there.{others}");
-        let lanes: Vec<Lane> = stuck.iter().map(|(lane, _)| *lane).collect();
-        let finding = context.finding(
-            FindingKind::Livelock,
-            Severity::Error,
-            &lanes,
-            repeats.first,
-            format!("{who} never gets past {at}"),
-            cause,
-        );
-        Some(
-            finding
-                .at(at)
-                .counted(repeats.count)
-                .remedy("Look for a step that has shrunk or rounded to zero, or an iteration with no limit."),
-        )
+        Some(Livelock { lane, repeats: *repeats, others: stuck[1..].iter().map(|(lane, _)| *lane).collect() })
+    }
+}
+
+impl Diagnosis for Livelock {
+    fn facts(&self, _: &Context<'_>) -> Facts {
+        Facts::new(FindingKind::Livelock, Severity::Error, self.repeats.first)
+            .about(std::iter::once(self.lane).chain(self.others.iter().copied()))
+            .at(self.repeats.time)
+            .counted(self.repeats.count)
+            .figure("usual_repeats", self.repeats.usual)
     }
 }

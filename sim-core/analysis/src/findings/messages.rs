@@ -3,19 +3,80 @@
 use rustc_hash::FxHashMap;
 
 use super::detector::{Before, Detector, RARE_KINDS};
-use super::jumps::Clocks;
-use super::{Context, Finding, FindingKind, STRICT_FOR_ALL, Severity, any_of, ranked};
+use super::diagnosis::{Diagnosis, Facts};
+use super::{Context, Finding, FindingKind, Severity, any_of, ranked};
 use crate::Histogram;
-use crate::totals::{Seat, Totals};
+use crate::lanes::LaneStatus;
+use crate::thresholds::MOST;
+use crate::thresholds::clocks::{TICK_ROUNDING, UNREAD_IN_STEP};
+use crate::thresholds::messages::{
+    BACKLOG_STEPS, ENOUGH_READS, EVERY_STEP, MOST_STEPS, NOTABLE_WAIT, OLD_FOR_THE_RUN, ONE_STEP_OLD,
+};
+use crate::totals::Totals;
 use clockscope_trace::time::{SimTime, Span, WallTime};
-use clockscope_trace::words::{count, grouped, times};
 use clockscope_trace::{Flags, Kind, Kinds, Lane, Outcome, Pos, Record, RecordView, Word};
 
-/// Each tick of a period such as 30 Hz is rounded on its own, so equal steps differ a little.
-const ROUNDING: Span = Span(2);
-
 /// Sender, receiver and the message's name.
-type Route = (Lane, Lane, Word);
+pub(super) type Route = (Lane, Lane, Word);
+
+pub(super) struct Missing {
+    pub route: Route,
+    pub miss: Miss,
+    pub count: u64,
+    /// How much wall time after the first miss it came.
+    pub came_after: Option<Span>,
+    pub at: SimTime,
+    record: Pos,
+}
+
+pub(super) enum Miss {
+    NeverCame,
+    /// It is first sent at this later time.
+    SentLater(SimTime),
+    Race,
+    TimedOut,
+}
+
+pub(super) struct Stale {
+    pub route: Route,
+    pub why: Staleness,
+    pub oldest: Span,
+    count: u64,
+    severity: Severity,
+    at: SimTime,
+    record: Pos,
+}
+
+pub(super) enum Staleness {
+    /// It waited at the hub for its receiver to join.
+    MetTheJoin,
+    /// With the sender's interval, if newer messages overtook it.
+    WaitsForGrant {
+        sent_every: Option<Span>,
+    },
+    Backlog {
+        usual: Span,
+    },
+    WaitsForStep {
+        usual: Span,
+        readers_step: Span,
+    },
+}
+
+pub(super) struct NeverRead {
+    pub route: Route,
+    pub why: Unreadable,
+    pub count: u64,
+    pub dropped: u64,
+    pub since: SimTime,
+    record: Pos,
+}
+
+pub(super) enum Unreadable {
+    HadLeft,
+    NeverJoined,
+    HadNoGrant,
+}
 
 #[derive(Clone, Default)]
 struct Traffic {
@@ -74,13 +135,13 @@ impl Detector for Messages {
             (traffic.missed, traffic.oldest.0, traffic.last_sent.1, traffic.first_miss.map(|miss| miss.0))
         });
         let found = |(route, traffic): (&Route, &Traffic)| {
-            let missing = traffic.missing(context, *route);
-            if context.totals.master_clock {
-                [missing, traffic.stale(context, *route), traffic.unread(context, *route)]
-            } else {
-                // A log need not have every read, so one that it lacks proves nothing.
-                [missing, traffic.waits_for_step(context, *route, context.clocks()).filter(|_| clocks_agree), None]
-            }
+            // A log need not have every read, so one that it lacks proves nothing.
+            let (stale, unread) = match context.totals.master_clock {
+                true => (traffic.waits_for_grant(context, *route), traffic.unread(context, *route)),
+                false => (traffic.waits_for_step(context, *route).filter(|_| clocks_agree), None),
+            };
+            let missing = traffic.missing(context, *route).map(|missing| context.conclude(&missing));
+            [missing, stale.map(|stale| context.conclude(&stale)), unread.map(|unread| context.conclude(&unread))]
         };
         routes.into_iter().flat_map(found).flatten().collect()
     }
@@ -90,11 +151,6 @@ impl Messages {
     pub fn any_were_read(&self) -> bool {
         self.0.values().any(|traffic| traffic.read > 0)
     }
-}
-
-/// What the option that wakes a receiver is called, where that receiver is written.
-fn waking(context: &Context<'_>, receiver: Lane) -> &'static str {
-    if context.totals[receiver].is_remote { "`wake` on its wait" } else { "wake_on_message" }
 }
 
 impl Traffic {
@@ -139,149 +195,119 @@ impl Traffic {
         self.awaited |= record.kind == Kind::Awaited;
     }
 
-    fn missing(&self, context: &Context<'_>, (from, to, name): Route) -> Option<Finding> {
-        let (pos, miss) = self.first_miss?;
-        let (sender, receiver, message) = (context.names.lane(from), context.names.lane(to), context.names.word(name));
-        let came = match self.came {
-            Some(wall) => format!("It came {} of wall time later", wall - miss.wall),
-            None => "It has not come since".to_owned(),
+    fn missing(&self, context: &Context<'_>, route: Route) -> Option<Missing> {
+        let (record, first) = self.first_miss?;
+        let miss = match first.kind {
+            Kind::Require if self.came.is_none() && context.end.is_some() => Miss::NeverCame,
+            Kind::Require if self.came.is_some() && self.first_sent > first.sim => Miss::SentLater(self.first_sent),
+            Kind::Require => Miss::Race,
+            _ => Miss::TimedOut,
         };
-        let again = if self.missed > 1 { format!(" ({} in all)", times(self.missed)) } else { String::new() };
-        let looked = format!("{receiver} looked for {message} at {}", miss.sim);
-        let (cause, remedy, change) = match miss.kind {
-            Kind::Require if self.came.is_none() && context.end.is_some() => {
-                (format!("{looked}{again}, and it never came."), format!("Have {sender} send it first."), None)
-            }
-            Kind::Require if self.came.is_some() && self.first_sent > miss.sim => (
-                format!(
-                    "{looked}{again}, but {sender} first sends it at {} of simulated time, so this is no race.",
-                    self.first_sent
-                ),
-                format!("Have {sender} send it earlier, or {receiver} look later."),
-                None,
-            ),
-            Kind::Require => (
-                format!("{looked} before it had arrived{again}. {came}."),
-                format!(
-                    "Strict timing makes {receiver} wait for {sender} first; a quicker {sender} also wins the race."
-                ),
-                context.settable(to, STRICT_FOR_ALL),
-            ),
-            _ => (
-                format!("{receiver} timed out waiting for {message} at {}{again}. {came}.", miss.sim),
-                format!("Have {sender} send it every time, or allow a longer timeout."),
-                None,
-            ),
-        };
-        let title = format!("{receiver} missed {message} from {sender}");
-        let finding = context.finding(FindingKind::Missing, Severity::Warning, &[from, to], pos, title, cause);
-        Some(finding.at(miss.sim).counted(self.missed).remedy_by(remedy, change))
+        let came_after = self.came.map(|wall| wall - first.wall);
+        Some(Missing { route, miss, count: self.missed, came_after, at: first.sim, record })
+    }
+
+    /// The mean simulated time between two messages.
+    fn interval(&self) -> Span {
+        (self.last_sent.0 - self.first_sent).per(self.sent.saturating_sub(1))
+    }
+
+    fn found_stale(&self, route: Route, why: Staleness, severity: Severity) -> Stale {
+        let (oldest, record) = self.oldest;
+        Stale { route, why, oldest, count: self.stale, severity, at: self.oldest_read_at, record }
     }
 
     /// One step old is the rule, so it takes a whole sending interval to be worth a note.
-    fn stale(&self, context: &Context<'_>, (from, to, name): Route) -> Option<Finding> {
-        let (age, pos) = self.oldest;
-        let interval = Some((self.last_sent.0 - self.first_sent).per(self.sent.saturating_sub(1)))
-            .filter(|interval| *interval > Span::ZERO);
-        if self.awaited || age == Span::ZERO || age + ROUNDING < interval.unwrap_or(Span(context.totals.sim.0 / 10)) {
+    fn waits_for_grant(&self, context: &Context<'_>, route: Route) -> Option<Stale> {
+        let (age, interval) = (self.oldest.0, Some(self.interval()).filter(|interval| *interval > Span::ZERO));
+        let old = interval.unwrap_or(Span(context.totals.sim.0) * OLD_FOR_THE_RUN);
+        if self.awaited || age == Span::ZERO || age + TICK_ROUNDING < old {
             return None;
         }
-        let (sender, receiver, message) = (context.names.lane(from), context.names.lane(to), context.names.word(name));
-        let overtaken = interval.filter(|interval| age > *interval + ROUNDING);
-        let pace =
-            overtaken.map(|interval| format!(", though {sender} sends one every {interval}")).unwrap_or_default();
-        let (cause, remedy) = if self.oldest_met_the_join {
-            (
-                format!("{message} from {sender} waited for {receiver} to join, and was up to {age} old by then."),
-                format!("Start {receiver} sooner."),
-            )
-        } else {
-            (
-                format!(
-                    "{message} from {sender} waits for {receiver}'s next grant, and was up to {age} old by then{pace}."
-                ),
-                format!("With {}, or shorter steps, {receiver} reads it sooner.", waking(context, to)),
-            )
-        };
-        let severity = if overtaken.is_some() { Severity::Warning } else { Severity::Note };
-        let title = format!("{receiver} reads {message} up to {age} late");
-        let finding = context.finding(FindingKind::StaleMessage, severity, &[to, from], pos, title, cause);
-        Some(finding.at(self.oldest_read_at).counted(self.stale).remedy(remedy))
+        let sent_every = interval.filter(|interval| age > *interval + TICK_ROUNDING);
+        let why =
+            if self.oldest_met_the_join { Staleness::MetTheJoin } else { Staleness::WaitsForGrant { sent_every } };
+        Some(self.found_stale(route, why, if sent_every.is_some() { Severity::Warning } else { Severity::Note }))
     }
 
     /// A reader that samples a quicker sender always has a fresh message, and lockstep's is one step old.
-    fn waits_for_step(&self, context: &Context<'_>, (from, to, name): Route, clocks: &Clocks) -> Option<Finding> {
-        const ENOUGH: u64 = 3;
-        let (usual, (worst, pos)) = (self.freshest.median(), self.oldest);
+    fn waits_for_step(&self, context: &Context<'_>, route: Route) -> Option<Stale> {
+        let ((from, to, _), clocks, usual) = (route, context.clocks(), self.freshest.median());
         let (readers_step, senders_step) = (clocks.usual_stride(to), clocks.usual_stride(from));
-        let interval = (self.last_sent.0 - self.first_sent).per(self.sent.saturating_sub(1));
-        let is_backlog = usual.per(3) > clocks.longest_stride(to).max(clocks.longest_stride(from));
-        let sends_at_every_step = senders_step > Span::ZERO
-            && (interval <= senders_step + senders_step.per(2) || self.sent * 3 >= clocks.strides(from) * 2);
-        let is_sampled = sends_at_every_step || interval < readers_step.per(2) && self.sent > 0;
-        let waits = usual > senders_step + senders_step.per(20) && usual >= readers_step.per(5) && !is_sampled;
-        if self.freshest.count() < ENOUGH || readers_step == Span::ZERO || self.awaited || !(waits || is_backlog) {
+        if self.freshest.count() < ENOUGH_READS || readers_step == Span::ZERO || self.awaited {
             return None;
         }
-        let (sender, receiver) = (context.names.lane(from), context.names.lane(to));
-        let message = Some(context.names.word(name)).filter(|name| !name.is_empty()).unwrap_or("a message");
-        let (why, remedy) = if is_backlog {
-            (
-                format!("is several steps old when {receiver} reads it"),
-                "Unless that delay is meant, look for a queue that is read more slowly than it is filled.".to_owned(),
-            )
-        } else {
-            (
-                format!("waits for {receiver}'s next step, which comes every {readers_step}"),
-                format!("Have {receiver} wake when it comes, or take shorter steps."),
-            )
-        };
-        let cause = format!("{message} from {sender} {why}. Its median age is {usual}, and its worst {worst}.");
-        let title = format!("{receiver} reads {message} up to {worst} late");
-        let severity = if is_backlog && self.sent <= self.read + 2 { Severity::Note } else { Severity::Warning };
-        let finding = context.finding(FindingKind::StaleMessage, severity, &[to, from], pos, title, cause);
-        Some(finding.at(self.oldest_read_at).counted(self.stale).remedy(remedy))
+        if usual > clocks.longest_stride(to).max(clocks.longest_stride(from)) * BACKLOG_STEPS {
+            // A delay that is meant leaves no queue at the end.
+            let grows = self.sent > self.read + UNREAD_IN_STEP as u64;
+            let severity = if grows { Severity::Warning } else { Severity::Note };
+            return Some(self.found_stale(route, Staleness::Backlog { usual }, severity));
+        }
+        let sends_at_every_step = senders_step > Span::ZERO
+            && (self.interval() <= senders_step * EVERY_STEP || MOST_STEPS.is_reached(self.sent, clocks.strides(from)));
+        let is_sampled = sends_at_every_step || self.interval() < readers_step * MOST && self.sent > 0;
+        let waits = usual > senders_step * ONE_STEP_OLD && usual >= readers_step * NOTABLE_WAIT && !is_sampled;
+        waits.then(|| self.found_stale(route, Staleness::WaitsForStep { usual, readers_step }, Severity::Warning))
     }
 
-    fn unread(&self, context: &Context<'_>, (from, to, name): Route) -> Option<Finding> {
-        let unread = self.sent.checked_sub(self.read).filter(|unread| *unread > 0 && to != Lane::CLOCK)?;
-        let (sender, receiver, message) = (context.names.lane(from), context.names.lane(to), context.names.word(name));
-        let (why, remedy) = match context.totals[to].seat {
-            Seat::Left if !context.totals[to].has_died && (self.read == 0 || unread > 1) => {
-                ("had left", format!("Keep {receiver} in the run for longer"))
+    fn unread(&self, context: &Context<'_>, route: Route) -> Option<NeverRead> {
+        let ((from, to, _), totals) = (route, context.totals);
+        let count = self.sent.checked_sub(self.read).filter(|unread| *unread > 0 && to != Lane::CLOCK)?;
+        let (since, record) = self.oldest_unread;
+        let is_awaited_in_vain = !totals[to].has_joined && totals[from].is_remote;
+        let why = match totals.states[to].status {
+            LaneStatus::Left if !totals[to].has_died && (self.read == 0 || count > 1) => Unreadable::HadLeft,
+            LaneStatus::Left => return None,
+            LaneStatus::Absent if context.end.is_some() || self.dropped > 0 || is_awaited_in_vain => {
+                Unreadable::NeverJoined
             }
-            Seat::Absent
-                if context.end.is_some()
-                    || self.dropped > 0
-                    || !context.totals[to].has_joined && context.totals[from].is_remote =>
-            {
-                ("never joined", "Check the name, and that the program is started".to_owned())
-            }
-            Seat::Left => return None,
             // The last step's messages have no next grant; that alone is no fault.
-            _ if context.outcome() == Outcome::Finished
-                && self.read == 0
-                && !self.awaited
-                && self.oldest_unread.0 < context.totals.sim =>
-            {
-                (
-                    "had no grant after that",
-                    format!("With {}, {receiver} is granted when a message comes", waking(context, to)),
-                )
+            _ if context.outcome() == Outcome::Finished && self.read == 0 && !self.awaited && since < totals.sim => {
+                Unreadable::HadNoGrant
             }
             _ => return None,
         };
-        let dropped = match self.dropped {
-            0 => String::new(),
-            dropped => format!(", and the hub dropped {} of them to bound its memory", grouped(dropped)),
+        Some(NeverRead { route, why, count, dropped: self.dropped, since, record })
+    }
+}
+
+impl Diagnosis for Missing {
+    fn facts(&self, context: &Context<'_>) -> Facts {
+        let (from, to, name) = self.route;
+        Facts::new(FindingKind::Missing, Severity::Warning, self.record)
+            .about([from, to])
+            .at(self.at)
+            .counted(self.count)
+            .figure("message", context.names.word(name))
+            .figure_if("came_after_ns", self.came_after)
+    }
+}
+
+impl Diagnosis for Stale {
+    fn facts(&self, context: &Context<'_>) -> Facts {
+        let (from, to, name) = self.route;
+        let usual = match self.why {
+            Staleness::Backlog { usual } | Staleness::WaitsForStep { usual, .. } => Some(usual),
+            Staleness::MetTheJoin | Staleness::WaitsForGrant { .. } => None,
         };
-        let (since, pos) = self.oldest_unread;
-        let cause = format!(
-            "{sender} sent {message} from {since} on, but {receiver} {why}: {} went unread{dropped}.",
-            count(unread, "message")
-        );
-        let title = format!("{receiver} never read {message}");
-        let finding = context.finding(FindingKind::StaleMessage, Severity::Warning, &[to, from], pos, title, cause);
-        Some(finding.at(since).counted(unread).remedy(remedy + "."))
+        Facts::new(FindingKind::StaleMessage, self.severity, self.record)
+            .about([to, from])
+            .at(self.at)
+            .counted(self.count)
+            .figure("message", context.names.word(name))
+            .figure("oldest_ns", self.oldest)
+            .figure_if("median_age_ns", usual)
+    }
+}
+
+impl Diagnosis for NeverRead {
+    fn facts(&self, context: &Context<'_>) -> Facts {
+        let (from, to, name) = self.route;
+        Facts::new(FindingKind::StaleMessage, Severity::Warning, self.record)
+            .about([to, from])
+            .at(self.since)
+            .counted(self.count)
+            .figure("message", context.names.word(name))
+            .figure("dropped", self.dropped)
     }
 }

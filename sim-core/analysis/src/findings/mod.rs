@@ -1,11 +1,13 @@
 //! What is wrong with a run, in the user's names and numbers, and what would change it.
 //!
-//! Each [`Detector`] has a file of its own, and a line in the table here.
+//! Each [`Detector`] has a file of its own, and a line in the table here. What it finds is a [`Diagnosis`](diagnosis::Diagnosis),
+//! which is data, and the file of the same name in [`wording`] makes the sentences.
 
 mod bottleneck;
 mod coverage;
 mod deadlines;
 mod detector;
+mod diagnosis;
 mod diverge;
 mod drift;
 mod finding;
@@ -18,27 +20,28 @@ mod silence;
 mod slow_step;
 mod stall;
 mod stamps;
-mod step_cost;
+mod unread;
+mod wording;
 
 use std::cmp::Reverse;
 
-use clockscope_trace::settings::Change;
-use clockscope_trace::time::SimTime;
-use clockscope_trace::words::{grouped, list};
-use clockscope_trace::{Lane, Names, Outcome, Pos, Record, Traits, Word};
+use clockscope_trace::time::{SimTime, Span, WallTime};
+use clockscope_trace::{Lane, Names, Origin, Outcome, Pos, Record, Traits, Word};
 
 pub(crate) use self::coverage::coverage;
 pub(crate) use self::detector::Before;
 use self::detector::Detector;
-pub use self::finding::{Finding, FindingKind, Remedy, Severity};
+pub use self::finding::{Figure, Finding, FindingKind, Remedy, Severity};
 use crate::blame::{Figures, GraphFold, Share};
 use crate::holding::Holding;
+use crate::instances::Instances;
+use crate::thresholds::slow::BUSY_MACHINE;
 use crate::totals::Totals;
 use crate::{Histogram, Step};
 
 /// What a run's last record says.
 #[derive(Clone, Copy)]
-pub(crate) struct Ending {
+pub(crate) struct EndRecord {
     pub record: Pos,
     pub time: SimTime,
     pub outcome: Outcome,
@@ -47,9 +50,11 @@ pub(crate) struct Ending {
     pub is_as_expected: bool,
 }
 
-/// What every detector may read when it words its findings.
+/// What every detector may read once the records are folded.
 pub(crate) struct Context<'a> {
     pub names: &'a Names,
+    pub origin: &'a Origin,
+    pub records: u64,
     pub traits: Traits,
     pub totals: &'a Totals,
     pub holding: &'a Holding,
@@ -57,7 +62,7 @@ pub(crate) struct Context<'a> {
     pub detectors: &'a Detectors,
     /// `None` if the trace has no wall time or no turns.
     pub figures: Option<&'a Figures>,
-    pub end: Option<Ending>,
+    pub end: Option<EndRecord>,
     /// Whether it is a log that is still being written.
     pub is_growing: bool,
 }
@@ -80,37 +85,63 @@ impl Context<'_> {
         &self.detectors.clocks
     }
 
-    fn share(&self, lane: Lane) -> Share {
+    pub fn share(&self, lane: Lane) -> Share {
         self.figures.map(|figures| figures.share(lane)).unwrap_or_default()
     }
 
-    /// A setting, if it can be applied to this participant by running the scenario again.
-    fn settable(&self, lane: Lane, change: Change) -> Option<Change> {
-        (self.totals.master_clock && !self.totals[lane].is_remote).then_some(change)
+    pub fn instances(&self) -> &Instances {
+        &self.graph.instances
     }
 
-    fn finding(
-        &self,
-        kind: FindingKind,
-        severity: Severity,
-        who: &[Lane],
-        record: Pos,
-        title: String,
-        cause: String,
-    ) -> Finding {
-        let mut seen = rustc_hash::FxHashSet::default();
-        let named = who.iter().filter(|lane| **lane != Lane::CLOCK && seen.insert(**lane));
-        let mut finding = Finding::new(kind, severity, title, cause);
-        (finding.who, finding.record) = (named.map(|lane| self.names.lane(*lane).to_owned()).collect(), record);
-        if matches!(kind, FindingKind::Stall | FindingKind::Died | FindingKind::Livelock) {
-            let stack = who.first().and_then(|lane| self.totals[*lane].stack);
-            finding.stack = stack.map(|stack| self.names.word(stack).to_owned());
+    pub fn counts_steps(&self) -> bool {
+        self.traits.contains(Traits::COUNTS_STEPS)
+    }
+
+    /// For how long the user held the run.
+    pub fn held(&self) -> Span {
+        self.figures.map_or(Span::ZERO, |figures| figures.held)
+    }
+
+    /// The run's wall time, less the time for which it was held.
+    fn wall(&self) -> Span {
+        self.totals.wall - WallTime::ZERO - self.held()
+    }
+
+    /// A lane's time in steps, less what was found to be a real-time sleep or closing down.
+    pub fn work(&self, lane: Lane) -> Span {
+        let share = self.share(lane);
+        // A script's closing down was never counted as a step.
+        let closing = if self.totals[lane].grants > 0 { share.closing } else { Span::ZERO };
+        (self.totals.busy(lane) - share.slept - closing).max(Span::ZERO)
+    }
+
+    /// What halving the work of all the lane's instances would save.
+    fn set_gain(&self, lane: Lane) -> Span {
+        self.share(self.instances().first_of(lane)).set_gain.saved
+    }
+
+    /// How long the run waited for any of the lane's instances.
+    fn set_critical(&self, lane: Lane) -> Span {
+        self.instances().lanes_of(lane).iter().fold(Span::ZERO, |sum, lane| sum + self.share(*lane).critical)
+    }
+
+    /// The steps of all the lane's instances.
+    fn set_lengths(&self, lane: Lane) -> Histogram {
+        let mut lengths = Histogram::default();
+        self.instances().lanes_of(lane).iter().for_each(|lane| lengths.merge(&self.totals[*lane].steps.lengths));
+        lengths
+    }
+
+    /// Whether the steps that were measured stood in the run queue for a notable share of their time on the processor.
+    fn is_machine_busy(&self) -> bool {
+        let (mut cpu, mut preempted) = (Span::ZERO, Span::ZERO);
+        for time in self.names.participants().filter_map(|lane| self.totals[lane].steps.processor()) {
+            cpu += time.cpu;
+            preempted += time.preempted;
         }
-        finding
+        preempted > cpu * BUSY_MACHINE
     }
 }
-
-const STRICT_FOR_ALL: Change = Change::Strict { who: None, on: Some(true) };
 
 macro_rules! detectors {
     ($($name:ident: $detector:ty,)*) => {
@@ -153,12 +184,13 @@ detectors! {
     clocks: jumps::Clocks,
     gaps: diverge::Gaps,
     stamps: stamps::Stamps,
-    deadlines: deadlines::MissedDeadlines,
+    deadlines: deadlines::Deadlines,
     incidents: incidents::Incidents,
     drift: drift::Drift,
     messages: messages::Messages,
     slow_steps: slow_step::SlowSteps,
-    bottleneck: bottleneck::Bottleneck,
+    bottleneck: bottleneck::Bottlenecks,
+    unread: unread::UnreadLines,
 }
 
 /// The gravest first.
@@ -184,12 +216,7 @@ fn fold_alike(alike: &[Finding]) -> Vec<Finding> {
     let others: Vec<&String> =
         rest.iter().filter_map(|finding| finding.who.first()).filter(|who| named.insert(who)).collect();
     folded.count = alike.iter().map(|finding| finding.count).sum();
-    folded.title += &format!(", and {} more like it", grouped(rest.len() as u64));
-    let titles: Vec<&String> = rest.iter().map(|finding| &finding.title).collect();
-    folded.add_to_cause(&match others.is_empty() {
-        true => format!("Likewise: {}.", list(&titles)),
-        false => format!("The same goes for {}.", list(&others)),
-    });
+    wording::add_alike(&mut folded, rest, &others);
     let already: rustc_hash::FxHashSet<&String> = first.who.iter().collect();
     folded.who.extend(others.into_iter().filter(|who| !already.contains(who)).cloned());
     vec![folded]

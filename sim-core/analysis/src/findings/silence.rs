@@ -1,39 +1,59 @@
 //! A log or a recording cannot say that someone hung, only that it ends with someone not back.
+//!
+//! A log that was cut ends the same way. What tells them apart is that the silence is longer than the lane's steps
+//! ever were, or that someone saw the run stand still. Where nothing does, the finding gives both readings.
 
 use clockscope_trace::time::{SimTime, Span};
-use clockscope_trace::words::list;
 use clockscope_trace::{Kind, Kinds, Lane, Outcome, Pos, Record, Traits};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::detector::{Before, Detector, Runs};
+use super::diagnosis::{Diagnosis, Facts};
 use super::{Context, Finding, FindingKind, Severity, any_of};
-use crate::holding::Awaiting;
-use crate::totals::Seat;
+use crate::lanes::{Block, LaneStatus};
+use crate::thresholds::endings::{
+    LEAST_SILENCE, LONG_FOR_THE_RUN, OVERDUE, OVERDUE_AT_STANDSTILL, PATIENCE, STEPS_FOR_HABIT,
+};
 use crate::{Step, StepSort};
 
-/// A step is overdue at this many times the lane's longest.
-const OVERDUE: u64 = 4;
-
-/// While records still come, no step is overdue before this.
-const PATIENCE: Span = Span::millis(2000);
-
 /// Someone who has not come back, or never began.
-struct Silent {
-    lane: Lane,
+pub(super) struct Silent {
+    pub lane: Lane,
     /// `None` if it never began.
-    step: Option<Step>,
-    kept_waiting: Vec<Lane>,
+    pub step: Option<Step>,
+    pub kept_waiting: Vec<Lane>,
+    /// Otherwise the records may just have been cut.
+    pub is_stuck: bool,
 }
 
-impl Silent {
-    fn time(&self) -> SimTime {
-        self.step.filter(|step| step.sort != StepSort::Initializing).map_or(SimTime(-1), |step| step.time)
-    }
+/// A simulator that runs one event at a time, and was seen to stall, is still in its last.
+#[derive(Clone, Copy)]
+pub(super) struct StuckInEvent {
+    pub lane: Lane,
+    pub time: SimTime,
+    record: Pos,
+}
+
+/// Lanes that are blocked on each other, or on one that is not going to reply.
+pub(super) struct Blocked {
+    /// Each lane with what it is blocked on, from a victim towards the root.
+    pub chain: Vec<(Lane, Block)>,
+    /// The root first.
+    pub blamed: Vec<Lane>,
+    pub time: SimTime,
+}
+
+/// The run was seen to stand still, with no one at work.
+pub(super) struct AllWaiting {
+    /// The furthest behind first.
+    pub waiting: Vec<Lane>,
+    pub time: SimTime,
+    record: Pos,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Silence {
-    last_event: Option<(Pos, Record)>,
+    last_event: Option<StuckInEvent>,
 }
 
 impl Detector for Silence {
@@ -42,89 +62,144 @@ impl Detector for Silence {
 
     #[inline]
     fn fold(&mut self, pos: Pos, record: &Record, _: Before<'_>) {
-        self.last_event = Some((pos, *record));
+        self.last_event = Some(StuckInEvent { lane: record.lane, time: record.sim, record: pos });
     }
 
     fn findings(&self, context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> {
-        match self.last_event {
-            _ if any_of(earlier, &[FindingKind::Livelock]) => Vec::new(),
-            Some((pos, event)) if !context.traits.contains(Traits::GRANTS) && context.outcome() == Outcome::Stalled => {
-                vec![stuck_in_event(context, pos, &event)]
-            }
-            _ => stalls_and_unsure(context).0,
+        let is_stalled = context.outcome() == Outcome::Stalled;
+        if any_of(earlier, &[FindingKind::Livelock]) || context.outcome() == Outcome::Finished {
+            return Vec::new();
         }
+        if !context.traits.contains(Traits::GRANTS) {
+            return Vec::from_iter(self.last_event.filter(|_| is_stalled).map(|stuck| context.conclude(&stuck)));
+        }
+        let mut silent = silent(context);
+        let is_any_stuck = silent.iter().any(|one| one.is_stuck);
+        // A lane that keeps no one waiting may simply have been done.
+        let may_be_cut = |one: &Silent| !one.kept_waiting.is_empty() && !is_under_way(context);
+        silent.retain(|one| {
+            if is_any_stuck { one.is_stuck || may_be_cut(one) && one.step.is_some() } else { may_be_cut(one) }
+        });
+        // One that never began and holds no one up is a bystander, if anyone else can be named.
+        if silent.iter().any(|one| one.step.is_some() || !one.kept_waiting.is_empty()) {
+            silent.retain(|one| one.step.is_some() || !one.kept_waiting.is_empty());
+        }
+        silent.sort_by_key(|one| one.step.map(|step| (step.began, step.record)));
+        if !silent.is_empty() || is_under_way(context) {
+            return silent.iter().map(|one| context.conclude(one)).collect();
+        }
+        let all_waiting = || all_waiting(context).filter(|_| is_stalled).map(|all| context.conclude(&all));
+        Vec::from_iter(blocked(context).map(|blocked| context.conclude(&blocked)).or_else(all_waiting))
     }
 }
 
-/// A simulator that runs one event at a time, and was seen to stall, is still in its last.
-fn stuck_in_event(context: &Context<'_>, pos: Pos, event: &Record) -> Finding {
-    let (who, at) = (context.names.lane(event.lane), event.sim);
-    let title = format!("{who} never came back from its event at {at}");
-    let cause = format!("The last event to begin was {who}'s, at {at}, and nothing followed it.");
-    let finding = context.finding(FindingKind::Stall, Severity::Error, &[event.lane], pos, title, cause);
-    finding.at(at).remedy("Look at that event's handler, or at what the program does once its last event has run.")
+/// Whether the records were broken off by someone who saw no hang, are still coming, or end with the run held.
+pub(super) fn is_under_way(context: &Context<'_>) -> bool {
+    let states = &context.totals.states;
+    let is_held = states.held_by_user + states.held_for_real_clock > 0;
+    context.outcome() != Outcome::Stalled && (context.is_growing || context.traits.contains(Traits::ENDINGS) || is_held)
 }
 
-/// The stalls, and the lanes that were at work at the end with nothing to say whether they were stuck.
-pub(super) fn stalls_and_unsure(context: &Context<'_>) -> (Vec<Finding>, Vec<Lane>) {
-    if context.outcome() == Outcome::Finished || !context.traits.contains(Traits::GRANTS) {
-        return Default::default();
+impl Silent {
+    fn time(&self) -> SimTime {
+        self.step.filter(|step| step.sort != StepSort::Initializing).map_or(SimTime(-1), |step| step.time)
     }
-    let is_stalled = context.outcome() == Outcome::Stalled;
-    // Its records were broken off by someone who saw no hang, or are still coming.
-    let is_under_way = !is_stalled && (context.is_growing || context.traits.contains(Traits::ENDINGS));
-    let says_endings = context.traits.intersects(Traits::ENDINGS | Traits::SLEEPS_IN_STEPS)
-        || context.names.participants().any(|lane| context.totals[lane].left_properly);
-    let is_overdue = |one: &Silent| {
-        let longest = context.totals[one.lane].steps.lengths.max();
-        let silence = one.step.map_or(context.totals.wall - context.totals[one.lane].seated.1, |step| step.length);
+
+    fn length(&self, context: &Context<'_>) -> Span {
+        let since_joining = context.totals.wall - context.totals.states[self.lane].since_wall;
+        self.step.map_or(since_joining - context.held(), |step| step.length)
+    }
+
+    /// With `is_standstill`, no one is at work but those that keep others waiting.
+    fn judge(&self, context: &Context<'_>, says_endings: bool, is_standstill: bool) -> bool {
+        let (totals, silence) = (&context.totals[self.lane], self.length(context));
+        let (longest, keeps_waiting) = (totals.steps.longest_usual(), !self.kept_waiting.is_empty());
         // A recorder takes stacks when nothing has moved for long.
-        let is_unusual = silence.per(OVERDUE) > longest || context.totals[one.lane].stack.is_some();
-        is_unusual && silence >= if is_under_way { PATIENCE } else { Span::millis(20) }
-    };
-    let is_stuck = |one: &Silent| match is_under_way {
-        true => is_overdue(one),
-        false => is_stalled || !one.kept_waiting.is_empty() || says_endings && one.step.is_some() && is_overdue(one),
-    };
-    let (mut stuck, unsure): (Vec<Silent>, Vec<Silent>) = silent(context).into_iter().partition(is_stuck);
-    // One that never began and holds no one up is a bystander, if anyone else can be named.
-    if stuck.iter().any(|one| one.step.is_some() || !one.kept_waiting.is_empty()) {
-        stuck.retain(|one| one.step.is_some() || !one.kept_waiting.is_empty());
+        let is_unusual = silence > longest * OVERDUE || totals.stack.is_some();
+        if is_under_way(context) {
+            return is_unusual && silence >= PATIENCE;
+        }
+        // A log was not cut where another run follows in it.
+        let is_followed = context.origin.run.is_some_and(|(run, runs)| run < runs);
+        if context.outcome() == Outcome::Stalled || keeps_waiting && (is_followed || totals.stack.is_some()) {
+            return true;
+        }
+        let is_missed = keeps_waiting || says_endings && self.step.is_some();
+        if totals.steps.count() < STEPS_FOR_HABIT {
+            let has_begun_without_it = || context.names.participants().any(|lane| context.totals[lane].grants > 0);
+            let never_began = self.step.is_none_or(|step| step.sort == StepSort::Initializing);
+            let least = if never_began && has_begun_without_it() { LEAST_SILENCE } else { PATIENCE };
+            return is_missed && is_unusual && silence >= least;
+        }
+        let is_long = silence >= LEAST_SILENCE || silence > context.wall() * LONG_FOR_THE_RUN;
+        is_missed && is_unusual && is_long
+            || keeps_waiting && is_standstill && is_long && silence > longest * OVERDUE_AT_STANDSTILL
     }
-    stuck.sort_by_key(|one| one.step.map(|step| (step.began, step.record)));
-    let mut found: Vec<Finding> = stuck.iter().map(|one| word(context, one, is_stalled || is_overdue(one))).collect();
-    if found.is_empty() && !is_under_way {
-        found.extend(circle(context).or_else(|| all_waiting(context).filter(|_| is_stalled)));
-    }
-    (found, unsure.iter().filter(|one| one.step.is_some() && !is_under_way).map(|one| one.lane).collect())
 }
 
-fn blocked_on(context: &Context<'_>, lane: Lane) -> Option<(Pos, Lane)> {
-    context.holding.lanes[lane.index()].first_block().map(|block| (block.record, block.peer))
+impl Diagnosis for Silent {
+    fn facts(&self, context: &Context<'_>) -> Facts {
+        let (kind, severity) = match self.is_stuck {
+            true => (FindingKind::Stall, Severity::Error),
+            // A log to which whole runs have been added is less likely to have been cut.
+            false if context.origin.run.is_some() && !context.origin.is_cut_off() => {
+                (FindingKind::CutShort, Severity::Warning)
+            }
+            false => (FindingKind::CutShort, Severity::Note),
+        };
+        let since = context.totals.states[self.lane].since;
+        let (record, at) = self.step.map_or((since, SimTime::ZERO), |step| (step.record, step.time));
+        Facts::new(kind, severity, record)
+            .about([self.lane])
+            .at(at)
+            .figure_if("silent_ns", context.traits.contains(Traits::WALL).then(|| self.length(context)))
+            .figure("kept_waiting", self.kept_waiting.len() as u64)
+    }
 }
 
+impl Diagnosis for StuckInEvent {
+    fn facts(&self, _: &Context<'_>) -> Facts {
+        Facts::new(FindingKind::Stall, Severity::Error, self.record).about([self.lane]).at(self.time)
+    }
+}
+
+impl Diagnosis for Blocked {
+    fn facts(&self, _: &Context<'_>) -> Facts {
+        let record = self.chain.last().map_or(0, |(_, block)| block.record);
+        Facts::new(FindingKind::Stall, Severity::Error, record).about(self.blamed.iter().copied()).at(self.time)
+    }
+}
+
+impl Diagnosis for AllWaiting {
+    fn facts(&self, _: &Context<'_>) -> Facts {
+        Facts::new(FindingKind::Stall, Severity::Error, self.record).about(self.waiting.iter().copied()).at(self.time)
+    }
+}
+
+/// Everyone who is at work at the end or never began, with those that each keeps waiting.
 fn silent(context: &Context<'_>) -> Vec<Silent> {
-    let (totals, lanes) = (context.totals, context.names.participants());
-    let needed: rustc_hash::FxHashSet<&Lane> =
-        lanes.clone().flat_map(|lane| context.graph.stated_needs(lane)).collect();
+    let (totals, states, lanes) = (context.totals, &context.totals.states, context.names.participants());
+    let needed: FxHashSet<&Lane> = lanes.clone().flat_map(|lane| context.graph.stated_needs(lane)).collect();
     let mut silent = Vec::new();
     for lane in lanes.clone() {
-        let never_began = totals[lane].seat == Seat::Absent && !totals[lane].has_called && totals[lane].events == 0;
-        if totals.turns.is_at_work(lane) && blocked_on(context, lane).is_none() {
-            silent.push(Silent { lane, step: totals.turns.unfinished(lane, totals.wall), kept_waiting: Vec::new() });
-        } else if never_began && (totals[lane].has_joined || needed.contains(&lane)) {
-            silent.push(Silent { lane, step: None, kept_waiting: Vec::new() });
+        let never_began = states[lane].status == LaneStatus::Absent
+            && !totals[lane].has_called
+            && !states[lane].is_calling()
+            && totals[lane].events == 0;
+        if states.working.has(lane) || never_began && (totals[lane].has_joined || needed.contains(&lane)) {
+            let step = states[lane].step_up_to(totals.wall);
+            silent.push(Silent { lane, step, kept_waiting: Vec::new(), is_stuck: false });
         }
     }
     silent.sort_by_key(Silent::time);
     let places: FxHashMap<Lane, usize> = silent.iter().enumerate().map(|(place, one)| (one.lane, place)).collect();
     for one in silent.iter_mut().filter(|one| one.step.is_some_and(|step| step.sort == StepSort::Called)) {
-        one.kept_waiting.extend(totals[one.lane].caller.filter(|caller| totals.turns.is_calling(*caller)));
+        one.kept_waiting.extend(totals[one.lane].caller.filter(|caller| states[*caller].is_calling()));
     }
-    for lane in lanes {
-        let stated = blocked_on(context, lane).map(|(_, peer)| peer);
-        let wanted = match totals[lane].seat {
-            Seat::Asked { time, .. } => time.unwrap_or(totals[lane].now),
+    for lane in lanes.clone() {
+        let stated = states[lane].first_block().map(|block| block.peer);
+        let wanted = match states[lane].status {
+            LaneStatus::Asked { time, .. } => time.unwrap_or(totals[lane].now),
             _ if stated.is_some() => totals[lane].now,
             _ => continue,
         };
@@ -144,102 +219,49 @@ fn silent(context: &Context<'_>) -> Vec<Silent> {
     for one in silent.iter_mut().filter(|one| one.step.is_none() && !needed.contains(&one.lane)) {
         one.kept_waiting.retain(|lane| totals[*lane].grants <= 1);
     }
+    let says_endings = context.traits.intersects(Traits::ENDINGS | Traits::SLEEPS_IN_STEPS)
+        || lanes.clone().any(|lane| totals[lane].left_properly);
+    let is_standstill = silent.iter().all(|one| one.step.is_none() || !one.kept_waiting.is_empty());
+    for one in &mut silent {
+        one.is_stuck = one.judge(context, says_endings, is_standstill);
+    }
+    // A broker writes its profile whole, so one that ends with everyone waiting for one federate ends so for a reason.
+    // The same goes for any log in which someone has already hung.
+    let is_brokers = context.traits.contains(Traits::SLEEPS_IN_STEPS) && silent.len() == 1;
+    let is_whole = !context.origin.is_cut_off() && (is_brokers || silent.iter().any(|one| one.is_stuck));
+    if is_whole && is_standstill && !is_under_way(context) {
+        silent.iter_mut().for_each(|one| one.is_stuck |= one.step.is_some());
+    }
     silent
 }
 
-fn word(context: &Context<'_>, one: &Silent, is_sure: bool) -> Finding {
-    let (who, totals) = (context.names.lane(one.lane), &context.totals[one.lane]);
-    let (title, what) = match one.step {
-        None if totals.has_joined => {
-            (format!("{who} never started"), format!("{who} joined, and never asked for a time"))
-        }
-        None => (format!("{who} never started"), format!("{who} never joined")),
-        Some(Step { sort: StepSort::Initializing, .. }) => {
-            (format!("{who} never started"), format!("{who} began to initialize, and never asked to start"))
-        }
-        Some(Step { sort: StepSort::Called, time, .. }) => (
-            format!("{who} never returned from its step to {time}"),
-            format!("{who} was called to reach {time}, and never returned"),
-        ),
-        Some(Step { sort: StepSort::BetweenCalls, time, .. }) => (
-            format!("{who} never went on from {time}"),
-            format!("{who} had its last call return at {time}, and made no other"),
-        ),
-        Some(Step { time, .. }) => {
-            (format!("{who} never came back from {time}"), format!("{who} was granted {time}, and never came back"))
-        }
-    };
-    let mut cause = format!("{what}.");
-    if let Some(step) = one.step.filter(|_| context.traits.contains(Traits::WALL)) {
-        let usual = if totals.steps.count() > 0 {
-            format!(", where its median step is {}", totals.steps.lengths.median())
-        } else {
-            String::new()
-        };
-        cause += &format!(" It has been silent since {} of wall time, for {}{usual}.", step.began, step.length);
-    }
-    let waiting: Vec<&str> = one.kept_waiting.iter().map(|lane| context.names.lane(*lane)).collect();
-    if !waiting.is_empty() {
-        cause += &format!(" It keeps {} waiting.", list(&waiting));
-    }
-    if !context.traits.contains(Traits::ENDINGS) {
-        let unless = if is_sure { String::new() } else { "Unless the log was just cut there, ".to_owned() };
-        cause += &format!(" {unless}{who} hung or died; a log cannot tell which. (Inferred from the log.)");
-    }
-    let (record, at) = one.step.map_or((totals.seated.0, SimTime::ZERO), |step| (step.record, step.time));
-    let finding = context.finding(FindingKind::Stall, Severity::Error, &[one.lane], record, title, cause).at(at);
-    match (&finding.stack, context.traits.contains(Traits::ENDINGS)) {
-        (Some(_), _) => finding.remedy("Its stack shows where it is stuck."),
-        (None, true) => finding.remedy(format!("Look at what {who} does at that time.")),
-        (None, false) => finding.remedy(format!(
-            "Look at what {who} does at that time; `clockscope record` gives a Python program's stack."
-        )),
-    }
-}
-
-/// Lanes that are blocked on each other, or on one that is not going to reply.
-fn circle(context: &Context<'_>) -> Option<Finding> {
-    let mut lane = context.names.participants().find(|lane| blocked_on(context, *lane).is_some())?;
-    let (mut path, mut seen, mut record) = (Vec::new(), rustc_hash::FxHashSet::default(), 0);
-    let mut links = Vec::new();
+fn blocked(context: &Context<'_>) -> Option<Blocked> {
+    let states = &context.totals.states;
+    let block_of = |lane: Lane| states[lane].first_block().copied().filter(|block| block.peer != Lane::CLOCK);
+    let mut lane = context.names.participants().find(|lane| block_of(*lane).is_some())?;
+    let (mut chain, mut blamed, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
     while seen.insert(lane) {
-        path.push(lane);
-        let Some((pos, peer)) = blocked_on(context, lane).filter(|(_, peer)| *peer != Lane::CLOCK) else { break };
-        let is_sync =
-            context.holding.lanes[lane.index()].first_block().is_some_and(|block| block.awaiting == Awaiting::Sync);
-        let verb = if is_sync { "syncs with" } else { "waits for" };
-        links.push(format!("{} {verb} {}", context.names.lane(lane), context.names.lane(peer)));
-        (lane, record) = (peer, pos);
+        blamed.push(lane);
+        let Some(block) = block_of(lane) else { break };
+        chain.push((lane, block));
+        lane = block.peer;
     }
-    path.reverse();
-    let (root, at) = (context.names.lane(*path.get(1).and(path.first())?), context.totals[path[1]].now);
-    let cause = format!("The records end at {at} with no one at work: {}.", links.join("; "));
-    let finding = context.finding(
-        FindingKind::Stall,
-        Severity::Error,
-        &path,
-        record,
-        format!("{root} never gives what is waited for"),
-        cause,
-    );
-    Some(finding.at(at).remedy(format!("Have {root} send before it waits, or give the wait a timeout.")))
+    blamed.reverse();
+    // Otherwise the reply may have been on its way when the log was cut.
+    let is_hopeless =
+        chain.len() == blamed.len() || states[lane].status == LaneStatus::Left || context.outcome() == Outcome::Stalled;
+    let time = context.totals[*blamed.get(1).filter(|_| is_hopeless)?].now;
+    Some(Blocked { chain, blamed, time })
 }
 
-fn all_waiting(context: &Context<'_>) -> Option<Finding> {
+fn all_waiting(context: &Context<'_>) -> Option<AllWaiting> {
     let totals = context.totals;
-    if context.names.participants().any(|lane| totals[lane].has_died) {
+    if totals.states.held_by_user > 0 || context.names.participants().any(|lane| totals[lane].has_died) {
         return None;
     }
-    let is_waiting = |lane: &Lane| matches!(totals[*lane].seat, Seat::Asked { .. });
-    let mut waiting: Vec<Lane> = context.names.participants().filter(is_waiting).collect();
+    let mut waiting: Vec<Lane> =
+        context.names.participants().filter(|lane| totals.states[*lane].is_waiting()).collect();
     waiting.sort_by_key(|lane| totals[*lane].now);
-    let names: Vec<&str> = waiting.iter().map(|lane| context.names.lane(*lane)).collect();
-    let (record, at) = (context.end?.record, waiting.first().map_or(totals.sim, |lane| totals[*lane].now));
-    let those = if names.is_empty() { String::new() } else { format!(" Still waiting: {}.", list(&names)) };
-    let cause = format!(
-        "Nothing moved after {at}, and no one that was recorded was at work, so the recording cannot tell who is to blame.{those}"
-    );
-    let finding =
-        context.finding(FindingKind::Stall, Severity::Error, &waiting, record, "Everyone is waiting".to_owned(), cause);
-    Some(finding.at(at).remedy("Look for a participant that was not started or not recorded, a broker that expects more of them, or a circle of waits."))
+    let time = waiting.first().map_or(totals.sim, |lane| totals[*lane].now);
+    Some(AllWaiting { waiting, time, record: context.end?.record })
 }

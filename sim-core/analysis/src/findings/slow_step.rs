@@ -1,34 +1,62 @@
 //! A few steps that cost many times their lane's usual, and that the run waited for.
+//!
+//! Time in the run queue is taken out of every step first. Where that was not measured, a spike that is no longer than
+//! a busy machine makes them must show in some other way that it is the program's.
 
-use clockscope_trace::time::{SimTime, Span, WallTime};
-use clockscope_trace::words::{count, list};
-use clockscope_trace::{Kind, Lane, Record};
+use clockscope_trace::time::{SimTime, Span};
+use clockscope_trace::{Kind, Kinds, Lane, Record};
 use rustc_hash::FxHashMap;
 
 use super::detector::Detector;
+use super::diagnosis::{Diagnosis, Facts};
 use super::{Context, Finding, FindingKind, Severity, ranked};
-use crate::blame::Charge;
+use crate::thresholds::MOST;
+use crate::thresholds::slow::{
+    ALIKE_LENGTHS, ALIKE_SPIKES, APART_FACTOR, BUSY_MACHINE_WAIT, LEAST_STEPS, LONG_STEP_JITTER, MACHINE_JITTER,
+    NEAR_GROUP, RARE, RARE_SPIKES, SHORT_SPIKES_SHARE, SHORT_SPIKES_TOTAL, SHORTEST_SPIKE, SLOW_FACTOR, SPIKE_FACTOR,
+    TIME_SLICE, WARNING_SHARE,
+};
 use crate::totals::Totals;
 use crate::{Histogram, Step, StepSort};
-
-/// A busy machine takes this long from any step now and then.
-const JITTER: Span = Span::millis(15);
 
 /// So many slow steps are looked at one by one. More must stand apart from the rest as a group.
 const FEW: usize = 16;
 
-/// Fewer steps than this show no habit.
-const ENOUGH: u64 = 12;
+#[derive(Clone, Copy)]
+pub(super) struct Numbered {
+    pub step: Step,
+    /// Its place among its lane's steps.
+    number: u64,
+}
 
 /// Each lane's slowest steps, the slowest first.
 #[derive(Clone, Default)]
-pub(super) struct SlowSteps(FxHashMap<Lane, Vec<Step>>);
+pub(super) struct SlowSteps(FxHashMap<Lane, Vec<Numbered>>);
+
+pub(super) struct SlowStep {
+    pub worst: Step,
+    /// The slowest of them, in their order.
+    pub listed: Vec<Numbered>,
+    pub count: u64,
+    pub mean: Span,
+    pub usual: Span,
+    /// They come once in so many steps.
+    pub one_in: u64,
+    pub lost: Span,
+    /// Whether a busy machine could have done the same.
+    pub may_be_the_machine: bool,
+    severity: Severity,
+}
 
 impl Detector for SlowSteps {
+    const READS: Kinds = Kinds::of(&[]);
+
     #[inline]
     fn fold_step(&mut self, step: &Step, end: &Record, totals: &Totals) {
-        if step.length >= JITTER
-            && step.sort != StepSort::Initializing
+        let length = step.own_length();
+        if length >= SHORTEST_SPIKE
+            && (length >= MACHINE_JITTER || length >= totals[step.lane].steps.lengths.min() * SLOW_FACTOR)
+            && !matches!(step.sort, StepSort::Initializing | StepSort::Closing)
             && (end.kind != Kind::Leave || totals.master_clock)
         {
             self.keep(step, totals);
@@ -36,8 +64,10 @@ impl Detector for SlowSteps {
     }
 
     fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
-        let lanes = ranked(&self.0, |slowest| slowest.first().map(|step| step.length));
-        lanes.into_iter().filter_map(|(lane, slowest)| finding(context, *lane, slowest)).collect()
+        let lanes = ranked(&self.0, |slowest| slowest.first().map(|first| first.step.own_length()));
+        let is_busy = context.is_machine_busy();
+        let found = lanes.into_iter().filter_map(|(lane, slowest)| diagnose(context, *lane, slowest, is_busy));
+        found.map(|slow| context.conclude(&slow)).collect()
     }
 }
 
@@ -54,23 +84,23 @@ impl SlowSteps {
             return;
         }
         let slowest = self.0.entry(step.lane).or_default();
-        let place = slowest.partition_point(|slower| slower.length >= step.length);
+        let place = slowest.partition_point(|slower| slower.step.own_length() >= step.own_length());
         if place <= FEW {
-            slowest.insert(place, *step);
+            slowest.insert(place, Numbered { step: *step, number: lane.steps.count() });
             slowest.truncate(FEW + 1);
         }
     }
 }
 
 /// The least length of a group of over [`FEW`] steps with next to nothing below it, as a long tail never has.
-fn group_apart(lengths: &Histogram, slowest: &[Step]) -> Option<Span> {
-    let mut floor = slowest.get(FEW)?.length;
-    while floor >= JITTER {
-        let ((above, _), (near, _)) = (lengths.at_least(floor), lengths.at_least(floor.per(3)));
-        if above > lengths.count() / ENOUGH {
+fn group_apart(lengths: &Histogram, slowest: &[Numbered]) -> Option<Span> {
+    let mut floor = slowest.get(FEW)?.step.own_length();
+    while floor >= SHORTEST_SPIKE {
+        let ((above, _), (near, _)) = (lengths.at_least(floor), lengths.at_least(floor / APART_FACTOR));
+        if above > lengths.count() / rarity(floor, lengths.median()) {
             return None;
         }
-        if near - above <= above / 8 {
+        if !NEAR_GROUP.is_exceeded(near - above, above) {
             return Some(floor);
         }
         floor = floor - floor.per(8);
@@ -78,57 +108,96 @@ fn group_apart(lengths: &Histogram, slowest: &[Step]) -> Option<Span> {
     None
 }
 
-fn finding(context: &Context<'_>, lane: Lane, slowest: &[Step]) -> Option<Finding> {
-    let (figures, lengths) = (context.figures?, &context.totals[lane].steps.lengths);
+/// Steps of this length are slow only if at most one in so many has it.
+fn rarity(length: Span, usual: Span) -> u64 {
+    if length >= usual * SPIKE_FACTOR { RARE_SPIKES } else { RARE }
+}
+
+/// Whether they come at multiples of one number of steps, as chance would not have it.
+fn are_evenly_spaced(in_order: &[Numbered]) -> bool {
+    fn gcd(a: u64, b: u64) -> u64 {
+        if b == 0 { a } else { gcd(b, a % b) }
+    }
+    let period = in_order.windows(2).map(|pair| pair[1].number.abs_diff(pair[0].number)).fold(0, gcd);
+    in_order.len() as u64 >= ALIKE_SPIKES && period >= RARE_SPIKES
+}
+
+fn diagnose(context: &Context<'_>, lane: Lane, slowest: &[Numbered], is_machine_busy: bool) -> Option<SlowStep> {
+    let (figures, steps) = (context.figures?, &context.totals[lane].steps);
+    let (lengths, legs) = (steps.own_lengths(), figures.long_legs.get(&lane)?);
     let (usual, group) = (lengths.median(), group_apart(lengths, slowest));
-    let few = (lengths.count() / ENOUGH).clamp(1, FEW as u64);
     // What it takes on a bad day: the longest step once the few, and the first, are left out.
-    let high = group.map_or(lengths.quantile(1.0 - (few + 1) as f64 / lengths.count() as f64), |floor| floor.per(3));
-    let is_slow = |step: &&Step| {
-        let least_excess = if step.length.per(20) >= usual { JITTER } else { JITTER + JITTER + JITTER };
-        step.length.per(4) >= usual && step.length.per(3) >= high && step.length - usual >= least_excess
+    let high = |length: Span| {
+        let few = (lengths.count() / rarity(length, usual)).clamp(1, FEW as u64);
+        group.map_or(lengths.quantile(1.0 - (few + 1) as f64 / lengths.count() as f64), |floor| floor / APART_FACTOR)
     };
-    let was_waited_for = |step: &&Step| {
-        let own = figures.long_legs.iter().filter(|leg| leg.charge == Charge::Work(lane));
-        let within = own.filter(|leg| step.began < leg.end.wall && leg.end.wall <= step.ended);
-        within.fold(Span::ZERO, |sum, leg| sum + leg.length) >= step.length.per(2)
+    let stands_out = |one: &&Numbered| {
+        let length = one.step.own_length();
+        let factor = if lengths.count() >= RARE { SLOW_FACTOR } else { SPIKE_FACTOR };
+        length >= usual * factor && length / APART_FACTOR >= high(length)
     };
-    let mut slow: Vec<&Step> = slowest.iter().filter(is_slow).filter(was_waited_for).collect();
-    let worst = **slow.first().filter(|_| lengths.count() >= ENOUGH)?;
-    let (many, sum) = match group {
+    let was_waited_for = |one: &&Numbered| {
+        let within = legs.iter().filter(|leg| one.step.began < leg.end.wall && leg.end.wall <= one.step.ended);
+        within.fold(Span::ZERO, |sum, leg| sum + leg.length) >= one.step.length * MOST
+    };
+    let is_beyond_jitter = |one: &Numbered| {
+        let length = one.step.own_length();
+        length - usual >= if length >= usual * SPIKE_FACTOR { MACHINE_JITTER } else { LONG_STEP_JITTER }
+    };
+    let mut listed: Vec<Numbered> = slowest.iter().filter(stands_out).filter(was_waited_for).copied().collect();
+    let worst = listed.first().filter(|_| lengths.count() >= LEAST_STEPS)?.step;
+    let long = listed.iter().filter(|one| is_beyond_jitter(one)).count();
+    let are_short = long == 0 || group.is_some() && long <= FEW / 2;
+    if !are_short {
+        listed.retain(is_beyond_jitter);
+    }
+    let (count, sum) = match group {
         // The slowest speak for the group, in whether the run waited for it.
-        Some(floor) if slow.len() > FEW / 2 => lengths.at_least(floor - floor.per(2)),
-        _ => (slow.len() as u64, slow.iter().fold(Span::ZERO, |sum, step| sum + step.length)),
+        Some(floor) if listed.len() > FEW / 2 => lengths.at_least(floor - floor.per(2)),
+        _ => (listed.len() as u64, listed.iter().fold(Span::ZERO, |sum, one| sum + one.step.own_length())),
     };
-    let lost = (sum - Span(usual.0.saturating_mul(many as i64))).min(figures.share(lane).critical);
-    let wall = context.totals.wall - WallTime::ZERO;
-    let severity = match lost {
-        _ if lost >= (wall - figures.startup).per(50) => Severity::Warning,
-        _ if worst.length.per(20) >= high && worst.length.per(3) >= JITTER => Severity::Note,
+    // A script that does its own work once for each round of calls does nothing unusual.
+    if count > (steps.instants() / RARE_SPIKES).max(1) && steps.instants() < lengths.count() {
+        return None;
+    }
+    listed.sort_by_key(|one| one.number);
+    let (mean, running) = (sum.per(count), context.wall() - figures.startup);
+    let lost = (sum - Span(usual.0.saturating_mul(count as i64))).min(figures.share(lane).critical);
+    let are_alike = || {
+        let alike = lengths.count_between(mean - mean * ALIKE_LENGTHS, mean + mean * ALIKE_LENGTHS);
+        alike >= ALIKE_SPIKES.max(count - count / 4) && mean > TIME_SLICE
+    };
+    let is_known = context.totals.master_clock || worst.cpu.is_some() || are_evenly_spaced(&listed) || are_alike();
+    // A step that waits for another process or thread also waits while that one stands in the run queue.
+    let waits_on_busy_machine = is_machine_busy
+        && worst.own_length() < BUSY_MACHINE_WAIT
+        && worst.idle().is_none_or(|idle| idle > worst.own_length() * MOST)
+        && !are_evenly_spaced(&listed);
+    let may_be_the_machine = waits_on_busy_machine || are_short && long == 0 && !is_known;
+    let matters = match long {
+        0 => lost >= running * SHORT_SPIKES_SHARE && lost >= SHORT_SPIKES_TOTAL,
+        _ => lost >= running * WARNING_SHARE,
+    };
+    let is_spike = worst.own_length() >= (high(worst.own_length()) * SPIKE_FACTOR).max(LONG_STEP_JITTER);
+    let severity = match matters {
+        true if !may_be_the_machine => Severity::Warning,
+        _ if matters || is_spike => Severity::Note,
         _ => return None,
     };
-    slow.sort_by_key(|step| step.record);
-    let (who, times) = (context.names.lane(lane), slow.iter().map(|step| step.time.to_string()).collect::<Vec<_>>());
-    let (title, which) = match many {
-        1 => (
-            format!("One step of {who} takes {}", worst.length),
-            format!("step at {} takes {}", worst.time, worst.length),
-        ),
-        _ if many > slow.len() as u64 => (
-            format!("{} of {who} take about {}", count(many, "step"), sum.per(many)),
-            format!("steps take about {} one time in {}", sum.per(many), (lengths.count() + many / 2) / many),
-        ),
-        _ => (
-            format!("{} of {who} take up to {}", count(many, "step"), worst.length),
-            format!("steps at {} take up to {}", list(&times), worst.length),
-        ),
-    };
-    let cause = format!(
-        "{who}'s {which}, against a median of {usual}. The run waited for that, and lost {lost} of its {wall}."
-    );
-    let finding = context.finding(FindingKind::SlowStep, severity, &[lane], worst.record, title, cause);
-    Some(finding.at(worst.time).counted(many).remedy(format!(
-        "Look at what {who} does at {} and not at other times: output, a new plan, collecting garbage.",
-        worst.time
-    )))
+    let one_in = (lengths.count() + count / 2) / count.max(1);
+    Some(SlowStep { worst, listed, count, mean, usual, one_in, lost, may_be_the_machine, severity })
+}
+
+impl Diagnosis for SlowStep {
+    fn facts(&self, _: &Context<'_>) -> Facts {
+        Facts::new(FindingKind::SlowStep, self.severity, self.worst.record)
+            .about([self.worst.lane])
+            .at(self.worst.time)
+            .counted(self.count)
+            .figure("longest_ns", self.worst.own_length())
+            .figure("mean_ns", self.mean)
+            .figure("median_step_ns", self.usual)
+            .figure("lost_ns", self.lost)
+            .figure_if("cpu_ns", self.worst.cpu)
+    }
 }

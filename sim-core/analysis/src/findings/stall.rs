@@ -5,11 +5,41 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use super::detector::{Before, Detector, Runs};
-use super::{Context, Ending, Finding, FindingKind, Severity};
-use crate::holding::{Awaiting, Block};
-use crate::totals::Seat;
-use clockscope_trace::words::list;
+use super::diagnosis::{Diagnosis, Facts};
+use super::{Context, EndRecord, Finding, FindingKind, Severity};
+use crate::lanes::{Block, LaneStatus};
 use clockscope_trace::{Kind, Kinds, Lane, Outcome, Pos, Record};
+
+/// The root of a chain of waits.
+pub(super) struct Stuck {
+    pub lane: Lane,
+    pub root: Root,
+    /// From the first that was found waiting, to the one that waits for the root.
+    pub victims: Vec<Lane>,
+    /// With no such chain, those who wait for the clock that it keeps.
+    pub kept_waiting: Vec<Lane>,
+    record: Pos,
+}
+
+pub(super) enum Root {
+    HungInStep,
+    HungOnAsk,
+    NotThere,
+    IdleOwner,
+    Idle,
+}
+
+/// Lanes that wait for each other, starting with whoever owes a message or an answer.
+pub(super) struct Circle {
+    pub lanes: Vec<Lane>,
+    record: Pos,
+}
+
+/// A lane ran the run into a cap.
+pub(super) struct CutOff {
+    pub lane: Lane,
+    pub end: EndRecord,
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Hangs(BTreeMap<Lane, Pos>);
@@ -31,7 +61,8 @@ impl Detector for Hangs {
     }
 
     fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
-        let holder = context.names.participants().find(|lane| context.totals[*lane].seat == Seat::Holding);
+        let holder =
+            context.names.participants().find(|lane| context.totals.states[*lane].status == LaneStatus::Stepping);
         let waits = Waits {
             context,
             hung: &self.0,
@@ -39,28 +70,21 @@ impl Detector for Hangs {
         };
         match (context.outcome(), context.end) {
             (Outcome::Stalled, _) => waits.roots(),
-            (Outcome::Limit, Some(end @ Ending { by: Some(lane), .. })) if self.0.is_empty() => {
-                let title = format!("{} never lets the run go on", context.names.lane(lane));
-                let text = format!("The run was cut off because {}.", context.names.word(end.reason));
-                let finding = context.finding(FindingKind::Stall, Severity::Error, &[lane], end.record, title, text);
-                vec![finding.at(end.time).remedy("If that is a loop, give it some time to pass.")]
+            (Outcome::Limit, Some(end @ EndRecord { by: Some(lane), .. })) if self.0.is_empty() => {
+                vec![context.conclude(&CutOff { lane, end })]
             }
-            _ => self.0.keys().map(|lane| waits.finding(&[*lane], None)).collect(),
+            _ => self.0.keys().map(|lane| waits.stuck(*lane, &[])).collect(),
         }
     }
 }
 
 impl Waits<'_> {
-    fn name(&self, lane: Lane) -> &str {
-        self.context.names.lane(lane)
-    }
-
     fn blocked_on(&self, lane: Lane) -> Option<&Block> {
-        self.context.holding.lanes[lane.index()].first_block().filter(|_| !self.hung.contains_key(&lane))
+        self.context.totals.states[lane].first_block().filter(|_| !self.hung.contains_key(&lane))
     }
 
     fn waits_for_clock(&self, lane: Lane) -> bool {
-        matches!(self.context.totals[lane].seat, Seat::Asked { time, change } if time.is_some() || change)
+        matches!(self.context.totals.states[lane].status, LaneStatus::Asked { time, change } if time.is_some() || change)
     }
 
     /// `from` is whoever waits for `lane`; if that one holds the clock, the circle closes on it.
@@ -91,8 +115,8 @@ impl Waits<'_> {
                 path.push(lane);
             }
             match next.map(|again| path.iter().position(|lane| *lane == again)) {
-                None => found.push(self.finding(&path, None)),
-                Some(Some(circle)) => found.push(self.finding(&path, Some(circle))),
+                None => found.extend(path.split_last().map(|(root, victims)| self.stuck(*root, victims))),
+                Some(Some(circle)) => found.push(self.circle(&path[circle..])),
                 // It leads to a root that is already known.
                 Some(None) => {}
             }
@@ -102,103 +126,54 @@ impl Waits<'_> {
         found
     }
 
-    /// What one participant is waiting for, as a clause.
-    fn link(&self, lane: Lane) -> String {
-        let (who, names) = (self.name(lane), self.context.names);
-        match (self.blocked_on(lane), self.context.totals[lane].seat) {
-            (Some(block), _) => {
-                let what = match block.awaiting {
-                    Awaiting::Sync => "a sync with".to_owned(),
-                    Awaiting::Answer(phase) => format!("the answer for {} from", names.word(phase)),
-                    Awaiting::Message(message) => format!("{} from", names.word(message)),
-                };
-                format!("{who} holds the clock, blocked on {what} {}", self.name(block.peer))
-            }
-            (None, Seat::Asked { time: Some(time), .. }) => format!("{who} waits for the clock to reach {time}"),
-            (None, _) => format!("{who} waits for the clock to move"),
-        }
+    fn circle(&self, lanes: &[Lane]) -> Finding {
+        let mut lanes = lanes.to_vec();
+        let owes = lanes.iter().position(|lane| self.blocked_on(*lane).is_none()).unwrap_or(1 % lanes.len());
+        lanes.rotate_left(owes);
+        let (debtor, creditor) = (lanes[0], lanes[lanes.len() - 1]);
+        let record = self.blocked_on(creditor).map_or(self.context.totals.states[debtor].since, |block| block.record);
+        self.context.conclude(&Circle { lanes, record })
     }
 
-    /// `path` runs from a victim to the root, or into a circle that starts at index `circle`.
-    fn finding(&self, path: &[Lane], circle: Option<usize>) -> Finding {
-        let at = self.context.totals.sim;
-        let finding = |who: &[Lane], record, title, text| {
-            self.context.finding(FindingKind::Stall, Severity::Error, who, record, title, text).at(at)
+    fn stuck(&self, lane: Lane, victims: &[Lane]) -> Finding {
+        let (context, state) = (self.context, &self.context.totals.states[lane]);
+        let root = match (self.hung.get(&lane), state.status) {
+            (Some(_), LaneStatus::Stepping) => Root::HungInStep,
+            (Some(_), _) => Root::HungOnAsk,
+            (None, LaneStatus::Left | LaneStatus::Absent) => Root::NotThere,
+            (None, _) if context.holding.owner == Some(lane) && !self.waits_for_clock(lane) => Root::IdleOwner,
+            (None, _) => Root::Idle,
         };
-        let links = |lanes: &[Lane]| lanes.iter().map(|lane| self.link(*lane)).collect::<Vec<_>>().join("; ");
-        if let Some(start) = circle {
-            let mut circle = path[start..].to_vec();
-            let owes = circle.iter().position(|lane| self.blocked_on(*lane).is_none()).unwrap_or(1 % circle.len());
-            circle.rotate_left(owes);
-            let (debtor, creditor) = (circle[0], circle[circle.len() - 1]);
-            let record = self.blocked_on(creditor).map_or(self.context.totals[debtor].seated.0, |block| block.record);
-            let text = format!("At {at} they wait in a circle: {}.", links(&circle));
-            let remedy =
-                format!("Make sure that {} sends before it waits, or give the Await a timeout.", self.name(debtor));
-            return finding(
-                &circle,
-                record,
-                format!("{} never sends what {} waits for", self.name(debtor), self.name(creditor)),
-                text,
-            )
-            .remedy(remedy);
+        let mut kept_waiting = Vec::new();
+        if victims.is_empty() && self.keeper == Some(lane) {
+            kept_waiting
+                .extend(context.names.participants().filter(|other| *other != lane && self.waits_for_clock(*other)));
         }
-        let Some((&root, victims)) = path.split_last() else {
-            return finding(&[], 0, "The run stalls".to_owned(), String::new());
-        };
-        let (who, totals) = (self.name(root), &self.context.totals[root]);
-        let (title, cause, remedy) = match (self.hung.get(&root), totals.seat) {
-            (Some(_), Seat::Holding) => (
-                format!("{who} hangs at {}", totals.now),
-                match self.context.holding.owner.filter(|owner| *owner != root) {
-                    Some(owner) => format!(
-                        "{who} was granted {} and never asked again; {} went on without it",
-                        totals.now,
-                        self.name(owner)
-                    ),
-                    None => format!(
-                        "{who} was granted {} and never asked again, so it holds the clock for good",
-                        totals.now
-                    ),
-                },
-                format!("Look at what {who} does at that time; if it has finished, it must leave, not fall silent"),
-            ),
-            (Some(_), _) => (
-                format!("{who} never answers"),
-                format!("{who} has had an ask since {at} and has not answered"),
-                format!("Make {who} answer or reject every ask"),
-            ),
-            (None, Seat::Left | Seat::Absent) => (
-                format!("{who} is not there"),
-                format!("{who} is not in the run, so what it owes will never come"),
-                format!("Have {who} send it before it goes, or give the Await a timeout"),
-            ),
-            (None, _) if self.context.holding.owner == Some(root) && !self.waits_for_clock(root) => (
-                format!("{who} owns the clock and is idle"),
-                format!("{who} owns the clock, but at {at} has nothing scheduled, so it asks for no time"),
-                format!("Give {who} a step of its own that waits for no one, or use the fast clock"),
-            ),
-            (None, _) => (
-                format!("{who} never sends what is awaited"),
-                format!("{who} has nothing more to do at {at}, so what it owes will never come"),
-                format!("Have {who} send it, or give the Await a timeout"),
-            ),
-        };
-        let effect = match victims {
-            [] if self.keeper == Some(root) => self.kept_waiting(root),
-            [] => String::new(),
-            _ => format!(" Meanwhile {}.", links(victims)),
-        };
-        let record = self.hung.get(&root).copied().unwrap_or(totals.seated.0);
-        let blamed: Vec<Lane> = path.iter().rev().copied().collect();
-        finding(&blamed, record, title, format!("{cause}.{effect}"))
-            .at(if totals.is_hung { totals.now } else { at })
-            .remedy(remedy + ".")
+        let record = self.hung.get(&lane).copied().unwrap_or(state.since);
+        context.conclude(&Stuck { lane, root, victims: victims.to_vec(), kept_waiting, record })
     }
+}
 
-    fn kept_waiting(&self, keeper: Lane) -> String {
-        let others = self.context.names.participants().filter(|lane| *lane != keeper && self.waits_for_clock(*lane));
-        let waiting: Vec<&str> = others.map(|lane| self.name(lane)).collect();
-        if waiting.is_empty() { String::new() } else { format!(" It keeps {} waiting.", list(&waiting)) }
+impl Diagnosis for Stuck {
+    fn facts(&self, context: &Context<'_>) -> Facts {
+        let totals = &context.totals[self.lane];
+        Facts::new(FindingKind::Stall, Severity::Error, self.record)
+            .about(std::iter::once(self.lane).chain(self.victims.iter().rev().copied()))
+            .at(if totals.is_hung { totals.now } else { context.totals.sim })
+            .figure("kept_waiting", (self.victims.len() + self.kept_waiting.len()) as u64)
+    }
+}
+
+impl Diagnosis for Circle {
+    fn facts(&self, context: &Context<'_>) -> Facts {
+        Facts::new(FindingKind::Stall, Severity::Error, self.record)
+            .about(self.lanes.iter().copied())
+            .at(context.totals.sim)
+    }
+}
+
+impl Diagnosis for CutOff {
+    fn facts(&self, _: &Context<'_>) -> Facts {
+        Facts::new(FindingKind::Stall, Severity::Error, self.end.record).about([self.lane]).at(self.end.time)
     }
 }

@@ -1,10 +1,10 @@
 //! Events whose stamps are not the clock's time, as a bag's messages are: how old they are, and whether that grows.
 
 use clockscope_trace::time::{SimTime, Span};
-use clockscope_trace::words::count;
 use clockscope_trace::{Flags, Kind, Kinds, Lane, Pos, Record, RecordView, Traits};
 
 use super::detector::{Before, Detector, Runs};
+use super::diagnosis::{Diagnosis, Facts};
 use super::{Context, Finding, FindingKind, Severity, any_of};
 use crate::Histogram;
 
@@ -75,7 +75,8 @@ impl Detector for Stamps {
         if !self.are_told(context) || any_of(earlier, &[FindingKind::ClockJump]) {
             return Vec::new();
         }
-        (0..).map(Lane).zip(&self.0).filter_map(|(lane, ages)| finding(context, lane, ages)).collect()
+        let found = (0..).map(Lane).zip(&self.0).filter_map(|(lane, ages)| diagnose(context, lane, ages));
+        found.map(|drift| context.conclude(&drift)).collect()
     }
 }
 
@@ -91,24 +92,30 @@ impl Stamps {
     }
 }
 
-fn finding(context: &Context<'_>, lane: Lane, ages: &Ages) -> Option<Finding> {
+pub(super) struct StampsDrift {
+    pub lane: Lane,
+    pub messages: u64,
+    /// By how much their age has grown.
+    pub change: Span,
+    pub apart: Span,
+    at: SimTime,
+    record: Pos,
+}
+
+fn diagnose(context: &Context<'_>, lane: Lane, ages: &Ages) -> Option<StampsDrift> {
     // Two rates beat against each other by up to a step of either.
     let interval = (ages.last_time - ages.first_time).per(ages.all.count());
     let change = ages.trend(interval + context.clocks().usual_stride(Lane::CLOCK))?;
-    let (who, apart) = (context.names.lane(lane), Span(ages.last_age.0.saturating_abs()));
-    let (verb, side, remedy) = if change > Span::ZERO {
-        ("falls", "behind", "Look for a queue that backs up before it, or a clock of its own that runs slow.")
-    } else {
-        ("runs", "ahead of", "Have it take its stamps from the simulated clock, not from a count or the machine's.")
-    };
-    let cause = format!(
-        "Over {}, the stamps of {who} move steadily {side} the clock, by {} in all.",
-        count(ages.all.count(), "message"),
-        Span(change.0.saturating_abs())
-    );
-    let title = format!("{who} {verb} {apart} {side} the clock");
-    let mut finding =
-        context.finding(FindingKind::ClocksDiverge, Severity::Warning, &[lane], ages.last_record, title, cause);
-    finding.apart_ns = Some(apart.0);
-    Some(finding.at(ages.last_time).remedy(remedy))
+    let apart = Span(ages.last_age.0.saturating_abs());
+    Some(StampsDrift { lane, messages: ages.all.count(), change, apart, at: ages.last_time, record: ages.last_record })
+}
+
+impl Diagnosis for StampsDrift {
+    fn facts(&self, _: &Context<'_>) -> Facts {
+        Facts::new(FindingKind::ClocksDiverge, Severity::Warning, self.record)
+            .about([self.lane])
+            .at(self.at)
+            .figure("apart_ns", self.apart)
+            .figure("age_change_ns", self.change)
+    }
 }

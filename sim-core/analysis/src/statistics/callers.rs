@@ -102,6 +102,9 @@ impl Callers {
                 caller.stop(place);
                 caller.open_calls += 1;
             }
+            RecordView::Hold { caller: Some(lane), .. } if let Some(caller) = &mut self.0[lane.index()] => {
+                caller.stop(place)
+            }
             RecordView::Return { caller: Some(lane), .. } if let Some(caller) = &mut self.0[lane.index()] => {
                 caller.open_calls = caller.open_calls.saturating_sub(1);
                 caller.start(place);

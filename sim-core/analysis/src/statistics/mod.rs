@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 use self::callers::Callers;
 pub use self::callers::{Caller, OwnWork};
 pub use self::series::{Block, Sample, Scope, Series};
-use crate::{Histogram, StepFold, StepSort};
+use crate::lanes::LaneStates;
+use crate::{Histogram, StepSort};
 use clockscope_trace::time::{SimTime, Span, Speed};
 use clockscope_trace::{Flags, Kind, Lane, Place, Pos, Record, RecordView, Recording, Traits, Word};
 
@@ -110,7 +111,7 @@ pub struct Statistics {
 /// What the one pass remembers.
 #[derive(Default)]
 struct Pass {
-    steps: StepFold,
+    steps: LaneStates,
     /// By lane: the time that it last stated.
     nows: Vec<SimTime>,
     /// By lane: its last grant or call, which saves looking that up.
@@ -154,6 +155,7 @@ impl Statistics {
             nows: vec![SimTime::ZERO; lanes],
             granted: vec![Place::default(); lanes],
             last_called: vec![None; lanes],
+            steps: LaneStates::with_lanes(lanes),
             pace,
             ..Pass::default()
         };
@@ -163,7 +165,7 @@ impl Statistics {
             }
             if let Some(step) = pass.steps.fold(pos, &record)
                 && traits.contains(Traits::WALL)
-                && step.sort != StepSort::Initializing
+                && !matches!(step.sort, StepSort::Initializing | StepSort::Closing)
             {
                 let granted = pass.granted[step.lane.index()];
                 let began = if granted.pos == step.record { granted } else { recording.place(step.record) };
@@ -198,6 +200,8 @@ impl Statistics {
         }
         match record.view() {
             RecordView::Pace { speed } => (pass.pace, pass.anchor) = (speed, None),
+            // A pause is no one's lag.
+            RecordView::Hold { is_for_real_clock: false, .. } => pass.anchor = None,
             RecordView::Grant { time, .. } => pass.nows[lane.index()] = time,
             RecordView::Call { .. } => pass.nows[lane.index()] = place.sim,
             RecordView::Return { caller, reached, .. } => {

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::{Lane, RecordView, Recording, Word};
 
-use crate::{Histogram, Step, StepFold, StepSort};
+use crate::lanes::LaneStates;
+use crate::{Histogram, Step, StepSort};
 
 /// So many unusually slow steps are written out one by one.
 const SPIKES: usize = 4;
@@ -88,9 +89,9 @@ pub(super) struct Habits {
 impl Habits {
     pub fn of(recording: &Recording) -> Self {
         let mut habits = Self { lanes: vec![Habit::default(); recording.names.lane_count()], instants: 0 };
-        let (mut steps, mut furthest) = (StepFold::default(), SimTime::ZERO);
+        let (mut steps, mut furthest) = (LaneStates::with_lanes(recording.names.lane_count()), SimTime::ZERO);
         for (pos, record) in recording.iter().enumerate() {
-            steps.fold(pos, &record).inspect(|step| habits.add(step));
+            steps.fold(pos, &record).filter(|step| step.sort != StepSort::Closing).inspect(|step| habits.add(step));
             let habit = &mut habits.lanes[record.lane.index()];
             match record.view() {
                 RecordView::Grant { .. } | RecordView::Call { .. } => habit.has_steps = true,

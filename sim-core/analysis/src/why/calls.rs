@@ -10,14 +10,17 @@ impl Subject<'_> {
         let who = self.who;
         let caller = if self.record.peer.participant().is_some() { self.peer } else { "Its caller" };
         let title = match self.record.view() {
-            RecordView::Return { reached, .. } => format!("{who} returns, at {reached}"),
+            RecordView::Return { reached, .. } => format!("{who} returns, at {}", self.time(Span(reached.0))),
             _ => format!("{caller} calls {who}"),
         };
         let Some((called, call)) = self.opener(Kind::Call) else {
             return (title, "The trace does not have the call.".to_owned());
         };
         let RecordView::Call { to_reach, .. } = call.view() else { return self.plain() };
-        let mut text = format!("{who} was to go from {} to {to_reach}.", call.sim);
+        let mut text = match self.has(Traits::COUNTS_STEPS) {
+            true => format!("This is {who}'s {}.", self.time(Span(to_reach.0))),
+            false => format!("{who} was to go from {} to {to_reach}.", call.sim),
+        };
         match self.effect(call.lane, called, Kind::Return) {
             Some((returned, back)) => {
                 if self.has(Traits::WALL) {

@@ -48,7 +48,7 @@ impl Subject<'_> {
             .map(|pos| (pos, self.trace.get(pos)))
             .find(|(_, record)| matches!(record.kind, Kind::Request | Kind::Leave));
         if let Some((pos, last)) = last_to_ask.filter(|_| self.owner().is_none()) {
-            let verb = if last.kind == Kind::Leave { "left" } else { "asked" };
+            let verb = if last.kind == Kind::Leave { "left the run" } else { "asked" };
             let waited = last.wall - self.trace.get(previous).wall;
             let after =
                 if self.has(Traits::WALL) { format!(", {waited} of wall time into the step") } else { String::new() };

@@ -5,8 +5,8 @@ mod clock;
 mod events;
 mod phases;
 
-use super::describe;
-use clockscope_trace::time::Span;
+use super::{describe, simulated_time};
+use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::{Flags, Kind, Lane, Pos, Record, Trace, Traits, Word, outcome_of};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -86,6 +86,10 @@ impl<'a> Subject<'a> {
         self.trace.names.lane(lane)
     }
 
+    fn time(&self, since_start: Span) -> String {
+        simulated_time(SimTime(since_start.0), self.has(Traits::COUNTS_STEPS))
+    }
+
     fn has(&self, traits: Traits) -> bool {
         self.trace.traits().contains(traits)
     }
@@ -112,7 +116,14 @@ impl<'a> Subject<'a> {
             Kind::Start => {
                 ("The run begins".to_owned(), "Step forward, or click any mark, to see why it happened.".to_owned())
             }
-            Kind::Setting => ("A setting".to_owned(), format!("From {at} on: {what}.")),
+            Kind::Setting => {
+                let title = if record.is(Flags::INITIAL) {
+                    format!("The run begins with {what}")
+                } else {
+                    format!("Changed at {at}: {what}")
+                };
+                (title, format!("From {at} on, the run has this setting: {what}."))
+            }
             Kind::Slip => (
                 format!("The real clock slips {span}"),
                 format!(
@@ -143,7 +154,19 @@ impl<'a> Subject<'a> {
                 let whose = if record.lane == Lane::CLOCK { "the run" } else { who };
                 (format!("Pacing for {whose}"), format!("From {at} on, {whose} is meant to keep to {what}."))
             }
-            Kind::Hold => (format!("{who} is held"), format!("Clockscope held {who} {what}.")),
+            Kind::Hold if record.is(Flags::REAL) => (
+                format!("{who} waits for the real clock"),
+                format!(
+                    "{who} was ready for its step at {} before that was due in real time, so Clockscope held it back.",
+                    self.time(span)
+                ),
+            ),
+            Kind::Hold => (
+                format!("{who} is held at {}", self.time(span)),
+                format!(
+                    "Clockscope kept {who} from beginning this step: for a pause, a breakpoint or strict timing. That time is no one's work."
+                ),
+            ),
             Kind::Cpu | Kind::Preempted => (format!("{who}'s step"), format!("This step of {who} spent {what}.")),
             Kind::Stack => (
                 format!("Where {who} was"),
@@ -159,10 +182,13 @@ impl<'a> Subject<'a> {
                 };
                 (format!("{who} died"), format!("{who} went at {at} without leaving{how}."))
             }
-            Kind::Leave if self.record.note != Word::NONE => {
-                (format!("{who} leaves"), format!("{who} left at {at}: {}.", self.trace.names.word(self.record.note)))
+            Kind::Leave if self.record.note != Word::NONE => (
+                format!("{who} leaves"),
+                format!("{who} left the run at {at}: {}.", self.trace.names.word(self.record.note)),
+            ),
+            Kind::Leave => {
+                (format!("{who} leaves"), format!("{who} left the run at {at}. The clock no longer waits for it."))
             }
-            Kind::Leave => (format!("{who} leaves"), format!("{who} left at {at}. The clock no longer waits for it.")),
             Kind::Hang => (
                 format!("{who} hangs"),
                 format!("{who} fell silent at {at}, and never asks or answers again. Whoever needs it waits for ever."),

@@ -223,7 +223,7 @@ impl Text {
     pub fn notices(&self) -> Vec<String> {
         let mut notices = self.format.as_ref().map(|(_, importer)| importer.notices()).unwrap_or_default();
         if let Some(line) = self.cut_off_in {
-            notices.push(format!("The log is cut off in the middle of line {}, which was left out.", grouped(line)));
+            notices.push(format!("{} {}, which was left out.", clockscope_trace::Origin::CUT_OFF, grouped(line)));
         }
         if self.unread.count > 0 {
             let verb = if self.unread.count == 1 { "was" } else { "were" };

@@ -117,6 +117,8 @@ fn meaning(share: &Share, name: &str) -> String {
             format!("For {time} no one's work held it up: brokers, links and the operating system did.")
         }
         (Part::Pacing, _) => format!("For {time} the run was ahead, and waited for the real clock."),
-        (Part::Startup, _) => format!("It took {time} until everyone had joined."),
+        (Part::Startup, _) => format!("{time} went by before the first step, or after the last."),
+        (Part::Unexplained, _) => format!("For {time} the run waited for something that the records do not show."),
+        (Part::Held, _) => format!("For {time} the run was held: paused, at a breakpoint or by strict timing."),
     }
 }

@@ -47,7 +47,7 @@ struct ThreadNodes {
 }
 
 #[derive(Clone)]
-pub(super) struct Causes {
+pub(super) struct ObservedGraph {
     graph: Graph,
     threads: Vec<Thread>,
     advance: Id,
@@ -64,7 +64,7 @@ pub(super) struct Causes {
     mailboxes: FxHashMap<(Lane, Lane, Word), VecDeque<Id>>,
 }
 
-impl Default for Causes {
+impl Default for ObservedGraph {
     fn default() -> Self {
         Self {
             graph: Graph::starting(WallTime::ZERO),
@@ -81,7 +81,7 @@ impl Default for Causes {
     }
 }
 
-impl Causes {
+impl ObservedGraph {
     pub fn learn(&mut self, names: &Names) {
         self.threads.resize_with(names.lane_count(), Thread::default);
     }

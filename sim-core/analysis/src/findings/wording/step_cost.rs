@@ -4,7 +4,8 @@ use clockscope_trace::Lane;
 use clockscope_trace::time::Span;
 use clockscope_trace::words::count;
 
-use super::Context;
+use crate::findings::Context;
+use crate::thresholds::MOST;
 
 pub(super) struct StepCost {
     /// A clause.
@@ -14,7 +15,7 @@ pub(super) struct StepCost {
 }
 
 pub(super) fn growing_cost(context: &Context<'_>, lane: Lane) -> Option<StepCost> {
-    let ([early, late], who) = (context.totals[lane].steps.growth()?, context.names.lane(lane));
+    let ([early, late], who) = (context.totals[lane].steps.growth()?, context.set_name(lane));
     Some(StepCost {
         cause: format!("its steps keep growing, from {early} early on to {late} later in the run"),
         remedy: format!("Bounding what {who} builds up as it goes, such as a history or a queue,"),
@@ -26,10 +27,16 @@ pub(super) fn step_cost(context: &Context<'_>, lane: Lane, spike_matters: bool) 
     let (who, totals, holding) =
         (context.names.lane(lane), &context.totals[lane], &context.holding.lanes[lane.index()]);
     let (steps, link) = (&totals.steps, totals.steps.round_trip());
-    let step = if steps.count() == 0 { context.totals.busy(lane) } else { steps.typical() };
-    let (cause, remedy) = if holding.through_others.percent_of(holding.blamed) > 50 {
+    // Its last step went on into closing down, which is not what it takes a step.
+    let closes_down = totals.grants > 0 && context.share(lane).closing > Span::ZERO;
+    let step = match steps.count() {
+        0 => context.totals.busy(lane),
+        _ if closes_down => steps.mean_of_rest(),
+        _ => steps.typical(),
+    };
+    let (cause, remedy) = if holding.through_others > holding.blamed * MOST {
         let blocked = format!("others were blocked on it for {}", holding.through_others);
-        if link.percent_of(holding.through_others.per(holding.waited_for)) > 50 {
+        if link > holding.through_others.per(holding.waited_for) * MOST {
             (
                 format!("{blocked}, mostly for its link, which takes {link} there and back"),
                 format!("A shorter link to {who}"),
@@ -37,15 +44,15 @@ pub(super) fn step_cost(context: &Context<'_>, lane: Lane, spike_matters: bool) 
         } else {
             (blocked, format!("Quicker answers from {who}, or fewer waits for them,"))
         }
-    } else if steps.initializing() > context.share(lane).critical.per(2).max(Span::ZERO) && steps.initializing() > step
-    {
+    } else if steps.initializing() > context.share(lane).critical * MOST && steps.initializing() > step {
         (format!("it takes {} to initialize", steps.initializing()), format!("Making {who} initialize more quickly"))
-    } else if steps.has_spike() && (spike_matters || steps.longest.length.percent_of(steps.total) > 50) {
+    } else if steps.has_spike() && !closes_down && (spike_matters || steps.longest.length > steps.total * MOST) {
         let longest = steps.longest;
         (
             format!(
-                "its step at {} takes {}, and the others about {}",
-                longest.time,
+                "its {}{} takes {}, and the others about {}",
+                if context.counts_steps() { "" } else { "step at " },
+                context.time(longest.time),
                 longest.length,
                 steps.mean_of_rest()
             ),
@@ -53,7 +60,7 @@ pub(super) fn step_cost(context: &Context<'_>, lane: Lane, spike_matters: bool) 
         )
     } else if let Some(StepCost { cause, remedy }) = growing_cost(context, lane) {
         (cause, remedy)
-    } else if link.percent_of(step) > 50 {
+    } else if link > step * MOST {
         let step = step.max(link);
         (
             format!("of its {step} a step, {link} is its link and {} its work", step - link),
@@ -66,4 +73,22 @@ pub(super) fn step_cost(context: &Context<'_>, lane: Lane, spike_matters: bool) 
         )
     };
     StepCost { cause, remedy }
+}
+
+/// Like [`step_cost`], for all the instances of a lane together.
+pub(super) fn set_cost(context: &Context<'_>, first: Lane, spike_matters: bool) -> StepCost {
+    let (who, lanes) = (context.set_name(first), context.instances().lanes_of(first));
+    if lanes.len() == 1 {
+        return step_cost(context, first, spike_matters);
+    }
+    let steps = context.set_lengths(first).count();
+    let step = lanes.iter().fold(Span::ZERO, |sum, lane| sum + context.work(*lane)).per(steps);
+    StepCost {
+        cause: format!(
+            "its {} take {step} a step, over {}",
+            count(lanes.len() as u64, "instance"),
+            count(steps, "step")
+        ),
+        remedy: format!("Making {who} quicker, or its instances or their steps fewer,"),
+    }
 }

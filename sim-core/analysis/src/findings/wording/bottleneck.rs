@@ -1,0 +1,169 @@
+use clockscope_trace::Lane;
+use clockscope_trace::time::Span;
+use clockscope_trace::words::list;
+
+use super::overhead::overhead_words;
+use super::step_cost::set_cost;
+use super::{Wording, Words};
+use crate::Evidence;
+use crate::findings::Context;
+use crate::findings::bottleneck::{Bottleneck, Culprits};
+use crate::thresholds::MOST;
+use crate::thresholds::bottleneck::{NOTABLY_PREEMPTED, OFF_PATH_FACTOR};
+
+impl Wording for Bottleneck {
+    fn words(&self, context: &Context<'_>) -> Words {
+        let of_work = self.culprits.as_ref().map(|culprits| work_words(context, culprits).and(self.movement(context)));
+        let of_overhead = self.overhead.as_ref().map(|(overhead, length)| overhead_words(context, overhead, *length));
+        let words = match (of_overhead, of_work) {
+            (Some(mut both), Some(work)) => {
+                both.title += &format!("; of the rest, {}", work.title);
+                both.remedies.extend(work.remedies);
+                both.and(work.cause)
+            }
+            (overhead, work) => overhead.or(work).unwrap_or_else(|| Words::new("", "")),
+        };
+        words.and(found_wait(context)).and(other_reading(context)).and(basis(context))
+    }
+}
+
+impl Bottleneck {
+    fn movement(&self, context: &Context<'_>) -> Option<String> {
+        let spells = self.intervals.iter().map(|one| {
+            format!("{} from {} to {}", context.set_name(one.lane), context.time(one.from), context.time(one.to))
+        });
+        let spells: Vec<String> = spells.collect();
+        (!spells.is_empty()).then(|| format!("The bottleneck moves: {}.", spells.join(", then ")))
+    }
+}
+
+fn work_words(context: &Context<'_>, culprits: &Culprits) -> Words {
+    let names = list(&culprits.lanes().iter().map(|lane| context.set_name(*lane)).collect::<Vec<_>>());
+    let most_alone = |lanes: &[Lane]| {
+        context.with_percent(lanes.iter().map(|lane| context.set_gain(*lane)).max().unwrap_or_default())
+    };
+    let tie = format!("{names} tie as the bottleneck");
+    match culprits {
+        Culprits::One(lane) => one_words(context, *lane),
+        Culprits::InTurn(lanes) => {
+            let critical = lanes.iter().fold(Span::ZERO, |sum, lane| sum + context.set_critical(*lane));
+            let cause = format!(
+                "The run waited on them in turn for {}, about equally. Halving the work of one would save up to {}.",
+                context.with_percent(critical),
+                most_alone(lanes)
+            );
+            Words::new(tie, cause)
+                .and(processor(context, lanes))
+                .remedy("Speed up whichever is easiest, or let them work at the same time.")
+        }
+        Culprits::Together(lanes, gain) => {
+            let cause = format!(
+                "Halving the work of one alone would save at most {}, but of all of them together, {}.",
+                most_alone(lanes),
+                context.with_percent(*gain)
+            );
+            Words::new(tie, cause).and(processor(context, lanes)).remedy("Speed them up together.")
+        }
+        Culprits::NoOne => {
+            let lanes: Vec<Lane> = context.instances().firsts().collect();
+            let cause = if lanes.iter().any(|lane| context.share(*lane).set_gain.is_partial) {
+                "Too many share the critical path for each one's gain to be worked out.".to_owned()
+            } else {
+                let most = most_alone(&lanes);
+                format!("Halving the work of any one would save at most {most}, and no few together save a tenth.")
+            };
+            Words::new("No one participant is the bottleneck", cause)
+                .remedy("Speed up what they have in common, or take fewer steps.")
+        }
+    }
+}
+
+fn one_words(context: &Context<'_>, first: Lane) -> Words {
+    let (who, lanes) = (context.set_name(first), context.instances().lanes_of(first));
+    let (critical, cost) = (context.set_critical(first), set_cost(context, first, false));
+    let work = lanes.iter().fold(Span::ZERO, |sum, lane| sum + context.work(*lane));
+    let partly = if work > critical * OFF_PATH_FACTOR { ", not all of which holds the run up" } else { "" };
+    let cause = format!(
+        "The run waited on {who} for {critical} of its {} ({}%): {}{partly}. Halving {} work would save {}.",
+        context.wall(),
+        critical.percent_of(context.wall()),
+        cost.cause,
+        if lanes.len() > 1 { "their" } else { "its" },
+        context.with_percent(context.set_gain(first))
+    );
+    let gain = |lane: Lane| context.share(lane).gain.saved;
+    let heaviest = lanes.iter().copied().max_by_key(|lane| gain(*lane));
+    let heaviest =
+        heaviest.filter(|lane| lanes.len() > 1 && gain(*lane) > context.set_gain(first) * OFF_PATH_FACTOR * MOST);
+    let one_of_them = heaviest.map(|lane| {
+        let name = if context.name(lane) == who { format!("{who} #1") } else { context.name(lane).to_owned() };
+        format!("Halving that of {name} alone would save {}.", context.with_percent(gain(lane)))
+    });
+    Words::new(format!("{who} is the bottleneck"), cause)
+        .and(one_of_them)
+        .and(processor(context, &[first]))
+        .remedy(format!("{} would save the most.", cost.remedy))
+}
+
+/// Says so where the steps of these sets were mostly not computing.
+fn processor(context: &Context<'_>, firsts: &[Lane]) -> Option<String> {
+    let lanes = firsts.iter().flat_map(|first| context.instances().lanes_of(*first));
+    let (mut work, mut idle, mut preempted) = (Span::ZERO, Span::ZERO, Span::ZERO);
+    for lane in lanes {
+        let time = context.totals[*lane].steps.processor().unwrap_or_default();
+        work += context.work(*lane);
+        idle += (time.idle - context.share(*lane).slept).max(Span::ZERO);
+        preempted += time.preempted;
+    }
+    if idle > work * MOST {
+        Some(format!(
+            "For {}% of those steps the program was idle: asleep, or waiting on a file, a pipe or a process that has no lane.",
+            idle.percent_of(work).min(100)
+        ))
+    } else {
+        (preempted > work * NOTABLY_PREEMPTED).then(|| {
+            let percent = preempted.percent_of(work).min(100);
+            format!("For {percent}% of those steps the program was ready to run, and the machine ran something else.")
+        })
+    }
+}
+
+/// The waits that no one stated and the plain order did not show.
+fn found_wait(context: &Context<'_>) -> Option<String> {
+    let clauses = context.figures?.found_waits.iter().map(|((lane, on), need)| {
+        let (who, other) = (context.name(*lane), context.name(*on));
+        match need.evidence {
+            Evidence::Timing => format!("{who}'s waits end with {other}'s steps"),
+            _ => format!("{who} runs at most {} ahead of {other}", context.simulated(need.lookahead)),
+        }
+    });
+    let clauses: Vec<String> = clauses.collect();
+    (!clauses.is_empty()).then(|| format!("By the records, {}.", list(&clauses)))
+}
+
+/// Where a lane's steps come at real time, the records may not tell a sleep from work.
+fn other_reading(context: &Context<'_>) -> Option<String> {
+    let paced = &context.figures?.paced;
+    if let Some(sleeper) = paced.sleeper.filter(|sleeper| sleeper.may_be_busy) {
+        let (who, slept) = (context.name(sleeper.lane), context.share(sleeper.lane).slept);
+        return Some(format!(
+            "That is so if {who} sleeps for the {slept} that it takes. If it is busy instead, and at real time by chance, then {who} is the bottleneck."
+        ));
+    }
+    let who = context.name(paced.may_sleep?);
+    Some(format!(
+        "That is so if {who} is busy. It also runs at about real time: if it sleeps to keep to that, the real clock sets the pace, and --speed 1 says so."
+    ))
+}
+
+fn basis(context: &Context<'_>) -> Option<String> {
+    let figures = context.figures?;
+    let most_work = context.instances().firsts().map(|lane| context.set_critical(lane)).max()?;
+    if figures.paced.is_inferred && figures.pacing > most_work {
+        Some("(The pacing is inferred from the log's timing.)".to_owned())
+    } else if figures.is_inferred() && context.names.participants().len() > 1 {
+        Some("(Inferred: the log shows who was at work, not who waited for whom.)".to_owned())
+    } else {
+        None
+    }
+}

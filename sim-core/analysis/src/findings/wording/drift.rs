@@ -1,0 +1,53 @@
+use clockscope_trace::words::{list, times};
+
+use super::{STRICT_FOR_ALL, Wording, Words};
+use crate::findings::Context;
+use crate::findings::drift::{Drifting, Spread};
+
+impl Wording for Drifting<'_> {
+    fn words(&self, context: &Context<'_>) -> Words {
+        let (who, drifter) = (context.name(self.lane), self.drifter);
+        let described = self.causes.iter().map(|(peer, phase, count)| {
+            let waiting = peer.participant().map(|peer| format!(" for {}", context.name(peer))).unwrap_or_default();
+            format!("{} {}{waiting}", context.names.word(*phase), times(*count))
+        });
+        let extended = format!("{who} extended {}", list(&described.collect::<Vec<_>>()));
+        let (total, latest) = (drifter.total, drifter.longest_chain.late);
+        let (title, cause) = match self.spread {
+            Spread::Unknown => {
+                (format!("{who} drifts {total}"), format!("{extended}, adding {total} of simulated time."))
+            }
+            Spread::BuildsUp => (
+                format!("{who} drifts {latest}"),
+                format!(
+                    "{extended}, adding {total} of simulated time. That builds up along one chain, whose end comes {latest} late."
+                ),
+            ),
+            Spread::EachAlone => (
+                format!("{who} finishes movements up to {latest} late"),
+                format!(
+                    "{extended}, by {total} in all. That does not build up: each movement is late only by its own extensions, up to {latest}."
+                ),
+            ),
+        };
+        let peer = self.causes.first().and_then(|(peer, ..)| peer.participant());
+        let remedy = match peer.map(|peer| (context.name(peer), &context.totals[peer])) {
+            Some((peer, totals)) if totals.is_hung => {
+                format!("{peer} is hung, so the answer will never come; that is the fault to mend.")
+            }
+            Some((peer, totals)) if totals.grants == 0 => format!("{peer} has not joined, so it cannot answer; start it."),
+            Some((peer, totals)) if totals.joined > drifter.first_wall => format!(
+                "{peer} joined only after {} of wall time. Start it sooner. Strict timing would also wait for it.",
+                totals.joined
+            ),
+            _ if drifter.was_given_no_time => {
+                "Strict timing removes the drift and costs wall time. A quicker answer cannot, since the phase is checked before any wall time has passed.".to_owned()
+            }
+            _ => "Strict timing removes the drift and costs wall time; a quicker answer or a longer planned phase also helps.".to_owned(),
+        };
+        let peer_is_there = peer.is_none_or(|peer| !context.totals[peer].is_hung && context.totals[peer].grants > 0);
+        Words::new(title, cause)
+            .and(drifter.worst.map(|(needed, had)| format!("An answer needed {needed} of wall time and had {had}.")))
+            .remedy_by(remedy, context.settable(self.lane, STRICT_FOR_ALL).filter(|_| peer_is_there))
+    }
+}

@@ -1,0 +1,132 @@
+//! A part of the wall time that is no participant's work, where that is what a run mostly waits for.
+
+use clockscope_trace::Lane;
+use clockscope_trace::time::Span;
+use clockscope_trace::words::{count, times};
+
+use super::Words;
+use crate::findings::Context;
+use crate::findings::bottleneck::{Coordination, Overhead};
+use crate::thresholds::MOST;
+
+pub(super) fn overhead_words(context: &Context<'_>, overhead: &Overhead, length: Span) -> Words {
+    let (share, percent) = (format!("{length} of the run's {}", context.wall()), length.percent_of(context.wall()));
+    match overhead {
+        Overhead::Startup => Words::new(
+            format!("Start-up takes {percent}% of the run"),
+            format!("{share} went by before stepping had begun, or after it was over."),
+        )
+        .remedy("Loading less at the start, or a longer run, lowers that share."),
+        Overhead::Closing(lane) => {
+            let whose = lane.map(|lane| format!(", in {}", context.name(lane))).unwrap_or_default();
+            Words::new(
+                format!("Closing down takes {percent}% of the run"),
+                format!("{share} went by after the last step{whose}."),
+            )
+            .remedy("Saving or plotting less at the end, or a longer run, lowers that share.")
+        }
+        Overhead::Pacing => {
+            let speed = context.figures.and_then(|figures| figures.paced.speed);
+            let speed = speed.map(|speed| format!(", at {speed}× real time")).unwrap_or_default();
+            let cause = format!(
+                "For {share} ({percent}%) it kept to the real clock{speed}, and quicker work would not have shortened that."
+            );
+            Words::new("The real clock sets the pace", cause).remedy("A higher speed, or no pacing, would.")
+        }
+        Overhead::Unexplained(seen) => unexplained(context, *seen, &share, percent),
+        Overhead::Coordination(cause) => {
+            let (cause, remedy) = coordination(context, cause, &share);
+            Words::new(format!("Coordination takes {percent}% of the run"), cause).remedy(remedy)
+        }
+    }
+}
+
+fn is_one_process(context: &Context<'_>) -> bool {
+    let mut processes = context.names.participants().map(|lane| context.names.groups(lane).first());
+    let first = processes.next().flatten().filter(|_| !context.totals.master_clock);
+    first.is_some() && processes.all(|process| process == first)
+}
+
+fn unexplained(context: &Context<'_>, seen: Option<Lane>, share: &str, percent: i64) -> Words {
+    let gaps = context.figures.map(|figures| figures.unexplained).unwrap_or_default();
+    let (how, remedy) = match gaps.longest.filter(|gap| gap.length > gaps.total * MOST) {
+        Some(gap) => (
+            format!("{} of that is one pause, before {}", gap.length, context.time(gap.end.time)),
+            "Look at what else the machine, or the person at it, did then.",
+        ),
+        None => (
+            format!("that is about {} at each of {}", gaps.total.per(gaps.count), count(gaps.count, "wait")),
+            match is_one_process(context) {
+                true => {
+                    "Look for code outside any step, such as a callback, or for a participant that is not recorded; recording it would settle this."
+                }
+                false => {
+                    "Look for a participant that is not recorded, a slow link, or pacing; recording every program, `depends` lines or --speed would settle this."
+                }
+            },
+        ),
+    };
+    let seen = seen.map(|lane| {
+        let gain = context.with_percent(context.set_gain(lane));
+        format!("Of the work that is seen, halving {}'s would save the most, {gain}.", context.set_name(lane))
+    });
+    let cause = format!(
+        "For {share} it waited for something that the records do not show, so no bottleneck can be named: {how}."
+    );
+    Words::new(format!("{percent}% of the run is unexplained"), cause).and(seen).remedy(remedy)
+}
+
+/// The cause and the remedy.
+fn coordination(context: &Context<'_>, cause: &Coordination, share: &str) -> (String, String) {
+    let gaps = context.figures.map(|figures| figures.coordination).unwrap_or_default();
+    let (what, remedy) = if is_one_process(context) {
+        (
+            "the library's own scheduling, or code outside any step, such as a callback",
+            "Fewer or longer steps, or less in callbacks, would shorten it.",
+        )
+    } else {
+        ("brokers, links or the operating system", "Fewer or longer steps, or a faster transport, would shorten it.")
+    };
+    let general = format!(
+        "For {share} the run waited for no participant's work, but for {what}: {} at each of {}.",
+        gaps.total.per(gaps.count),
+        count(gaps.count, "handover")
+    );
+    match *cause {
+        Coordination::Timeouts(lane) => {
+            let (who, lost) = (context.name(lane), context.with_percent(context.share(lane).timeouts));
+            (
+                format!("Waits for {who} that timed out took {lost}."),
+                format!("Have {who} send in time, or give up sooner."),
+            )
+        }
+        Coordination::Link(lane) => {
+            let (who, link) = (context.name(lane), context.with_percent(context.share(lane).link));
+            let round_trip = context.totals[lane].steps.round_trip();
+            (
+                format!("The run waited {link} for {who}'s link, which takes {round_trip} there and back."),
+                format!("A shorter link to {who}, or fewer steps, would save the most."),
+            )
+        }
+        Coordination::Iterations(lane) => {
+            let (who, totals) = (context.name(lane), &context.totals[lane]);
+            let instants = totals.steps.instants().max(1);
+            let each = times((totals.grants + instants / 2) / instants);
+            (
+                format!("{general} {who} iterates: it is granted each of its times about {each}."),
+                "Fewer iterations a step, as with a looser tolerance, would shorten it.".to_owned(),
+            )
+        }
+        Coordination::ShortSteps(lane, percent) => {
+            let (who, totals) = (context.name(lane), &context.totals[lane]);
+            let stride = (totals.now - totals.first_time).per(totals.grants - 1);
+            let every =
+                if context.counts_steps() { String::new() } else { format!(", one every {stride} of simulated time") };
+            (
+                format!("{general} {who} takes {percent}% of all steps{every}."),
+                format!("Longer steps for {who} would shorten it."),
+            )
+        }
+        Coordination::Handovers => (general, remedy.to_owned()),
+    }
+}

@@ -1,0 +1,111 @@
+use clockscope_trace::Traits;
+
+use super::{Wording, Words};
+use crate::StepSort;
+use crate::findings::Context;
+use crate::findings::silence::{AllWaiting, Blocked, Silent, StuckInEvent};
+use crate::lanes::Awaiting;
+
+impl Wording for Silent {
+    fn words(&self, context: &Context<'_>) -> Words {
+        let (who, totals) = (context.name(self.lane), &context.totals[self.lane]);
+        let time = self.step.map(|step| context.time(step.time)).unwrap_or_default();
+        let never_started = format!("{who} never started");
+        let (title, what, doing) = match self.step.map(|step| step.sort) {
+            None if totals.has_joined => {
+                (never_started, "joined, and never asked for a time".to_owned(), "starts up".to_owned())
+            }
+            None => (never_started, "never joined".to_owned(), "has yet to join".to_owned()),
+            Some(StepSort::Initializing) => {
+                (never_started, "began to initialize, and never asked to start".to_owned(), "initializes".to_owned())
+            }
+            Some(StepSort::Called) => (
+                format!("{who} never returned from {}{time}", if context.counts_steps() { "" } else { "its step to " }),
+                format!("was called to reach {time}, and never returned"),
+                format!("works to reach {time}"),
+            ),
+            Some(StepSort::BetweenCalls | StepSort::Closing) => (
+                format!("{who} never went on from {time}"),
+                format!("had its last call return at {time}, and made no other"),
+                format!("works at {time}"),
+            ),
+            Some(StepSort::Granted) => (
+                format!("{who} never came back from {time}"),
+                format!("was granted {time}, and never came back"),
+                format!("works at {time}"),
+            ),
+        };
+        let silence = self.step.filter(|_| context.traits.contains(Traits::WALL)).map(|step| {
+            let usual = (totals.steps.count() > 0)
+                .then(|| format!(", where its median step is {}", totals.steps.lengths.median()));
+            format!(
+                "It has been silent since {} of wall time, for {}{}.",
+                step.began,
+                step.length,
+                usual.unwrap_or_default()
+            )
+        });
+        let waiting = (!self.kept_waiting.is_empty())
+            .then(|| format!("It keeps {} waiting.", context.listed(self.kept_waiting.iter().copied())));
+        if !self.is_stuck {
+            return Words::new(
+                format!("The records end while {who} {doing}"),
+                format!("The last that is known of {who} is that it {doing}."),
+            )
+            .and(silence)
+            .and(waiting)
+            .and(format!("Either the log was cut there, or {who} hung or died; these records cannot tell which."))
+            .remedy("The rest of the log would settle it, and so would `clockscope record --stall-after`.");
+        }
+        let is_watched = context.traits.contains(Traits::ENDINGS);
+        let inferred = (!is_watched).then(|| {
+            let is_overdue = self.step.is_none_or(|step| step.length > totals.steps.longest_usual());
+            let unless = if is_overdue { "" } else { "Unless the log was cut there, " };
+            format!("{unless}{who} hung or died; a log cannot tell which. (Inferred from the log.)")
+        });
+        let remedy = match context.stack_of(self.lane) {
+            Some(_) => "Its stack shows where it is stuck.".to_owned(),
+            None if is_watched => format!("Look at what {who} does at that time."),
+            None => {
+                format!("Look at what {who} does at that time; `clockscope record` gives a Python program's stack.")
+            }
+        };
+        Words::new(title, format!("{who} {what}.")).and(silence).and(waiting).and(inferred).remedy(remedy)
+    }
+}
+
+impl Wording for StuckInEvent {
+    fn words(&self, context: &Context<'_>) -> Words {
+        let (who, at) = (context.name(self.lane), context.time(self.time));
+        Words::new(
+            format!("{who} never came back from its event at {at}"),
+            format!("The last event to begin was {who}'s, at {at}, and nothing followed it."),
+        )
+        .remedy("Look at that event's handler, or at what the program does once its last event has run.")
+    }
+}
+
+impl Wording for Blocked {
+    fn words(&self, context: &Context<'_>) -> Words {
+        let links = self.chain.iter().map(|(lane, block)| {
+            let verb = if block.awaiting == Awaiting::Sync { "syncs with" } else { "waits for" };
+            format!("{} {verb} {}", context.name(*lane), context.name(block.peer))
+        });
+        let (root, links) = (context.name(self.blamed[0]), links.collect::<Vec<_>>().join("; "));
+        let cause = format!("The records end at {} with no one at work: {links}.", context.time(self.time));
+        Words::new(format!("{root} never gives what is waited for"), cause)
+            .remedy(format!("Have {root} send before it waits, or give the wait a timeout."))
+    }
+}
+
+impl Wording for AllWaiting {
+    fn words(&self, context: &Context<'_>) -> Words {
+        let cause = format!(
+            "Nothing moved after {}, and no one that was recorded was at work, so the recording cannot tell who is to blame.",
+            context.time(self.time)
+        );
+        Words::new("Everyone is waiting", cause)
+            .and((!self.waiting.is_empty()).then(|| format!("Still waiting: {}.", context.listed(self.waiting.iter().copied()))))
+            .remedy("Look for a participant that was not started or not recorded, a broker that expects more of them, or a circle of waits.")
+    }
+}
