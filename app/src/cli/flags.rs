@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 
 use crate::engine::{Caps, Setup};
 use crate::limits;
+use crate::record::{Plan, Timed};
 use crate::scenario::{Change, ChangeError, ClockMode, Late, RealTime, Scenario, parse_switch};
 use crate::time::{Duration, SimTime, Span, Speed};
 
@@ -106,6 +107,26 @@ impl RunFlags {
         let mut setup = self.setup(scenario)?;
         setup.caps.records_are_kept = self.max_records.is_some();
         Ok(setup)
+    }
+
+    /// What the gate is to do, where these flags are given with a real program.
+    pub fn gate_plan(&self) -> Result<Plan> {
+        let Self { clock, speed, strict, until, at, .. } = self.clone();
+        let taken = Self { clock: clock.clone(), speed, strict, until, at: at.clone(), ..Self::default() };
+        if *self != taken {
+            bail!(
+                "a real program takes --clock, --speed, --strict, --until and --at; the other flags are for scenarios"
+            );
+        }
+        let strict = strict.map(|on| Change::Strict { who: None, on: Some(on) });
+        let mut plan = Plan {
+            changes: clock.map(Change::Clock).into_iter().chain(strict).collect(),
+            at: at.into_iter().map(|(time, change)| Timed { time, change: Some(change) }).collect(),
+            until: until.map(|until| SimTime(until.0)),
+            ..Plan::default()
+        };
+        plan.set_speed(speed);
+        Ok(plan)
     }
 
     /// The flags but for `--speed`, which a log can take too.

@@ -1,26 +1,33 @@
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clockscope_core::Report;
 use serde::Serialize;
 
 use super::flags::RunFlags;
-use super::{Passed, drive, input, terminal, text};
+use super::program::ProgramFlags;
+use super::{Passed, drive, hunt_program, input, terminal, text};
 use crate::files::{Location, OutputKind, save_session};
 use crate::hunt::{CAVEAT, Catch, Hunt, RECORDS_A_RUN, SAMPLES, Vary};
+use crate::record::Request;
+use crate::record::hunt::{self, PLAIN_RUNS};
 use crate::runs;
 use crate::words::count;
 
 #[derive(clap::Args)]
-#[command(after_help = "With neither --vary nor --seeds, each parameter is varied from 0 to four times its value.
+#[command(after_help = "\
+A real program is run plainly a few times, and then with each lane delayed in turn.
+In a scenario with neither --vary nor --seeds, each parameter is varied from 0 to four times its value.
 
 Examples:
+  clockscope hunt --save race.clockscope -- python cosim.py
   clockscope hunt example:schedule-now --legacy-schedule-now on --vary work=0..300ms
   clockscope hunt model.ron --seeds 500 --save failing.clockscope")]
 pub struct Args {
     /// A scenario, or example:NAME
-    #[arg(value_hint = clap::ValueHint::FilePath)]
-    file: Location,
+    #[arg(value_hint = clap::ValueHint::FilePath, required_unless_present = "command")]
+    file: Option<Location>,
     /// A parameter and its range; each that is given is varied alone
     #[arg(long, value_name = "NAME=LO..HI")]
     vary: Vec<Vary>,
@@ -30,12 +37,20 @@ pub struct Args {
     /// How many evenly spaced gaps to sample each range with
     #[arg(long, value_name = "N", default_value_t = SAMPLES, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     samples: u32,
-    /// Keep a run that fails, or else one just past the first threshold
+    /// Keep a run that fails, or else one just past the first threshold; of a real program, the two runs that differ
     #[arg(long, value_name = "SESSION")]
     save: Option<PathBuf>,
-    /// Print the unvaried run's report as JSON, with the thresholds added
+    /// Print the result as JSON; for a scenario, the unvaried run's report with the thresholds added
     #[arg(long)]
     json: bool,
+    /// How often to run a real program plainly, before any delay [default: 3]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=10_000), requires = "command")]
+    runs: Option<u32>,
+    #[command(flatten)]
+    program: ProgramFlags,
+    /// A real program's command, after --
+    #[arg(last = true, conflicts_with_all = ["file", "vary", "seeds", "samples"])]
+    command: Vec<OsString>,
     #[command(flatten)]
     flags: RunFlags,
 }
@@ -50,9 +65,16 @@ struct Json<'a> {
 }
 
 pub fn hunt(args: &Args) -> Result<Passed> {
-    input::check_outputs(Some(&args.file), &[args.save.as_deref()])?;
+    let Some(file) = &args.file else {
+        let request = Request { gate: args.flags.gate_plan()?, ..Request::default() };
+        let request = args.program.apply(request, &args.command)?;
+        let hunt = hunt::Hunt { request, plain_runs: args.runs.unwrap_or(PLAIN_RUNS) };
+        return hunt_program::hunt(&hunt, args.save.as_deref(), args.json);
+    };
+    ensure!(args.program == ProgramFlags::default(), "--step and the like are for a real program, given after --");
+    input::check_outputs(Some(file), &[args.save.as_deref()])?;
     args.save.iter().try_for_each(|path| OutputKind::Session.check(path))?;
-    let scenario = input::scenario(&args.file)?;
+    let scenario = input::scenario(file)?;
     let mut setup = args.flags.setup(&scenario)?;
     setup.caps.records = args.flags.max_records.unwrap_or(RECORDS_A_RUN);
     let vary = match (args.vary.is_empty(), args.seeds) {

@@ -7,11 +7,14 @@ mod export;
 mod flags;
 mod folding;
 mod hunt;
+mod hunt_program;
 mod input;
+mod program;
 mod record;
 mod replay;
 mod report;
 mod run;
+mod snapshots;
 mod tallied;
 mod terminal;
 mod text;
@@ -74,11 +77,11 @@ enum Command {
     Report(report::Args),
     /// Predict what making a participant faster would gain
     WhatIf(what_if::Args),
-    /// Run a session again, and check that every record is the same
+    /// Run a session or a recorded command again, and name the first difference
     Replay(replay::Args),
     /// Show the first difference between two runs, then their totals
     Diff(diff::Args),
-    /// Find the parameter values and seeds at which behaviour changes
+    /// Find out whether a program's result hangs on timing, or at which values a scenario's changes
     Hunt(hunt::Args),
     /// Be the master clock for real programs
     Serve(run::ServeArgs),

@@ -1,23 +1,27 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
+use super::program::ProgramFlags;
 use super::report::{self, FailOn};
 use super::terminal;
-use crate::record::{self, Ending, Request, StepTarget, Update};
+use crate::analysis::Breakpoint;
+use crate::record::{self, Console, Ending, Plan, Request, Timed, Update};
+use crate::scenario::{Change, ClockMode, parse_switch};
 use crate::system;
-use crate::time::{Span, Speed};
+use crate::time::{SimTime, Span, Speed};
 
 fn after_help() -> String {
     format!(
         "\
 Examples:
   clockscope record --window -- python cosim.py
+  clockscope record --window --break 30s -- python cosim.py
   clockscope record --stall-after 30s -- sh start-federation.sh
-  clockscope record --step reactor:Reactor.step -- python reactor.py
+  clockscope record --strict on --delay camera=80ms --at 5s:snapshot -- python cosim.py
+  clockscope record --step reactor:Reactor.step@self.now -- python reactor.py
 
 It knows {}.
 Any program can append JSON lines to the file that CLOCKSCOPE_TRACE names.
@@ -34,21 +38,32 @@ pub struct Args {
     /// The session to write [default: a new name in this folder]
     #[arg(short, long, value_name = "SESSION", value_hint = clap::ValueHint::FilePath)]
     output: Option<PathBuf>,
-    /// Show the run as it goes
+    /// Show the run as it goes, where it can be paused and stepped
     #[arg(long)]
     window: bool,
-    /// End the command, with all that it started, once nobody has moved for this long
-    #[arg(long, value_name = "DURATION")]
-    stall_after: Option<Span>,
-    /// The run is meant to keep to real time, at this many simulated seconds for each real one
+    /// Start held, before the first step
+    #[arg(long, requires = "window")]
+    paused: bool,
+    /// Hold the program before the first step that reaches this simulated time; may be repeated
+    #[arg(long = "break", value_name = "TIME", requires = "window")]
+    breaks: Vec<Span>,
+    /// With realtime, hold each step until its time is due
+    #[arg(long, value_name = "fast|realtime")]
+    clock: Option<ClockMode>,
+    /// Simulated seconds for each real one. Alone, it says that the program keeps to that pace by itself
     #[arg(long, value_name = "X")]
     speed: Option<Speed>,
-    /// Record each call of a Python function or method as a step; may be repeated
-    #[arg(long, value_name = "MODULE:CALLABLE")]
-    step: Vec<StepTarget>,
-    /// The command runs ns-3, though it names no file that shows this
-    #[arg(long)]
-    ns3: bool,
+    /// Let one lane work at a time: the earliest first, then by name
+    #[arg(long, value_name = "on|off", value_parser = parse_switch)]
+    strict: Option<bool>,
+    /// End the command before its first step beyond this simulated time
+    #[arg(long, value_name = "DURATION")]
+    until: Option<Span>,
+    /// Once the clock has reached a time: 1s:strict=on, 1s:clock=realtime, or 1s:snapshot for everyone's variables
+    #[arg(long, value_name = "TIME:CHANGE")]
+    at: Vec<Timed>,
+    #[command(flatten)]
+    program: ProgramFlags,
     /// Print the report as JSON, and send the command's output to standard error
     #[arg(long)]
     json: bool,
@@ -59,32 +74,47 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
+impl Args {
+    fn request(&self) -> Result<Request> {
+        let strict = self.strict.map(|on| Change::Strict { who: None, on: Some(on) });
+        let mut gate = Plan {
+            starts_paused: self.paused,
+            changes: self.clock.clone().map(Change::Clock).into_iter().chain(strict).collect(),
+            at: self.at.clone(),
+            until: self.until.map(|until| SimTime(until.0)),
+            breakpoints: self.breaks.iter().map(|time| Breakpoint::Time(SimTime(time.0))).collect(),
+            ..Plan::default()
+        };
+        // Where the gate keeps real time, the speed is the gate's and not the program's own.
+        let is_paced_by_gate = gate.set_speed(self.speed);
+        let own_speed = self.speed.filter(|_| !is_paced_by_gate);
+        let console = match (self.json, self.window) {
+            (true, _) => Console::ToStderr,
+            (false, true) => Console::Copied,
+            (false, false) => Console::Shared,
+        };
+        let request = Request { speed: own_speed, output: self.output.clone(), console, gate, ..Request::default() };
+        self.program.apply(request, &self.command)
+    }
+}
+
 pub fn record(args: &Args) -> Result<ExitCode> {
-    ensure!(args.stall_after.is_none_or(|limit| limit > Span::ZERO), "--stall-after must be above zero");
-    let request = Request {
-        command: args.command.clone(),
-        folder: None,
-        steps: args.step.clone(),
-        stall_after: args.stall_after.map(|limit| Duration::from_nanos(limit.0.unsigned_abs())),
-        speed: args.speed,
-        output: args.output.clone(),
-        ns3: args.ns3,
-        output_to_stderr: args.json,
-    };
+    let request = args.request()?;
     if args.window {
         return conclude(args, &request, &*crate::ui::show_recording(request.clone())?);
     }
-    // Heard from before the command starts, so that no request can end us and leave it running.
-    let (stop, stops) = crossbeam_channel::unbounded();
-    system::on_stop_request(move |how| stop.send(how).unwrap_or_default()).context("cannot listen for Ctrl+C")?;
+    // Heard from before the command starts, so that no signal can end us and leave it running.
+    let (signal, signals) = crossbeam_channel::unbounded();
+    system::on_stop_request_for_command(move |how| signal.send(how).unwrap_or_default())
+        .context("cannot listen for Ctrl+C")?;
     let recorder = record::start(&request)?;
-    let stopper = recorder.stopper();
-    std::thread::spawn(move || stops.iter().for_each(|how| stopper.stop(how)));
+    let controller = recorder.controller();
+    std::thread::spawn(move || signals.iter().for_each(|signal| controller.pass_on(signal)));
     for update in recorder.updates() {
         match update {
-            Update::Records(_) => {}
             Update::Notice(text) => terminal::say(&format!("clockscope: {text}")),
             Update::Ended(ending) => return conclude(args, &request, &ending),
+            Update::Records(_) | Update::Replaced(_) | Update::Gate(_) | Update::Output(_) => {}
         }
     }
     anyhow::bail!("the recording broke off")
@@ -105,7 +135,7 @@ fn conclude(args: &Args, request: &Request, ending: &Ending) -> Result<ExitCode>
     Ok(ExitCode::from(match ending.exit.map(system::Exit::code) {
         Some(code) if code != 0 => u8::try_from(code).unwrap_or(1),
         _ if !ending.errors.is_empty() => 2,
-        None => 1,
-        Some(_) => u8::from(args.fail_on.is_met(&ending.report)),
+        None if !ending.has_reached_until => 1,
+        _ => u8::from(args.fail_on.is_met(&ending.report)),
     }))
 }

@@ -130,17 +130,21 @@ struct Annotated<'a> {
     unread_lines: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     runs: Option<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    snapshots: Vec<serde_json::Value>,
 }
 
 pub(super) fn render(title: &str, report: &Report, origin: Option<&Origin>, json: bool) -> Result<String> {
+    let snapshots = origin.and_then(|origin| origin.recording.as_ref()).map_or(&[][..], |recorded| &recorded.snapshots);
     if !json {
-        return Ok(text::report(title, report));
+        return Ok(text::report(title, report) + &super::snapshots::as_text(snapshots));
     }
     let annotated = Annotated {
         report,
         notices: origin.map_or(&[], |origin| &origin.notices),
         unread_lines: origin.map(|origin| origin.unread.count).filter(|count| *count > 0),
         runs: origin.and_then(|origin| origin.run).map(|(_, runs)| runs),
+        snapshots: super::snapshots::as_json(snapshots),
     };
     Ok(serde_json::to_string_pretty(&annotated)? + "\n")
 }

@@ -21,6 +21,7 @@ pub(super) fn no_flags() -> Flags {
     Box::new(|_| Ok(Setup::default()))
 }
 
+#[expect(clippy::large_enum_variant, reason = "there is only ever one")]
 pub enum Launch {
     Open {
         location: Location,

@@ -127,6 +127,12 @@ pub(crate) fn relay(recorder: &Recorder, ended: Option<Sender<Box<Ending>>>, lin
             (record::Update::Records(batch), None) => link.send(Update::Batch(batch)),
             (record::Update::Records(batch), Some(run)) => run.append(&batch),
             (record::Update::Notice(notice), _) => link.send(Update::Notice(notice)),
+            (record::Update::Replaced(recording), _) => {
+                let mut run = Run::new(recording.origin.clone());
+                recording.batches().for_each(|batch| run.append(&batch));
+                link.send(Update::Begins(Box::new(run)));
+            }
+            (record::Update::Gate(_) | record::Update::Output(_), _) => {}
             (record::Update::Ended(ending), _) => {
                 link.send(Update::Origin(Box::new(ending.origin.clone())));
                 if ending.recorded {

@@ -12,7 +12,7 @@ pub mod session;
 
 use std::io::{self, Read};
 
-pub use self::import::{Follower, LogError, LogFile, LogReader, Polled, SqliteBag};
+pub use self::import::{Assembler, Follower, LogError, LogFile, LogReader, Observation, Polled, SqliteBag};
 pub use self::recognise::{Recognised, recognise};
 
 use self::session::{Session, SessionError};

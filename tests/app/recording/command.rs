@@ -40,14 +40,15 @@ fn speed_says_that_the_run_had_deadlines() {
 #[test]
 fn a_command_that_cannot_run_or_records_nothing_leaves_the_earlier_session() {
     let folder = Folder::new();
-    folder.write("run.clockscope", "earlier");
+    folder.run("run example:two-models --save run.clockscope", 0);
+    let earlier = std::fs::read(folder.path("run.clockscope")).unwrap();
     let said = folder.run("record -o run.clockscope -- no-such-program", 2).1;
     assert_eq!(said, "error: there is no command `no-such-program`\n");
     let (out, said) = folder.run("record -o run.clockscope -- echo hello", 0);
     assert_eq!(out, "hello\n");
     assert_says(&said, &["Nothing was recorded", "HELICS", "--step MODULE:CALLABLE", "python -I"]);
     folder.run("record -- false", 1);
-    assert_eq!((files(&folder).len(), folder.read("run.clockscope").as_str()), (1, "earlier"));
+    assert_eq!((files(&folder).len(), std::fs::read(folder.path("run.clockscope")).unwrap()), (1, earlier));
     assert_says(&folder.run("record -o nowhere/run.clockscope -- touch ran", 2).1, &["cannot write nowhere/"]);
     assert!(!folder.path("ran").exists());
 }

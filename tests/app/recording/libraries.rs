@@ -84,12 +84,12 @@ fn simpy_in_real_time_names_who_misses_deadlines() {
 }
 
 #[test]
-fn simpy_processes_beyond_a_hundred_at_once_of_one_name_share_a_lane() {
+fn each_of_many_simpy_processes_at_once_has_a_lane_and_later_ones_take_those_up() {
     let Some(recorded) = unchanged("simpy_bank.py", &["simpy"]) else { return };
     let customers = recorded.lanes().into_iter().filter(|lane| lane.starts_with("customer"));
     assert_eq!(customers.map(|lane| recorded.steps(lane)).sum::<u64>(), 900);
-    assert!(recorded.steps("customer #100") >= 3 && recorded.steps("customer (others)") >= 3);
-    assert_eq!((recorded.steps("door"), recorded.lanes().len()), (301, 102));
+    assert!(recorded.steps("customer #101") >= 3 && recorded.lanes().len() < 300, "{:?}", recorded.lanes());
+    assert_eq!(recorded.steps("door"), 301);
     assert_eq!(recorded.report["sim_ns"], 900_000 * MS);
     recorded.assert_healthy();
 }
@@ -167,7 +167,10 @@ fn step_follows_subclasses_instances_and_coroutines() {
     let Some(folder) = folder_with("step_styles.py", &[]) else { return };
     let flags = "--step step_styles:Part.advance --step step_styles.py:log";
     let recorded = record(&folder, &format!("{flags} -- python3 step_styles.py"), 0);
-    assert_eq!(recorded.said.trim(), "To see it: clockscope run.clockscope");
+    assert_says(
+        &recorded.said,
+        &["Part.advance adds up the argument `dt`", "log takes its time from the argument `now`"],
+    );
     assert_eq!(["Pump", "Tank", "Tank #2", "log"].map(|lane| recorded.steps(lane)), [16; 4]);
     assert_eq!(recorded.report["sim_ns"], 4000 * MS);
     recorded.assert_blames("bottleneck", "Pump");

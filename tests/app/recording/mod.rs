@@ -7,6 +7,9 @@
 
 mod command;
 mod federations;
+mod gate;
+mod generated;
+mod harm;
 mod libraries;
 mod styles;
 mod unruly;
@@ -102,6 +105,17 @@ impl Recorded {
         self.lines.iter().filter(move |line| line["ev"] == kind && line["who"] == lane)
     }
 
+    /// The innermost of that name, in one of the report's snapshots.
+    #[track_caller]
+    fn variable(&self, snapshot: usize, lane: &str, name: &str) -> &str {
+        let snapshot = &self.report["snapshots"][snapshot];
+        let lanes = snapshot["lanes"].as_array().into_iter().flatten().filter(|it| it["who"] == lane);
+        let mut frames = lanes.flat_map(|lane| lane["frames"].as_array().unwrap());
+        frames
+            .find_map(|frame| frame["variables"][name].as_str())
+            .unwrap_or_else(|| panic!("no {name} in {snapshot:#}"))
+    }
+
     fn depends<'a>(&'a self, lane: &'a str) -> Vec<&'a str> {
         self.of_kind("depends", lane).map(|line| line["on"].as_str().unwrap()).collect()
     }
@@ -129,6 +143,8 @@ impl Recorded {
     fn assert_healthy_but_for(&self, expected: &[&str]) {
         assert_eq!(self.report["outcome"], "finished");
         let notices = self.report["notices"].as_array().cloned().unwrap_or_default();
+        // Each `--step` says how its time was told.
+        let notices: Vec<_> = notices.into_iter().filter(|it| !it.as_str().unwrap().starts_with("--step ")).collect();
         assert_eq!(notices.len(), expected.len(), "{notices:?}");
         for (notice, start) in notices.iter().zip(expected) {
             assert!(notice.as_str().unwrap().starts_with(start), "{notice}");

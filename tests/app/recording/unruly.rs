@@ -45,7 +45,7 @@ fn a_hang_is_spoken_of_unasked_and_ctrl_c_leaves_a_whole_session() {
     let before: Vec<String> = said.by_ref().take_while(|line| !line.contains("in wait_for_ever")).collect();
     assert_says(&before.join("\n"), &["Nobody has moved for", "Engine"]);
     recording.press_ctrl_c();
-    assert_eq!(recording.exit_code(), Some(1));
+    assert_eq!(recording.exit_code(), Some(130));
     saved(&folder).assert_blames_in("stall", "Engine", "wait_for_ever");
     assert_nothing_is_left(&folder);
 }

@@ -93,7 +93,7 @@ pub struct Listening {
 }
 
 pub(super) fn request_of(trace: &Trace) -> Option<Request> {
-    Request::from_title(trace.title()).filter(|_| trace.origin.format.as_deref() == Some("recording"))
+    Request::of(trace)
 }
 
 impl Records {

@@ -27,6 +27,8 @@ pub(super) struct Builder {
     /// Which of the log's runs to build, and how many it has shown; both count from 1.
     pub wanted_run: usize,
     pub runs: usize,
+    /// For a log that is read as it is written, and is never all in memory.
+    pub has_no_cap: bool,
     /// Lines that an importer has put by for sorting.
     pub held: u64,
     /// The log's own wall time at the trace's zero. Unless it is set, that of the first record to have one.
@@ -154,11 +156,15 @@ impl Builder {
         self.batch.fields.push(Fields { record: self.len - 1, text });
     }
 
+    pub fn unflag_last(&mut self, flags: Flags) {
+        self.batch.records.last_mut().into_iter().for_each(|last| last.flags.remove(flags));
+    }
+
     pub fn check_limits(&self) -> Result<(), LogError> {
         if self.names.lane_count() > limits::PARTICIPANTS + 1 {
             return Err(LogError::TooManyLanes);
         }
-        if self.held.max(self.len as u64) > limits::RECORDS {
+        if self.held.max(self.len as u64) > if self.has_no_cap { limits::RECORDS_AT_MOST } else { limits::RECORDS } {
             return Err(LogError::TooManyRecords);
         }
         Ok(())

@@ -4,6 +4,7 @@
 //! may be out of order keep them in a [`sorter`] until they are released.
 
 mod actr;
+mod assembler;
 mod bag;
 mod builder;
 mod cognitive;
@@ -23,6 +24,7 @@ mod sorter;
 mod stints;
 mod text;
 
+pub use self::assembler::{Assembler, Observation};
 pub use self::bag::SqliteBag;
 pub use self::error::LogError;
 pub use self::file::LogFile;

@@ -49,6 +49,13 @@ impl LogReader {
         Self { source: Source::Undecided(Vec::new()), builder: Builder::new(run.unwrap_or(1)), is_finished: false }
     }
 
+    /// The same, with no cap on its records but what a trace can index.
+    pub fn without_cap(run: Option<usize>) -> Self {
+        let mut reader = Self::new(run);
+        reader.builder.has_no_cap = true;
+        reader
+    }
+
     /// The bytes may be cut anywhere.
     pub fn feed(&mut self, bytes: &[u8]) -> Result<(), LogError> {
         match &mut self.source {
@@ -155,7 +162,7 @@ impl LogReader {
     }
 
     /// Feeds it one read's worth. Returns whether there was any.
-    pub(super) fn feed_from(&mut self, file: &mut impl Read, buffer: &mut Vec<u8>) -> Result<bool, LogError> {
+    pub fn feed_from(&mut self, file: &mut impl Read, buffer: &mut Vec<u8>) -> Result<bool, LogError> {
         const READ_BYTES: usize = 1 << 19;
         buffer.resize(READ_BYTES, 0);
         match file.read(buffer) {

@@ -62,7 +62,7 @@ struct InFlight {
 }
 
 #[derive(Default)]
-pub(super) struct Links {
+pub(in crate::import) struct Links {
     lanes: Vec<Open>,
     in_flight: BTreeMap<MessageKey, InFlight>,
     bars: Bars,

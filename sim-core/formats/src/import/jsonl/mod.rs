@@ -18,7 +18,8 @@ use rustc_hash::FxHashMap;
 
 use self::lanes::Lanes;
 use self::left_out::LeftOut;
-use self::links::{Links, Numbered};
+pub(super) use self::links::Links;
+use self::links::Numbered;
 pub(super) use self::parse::Parsed;
 use self::parse::{has_ev, is_prefixed, is_the_clocks, parse};
 use self::walls::Walls;

@@ -1,0 +1,249 @@
+//! Turns what the probes saw into a trace, and tells the gate of it.
+//!
+//! Probes are thin, so everything that takes judgement is here, once for every language: lanes' names ([`lanes`]),
+//! episodes ([`time`]), steps ([`turns`]), what flowed between lanes ([`flows`]), and who died ([`deaths`]). Events must
+//! come in the order of their wall times. Nothing here reads a clock, a file or a process.
+
+mod deaths;
+mod flows;
+mod lanes;
+mod notes;
+mod probe;
+mod standing;
+mod steps;
+mod time;
+mod turns;
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use clockscope_formats::{Assembler, Observation};
+use clockscope_trace::settings::Change;
+use clockscope_trace::time::{SimTime, Speed};
+use clockscope_trace::{Frame, Kind, Lane, LaneSnapshot, Record, Traits, Word};
+
+pub use self::deaths::Failure;
+use self::flows::Flows;
+pub use self::lanes::instance_of;
+use self::lanes::{Lanes, State};
+use self::probe::Probe;
+pub use self::steps::Steps;
+use self::time::Axis;
+pub use self::turns::NEW_EPISODE;
+use crate::Request;
+use crate::gate::{Arrival, Gate, Pace, Pass};
+use crate::protocol::{Answer, Body, Event};
+use crate::secrets::Masker;
+
+/// Stands for one stream.
+pub type ProbeId = usize;
+
+pub struct Observer {
+    pub trace: Assembler,
+    pub gate: Gate,
+    pub steps: Steps,
+    pub axis: Axis,
+    pub masker: Masker,
+    /// To be said, and kept with the recording.
+    pub notices: Vec<String>,
+    /// Each goes up: when a lane does anything, and when a lane's time changes.
+    pub moves: u64,
+    pub advances: u64,
+    /// Python processes that raised an exception and had no lane to die in.
+    pub failures: Vec<Failure>,
+    /// One of the interfaces that belong to no lane with a probe in it.
+    pub stranger: Option<String>,
+    /// Processes are being ended on purpose, so that is no death.
+    pub is_interrupted: bool,
+    title: String,
+    stated_speed: Option<Speed>,
+    /// Made before there was a trace to put them in.
+    early_changes: Vec<Change>,
+    first_traits: Option<Traits>,
+    has_timed_lanes: bool,
+    has_counting_lanes: bool,
+    has_stepped: bool,
+    has_had_death: bool,
+    probes: FxHashMap<ProbeId, Probe>,
+    probes_seen: usize,
+    lanes: Lanes,
+    flows: Flows,
+    /// The real clock that the program keeps to by itself.
+    pace: Option<Pace>,
+    frames: BTreeMap<Lane, Vec<Frame>>,
+}
+
+impl Observer {
+    pub fn new(request: &Request) -> Self {
+        Self {
+            trace: Assembler::default(),
+            gate: Gate::new(request.gate.clone()),
+            steps: Steps::new(&request.steps),
+            axis: Axis::default(),
+            masker: request.masker().0,
+            notices: Vec::new(),
+            moves: 0,
+            advances: 0,
+            failures: Vec::new(),
+            stranger: None,
+            is_interrupted: false,
+            title: request.title(),
+            stated_speed: request.speed,
+            early_changes: Vec::new(),
+            first_traits: None,
+            has_timed_lanes: false,
+            has_counting_lanes: false,
+            has_stepped: false,
+            has_had_death: false,
+            probes: FxHashMap::default(),
+            probes_seen: 0,
+            lanes: Lanes::default(),
+            flows: Flows::default(),
+            pace: None,
+            frames: BTreeMap::new(),
+        }
+    }
+
+    pub fn add_probe(&mut self, id: ProbeId, pid: u32) {
+        self.probes.insert(id, Probe::new(pid));
+        self.probes_seen += 1;
+    }
+
+    #[inline]
+    pub fn hear(&mut self, id: ProbeId, Event { lane: number, wall, body }: Event) {
+        let Some(probe) = self.probes.get_mut(&id) else { return };
+        let lane = probe.lane(number).filter(|lane| self.lanes[*lane].state != State::Gone);
+        match (body, lane) {
+            (Body::Note(note), _) => return self.note(id, *note, wall),
+            (Body::Usage { thread, cpu, queued }, _) => return self.usage(id, lane, thread, [cpu, queued], wall),
+            (Body::Join { time, name, clock, style }, _) => self.join(id, number, name, (clock, time), style, wall),
+            (_, None) => return,
+            (Body::Leave, Some(lane)) => {
+                probe.lanes.remove(&number);
+                probe.left_last = Some((number, lane));
+                probe.stacks = None;
+                self.leave(lane, wall);
+            }
+            (body, Some(lane)) => {
+                probe.stacks = None;
+                self.act(id, lane, body, wall);
+            }
+        }
+        self.moves += 1;
+    }
+
+    #[inline]
+    fn act(&mut self, id: ProbeId, lane: Lane, body: Body, wall: i64) {
+        match body {
+            Body::Request { time } => self.request(lane, time, wall),
+            Body::Grant { time, is_initial } => self.grant(lane, time, is_initial, wall),
+            Body::Call { start, end, caller } => self.call(lane, [start, end], self.lane_of(id, caller), wall),
+            Body::Return { reached, has_jumped } => self.come_back(lane, reached, has_jumped, wall),
+            Body::Happened { time, name, is_action } => self.happen(lane, self.word(id, name), time, is_action, wall),
+            Body::Rewind { is_reset } => self.rewind(lane, is_reset),
+            Body::Arrive { start, end, caller, thread, ticket } => {
+                self.arrive(lane, [start, end], self.lane_of(id, caller), thread, ticket, wall);
+            }
+            Body::Write { name, data } => self.write(lane, self.word(id, name), data, wall),
+            Body::Read { name, data } => self.read(lane, self.word(id, name), data, wall),
+            Body::Join { .. } | Body::Leave | Body::Usage { .. } | Body::Note(_) => {}
+        }
+    }
+
+    fn lane_of(&self, id: ProbeId, number: u32) -> Option<Lane> {
+        self.probes.get(&id)?.lane(number)
+    }
+
+    fn word(&self, id: ProbeId, number: u32) -> Word {
+        self.probes.get(&id).and_then(|probe| probe.words.get(&number)).copied().unwrap_or(Word::NONE)
+    }
+
+    /// For a text of the program's.
+    fn intern(&mut self, text: &str) -> Word {
+        let masked = self.masker.text(text);
+        self.trace.names_mut().intern(&masked)
+    }
+
+    /// What a trace of the run so far can tell.
+    pub fn traits(&self) -> Traits {
+        let counts_steps = self.has_counting_lanes && !self.has_timed_lanes;
+        Traits::ENDINGS | if counts_steps { Traits::COUNTS_STEPS } else { Traits::empty() }
+    }
+
+    /// Begins the trace, unless it has begun.
+    pub fn start(&mut self, wall: i64) {
+        if self.trace.has_started() {
+            return;
+        }
+        let traits = self.traits();
+        self.first_traits = Some(traits);
+        self.trace.start(&self.title, traits);
+        if let Some(speed) = self.stated_speed {
+            self.trace.push_finished(Record::new(Kind::Pace, Lane::CLOCK).valued(speed.billionths()), None);
+        }
+        std::mem::take(&mut self.early_changes).iter().for_each(|change| self.write_change(change, true, wall));
+    }
+
+    pub fn changed(&mut self, change: Change, wall: i64) {
+        if self.trace.has_started() { self.write_change(&change, false, wall) } else { self.early_changes.push(change) }
+    }
+
+    fn write_change(&mut self, change: &Change, is_initial: bool, wall: i64) {
+        let name = self.trace.names_mut().intern(&change.to_string());
+        let flags = clockscope_trace::Flags::INITIAL.when(is_initial);
+        let time = self.gate.held().first().map_or_else(|| self.furthest(), |next| next.start);
+        self.trace
+            .push(Observation::new(Record::new(Kind::Setting, Lane::CLOCK).named(name).flagged(flags), wall).at(time));
+    }
+
+    /// The latest simulated time of any lane.
+    pub fn furthest(&self) -> SimTime {
+        self.trace.names().participants().map(|lane| self.trace.time_of(lane)).max().unwrap_or_default()
+    }
+
+    /// The pass in the lane's own times, and whom to give it to.
+    pub fn answer(&self, arrival: &Arrival, pass: Pass) -> (ProbeId, Answer) {
+        let status = &self.lanes[arrival.lane];
+        let own = status.held_at.map_or(0.0, |time| time.nanos(status.time.unit) as f64 / (status.time.unit * 1e9));
+        // The step may begin a new episode, whose times the lane's clock does not have yet.
+        let stated =
+            |time| own + (status.time.stated(time, &self.axis) - status.time.stated(arrival.start, &self.axis));
+        // A little early, since a question too many is harmless and floats are not exact.
+        let slack = own.abs() * 1e-12 + 2e-9 / status.time.unit;
+        let answer = Answer {
+            gate: self.gate.epoch(),
+            is_for_whole_clock: pass.is_for_whole_clock && status.clock != 0,
+            from: own - slack,
+            until: match pass.until {
+                SimTime::ZERO => f64::NEG_INFINITY,
+                SimTime::MAX => f64::INFINITY,
+                until => stated(until) - slack - stated(until).abs() * 1e-12,
+            },
+            delay: pass.delay.0,
+            pace_wall: pass.pace.map_or(0, |pace| pace.wall),
+            pace_time: pass.pace.map_or(0.0, |pace| stated(pace.time)),
+            pace_rate: pass.pace.map_or(0.0, |pace| status.time.unit * 1e9 / pace.speed.as_f64()),
+        };
+        (status.probe, answer)
+    }
+
+    pub fn forget_frames(&mut self) {
+        self.frames.clear();
+    }
+
+    /// Whether each process that has lanes has said where they are.
+    pub fn has_frames_of_all(&self) -> bool {
+        let has_told = |id: ProbeId| self.frames.keys().any(|lane| self.lanes[*lane].probe == id);
+        self.probes.keys().all(|id| has_told(*id) || self.lanes.present_in(*id).next().is_none())
+    }
+
+    /// The held lanes first.
+    pub fn frames(&self) -> Vec<LaneSnapshot> {
+        let held = self.gate.held();
+        let mut frames: Vec<_> = self.frames.iter().collect();
+        frames.sort_by_key(|(lane, _)| held.iter().position(|it| it.lane == **lane).unwrap_or(held.len()));
+        let name = |lane: Lane| self.trace.names().lane(lane).to_owned();
+        frames.into_iter().map(|(lane, frames)| LaneSnapshot { who: name(*lane), frames: frames.clone() }).collect()
+    }
+}

@@ -1,0 +1,203 @@
+//! A probe's events, and their bytes.
+
+use super::Note;
+
+const WORD_BYTES: usize = 8;
+/// A longer event may be copied into the stream in any order, so it is whole only once another follows it.
+const LONGEST_WHOLE_AT_ONCE: usize = 64;
+/// The flag of an event whose times are integers.
+const TICKS: u8 = 128;
+
+/// A time as its library has it, in the unit of its clock.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stated {
+    Float(f64),
+    Ticks(i64),
+}
+
+impl Stated {
+    /// `unit` is in seconds. The result is wide, since a run may last for centuries.
+    #[inline]
+    pub fn nanos(self, unit: f64) -> i128 {
+        let nanos_a_unit = unit * 1e9;
+        match self {
+            Self::Ticks(ticks) if nanos_a_unit >= 0.5 => i128::from(ticks) * i128::from(nanos_a_unit.round() as i64),
+            Self::Ticks(ticks) => i128::from(ticks / (nanos_a_unit.recip().round() as i64).max(1)),
+            Self::Float(time) => {
+                // Far inside what an `i128` holds, so that offsets can be added.
+                const MOST: f64 = 1e30;
+                let nanos = (time * nanos_a_unit).round();
+                if nanos.abs() < 9e18 { i128::from(nanos as i64) } else { nanos.clamp(-MOST, MOST) as i128 }
+            }
+        }
+    }
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    pub struct LaneStyle: u8 {
+        /// Time that goes back is a new episode, and no jump.
+        const RESTARTS = 1;
+        /// A script, which has no steps of its own.
+        const CALLS_OTHERS = 2;
+        const COUNTS_STEPS = 4;
+        /// It is not at work before its first step.
+        const AT_REST = 8;
+    }
+}
+
+/// A value that was written or read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Data {
+    Number(f64),
+    /// Anything else: its length in the high half, and its CRC-32.
+    Digest(u64),
+}
+
+#[derive(Debug)]
+pub struct Event {
+    /// The probe's own number for it.
+    pub lane: u32,
+    pub wall: i64,
+    pub body: Body,
+}
+
+#[derive(Debug)]
+pub enum Body {
+    Join { time: Option<Stated>, name: u32, clock: u32, style: LaneStyle },
+    Leave,
+    Request { time: Option<Stated> },
+    Grant { time: Option<Stated>, is_initial: bool },
+    Call { start: Option<Stated>, end: Option<Stated>, caller: u32 },
+    Return { reached: Option<Stated>, has_jumped: bool },
+    Happened { time: Option<Stated>, name: u32, is_action: bool },
+    Rewind { is_reset: bool },
+    Arrive { start: Option<Stated>, end: Option<Stated>, caller: u32, thread: u64, ticket: Option<u64> },
+    Usage { thread: u64, cpu: i64, queued: i64 },
+    Write { name: u32, data: Data },
+    Read { name: u32, data: Data },
+    Note(Box<Note>),
+}
+
+/// `None` for a seal, and for what this version does not know.
+#[inline]
+fn body(kind: u8, flags: u8, fields: &[[u8; WORD_BYTES]]) -> Option<Body> {
+    let number = |index: usize| fields.get(index).map(|word| i64::from_le_bytes(*word));
+    let small = |index: usize| u32::try_from(number(index)?).ok();
+    let time = |index: usize| match number(index)? {
+        ticks if flags & TICKS != 0 => Some(Stated::Ticks(ticks)),
+        bits => Some(f64::from_bits(bits as u64)).filter(|time| time.is_finite()).map(Stated::Float),
+    };
+    let is_flagged = flags & 1 != 0;
+    let data = |index: usize| {
+        let bits = number(index)? as u64;
+        Some(if is_flagged { Data::Digest(bits) } else { Data::Number(f64::from_bits(bits)) })
+    };
+    Some(match kind {
+        1 => {
+            Body::Join { time: time(0), name: small(1)?, clock: small(2)?, style: LaneStyle::from_bits_truncate(flags) }
+        }
+        2 => Body::Leave,
+        3 => Body::Request { time: time(0) },
+        4 => Body::Grant { time: time(0), is_initial: is_flagged },
+        5 => Body::Call { start: time(0), end: time(1), caller: small(2)? },
+        6 => Body::Return { reached: time(0), has_jumped: is_flagged },
+        7 => Body::Happened { time: time(0), name: small(1)?, is_action: is_flagged },
+        8 => Body::Rewind { is_reset: is_flagged },
+        9 => Body::Arrive {
+            start: time(0),
+            end: time(1),
+            caller: small(2)?,
+            thread: number(3)? as u64,
+            ticket: Some(number(4)? as u64).filter(|_| !is_flagged),
+        },
+        10 => Body::Usage { thread: number(0)? as u64, cpu: number(1)?, queued: number(2)? },
+        11 => Body::Write { name: small(0)?, data: data(1)? },
+        12 => Body::Read { name: small(0)?, data: data(1)? },
+        15 => Body::Note(serde_json::from_slice(fields.as_flattened()).ok()?),
+        _ => return None,
+    })
+}
+
+/// Gives the whole events that `bytes` begin with, and returns their length in bytes.
+///
+/// `is_complete` says that nobody is still writing these bytes.
+pub fn decode(bytes: &[u8], is_complete: bool, mut take: impl FnMut(Event)) -> usize {
+    let (words, _) = bytes.as_chunks::<WORD_BYTES>();
+    let mut next = 0;
+    while let Some(&[kind @ 1..=u8::MAX, flags, low, high, lane @ ..]) = words.get(next) {
+        let length = usize::from(u16::from_le_bytes([low, high]));
+        let Some([_, fields @ .., wall]) = words.get(next..next + length) else { break };
+        let is_followed = || words.get(next + length).is_some_and(|head| head[0] != 0);
+        let wall = i64::from_le_bytes(*wall);
+        if wall == 0 || length * WORD_BYTES > LONGEST_WHOLE_AT_ONCE && !is_complete && !is_followed() {
+            break;
+        }
+        if let Some(body) = body(kind, flags, fields) {
+            take(Event { lane: u32::from_le_bytes(lane), wall, body });
+        }
+        next += length;
+    }
+    next * WORD_BYTES
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn event(kind: u8, flags: u8, fields: &[u8], wall: i64) -> Vec<u8> {
+        let length = (fields.len() / WORD_BYTES + 2) as u16;
+        [&[kind, flags][..], &length.to_le_bytes(), &7_u32.to_le_bytes(), fields, &wall.to_le_bytes()].concat()
+    }
+
+    fn decoded(bytes: &[u8], is_complete: bool) -> (Vec<Event>, usize) {
+        let mut events = Vec::new();
+        let used = decode(bytes, is_complete, |event| events.push(event));
+        (events, used)
+    }
+
+    #[test]
+    fn an_event_that_is_still_being_written_is_left_for_later() {
+        let grant = event(4, 0, &1.5_f64.to_le_bytes(), 99);
+        let unfinished = event(3, 0, &2.0_f64.to_le_bytes(), 0);
+        let (events, used) = decoded(&[&grant[..], &unfinished].concat(), false);
+        assert_eq!(used, grant.len());
+        assert!(matches!(
+            events[..],
+            [Event { lane: 7, wall: 99, body: Body::Grant { time: Some(Stated::Float(1.5)), .. } }]
+        ));
+    }
+
+    #[test]
+    fn a_long_event_waits_for_its_seal_and_unknown_kinds_are_passed_over() {
+        let note = event(15, 0, format!("{:80}", r#"{"is":"exec"}"#).as_bytes(), 5);
+        assert_eq!(decoded(&note, false).1, 0);
+        let sealed = [note, event(200, 0, &[0; 16], 6), event(14, 0, &[], 6)].concat();
+        let (events, used) = decoded(&sealed, false);
+        assert_eq!((events.len(), used), (1, sealed.len()));
+    }
+
+    #[test]
+    fn times_keep_their_unit_their_sign_and_their_size() {
+        assert_eq!(Stated::Float(-0.1).nanos(1.0), -100_000_000);
+        assert_eq!(Stated::Ticks(i64::MAX).nanos(1e-9), i128::from(i64::MAX));
+        assert_eq!(Stated::Ticks(5_000).nanos(1e-12), 5);
+        assert_eq!(Stated::Float(1024.0).nanos(2.0_f64.powi(30)), (1 << 40) * 1_000_000_000);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #[test]
+        fn any_events_are_read_the_same_wherever_the_bytes_are_cut(
+            events in prop::collection::vec((1..20_u8, any::<u8>(), prop::collection::vec(any::<[u8; 8]>(), 0..9)), 0..12),
+            cut in 0..900_usize,
+        ) {
+            let bytes: Vec<u8> = events.iter().flat_map(|(kind, flags, fields)| event(*kind, *flags, fields.as_flattened(), 1)).collect();
+            let (mut pieces, used) = decoded(&bytes[..cut.min(bytes.len())], false);
+            pieces.extend(decoded(&bytes[used..], true).0);
+            prop_assert_eq!(format!("{pieces:?}"), format!("{:?}", decoded(&bytes, true).0));
+        }
+    }
+}

@@ -1,0 +1,326 @@
+//! Closes the recording, and sees the command to its end.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use clockscope_analysis::Report;
+use clockscope_trace::time::{SimTime, Span};
+use clockscope_trace::words::list;
+use clockscope_trace::{Kind, Lane, Outcome, Record, Recording, Traits};
+
+use super::gather::Logs;
+use super::quiet::rounded;
+use super::{Watch, Why};
+use crate::languages::helics;
+use crate::ledger::{Close, Ledger};
+use crate::rebuild::{Part, merge};
+use crate::sources::{Log, Output, WholeRun};
+use crate::supervisor::{Grace, Subject};
+use crate::system::{self, Exit, StopRequest};
+use crate::{Ending, Update, nothing};
+
+const TICK: Duration = Duration::from_millis(20);
+/// A longer log that came in order is not read again, since that takes memory and would only tidy its lanes' ends.
+const RECORDS_READ_AGAIN: usize = 20_000_000;
+
+impl Watch {
+    pub(super) fn finish(mut self, why: Why) {
+        let close = self.take_last_records(why);
+        self.send_records();
+        let live_records = self.sink.ledger.records();
+        if live_records > 0 {
+            self.sink.append(self.sink.ledger.closing(&close));
+            self.sink.with_session(|session| session.flush());
+        }
+        let exit = self.see_command_end(why);
+        self.read_output(true);
+        self.give_notices(why, exit, live_records > 0);
+        let (printed, output) = self.output.take().map(Output::into_kept).unwrap_or_default();
+        let recorded = self.sink.origin.recording.get_or_insert_default();
+        recorded.exit = exit.map(Exit::code);
+        recorded.output = output;
+
+        let mut report = None;
+        if live_records == 0 {
+            self.sink.abandon();
+        } else {
+            let origin = self.sink.origin.clone();
+            self.sink.with_session(|session| session.finish(&origin));
+            match self.rebuild(live_records, &close) {
+                Ok(rebuilt) => report = rebuilt,
+                Err(error) => self.sink.error(format!("some records may be out of their places: {error:#}")),
+            }
+        }
+        let Self { sink, launched, .. } = self;
+        drop(launched);
+        sink.send(Update::Ended(Box::new(Ending {
+            exit,
+            has_reached_until: matches!(why, Why::ReachedUntil(_)),
+            session: sink.session_path(),
+            recorded: live_records > 0,
+            errors: sink.errors.clone(),
+            origin: sink.origin.clone(),
+            report: report.unwrap_or_else(|| sink.ledger.report()),
+            printed,
+        })));
+    }
+
+    /// What processes do once they are being ended is no part of the run.
+    fn take_last_records(&mut self, why: Why) -> Close {
+        let quiet = self.supervisor.quiet();
+        let is_stalled =
+            matches!(why, Why::Stalled | Why::SignalledInHang) || why == Why::Stopped && self.supervisor.looks_hung();
+        if !is_stalled {
+            self.gather_rest();
+        }
+        self.read_logs(true);
+        if is_stalled {
+            self.write_whereabouts(quiet);
+        } else if why == Why::CommandEnded {
+            self.finish_processes(None);
+            let has_failed = |(exit, _): &(Exit, i64)| *exit != Exit::FINE && self.signalled.is_none();
+            if let Some((exit, when)) = self.exit.filter(has_failed).filter(|_| !self.observer.has_had_death()) {
+                // A log may be on any clock, so after one the death comes at its last line.
+                let wall = if self.logs.has_lines() && !self.observer.has_had_lanes() { i64::MIN } else { when };
+                self.observer.write_death_of_command(&self.request.short_name(), self.launched.child.id(), exit, wall);
+            }
+        }
+        let (outcome, reason) = match why {
+            _ if is_stalled => (Outcome::Stalled, format!("nobody moved for {}", rounded(quiet))),
+            _ if self.signalled.is_some() => (Outcome::Open, "it was interrupted".to_owned()),
+            Why::CommandEnded => (Outcome::Finished, "the command ended".to_owned()),
+            Why::ReachedUntil(time) => (Outcome::Finished, format!("it reached {time}, where it was to end")),
+            _ => (Outcome::Open, "it was stopped".to_owned()),
+        };
+        // A stack has been written just now, where there was one to write.
+        let waited =
+            if is_stalled && !self.observer.has_probes() { Span(self.now - self.recorded_at) } else { Span::ZERO };
+        Close { outcome, reason, waited }
+    }
+
+    fn write_whereabouts(&mut self, quiet: Span) {
+        self.take_dumps();
+        self.observer.write_stacks(self.heard_up_to);
+        if !self.observer.trace.has_started() && self.observer.has_probes() {
+            self.sink.notice("No step had been seen. If it was making some, name them with --step.".to_owned());
+        }
+        let is_script = self.observer.blame_script(self.heard_up_to - quiet.0, self.heard_up_to);
+        if !is_script && !self.observer.has_anyone_at_work() {
+            self.observer.whereabouts().into_iter().for_each(|text| self.sink.notice(text));
+        }
+    }
+
+    /// Gives its status, unless it is we who end it.
+    fn see_command_end(&mut self, why: Why) -> Option<Exit> {
+        let has_failed = self.exit.is_some_and(|(exit, _)| exit != Exit::FINE) && self.signalled.is_none();
+        let announcement = match why {
+            Why::Stalled => Some(format!(
+                "Nobody has moved for {}, so the command is being ended.",
+                rounded(self.supervisor.quiet())
+            )),
+            Why::ReachedUntil(time) => Some(format!("The clock has reached {time}, so the command is being ended.")),
+            Why::Hurried => Some("Killing the command.".to_owned()),
+            _ => None,
+        };
+        announcement.into_iter().for_each(|text| self.sink.say(text));
+        match why {
+            Why::Stalled | Why::Livelocked | Why::ReachedUntil(_) | Why::Stopped => self.end_processes(),
+            // What a command that ended well has left running is its own business.
+            Why::Hurried if self.exit.is_none() => self.kill_processes(),
+            Why::SignalledInHang => self.wait_for_command(),
+            Why::CommandEnded | Why::Hurried => {
+                let left = list(&self.launched.family.names());
+                if !left.is_empty() && has_failed && self.request.stall_after.is_some() {
+                    self.sink.say(format!("The command has failed, so what it left running is being ended: {left}."));
+                    self.end_processes();
+                } else if !left.is_empty() {
+                    self.sink.say(format!("The command has ended, and has left {left} running."));
+                }
+            }
+        }
+        self.release_lanes();
+        self.exit.map(|(exit, _)| exit)
+    }
+
+    fn release_lanes(&mut self) {
+        self.launched.folder.dismiss_probes();
+        // If this fails, they still go when they find that we have.
+        let _ = self.launched.control.set_gate(0);
+    }
+
+    /// Waits a moment, and returns whether we were asked once more to stop.
+    fn is_hurried(&mut self, since: i64) -> bool {
+        let message = self.messages.recv_timeout(TICK);
+        self.now = system::now();
+        self.read_output(false);
+        message.is_ok_and(|message| self.is_second_request(&message, since))
+    }
+
+    fn wait_for_command(&mut self) {
+        self.release_lanes();
+        let since = self.now;
+        while self.exit.is_none() {
+            if self.is_hurried(since) {
+                return self.kill_processes();
+            }
+            self.look_for_exit();
+            self.say_that_we_wait();
+        }
+    }
+
+    fn end_processes(&mut self) {
+        // The signal comes first, so that a held lane does not make a step more.
+        self.launched.family.signal(StopRequest::Terminate);
+        self.release_lanes();
+        let (since, mut grace) = (system::now(), Grace::default());
+        while !self.launched.family.names().is_empty() {
+            if self.is_hurried(since) || grace.is_over(self.now, || self.life()) {
+                self.sink.say("It has not ended by itself, and is being killed.".to_owned());
+                break;
+            }
+        }
+        self.kill_processes();
+    }
+
+    fn kill_processes(&mut self) {
+        // A process may be making others as we kill it.
+        for _ in (0..100).take_while(|_| self.launched.family.kill()) {
+            std::thread::sleep(TICK);
+        }
+        // Only so that it is no zombie: its status is of our making.
+        let _ = self.launched.child.try_wait();
+    }
+
+    fn give_notices(&mut self, why: Why, exit: Option<Exit>, is_recorded: bool) {
+        let (observer, mut notices) = (&self.observer, Vec::new());
+        let is_well = why == Why::CommandEnded && exit == Some(Exit::FINE);
+        for failure in observer.failures.iter().filter(|_| !is_well || !is_recorded) {
+            let (script, stack) = (&failure.script, failure.stack.as_deref().unwrap_or_default());
+            notices.push(
+                observer.masker.text(&format!("{script} died before its first step: {}.\n{stack}", failure.cause)),
+            );
+        }
+        if let Some(interface) = observer.stranger.as_ref().filter(|_| !self.logs.all[Logs::PROFILE].has_lanes()) {
+            notices.push(helics::notice_of_unrecorded(interface));
+        }
+        notices.extend(observer.axis.notices());
+        for log in self.logs.all.iter().filter(|log| log.has_lines()) {
+            let origin = log.origin();
+            notices.extend(origin.notices.iter().map(|notice| observer.masker.text(notice)));
+            let lines = origin.unread.lines.iter().map(|(number, line)| (*number, observer.masker.text(line)));
+            self.sink.origin.unread.lines.extend(lines);
+            self.sink.origin.unread.count += origin.unread.count;
+            if log.has_strange_clock && observer.has_had_lanes() {
+                notices.push(
+                    "A log's wall times are on a clock of their own, so they are placed by when its first line came."
+                        .to_owned(),
+                );
+            }
+        }
+        let never_reached = observer.gate.never_reached();
+        if !never_reached.is_empty() && is_recorded {
+            notices.push(format!(
+                "The run ended at {} without reaching {}.",
+                observer.furthest(),
+                list(&never_reached)
+            ));
+        }
+        if !is_recorded && self.sink.errors.is_empty() && observer.failures.is_empty() && self.signalled.is_none() {
+            notices.push(nothing::explain(&self.request, &observer.steps, exit));
+        }
+        // A program that was cut short may not have come to what was asked for.
+        let is_whole = is_well || matches!(why, Why::ReachedUntil(_));
+        let mut errors: Vec<String> = observer.steps.errors(is_whole).collect();
+        errors.extend(observer.gate.unused_delays(observer.trace.names()).into_iter().filter(|_| is_whole));
+        notices.extend(observer.steps.times());
+        notices.into_iter().for_each(|notice| self.sink.notice(notice));
+        errors.into_iter().for_each(|error| self.sink.error(error));
+    }
+
+    /// Replaces the session if its records are not as they should be, and then gives the new report.
+    fn rebuild(&mut self, live_records: usize, close: &Close) -> Result<Option<Report>> {
+        let is_due = |log: &Log| log.has_lanes() && (log.records() < RECORDS_READ_AGAIN || !log.came_in_order());
+        if !self.logs.all.iter().any(is_due)
+            && self.observer.axis.divisor().is_none()
+            && !self.observer.has_other_traits()
+        {
+            return Ok(None);
+        }
+        let logs = self.logs.all.iter_mut().filter(|log| log.has_lanes());
+        let logs: Vec<Vec<WholeRun>> = logs.map(Log::read_whole).collect::<Result<_>>()?;
+        // A session that is no file, such as /dev/null, cannot be read, and nobody will read it.
+        let Some(live) = self.sink.read_back().or_else(|| (!self.observer.has_had_lanes()).then(Recording::default))
+        else {
+            return Ok(None);
+        };
+        let mut runs = self.merged_runs(&live, live_records.min(live.len()), &logs, close);
+        // Only the last run can have ended badly.
+        let is_well = runs.last().is_some_and(|(_, ledger)| ledger.report().passed);
+        let (count, shown) = (runs.len(), if is_well { 0 } else { runs.len() - 1 });
+        for (number, (recording, _)) in (1..).zip(&mut runs) {
+            recording.origin = self.sink.origin.clone();
+            recording.origin.run = Some((number, count)).filter(|_| count > 1);
+        }
+        let (mut recordings, ledgers): (Vec<Recording>, Vec<Ledger>) = runs.into_iter().unzip();
+        self.sink.with_session(|session| session.replace(&recordings, shown));
+        self.sink.origin.run = recordings[shown].origin.run;
+        if count > 1 {
+            self.sink
+                .say(format!("The session holds {count} runs, and this is run {}; --run N picks another.", shown + 1));
+        }
+        self.sink.send(Update::Replaced(Box::new(recordings.swap_remove(shown))));
+        Ok(Some(ledgers[shown].report()))
+    }
+
+    /// A log that is all there is keeps its runs apart, as it would in a file. Among others, its runs are episodes.
+    fn merged_runs(
+        &self,
+        live: &Recording,
+        records: usize,
+        logs: &[Vec<WholeRun>],
+        close: &Close,
+    ) -> Vec<(Recording, Ledger)> {
+        let observer = &self.observer;
+        let is_own = |record: &Record| match record.lane {
+            Lane::CLOCK if record.kind == Kind::Pace && self.request.speed.is_some() => true,
+            Lane::CLOCK => observer.has_own_clock_records(record.kind),
+            lane => observer.is_a_probes(lane) || !self.logs.all.iter().any(|log| log.has_lane(live.names.lane(lane))),
+        };
+        let own = |wall_zero| Part {
+            records: 0..records,
+            keeps: Box::new(is_own),
+            place: Box::new(|time| observer.axis.scaled(time)),
+            ..Part::whole(live, wall_zero)
+        };
+        let traits = logs.iter().flatten().fold(observer.traits(), |traits, run| traits | run.recording.traits());
+        let traits = traits - Traits::MASTER_CLOCK;
+        let merged = |parts, close| merge(parts, &self.request.title(), traits, close, &observer.masker);
+        let live_zero = observer.trace.wall_zero();
+        if let ([runs], false) = (logs, observer.has_steps_of_its_own()) {
+            let finished =
+                Close { outcome: Outcome::Finished, reason: "the next run began".to_owned(), waited: Span::ZERO };
+            let each = |index: usize| {
+                let run = &runs[index];
+                let is_last = index + 1 == runs.len();
+                let mut own = own(live_zero);
+                if !is_last {
+                    own.keeps = Box::new(|record| record.lane == Lane::CLOCK && is_own(record));
+                }
+                own.wall_zero = own.wall_zero.filter(|_| run.wall_zero.is_some());
+                merged(vec![Part::whole(&run.recording, run.wall_zero), own], if is_last { close } else { &finished })
+            };
+            return (0..runs.len()).map(each).collect();
+        }
+        let mut parts = vec![own(live_zero)];
+        for runs in logs {
+            let mut begins = SimTime::ZERO;
+            for run in runs {
+                let place = Box::new(move |time: SimTime| begins.checked_add(Span(time.0)).unwrap_or(SimTime::MAX));
+                begins = place(run.recording.iter().map(|record| record.sim).max().unwrap_or_default());
+                parts.push(Part { place, ..Part::whole(&run.recording, run.wall_zero) });
+            }
+        }
+        vec![merged(parts, close)]
+    }
+}
