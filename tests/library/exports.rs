@@ -89,10 +89,13 @@ start; ; mine; 0; 0; 0; 7; ;
 request; pump; ; 1.0; 0; 0; 2E+09; ;
 grant; pump; look; 2.0; 2E+09; 1.5E+06; 0; 1.0;
 ";
-    let run = import(saved);
-    let grant = run.trace.get(2);
-    assert_eq!((run.trace.names.lane(grant.lane), run.trace.origin.unread.count), ("pump", 0));
-    assert_eq!((grant.sim.0, grant.wall.0, grant.cause), (2000 * MS, 1_500_000, Some(1)));
+    let grouped = |mark| saved.replace("2E+09", "2_000_000_000").replace("1.5E+06", "1_500_000").replace('_', mark);
+    for text in [saved.to_owned(), grouped("."), grouped("\u{202f}"), grouped(",").replace(';', "\t")] {
+        let run = import(&text.replace("grant", "Grant"));
+        let grant = run.trace.get(2);
+        assert_eq!((run.trace.names.lane(grant.lane), run.trace.origin.unread.count), ("pump", 0));
+        assert_eq!((grant.sim.0, grant.wall.0, grant.cause), (2000 * MS, 1_500_000, Some(1)));
+    }
 }
 
 #[test]

@@ -29,6 +29,8 @@ struct Cells {
     /// For each of the file's columns, which of ours it is.
     columns: Vec<Option<usize>>,
     has_space_after_delimiter: bool,
+    /// Where cells are parted by semicolons, a comma is the decimal mark, and a point groups digits.
+    thousands: char,
     text: Vec<u8>,
     ends: Vec<usize>,
 }
@@ -49,6 +51,7 @@ impl Cells {
                 reader: ReaderBuilder::new().delimiter(delimiter as u8).build(),
                 columns: names.iter().map(|name| COLUMNS.iter().position(|column| column == name)).collect(),
                 has_space_after_delimiter: line.contains(&format!("{delimiter} ")),
+                thousands: if delimiter == ';' { '.' } else { ',' },
                 text: Vec::new(),
                 ends: vec![0; names.len()],
             })
@@ -76,25 +79,31 @@ impl Cells {
     }
 }
 
-/// pandas writes a column that has gaps as `7.0`, and a spreadsheet a long number as `1.28E+09`.
-fn number<T: TryFrom<i64>>(cell: &str, column: &'static str) -> Result<Option<T>, Unreadable> {
+/// pandas writes a column that has gaps as `7.0`, and a spreadsheet a long number as `1.28E+09` or `1,280,000,000`.
+fn number<T: TryFrom<i64>>(cell: &str, column: &'static str, thousands: char) -> Result<Option<T>, Unreadable> {
     let cell = cell.trim();
     if cell.is_empty() {
         return Ok(None);
     }
-    whole_nanos(cell).and_then(|number| T::try_from(number).ok()).map(Some).ok_or(Unreadable::NotANumber(column))
+    let groups = || cell.split(|c: char| c == thousands || c.is_whitespace());
+    let is_three_digits = |group: &str| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit());
+    let is_grouped = groups().nth(1).is_some() && groups().skip(1).all(is_three_digits);
+    let number = if is_grouped { groups().collect::<String>().parse().ok() } else { whole_nanos(cell) };
+    number.and_then(|number| T::try_from(number).ok()).map(Some).ok_or(Unreadable::NotANumber(column))
 }
 
-fn parse(cells: [&str; COLUMNS.len()]) -> Result<Parsed<'_>, Unreadable> {
+fn parse(cells: [&str; COLUMNS.len()], thousands: char) -> Result<Parsed<'_>, Unreadable> {
     let [position, wall, sim, who, ev, name, peer, value, cause, _, flags, note, fields] = cells;
-    let kind = Kind::from_name(ev.trim()).ok_or(Unreadable::OtherText)?;
+    let kind =
+        Kind::from_name(ev).or_else(|| Kind::from_name(&ev.trim().to_lowercase())).ok_or(Unreadable::OtherText)?;
     let none = if matches!(kind, Kind::Request | Kind::RequestSent) { NO_TIME } else { 0 };
     let record = Record::new(kind, Lane::CLOCK)
         .flagged(flags_named(&flags.split_whitespace().collect::<Vec<_>>()))
-        .valued(number(value, "value")?.unwrap_or(none))
-        .after(number(cause, "cause")?);
-    let mut line = Line::new(record).at(number(wall, "wall_ns")?, number(sim, "sim_ns")?.map(SimTime));
-    line.number = number(position, "record")?.ok_or(Unreadable::Lacks("record"))?;
+        .valued(number(value, "value", thousands)?.unwrap_or(none))
+        .after(number(cause, "cause", thousands)?);
+    let mut line =
+        Line::new(record).at(number(wall, "wall_ns", thousands)?, number(sim, "sim_ns", thousands)?.map(SimTime));
+    line.number = number(position, "record", thousands)?.ok_or(Unreadable::Lacks("record"))?;
     line.states |= States::NUMBER | States::VALUE;
     let mut declared = Vec::new();
     match text_of(fields) {
@@ -118,7 +127,10 @@ struct Csv {
 impl LineImporter for Csv {
     fn read_line(&mut self, line: &str, builder: &mut Builder) -> Result<(), Unreadable> {
         match (Cells::after_header(line), &mut self.cells) {
-            (None, Some(cells)) => self.lines.hold(&mut parse(cells.of(line).ok_or(Unreadable::OtherText)?)?, builder),
+            (None, Some(cells)) => {
+                let thousands = cells.thousands;
+                self.lines.hold(&mut parse(cells.of(line).ok_or(Unreadable::OtherText)?, thousands)?, builder);
+            }
             (cells, _) => self.cells = cells,
         }
         Ok(())
