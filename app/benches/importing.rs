@@ -12,7 +12,7 @@ use clockscope_formats::{Follower, LogFile, Polled};
 use cpu_time::ProcessTime;
 use wait4::Wait4;
 
-use crate::measure::{Bench, median, medians};
+use crate::measure::{Bench, median, medians, usage};
 
 /// The lines for one step of a made-up run.
 type Step = fn(u64) -> String;
@@ -88,6 +88,7 @@ fn write_log(bench: &Bench, step: Step, is_enough: impl Fn(u64, usize) -> bool) 
 pub fn each_format(bench: &Bench) -> Result<()> {
     memory(bench)?;
     following(bench)?;
+    against_duckdb(bench)?;
     for (name, step) in FORMATS {
         for megabytes in [20, 200] {
             let (_, bytes) = write_log(bench, step, |_, bytes| bytes >= megabytes * 1_000_000)?;
@@ -106,6 +107,28 @@ pub fn each_format(bench: &Bench) -> Result<()> {
             );
         }
     }
+    Ok(())
+}
+
+/// DuckDB only groups the lines, and its time leaves out starting Python.
+fn against_duckdb(bench: &Bench) -> Result<()> {
+    const GROUPING: &str = r#"import duckdb, sys, time
+began = time.perf_counter()
+duckdb.execute("select who, ev, count(*), max(t), max(wall) from read_ndjson(?) group by all", sys.argv[1:]).fetchall()
+print(time.perf_counter() - began)"#;
+    if !Command::new("python3").args(["-c", "import duckdb"]).output().is_ok_and(|output| output.status.success()) {
+        println!("  DuckDB's figure is left out: it needs `pip install duckdb`");
+        return Ok(());
+    }
+    write_log(bench, JSON_LINES, |_, bytes| bytes >= 200_000_000)?;
+    let [ours, theirs] = medians(|| {
+        let grouped = usage(Command::new("python3").args(["-c", GROUPING]).arg(bench.path("log")))?;
+        Ok([bench.run("report log")?.wall_seconds, grouped.figure("")])
+    })?;
+    println!(
+        "  report on 200 MB of JSON lines: {ours:.2} s, {:.1}× DuckDB's {theirs:.2} s (target 1.5×)",
+        ours / theirs
+    );
     Ok(())
 }
 

@@ -13,11 +13,12 @@ use anyhow::Result;
 
 use self::measure::Bench;
 
-const ONLY_IF_ASKED: &str = "100-million";
+const ONLY_IF_ASKED: [&str; 2] = ["100-million", "billion"];
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let bench = Bench::new()?;
+    clockscope::files::spill_large_runs();
     match &arguments[..] {
         [role, address, name] if role == wire::CLIENT => return wire::client(address, name),
         [role, session] if role == sessions::OPENER => return sessions::open(session.into()).map(drop),
@@ -28,7 +29,8 @@ fn main() -> Result<()> {
     // A child's peak memory starts at its parent's, so those that measure it go while this is small.
     let parts: &[(&str, Part)] = &[
         ("memory", sessions::memory),
-        (ONLY_IF_ASKED, sessions::hundred_million),
+        ("100-million", sessions::hundred_million),
+        ("billion", sessions::billion),
         ("recording", recording::costs),
         ("hold", engine::hold),
         ("grants", engine::grants),
@@ -42,7 +44,7 @@ fn main() -> Result<()> {
         ("growth", growth::each_dimension),
     ];
     for (name, part) in parts {
-        if arguments.is_empty() && *name != ONLY_IF_ASKED || arguments.iter().any(|wanted| wanted == name) {
+        if arguments.is_empty() && !ONLY_IF_ASKED.contains(name) || arguments.iter().any(|wanted| wanted == name) {
             println!("\n{name}");
             let began = std::time::Instant::now();
             part(&bench)?;

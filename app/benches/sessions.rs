@@ -33,9 +33,21 @@ fn peak_bytes_a_record(bench: &Bench, role: &str, records: usize) -> Result<f64>
 pub fn hundred_million(bench: &Bench) -> Result<()> {
     let trace = peak_bytes_a_record(bench, OPENER, HUNDRED_MILLION)?;
     let window = peak_bytes_a_record(bench, WATCHER, HUNDRED_MILLION)?;
-    println!("  peak memory: {trace:.1} bytes a record with indexes (target 12), {window:.1} in the window");
+    let [trace, window] = [trace, window].map(|bytes| bytes * HUNDRED_MILLION as f64 / 1e6);
+    println!("  peak memory: {trace:.0} MB with indexes, {window:.0} MB in the window (target 500 MB)");
     let report = bench.run(&format!("report {}", bench.busy_session(HUNDRED_MILLION as u64)?))?;
     println!("  report: {:.1} s, in {:.0} MB", report.cpu_seconds, report.peak_bytes / 1e6);
+    Ok(())
+}
+
+/// It needs some 20 GB of disk.
+pub fn billion(bench: &Bench) -> Result<()> {
+    const RECORDS: usize = 1_000_000_000;
+    let bytes = bench.path(&bench.busy_session(RECORDS as u64)?).metadata()?.len() as f64 / RECORDS as f64;
+    let began = Instant::now();
+    let peak = peak_bytes_a_record(bench, OPENER, RECORDS)? * RECORDS as f64 / 1e6;
+    println!("  on disk: {bytes:.1} bytes a record (target 6)");
+    println!("  opening: {:.0} s (target 1 s), in {peak:.0} MB (target 500 MB)", began.elapsed().as_secs_f64());
     Ok(())
 }
 

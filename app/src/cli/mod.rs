@@ -101,6 +101,7 @@ type Passed = bool;
 
 pub fn main() -> ExitCode {
     crate::system::survive_file_size_limit();
+    crate::files::spill_large_runs();
     match dispatch(Cli::parse()) {
         Ok(status) => status,
         Err(error) if error.is::<Cancelled>() || terminal::was_interrupted() => {

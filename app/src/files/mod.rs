@@ -10,6 +10,8 @@ mod private;
 mod recovery;
 mod save;
 mod sessions;
+#[cfg(unix)]
+mod spill;
 mod watch;
 
 pub use export::{Export, ExportFormat};
@@ -20,3 +22,9 @@ pub use recovery::{Abandoned, Keeper, abandoned_recoveries, load_recovery, remov
 pub use save::{OutputKind, save_session, write_whole};
 pub use sessions::{LoadedRun, LoadedRuns, SavedRun, SavedRuns, is_session, load_beginning, load_runs, save_runs};
 pub use watch::{Follower, Polled, Watcher};
+
+/// From now on, runs that outgrow a fixed share of memory go on in temporary files. On Windows they stay in memory.
+pub fn spill_large_runs() {
+    #[cfg(unix)]
+    crate::trace::packed::store_chunks_with(spill::store);
+}

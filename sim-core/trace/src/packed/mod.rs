@@ -4,7 +4,9 @@ mod block;
 
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::OnceLock;
+
+pub use bytes::Bytes;
 
 use self::block::{Column, ROWS, WORD, pack};
 pub use self::block::{Dense, Layout, Stored};
@@ -12,25 +14,85 @@ pub use self::block::{Dense, Layout, Stored};
 /// In a chunk.
 const BLOCKS: usize = 64;
 
+/// Where full chunks are kept, if not simply in memory.
+static STORE: OnceLock<fn(Vec<u8>) -> Bytes> = OnceLock::new();
+
+/// From now on each chunk that fills is handed to `store`, which gives back the same bytes from wherever it keeps them.
+/// Nearly all that grows with a run is in such chunks. Only the first call counts.
+pub fn store_chunks_with(store: fn(Vec<u8>) -> Bytes) {
+    STORE.get_or_init(|| store);
+}
+
 /// A list of rows that only grows. Clones and prefixes share its full chunks.
 #[derive(Clone)]
 pub struct Packed<const N: usize, L = Dense> {
-    sealed: Vec<Arc<Chunk>>,
-    open: Chunk,
+    sealed: Vec<FullChunk>,
+    open: OpenChunk,
     tail: Vec<[i64; N]>,
     layout: PhantomData<L>,
 }
 
-#[derive(Clone, Default, PartialEq, Eq)]
-struct Chunk {
+#[derive(Clone, Default)]
+struct OpenChunk {
+    /// Of each block in `bytes`.
     starts: Vec<u32>,
     /// Ends in a spare word, so that any cell can be loaded as a word.
     bytes: Vec<u8>,
 }
 
+impl OpenChunk {
+    /// Its first `blocks` blocks.
+    fn prefix(&self, blocks: usize) -> Self {
+        let end = self.starts.get(blocks).map_or(self.bytes.len() - WORD, |start| *start as usize);
+        Self { starts: self.starts[..blocks].to_vec(), bytes: [&self.bytes[..end], &[0; WORD]].concat() }
+    }
+}
+
+/// An [`OpenChunk`]'s two lists, one after the other.
+#[derive(Clone)]
+struct FullChunk(Bytes);
+
+impl FullChunk {
+    const STARTS_BYTES: usize = BLOCKS * size_of::<u32>();
+
+    fn of(open: &OpenChunk) -> Self {
+        let mut bytes = Vec::with_capacity(Self::STARTS_BYTES + open.bytes.len());
+        bytes.extend(open.starts.iter().flat_map(|start| start.to_ne_bytes()));
+        bytes.extend_from_slice(&open.bytes);
+        Self(match STORE.get() {
+            Some(store) => store(bytes),
+            None => bytes.into(),
+        })
+    }
+
+    #[inline(always)]
+    fn start_of(&self, block: usize) -> u32 {
+        u32::from_ne_bytes(self.0.as_chunks().0[block])
+    }
+
+    #[inline(always)]
+    fn bytes_from(&self, block: usize) -> &[u8] {
+        &self.0[Self::STARTS_BYTES + self.start_of(block) as usize..]
+    }
+
+    fn reopened(&self) -> OpenChunk {
+        OpenChunk {
+            starts: (0..BLOCKS).map(|block| self.start_of(block)).collect(),
+            bytes: self.bytes_from(0).to_vec(),
+        }
+    }
+}
+
+impl PartialEq for FullChunk {
+    /// Those that are shared need not be read.
+    fn eq(&self, other: &Self) -> bool {
+        self.0.as_ptr() == other.0.as_ptr() || self.0 == other.0
+    }
+}
+
 impl<const N: usize, L> Default for Packed<N, L> {
     fn default() -> Self {
-        Self { sealed: Vec::new(), open: Chunk::default(), tail: Vec::new(), layout: PhantomData }
+        Self { sealed: Vec::new(), open: OpenChunk::default(), tail: Vec::new(), layout: PhantomData }
     }
 }
 
@@ -59,7 +121,7 @@ impl<const N: usize, L: Layout<N>> Packed<N, L> {
 
     #[inline(never)]
     fn pack_tail(&mut self) {
-        let (Chunk { starts, bytes }, Some(rows)) = (&mut self.open, self.tail.first_chunk()) else { return };
+        let (OpenChunk { starts, bytes }, Some(rows)) = (&mut self.open, self.tail.first_chunk()) else { return };
         let start = bytes.len().saturating_sub(WORD);
         starts.push(start as u32);
         bytes.truncate(start);
@@ -67,8 +129,7 @@ impl<const N: usize, L: Layout<N>> Packed<N, L> {
         bytes.extend([0; WORD]);
         self.tail.clear();
         if starts.len() == BLOCKS {
-            // A clone has no spare capacity.
-            self.sealed.push(Arc::new(self.open.clone()));
+            self.sealed.push(FullChunk::of(&self.open));
             self.open.starts.clear();
             self.open.bytes.clear();
         }
@@ -79,7 +140,7 @@ impl<const N: usize, L: Layout<N>> Packed<N, L> {
     fn block_of(&self, index: usize) -> Option<&[u8]> {
         let block = index / ROWS;
         match self.sealed.get(block / BLOCKS) {
-            Some(chunk) => Some(&chunk.bytes[chunk.starts[block % BLOCKS] as usize..]),
+            Some(chunk) => Some(chunk.bytes_from(block % BLOCKS)),
             None => Some(&self.open.bytes[*self.open.starts.get(block - self.sealed.len() * BLOCKS)? as usize..]),
         }
     }
@@ -147,12 +208,11 @@ impl<const N: usize, L: Layout<N>> Packed<N, L> {
     pub fn prefix(&self, count: usize) -> Self {
         let count = count.min(self.len());
         let (chunks, blocks) = (count / ROWS / BLOCKS, count / ROWS % BLOCKS);
-        let mut open = Chunk::default();
-        if blocks > 0 {
-            let last = self.sealed.get(chunks).map_or(&self.open, Arc::as_ref);
-            let end = last.starts.get(blocks).map_or(last.bytes.len() - WORD, |start| *start as usize);
-            open = Chunk { starts: last.starts[..blocks].to_vec(), bytes: [&last.bytes[..end], &[0; WORD]].concat() };
-        }
+        let open = match self.sealed.get(chunks) {
+            _ if blocks == 0 => OpenChunk::default(),
+            Some(last) => last.reopened().prefix(blocks),
+            None => self.open.prefix(blocks),
+        };
         let tail = (count / ROWS * ROWS..count).map(|index| self.get(index)).collect();
         Self { sealed: self.sealed[..chunks].to_vec(), open, tail, layout: PhantomData }
     }
