@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
 
-use crate::analysis::{self, Difference, Run};
+use crate::analysis::Run;
 use crate::engine::{Engine, Input, Journalled, Mismatch, Replay, Setup, origin_of};
 use crate::progress::{Cancelled, Progress};
 use crate::scenario::{Change, Scenario};
@@ -137,15 +137,4 @@ pub fn replay(
             Err(mismatch) => return Ok(Err(mismatch)),
         }
     }
-}
-
-pub fn first_difference(
-    [a, b]: [&Recording; 2],
-    labels: [&str; 2],
-    may_go_on: bool,
-    progress: &Progress,
-) -> Result<Option<Difference>, Cancelled> {
-    progress.begin((a.len() + b.len()) as u64);
-    let difference = analysis::first_difference(a, b, labels, may_go_on, &|records| progress.advance(records).is_ok());
-    progress.advance(0).map(|()| difference)
 }

@@ -85,3 +85,44 @@ fn speed_states_that_a_log_was_meant_to_keep_to_real_time() {
     folder.run("run example:two-models --save two.clockscope", 0);
     assert_says(&folder.run("report two.clockscope --speed 2", 2).1, &["already recorded"]);
 }
+
+/// A log of steps in one thread, each lane with its cost in milliseconds.
+fn steps_in_turn(lanes: &[(&str, i64)], steps: i64) -> String {
+    let (mut text, mut wall) = (String::new(), 0);
+    for step in 0..steps {
+        for (who, cost) in lanes {
+            text += &format!("{}\n", json!({"ev": "grant", "who": who, "t_s": step, "wall": wall}));
+            wall += cost * MS;
+            text += &format!("{}\n", json!({"ev": "request", "who": who, "t_s": step + 1, "wall": wall}));
+        }
+    }
+    text
+}
+
+#[test]
+fn a_name_is_all_its_instances() {
+    let folder = Folder::new();
+    let log = steps_in_turn(&[("oven", 4), ("oven #2", 4), ("oven #3", 4), ("clerk", 8)], 10);
+    std::fs::write(folder.path("bakery.jsonl"), log).unwrap();
+    assert_says(&folder.run("report bakery.jsonl", 0).0, &["oven is the bottleneck", "oven ×3"]);
+    assert_eq!(folder.json("what-if bakery.jsonl --faster oven=2", 0)["predicted_ns"], 140 * MS);
+    let first = folder.command("what-if bakery.jsonl --json").args(["--faster", "oven #1=2"]).output().unwrap();
+    assert_says(&String::from_utf8(first.stdout).unwrap(), &["\"predicted_ns\": 180000000"]);
+    let ranking = &folder.json("what-if bakery.jsonl", 0)["ranking"];
+    assert_eq!(ranking[0], json!({"name": "oven", "instances": 3, "predicted_ns": 140 * MS, "free_ns": 80 * MS}));
+}
+
+#[test]
+fn a_fault_in_any_run_of_a_log_meets_fail_on() {
+    let folder = Folder::new();
+    let healthy = steps_in_turn(&[("grid", 40), ("market", 10)], 10);
+    let hang = [
+        json!({"ev": "grant", "who": "market", "t_s": 10, "wall": 500 * MS}),
+        json!({"ev": "grant", "who": "grid", "t_s": 10, "wall": 500 * MS}),
+        json!({"ev": "request", "who": "grid", "t_s": 11, "wall": 545 * MS}),
+    ];
+    std::fs::write(folder.path("runs.jsonl"), format!("{healthy}{healthy}{}\n{}\n{}\n", hang[0], hang[1], hang[2]))
+        .unwrap();
+    assert_says(&folder.run("report runs.jsonl --run 1 --fail-on error", 0).0, &["in run 1 of 2"]);
+    assert_says(&folder.run("report runs.jsonl --fail-on error", 1).1, &["Run 2 fails", "market never came back"]);
+}

@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 
 use clockscope::remote::wire;
-use clockscope_analysis::{Run, describe, in_flight, queue_at, side_by_side, standing_at, trade, why};
+use clockscope_analysis::{Compared, Comparison, Run, describe, in_flight, queue_at, standing_at, trade, why};
 use clockscope_engine::scenario::{Scenario, edit};
 use clockscope_engine::{Engine, Input, Replay, Setup};
 use clockscope_formats::export::{JsonLines, write_chrome, write_csv};
@@ -125,7 +125,7 @@ fn patched_session(patches: &[u8]) -> Vec<u8> {
 fn read_all_of(run: &Run) {
     let (trace, report) = (&run.trace, run.report());
     assert!(report.findings.iter().all(|finding| finding.record < trace.len()));
-    drop((trade(&report, &report), side_by_side(&report, &report, 2)));
+    drop((trade(&report, &report), Comparison::of([Compared { label: "it", run, may_go_on: false }; 2], 2, &|_| true)));
     let mut lines = JsonLines::new(std::io::sink());
     for (pos, record) in trace.iter().enumerate().take(STEPS) {
         assert!(why(trace, pos).causes.iter().all(|cause| *cause < trace.len()));

@@ -79,6 +79,6 @@ fn a_comparison_ignores_wall_time_and_states_the_trade() {
     assert_eq!(loose.report().fingerprint, jittered.report().fingerprint);
     assert_ne!(loose.report().fingerprint, strict.report().fingerprint);
     let difference = first_difference(&loose.trace, &strict.trace, ["A", "B"], false, &|_| true).unwrap();
-    assert_eq!(difference.text, "model runs pressed at 600 ms in A, but runs pressed at 550 ms in B.");
+    assert_eq!(difference.text, "model extends preparation at 400 ms in A, but not in B.");
     assert_eq!(trade(&loose.report(), &strict.report()), "removes 350 ms of drift; takes 24% more wall time");
 }

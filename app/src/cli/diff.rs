@@ -3,9 +3,11 @@ use serde_json::json;
 
 use super::flags::RunFlags;
 use super::{Passed, input, terminal, text};
-use crate::analysis::{side_by_side, trade};
+use crate::analysis::{Compared, Comparison, simulated_time, trade};
 use crate::files::Location;
-use crate::runs;
+
+/// So many parts of the wall time get a row.
+const WAITS: usize = 12;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:
@@ -33,25 +35,36 @@ pub fn diff(args: &Args) -> Result<Passed> {
         (input::content(&args.a, args.run.first().copied())?, input::content(&args.b, args.run.last().copied())?);
     input::check_flags_apply(&[&a, &b], &args.flags)?;
     let ((a, _), (b, _)) = (input::into_run(&args.a, a, &args.flags)?, input::into_run(&args.b, b, &args.flags)?);
-    let difference = terminal::with_progress("Comparing", |progress| {
-        runs::first_difference([&a.trace, &b.trace], ["A", "B"], false, progress)
+    let comparison = terminal::with_progress("Comparing", |progress| {
+        progress.begin((a.trace.len() + b.trace.len()) as u64);
+        let sides = [("A", &a), ("B", &b)].map(|(label, run)| Compared { label, run, may_go_on: false });
+        let comparison = Comparison::of(sides, WAITS, &|records| progress.advance(records).is_ok());
+        progress.advance(0).map(|()| comparison)
     })?;
-    let (report_a, report_b) = (a.report(), b.report());
-    let trade = trade(&report_a, &report_b);
+    let Comparison { headline, details, difference, until, rows, compared, reports: [report_a, report_b], .. } =
+        comparison;
     if args.json {
-        terminal::print_json(
-            &json!({"same": difference.is_none(), "difference": difference, "trade": trade, "a": report_a, "b": report_b}),
-        )?;
+        terminal::print_json(&json!({
+            "same": difference.is_none(),
+            "headline": headline,
+            "difference": difference,
+            "until_ns": until,
+            "trade": trade(&report_a, &report_b),
+            "a": report_a,
+            "b": report_b,
+        }))?;
     } else {
-        let verdict = difference.as_ref().map_or_else(
-            || "Their simulated behaviour is the same.".to_owned(),
-            |difference| format!("First difference: {}", difference.text),
-        );
-        let heading = ["", "A", "B"].map(str::to_owned);
+        let parting = difference.as_ref().filter(|difference| difference.text != headline);
+        let parting = parting.map(|difference| format!("First difference: {}", difference.text));
+        let sentences = std::iter::once(headline).chain(parting).chain(details);
+        let until = until.filter(|_| compared.is_some()).map(|until| simulated_time(until, report_a.counts_steps));
+        let sentences = sentences.chain(until.map(|until| {
+            format!("The totals from wall down are for the time before {until}, which both runs got through.")
+        }));
+        let sentences: String = sentences.map(|sentence| text::paragraph(&sentence, "")).collect();
         let rows: Vec<Vec<String>> =
-            std::iter::once(heading).chain(side_by_side(&report_a, &report_b, 12)).map(Vec::from).collect();
-        let (verdict, trade) = (text::paragraph(&verdict, ""), text::paragraph(&format!("Against A, B {trade}."), ""));
-        terminal::print(&format!("A: {}\nB: {}\n\n{verdict}{trade}\n{}", args.a, args.b, text::table(&rows)))?;
+            std::iter::once(["", "A", "B"].map(str::to_owned)).chain(rows).map(Vec::from).collect();
+        terminal::print(&format!("A: {}\nB: {}\n\n{sentences}\n{}", args.a, args.b, text::table(&rows)))?;
     }
     Ok(difference.is_none())
 }

@@ -137,7 +137,9 @@ struct Annotated<'a> {
 pub(super) fn render(title: &str, report: &Report, origin: Option<&Origin>, json: bool) -> Result<String> {
     let snapshots = origin.and_then(|origin| origin.recording.as_ref()).map_or(&[][..], |recorded| &recorded.snapshots);
     if !json {
-        return Ok(text::report(title, report) + &super::snapshots::as_text(snapshots));
+        return Ok(
+            text::report(title, report, origin.and_then(|origin| origin.run)) + &super::snapshots::as_text(snapshots)
+        );
     }
     let annotated = Annotated {
         report,

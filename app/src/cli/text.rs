@@ -35,9 +35,10 @@ pub fn table(rows: &[Vec<String>]) -> String {
     rows.iter().map(line).collect()
 }
 
-pub fn report(title: &str, report: &Report) -> String {
+/// `run` is which of a file's runs it is, and how many there are.
+pub fn report(title: &str, report: &Report, run: Option<(usize, usize)>) -> String {
     let mut text = if title.is_empty() { String::new() } else { paragraph(title, "") };
-    text += &paragraph(&verdict(report), "");
+    text += &paragraph(&verdict(report, run), "");
     for finding in &report.findings {
         let severity = match finding.severity {
             Severity::Error => "error",
@@ -66,13 +67,14 @@ pub fn report(title: &str, report: &Report) -> String {
     )
 }
 
-fn verdict(report: &Report) -> String {
+fn verdict(report: &Report, run: Option<(usize, usize)>) -> String {
     let wall = report.wall_ns.map(|wall| format!(", after {} of wall time", Span(wall))).unwrap_or_default();
     let times = match report.counts_steps {
         true => format!("after {}{}", simulated_length(Span(report.sim_ns), true), wall.replace(", after", " and")),
         false => format!("at {} of simulated time{wall}", Span(report.sim_ns)),
     };
     let ending = match report.outcome {
+        _ if report.ending == Ending::Died => format!("The run ended badly {times}."),
         Outcome::Open => format!("The records end {times}."),
         Outcome::Stalled | Outcome::Aborted if report.reason.is_empty() => {
             format!("The run {} {times}.", report.outcome)
@@ -90,7 +92,8 @@ fn verdict(report: &Report) -> String {
     } else if found(FindingKind::CutShort) && report.ending == Ending::Unfinished {
         ending + " They do not show whether the run hung or the log was cut."
     } else if is_healthy && (report.passed || report.outcome == Outcome::Open) {
-        ending + " No fault was found."
+        let which = run.map(|(run, runs)| format!(" in run {run} of {runs}")).unwrap_or_default();
+        format!("{ending} No fault was found{which}.")
     } else {
         ending
     }

@@ -4,10 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::Report;
-use super::report::total_drift;
+use crate::simulated_time;
 use clockscope_trace::time::{SimTime, Span};
-use clockscope_trace::words::{grouped, list};
 use clockscope_trace::{Flags, Kind, Outcome, Pos, RecordView, Recording, Traits};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -34,18 +32,27 @@ struct Step<'a> {
 #[derive(Clone, Copy)]
 enum Aspect {
     Events,
+    Grants,
     Extensions,
+    Sends,
     Reads,
+}
+
+impl Aspect {
+    /// Of two differences at one time, the one that comes first here is told.
+    const ALL: [Self; 5] = [Self::Events, Self::Grants, Self::Extensions, Self::Sends, Self::Reads];
 }
 
 #[derive(Default)]
 struct Steps<'a> {
     events: Vec<Step<'a>>,
-    /// These stand in for events where a participant has none.
+    /// Under our own clock they depend on when messages come, and count only where a participant has no events.
     grants: Vec<Step<'a>>,
     extensions: Vec<Step<'a>>,
+    sends: Vec<Step<'a>>,
     reads: Vec<Step<'a>>,
     now: Option<SimTime>,
+    is_in_step: bool,
 }
 
 fn steps_by_participant<'a>(recording: &'a Recording, goes_on: &dyn Fn(u64) -> bool) -> BTreeMap<&'a str, Steps<'a>> {
@@ -58,6 +65,11 @@ fn steps_by_participant<'a>(recording: &'a Recording, goes_on: &dyn Fn(u64) -> b
         if record.kind == Kind::Grant && master_clock {
             lane.now = Some(record.sim);
         }
+        match record.kind {
+            Kind::Grant | Kind::Call => lane.is_in_step = true,
+            Kind::Request | Kind::Return | Kind::Leave => lane.is_in_step = false,
+            _ => {}
+        }
         let step = Step {
             kind: record.kind,
             name: recording.names.word(record.name),
@@ -67,21 +79,24 @@ fn steps_by_participant<'a>(recording: &'a Recording, goes_on: &dyn Fn(u64) -> b
         };
         match record.view() {
             RecordView::Event { .. } => lane.events.push(step),
-            RecordView::Grant { .. } if lane.events.is_empty() && !record.is(Flags::INITIAL) => lane.grants.push(step),
-            RecordView::Call { to_reach, .. } if lane.events.is_empty() => {
-                lane.grants.push(Step { at: to_reach, ..step })
+            RecordView::Grant { .. } if (!master_clock || lane.events.is_empty()) && !record.is(Flags::INITIAL) => {
+                lane.grants.push(step)
             }
+            RecordView::Call { to_reach, .. } => lane.grants.push(Step { at: to_reach, ..step }),
             RecordView::Extend { .. } => lane.extensions.push(step),
+            RecordView::Send { .. } => lane.sends.push(step),
             RecordView::Recv { sent, .. } => lane.reads.push(Step { age: step.at - sent, ..step }),
             _ => {}
         }
     }
-    // The order of the reads at one instant is often chance.
-    lanes.iter_mut().for_each(|lane| lane.reads.sort_by_key(|read| (read.at, read.name, read.age)));
+    // The order of the messages at one instant is often chance.
+    for messages in lanes.iter_mut().flat_map(|lane| [&mut lane.sends, &mut lane.reads]) {
+        messages.sort_by_key(|message| (message.at, message.name, message.age));
+    }
     recording.names.participant_names().zip(lanes.into_iter().skip(1)).collect()
 }
 
-/// `labels` name the two runs in the text. With `may_go_on`, what a paused run has not reached yet
+/// The earliest difference of any kind. `labels` name the two runs in the text. With `may_go_on`, what a paused run has not reached yet
 /// is no difference.
 /// `is_wanted` is told of each stretch of records read; once it says no, the result means nothing.
 pub fn first_difference(
@@ -91,29 +106,7 @@ pub fn first_difference(
     may_go_on: bool,
     is_wanted: &dyn Fn(u64) -> bool,
 ) -> Option<Difference> {
-    let (in_a, in_b, none) = (steps_by_participant(a, is_wanted), steps_by_participant(b, is_wanted), Steps::default());
-    let everyone: BTreeSet<&str> = in_a.keys().chain(in_b.keys()).copied().collect();
-    let reached = |recording: &Recording| recording.last().map_or(SimTime::ZERO, |last| last.sim);
-    let is_settled = |difference: &Difference| {
-        [(a, difference.record_a), (b, difference.record_b)].into_iter().all(|(run, record)| {
-            let is_paused = may_go_on && run.is_unfinished();
-            !is_paused || record.is_some() || difference.sim_ns < reached(run).0
-        })
-    };
-    let earliest = |aspect: Aspect| {
-        let differences = everyone.iter().filter_map(|who| {
-            let (a, b) = (in_a.get(who).unwrap_or(&none), in_b.get(who).unwrap_or(&none));
-            let (a, b) = match (aspect, a.events.is_empty() && b.events.is_empty()) {
-                (Aspect::Reads, _) => (&a.reads, &b.reads),
-                (Aspect::Extensions, _) => (&a.extensions, &b.extensions),
-                (Aspect::Events, true) => (&a.grants, &b.grants),
-                (Aspect::Events, false) => (&a.events, &b.events),
-            };
-            parting(who, a, b, labels)
-        });
-        differences.filter(is_settled).min_by_key(|difference| (difference.sim_ns, difference.record_a))
-    };
-    [Aspect::Events, Aspect::Extensions, Aspect::Reads].into_iter().find_map(earliest).or_else(|| {
+    parting_of([a, b], labels, [a, b].map(|run| may_go_on && run.is_unfinished()), is_wanted).or_else(|| {
         let outcomes = [a.outcome(), b.outcome()];
         (outcomes[0] != outcomes[1] && !outcomes.contains(&Outcome::Open)).then(|| Difference {
             who: None,
@@ -125,94 +118,76 @@ pub fn first_difference(
     })
 }
 
-fn parting(who: &str, a: &[Step<'_>], b: &[Step<'_>], labels: [&str; 2]) -> Option<Difference> {
+fn reached(recording: &Recording) -> SimTime {
+    recording.last().map_or(SimTime::ZERO, |last| last.sim)
+}
+
+/// The earliest difference in what the participants do, however the runs end.
+pub(crate) fn parting_of(
+    [a, b]: [&Recording; 2],
+    labels: [&str; 2],
+    may_go_on: [bool; 2],
+    is_wanted: &dyn Fn(u64) -> bool,
+) -> Option<Difference> {
+    let (in_a, in_b, none) = (steps_by_participant(a, is_wanted), steps_by_participant(b, is_wanted), Steps::default());
+    let everyone: BTreeSet<&str> = in_a.keys().chain(in_b.keys()).copied().collect();
+    let is_settled = |difference: &Difference| {
+        let mut sides = [(a, difference.record_a), (b, difference.record_b)].into_iter().zip(may_go_on);
+        sides.all(|((run, record), may_go_on)| !may_go_on || record.is_some() || difference.sim_ns < reached(run).0)
+    };
+    let has = |traits| [a, b].map(|run| run.traits().contains(traits));
+    let (are_foreign, counts_steps) = (has(Traits::MASTER_CLOCK) == [false; 2], has(Traits::COUNTS_STEPS) == [true; 2]);
+    let earliest = |aspect: Aspect| {
+        let differences = everyone.iter().filter_map(|who| {
+            let (a, b) = (in_a.get(who).unwrap_or(&none), in_b.get(who).unwrap_or(&none));
+            let (a, b) = match aspect {
+                Aspect::Events => (&a.events, &b.events),
+                Aspect::Grants if are_foreign || a.events.is_empty() && b.events.is_empty() => (&a.grants, &b.grants),
+                Aspect::Grants => return None,
+                Aspect::Extensions => (&a.extensions, &b.extensions),
+                Aspect::Sends => (&a.sends, &b.sends),
+                Aspect::Reads => (&a.reads, &b.reads),
+            };
+            parting(who, a, b, labels, counts_steps)
+        });
+        // Where several part at one time, whoever never came back from its last step is the cause.
+        let is_back = |difference: &Difference| {
+            let who = difference.who.as_deref().unwrap_or_default();
+            let mut ended = [(&in_a, difference.record_a), (&in_b, difference.record_b)].into_iter();
+            !ended.any(|(lanes, record)| record.is_none() && lanes.get(who).is_some_and(|lane| lane.is_in_step))
+        };
+        differences
+            .filter(is_settled)
+            .min_by_key(|difference| (difference.sim_ns, is_back(difference), difference.record_a))
+    };
+    Aspect::ALL.into_iter().filter_map(earliest).min_by_key(|difference| difference.sim_ns)
+}
+
+fn parting(who: &str, a: &[Step<'_>], b: &[Step<'_>], labels: [&str; 2], counts_steps: bool) -> Option<Difference> {
     let shared = a.iter().zip(b).take_while(|(a, b)| (a.name, a.at, a.age) == (b.name, b.at, b.age)).count();
     let (a, b) = (a.get(shared), b.get(shared));
-    let at = a.into_iter().chain(b).map(|step| step.at).min()?;
-    let doing = |step: Option<&Step<'_>>| match step.map(|step| (step.kind, step.name, Span(step.at.0).exact())) {
-        Some((Kind::Grant, _, at)) => format!("is granted {at}"),
-        Some((Kind::Call, _, at)) => format!("is called to reach {at}"),
-        Some((Kind::Recv, name, at)) => {
-            format!("reads {name} at {at}, {} old", step.map_or(Span::ZERO, |step| step.age))
+    let doing = |step: &Step<'_>| {
+        let at = if counts_steps { simulated_time(step.at, true) } else { Span(step.at.0).exact() };
+        let name = if step.name.is_empty() { "a message" } else { step.name };
+        match step.kind {
+            Kind::Grant => format!("is granted {at}"),
+            Kind::Call => format!("is called to reach {at}"),
+            Kind::Send => format!("sends {name} at {at}"),
+            Kind::Recv => format!("reads {name} at {at}, {} old", step.age),
+            Kind::Extend => format!("extends {name} at {at}"),
+            _ => format!("runs {} at {at}", if step.name.is_empty() { "an event" } else { name }),
         }
-        Some((Kind::Extend, name, at)) => format!("extends {name} at {at}"),
-        Some((_, name, at)) => format!("runs {name} at {at}"),
-        None => "does no more".to_owned(),
+    };
+    let text = match (a, b) {
+        (Some(a), Some(b)) => format!("{who} {} in {}, but {} in {}.", doing(a), labels[0], doing(b), labels[1]),
+        (Some(a), None) => format!("{who} {} in {}, but not in {}.", doing(a), labels[0], labels[1]),
+        (None, b) => format!("{who} {} in {}, but not in {}.", doing(b?), labels[1], labels[0]),
     };
     Some(Difference {
         who: Some(who.to_owned()),
-        sim_ns: at.0,
+        sim_ns: a.into_iter().chain(b).map(|step| step.at).min()?.0,
         record_a: a.map(|step| step.pos),
         record_b: b.map(|step| step.pos),
-        text: format!("{who} {} in {}, but {} in {}.", doing(a), labels[0], doing(b), labels[1]),
+        text,
     })
-}
-
-/// What going from one run to the other gains and costs: `removes 350 ms of drift; takes 24% more wall time`.
-pub fn trade(from: &Report, to: &Report) -> String {
-    let mut parts = Vec::new();
-    match Span(total_drift(to)) - Span(total_drift(from)) {
-        Span::ZERO => {}
-        less if less < Span::ZERO => parts.push(format!("removes {} of drift", Span::ZERO - less)),
-        more => parts.push(format!("adds {more} of drift")),
-    }
-    if from.outcome != to.outcome {
-        parts.push(format!("ends as {} instead of {}", to.outcome, from.outcome));
-    }
-    let faults_only_in = |report: &Report, other: &Report| -> Vec<String> {
-        let faults = report
-            .findings
-            .iter()
-            .filter(|finding| finding.severity < super::Severity::Note && finding.kind != super::FindingKind::Drift);
-        faults
-            .filter(|fault| other.findings.iter().all(|finding| finding.kind != fault.kind))
-            .map(|fault| format!("“{}”", fault.title))
-            .collect()
-    };
-    for (verb, faults) in
-        [("loses the finding", faults_only_in(from, to)), ("gains the finding", faults_only_in(to, from))]
-    {
-        if !faults.is_empty() {
-            parts.push(format!("{verb} {}", list(&faults)));
-        }
-    }
-    if parts.is_empty() {
-        parts.push(
-            if from.fingerprint == to.fingerprint { "changes no event" } else { "changes the events" }.to_owned(),
-        );
-    }
-    if let (Some(before), Some(after)) = (from.wall_ns.map(Span), to.wall_ns.map(Span)) {
-        let (change, sense) = if after >= before { (after - before, "more") } else { (before - after, "less") };
-        parts.push(match change.percent_of(before) {
-            _ if change == Span::ZERO => "takes the same wall time".to_owned(),
-            percent @ 1..1000 => format!("takes {percent}% {sense} wall time"),
-            _ => format!("takes {change} {sense} wall time"),
-        });
-    }
-    parts.join("; ")
-}
-
-/// Rows of a label and the two runs' figures, with a row for up to `participants` of the busiest.
-pub fn side_by_side(a: &Report, b: &Report, participants: usize) -> Vec<[String; 3]> {
-    let span = |nanos: Option<i64>| nanos.map_or_else(|| "-".to_owned(), |nanos| Span(nanos).to_string());
-    let row = |label: &str, cell: &dyn Fn(&Report) -> String| [label.to_owned(), cell(a), cell(b)];
-    let mut rows = vec![
-        row("outcome", &|report| report.outcome.to_string()),
-        row("simulated", &|report| span(Some(report.sim_ns))),
-        row("wall", &|report| span(report.wall_ns)),
-        row("events", &|report| grouped(report.participants.iter().map(|one| one.events).sum())),
-        row("extensions", &|report| grouped(report.participants.iter().map(|one| one.extensions).sum())),
-        row("drift", &|report| span(Some(total_drift(report)))),
-    ];
-    let mut holders: Vec<_> =
-        a.participants.iter().chain(&b.participants).filter(|one| one.critical_ns > Some(0)).collect();
-    holders.sort_by_key(|one| std::cmp::Reverse(one.critical_ns));
-    let mut listed = BTreeSet::new();
-    for one in holders.into_iter().filter(|one| listed.insert(&one.name)).take(participants) {
-        let held = |report: &Report| {
-            span(report.participants.iter().find(|other| other.name == one.name).and_then(|other| other.critical_ns))
-        };
-        rows.push(row(&format!("waited for {}", one.name), &held));
-    }
-    rows
 }

@@ -3,12 +3,16 @@
 //! A step runs from a grant to the next request, or from a call to its return. A script that only calls others works
 //! between its calls. A lane does no work while a call of its own is out, and a call is out from the moment at which
 //! the gate holds it back.
+//!
+//! A program can also wait for a held lane where we do not see it, as on a pipe. That shows as a step that was idle
+//! all through a hold, and ended after it. Such time is taken out of the step.
 
 use std::collections::BTreeMap;
 
 use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::{Flags, Holders, Lane, Outcome, Pos, Record, RecordView, Word};
 
+use crate::thresholds::graph::{HELD_UP, IDLE_THROUGH_HOLD};
 use crate::{Step, StepSort};
 
 /// Where a lane stands with the clock.
@@ -53,6 +57,14 @@ pub(crate) struct Block {
     pub awaiting: Awaiting,
 }
 
+/// For how long the user has held one lane or more, and how many such holds have ended.
+#[derive(Clone, Copy, Default)]
+struct HoldClock {
+    total: Span,
+    as_of: WallTime,
+    ended: u64,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct LaneState {
     pub status: LaneStatus,
@@ -61,6 +73,10 @@ pub(crate) struct LaneState {
     pub since_wall: WallTime,
     /// Its `length` is as of its `ended`.
     step: Option<Step>,
+    /// How the holds stood when that step began, unless the gate let it through while it held others.
+    holds_before: Option<HoldClock>,
+    /// The record at which its step was last found to have waited for a held lane, and for how long it had.
+    pub held_up: Option<(Pos, Span)>,
     calls_out: u32,
     /// By their records.
     blocks: BTreeMap<Pos, Block>,
@@ -121,6 +137,7 @@ pub(crate) struct LaneStates {
     /// How many lanes are held, for each of the two reasons.
     pub held_by_user: usize,
     pub held_for_real_clock: usize,
+    holds: HoldClock,
 }
 
 impl std::ops::Index<Lane> for LaneStates {
@@ -181,6 +198,7 @@ impl LaneStates {
             RecordView::Hold { caller, is_for_real_clock, .. } => {
                 let hold = Hold { caller: other(caller), is_for_real_clock };
                 let callers_step = hold.caller.and_then(|caller| self.begin_call(caller, wall));
+                self.holds = self.holds_at(wall);
                 *self.holds_like(hold) += 1;
                 return self.enter(pos, record, LaneStatus::Held(hold), None).or(callers_step);
             }
@@ -204,6 +222,7 @@ impl LaneStates {
                 if let Some(step) = &mut self.lanes[lane.index()].step {
                     step.cpu = Some(step.cpu.unwrap_or_default() + used.max(Span::ZERO));
                 }
+                self.take_out_holds(pos, lane, wall);
             }
             RecordView::Preempted { lost } => {
                 if let Some(step) = &mut self.lanes[lane.index()].step {
@@ -237,6 +256,7 @@ impl LaneStates {
         state.status = status;
         state.since = pos;
         state.since_wall = record.wall;
+        state.holds_before = (self.held_by_user == 0).then_some(self.holds);
         let done = state.replace_step(record.wall, step);
         if step.is_some() && !state.blocks.is_empty() {
             state.blocks.clear();
@@ -247,9 +267,28 @@ impl LaneStates {
 
     #[cold]
     fn release(&mut self, hold: Hold, wall: WallTime) {
+        self.holds = self.holds_at(wall);
+        self.holds.ended += u64::from(!hold.is_for_real_clock);
         *self.holds_like(hold) -= 1;
         if let Some(caller) = hold.caller {
             self.end_call(caller, wall);
+        }
+    }
+
+    fn holds_at(&self, wall: WallTime) -> HoldClock {
+        let since = if self.held_by_user > 0 { wall - self.holds.as_of } else { Span::ZERO };
+        HoldClock { total: self.holds.total + since, as_of: wall, ..self.holds }
+    }
+
+    /// Once the processor time of a lane's step is known.
+    fn take_out_holds(&mut self, pos: Pos, lane: Lane, wall: WallTime) {
+        let (now, state) = (self.holds_at(wall), &mut self.lanes[lane.index()]);
+        let (Some(before), Some(mut step)) = (state.holds_before.take(), state.step_up_to(wall)) else { return };
+        let (held, idle) = (now.total - before.total, step.idle().unwrap_or_default());
+        if now.ended > before.ended && held >= HELD_UP && idle >= held * IDLE_THROUGH_HOLD {
+            step.length = step.length - held.min(idle);
+            state.step = Some(step);
+            state.held_up = Some((pos, held.min(idle)));
         }
     }
 
@@ -270,9 +309,11 @@ impl LaneStates {
     }
 
     fn go_on_between_calls(&mut self, step: Step) {
+        let holds = self.holds_at(step.began);
         self.change(step.lane, step.began, |state| {
             if state.calls_out == 0 && state.status != LaneStatus::Left {
                 state.step.get_or_insert(step);
+                state.holds_before = Some(holds);
             }
         });
     }

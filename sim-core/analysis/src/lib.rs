@@ -7,6 +7,7 @@
 mod behaviour;
 mod blame;
 mod breakpoint;
+mod comparison;
 mod diff;
 mod findings;
 mod histogram;
@@ -29,7 +30,8 @@ pub use behaviour::Behaviour;
 pub use blame::{Basis, Blame, CriticalPath, Evidence, Part, Prediction, Stretch};
 pub use breakpoint::{Breakpoint, Direction};
 pub use clockscope_trace::describe;
-pub use diff::{Difference, first_difference, side_by_side, trade};
+pub use comparison::{Compared, Comparison, Row, ending_words, trade};
+pub use diff::{Difference, first_difference};
 pub use findings::{Figure, Finding, FindingKind, Remedy, Severity};
 pub use histogram::Histogram;
 pub use instances::{Instances, lanes_named};

@@ -46,7 +46,7 @@ pub struct Report {
     pub basis: Option<Basis>,
     /// The weakest evidence for any wait on the critical path.
     pub evidence: Option<Evidence>,
-    /// The waits that only a lookahead or the timing shows.
+    /// The waits that were not stated, and came to light only because a participant kept waiting.
     pub inferred_waits: Vec<InferredWait>,
     /// How many records it made.
     pub records: u64,

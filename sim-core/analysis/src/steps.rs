@@ -108,7 +108,7 @@ impl Steps {
             return;
         }
         if self.count() == 0 {
-            self.first = step.length;
+            self.first = step.own_length();
             self.longest = *step;
         } else if step.length > self.longest_after_first {
             self.longest_after_first = step.length;
@@ -168,9 +168,9 @@ impl Steps {
         if self.count() > 1 { self.longest_after_first } else { self.first }
     }
 
-    /// The first step is start-up, and like no other.
+    /// The first step is start-up, and like no other. Time in the run queue is left out.
     pub fn typical(&self) -> Span {
-        let stepping = self.total - self.initializing;
+        let stepping = (self.total - self.initializing - self.processor.preempted).max(self.first);
         if self.count() > 1 { (stepping - self.first).per(self.count() - 1) } else { stepping }
     }
 

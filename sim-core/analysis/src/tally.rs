@@ -119,6 +119,7 @@ impl Tally {
         let outcome = context.outcome();
         let ended_well = self.end.is_some_and(|end| end.is_as_expected) && outcome != Outcome::Open;
         let has_no_error = findings.iter().all(|finding| finding.severity != Severity::Error);
+        let held_since_start = context.held() - graph.held_at_start().min(context.held());
         let part = |length: fn(&Figures) -> Span| figures.map(|figures| length(figures).0);
         Report {
             outcome,
@@ -131,7 +132,7 @@ impl Tally {
             sim_ns: totals.sim.0,
             counts_steps: context.counts_steps(),
             wall_ns: traits.contains(Traits::WALL).then_some(totals.wall.0),
-            real_time_factor: totals.real_time_factor(context.held()).filter(|_| !context.counts_steps()),
+            real_time_factor: totals.real_time_factor(held_since_start).filter(|_| !context.counts_steps()),
             coordination_ns: part(|figures| figures.coordination.total),
             pacing_ns: part(|figures| figures.pacing),
             startup_ns: part(|figures| figures.startup),

@@ -69,6 +69,12 @@ pub(crate) mod graph {
     pub const WAITS_ENDED_BY_ONE: Factor = Factor(0.1);
     /// A lookahead is believed if it foretells the end of this share of the waits.
     pub const LOOKAHEAD_AGREES: Factor = Factor(0.75);
+    /// A step that was kept off the processor for this long, with no time on it measured, was suspended.
+    pub const SUSPENDED: Span = Span::SECOND;
+    /// A step waited for a held lane if it outlasted a hold of this length. Strict timing's holds are mostly shorter.
+    pub const HELD_UP: Span = Span::millis(100);
+    /// And if it was idle for this share of the hold.
+    pub const IDLE_THROUGH_HOLD: Factor = Factor(0.9);
     /// A read blocked if the time since the sending is under this share of the time since the reader last stirred.
     pub const BLOCKING_READ: Factor = Factor(0.1);
 }
@@ -223,6 +229,8 @@ pub(crate) mod endings {
     pub const HUNG_BEFORE_DYING: Span = Span::SECOND;
     /// A log with this share of its lines unread is a warning. Less may be a program's own output among them.
     pub const NEARLY_ALL_UNREAD: Factor = Factor(0.8);
+    /// Two runs that both finish did the same job if one gets at least this share as far as the other.
+    pub const LIKE_REACH: Factor = Factor(0.75);
     /// A livelock repeats an instant this many times as often as its lane ever did.
     pub const REPEATS_BEYOND_USUAL: u64 = 8;
     /// And at least this often, since iterating a few times is healthy.

@@ -50,9 +50,12 @@ fn a_fork_and_a_bookmarks_change_are_undone_and_redone() {
 fn totals_are_compared_over_the_span_that_both_runs_cover() {
     let mut window = forked();
     window.click("Compare");
-    window.assert_shows(&["The figures are for the first 650 ms, which both runs reached.", "changes no event"]);
+    window.assert_shows(&[
+        "The figures are for the first 650 ms, which both runs reached.",
+        "simulates the same as run 1",
+    ]);
     window.run_to_end();
-    window.assert_shows(&["Against run 1, run 2 removes 250 ms of drift"]);
+    window.assert_shows(&["Run 2 removes 250 ms of drift"]);
     assert!(!window.text().contains("both runs reached"));
 }
 

@@ -247,7 +247,9 @@ fn a_bottleneck_that_is_mostly_idle_is_said_to_be() {
         log.line(wall + 30 * MS - 1, "cpu", "worker", None, r#","takes":100000"#);
         wall = log.call(wall + 30 * MS, "worker", "ball", step * 2 * MS, 50_000);
     }
-    assert_says(finding(&log.run(), FindingKind::Bottleneck).cause(), &["100% of those steps", "idle", "no lane"]);
+    let bottleneck = finding(&log.run(), FindingKind::Bottleneck);
+    assert_eq!(bottleneck.title, "worker is the bottleneck, but is mostly idle");
+    assert_says(&bottleneck.text, &["100% of those steps", "no lane", "Find what worker waits for"]);
 }
 
 #[test]
@@ -261,4 +263,40 @@ fn a_run_with_no_times_is_told_in_steps() {
     assert_eq!((report.counts_steps, report.real_time_factor), (true, None));
     assert_says(&report.findings[0].text, &["kiln's step 30 takes 900 ms", "does at step 30"]);
     assert!(report.findings.iter().all(|finding| !finding.text.contains("30 s")), "{:#?}", report.findings);
+}
+
+#[test]
+fn a_lane_in_whose_step_the_job_was_suspended_does_not_become_the_bottleneck() {
+    let (mut log, mut wall) = (Log::default(), 0);
+    for step in 1..=50 {
+        wall = log.call(wall, "script", "grid", step * MS, 20 * MS);
+        let stopped = if step == 20 { 60_000 * MS } else { 0 };
+        log.line(wall + MS + stopped - 1, "preempted", "meter", None, &format!(r#","takes":{stopped}"#));
+        wall = log.call(wall, "script", "meter", step * MS, MS + stopped);
+    }
+    let report = checked(&log.run());
+    assert_eq!(report.participants[2].critical_ns, Some(50 * MS));
+    assert_says(report.findings[0].cause(), &["60 s of that is one pause", "halving grid's"]);
+}
+
+#[test]
+fn a_worker_that_waits_on_a_pipe_for_a_held_one_is_held_too() {
+    let (mut log, mut wall) = (Log::default(), 0);
+    for step in 1..=40 {
+        wall += 2 * MS;
+        if step == 20 {
+            log.hold(wall, "left", step * MS, r#","from":"first""#);
+            wall += PAUSE;
+        }
+        for (worker, world, wall) in [("first", "left", wall), ("second", "right", wall + 1000)] {
+            if (step, worker) != (20, "first") {
+                log.line(wall - 1, "cpu", worker, None, r#","takes":1000000"#);
+            }
+            log.call(wall, worker, world, step * MS, 5 * MS);
+        }
+        wall += 5 * MS + 1000;
+    }
+    let report = checked(&log.run());
+    assert_near(report.held_by_user_ns, PAUSE, 10_000);
+    assert!(report.participants.iter().all(|one| one.busy_ns <= Some(200 * MS)), "{:#?}", report.participants);
 }

@@ -42,7 +42,7 @@ fn planted(dice: &mut Dice, fault: &str) -> (String, String) {
 }
 
 #[test]
-fn the_first_finding_names_the_culprit_or_no_one() {
+fn the_first_finding_names_the_culprit_in_all_600() {
     const RUNS: u64 = 600;
     let first: u64 = std::env::var("FIRST_SEED").map_or(0, |seed| seed.parse().unwrap());
     let (mut named, mut wrong) = (0, Vec::new());
@@ -52,16 +52,10 @@ fn the_first_finding_names_the_culprit_or_no_one() {
         let report = stripped(&run(&text, &[]), dice.chance(0.5)).report();
         match report.findings.first() {
             Some(finding) if finding.who.first() == Some(&culprit) => named += 1,
-            Some(finding) if !finding.who.is_empty() => {
-                wrong.push(format!("seed {seed}, {fault} of {culprit}: {}", finding.cause()))
+            other => {
+                wrong.push(format!("seed {seed}, {fault} of {culprit}: {:?}", other.map(|finding| finding.cause())))
             }
-            _ => assert!(!report.cannot_tell.is_empty(), "seed {seed}"),
         }
     }
-    println!("{named} of {RUNS} named");
-    assert!(
-        wrong.is_empty() && named * 100 >= RUNS * 95,
-        "{named} named; wrong:\n{}",
-        wrong[..wrong.len().min(20)].join("\n")
-    );
+    assert!(named == RUNS, "{named} named; wrong:\n{}", wrong[..wrong.len().min(20)].join("\n"));
 }

@@ -3,6 +3,8 @@
 use clockscope_analysis::{Blame, Run};
 use clockscope_engine::Faster;
 use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
 
 use super::samples::assert_parts_add_up;
 use super::write::stripped;
@@ -28,28 +30,33 @@ fn speed_up() -> impl Strategy<Value = (&'static str, f64)> {
     (prop::sample::select(&["p0", "p1", "p2"][..]), prop::sample::select(&[1.5, 2.0, 10.0, f64::INFINITY][..]))
 }
 
-proptest! {
-    #![proptest_config(config(200))]
+/// Of 200 seeded cases, how many could be compared. `error_of` gives `None` for one whose events change, or that takes no time.
+fn compared<S: Strategy>(cases: S, error_of: impl Fn(&S::Value) -> Option<f64>) -> usize {
+    let mut runner = TestRunner::new(config(200));
+    let is_compared =
+        |case: &S::Value| error_of(case).inspect(|error| assert!(*error <= 0.02, "{error} off in {case:?}")).is_some();
+    (0..200).map(|_| cases.new_tree(&mut runner).unwrap().current()).filter(is_compared).count()
+}
 
-    #[test]
-    fn with_the_causes(
-        text in prop_oneof![scenario(Actions::Phases), scenario(Actions::Queue)],
-        clock in prop::sample::select(&["clock=fast", "clock=realtime;speed=4"][..]),
-        (who, factor) in speed_up(),
-    ) {
-        if let Some((run, measured)) = rerun(&text, &["strict=on", "w2=3ms", clock], who, factor) {
-            let error = error(&run, who, factor, measured);
-            prop_assert!(error <= 0.02, "{error}");
-        }
-    }
+#[test]
+fn with_the_causes() {
+    let texts = prop_oneof![scenario(Actions::Phases), scenario(Actions::Queue)];
+    let clocks = prop::sample::select(&["clock=fast", "clock=realtime;speed=4"][..]);
+    let compared = compared((texts, clocks, speed_up()), |(text, clock, (who, factor))| {
+        let (run, measured) = rerun(text, &["strict=on", "w2=3ms", clock], who, *factor)?;
+        Some(error(&run, who, *factor, measured))
+    });
+    assert_eq!(compared, 200);
+}
 
-    /// A log cannot tell a link from the work at its end, so these have none.
-    #[test]
-    fn without_the_causes(text in scenario(Actions::Queue), (who, factor) in speed_up(), says_times: bool) {
-        let text = text.replace("latency: \"$w1\"", "latency: \"0\"").replace("latency: \"$w2\"", "latency: \"0\"");
-        if let Some((run, measured)) = rerun(&text, &[], who, factor) {
-            let error = error(&stripped(&run, says_times), who, factor, measured);
-            prop_assert!(error <= 0.02, "{error}");
-        }
-    }
+/// A log cannot tell a link from the work at its end, so these have none.
+#[test]
+fn without_the_causes() {
+    let compared =
+        compared((scenario(Actions::Queue), speed_up(), any::<bool>()), |(text, (who, factor), says_times)| {
+            let text = text.replace("latency: \"$w1\"", "latency: \"0\"").replace("latency: \"$w2\"", "latency: \"0\"");
+            let (run, measured) = rerun(&text, &[], who, *factor)?;
+            Some(error(&stripped(&run, *says_times), who, *factor, measured))
+        });
+    assert_eq!(compared, 198);
 }

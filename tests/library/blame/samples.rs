@@ -71,7 +71,9 @@ fn each_sort_of_jump_and_of_divergence_is_named_as_such() {
 
 #[test]
 fn a_federate_that_never_came_back_is_named_alone() {
-    for (name, truth) in truths("helics").into_iter().filter(|(_, truth)| truth.get("who").is_some()) {
+    let stuck: Vec<_> = truths("helics").into_iter().filter(|(_, truth)| truth.get("who").is_some()).collect();
+    assert_eq!(stuck.len(), 4);
+    for (name, truth) in stuck {
         let report = sample(&format!("helics/{name}")).report();
         let found: Vec<_> =
             report.findings.iter().map(|finding| (finding.kind, serde_json::json!(finding.who))).collect();
@@ -80,21 +82,26 @@ fn a_federate_that_never_came_back_is_named_alone() {
 }
 
 #[test]
-fn halving_is_predicted_within_three_percent_of_the_measured_rerun() {
-    for (name, truth) in truths("helics").into_iter().filter(|(name, _)| name != "overhead.txt") {
+fn halving_is_predicted_as_near_to_the_measured_rerun_as_the_manual_says() {
+    let mut cases = [0, 0];
+    for (name, truth) in truths("helics") {
         let run = sample(&format!("helics/{name}"));
         let (blame, report) = (Blame::of(&run.trace, &|_| true), run.report());
         assert_parts_add_up(&report, &name);
         for (names, measured) in truth["halved"].as_object().into_iter().flatten() {
             let faster: Vec<_> = names.split(',').map(|name| (run.trace.names.find_lane(name).unwrap(), 2.0)).collect();
             let prediction = blame.what_if(&run.trace, &faster);
+            // Where no one works, the reruns differ by noise alone.
+            let is_noise = name == "overhead.txt";
+            cases[usize::from(is_noise)] += 1;
             let share = prediction.predicted.0 as f64 / prediction.wall.0 as f64;
             assert!(
-                (share / measured.as_f64().unwrap() - 1.0).abs() < 0.03,
+                (share / measured.as_f64().unwrap() - 1.0).abs() < if is_noise { 0.13 } else { 0.017 },
                 "{name}, {names}: {share} against {measured}"
             );
             assert_eq!(prediction.basis, Basis::Inferred);
-            if let Some(one) = report.participants.iter().find(|one| one.name == *names) {
+            if !names.contains(',') {
+                let one = report.participants.iter().find(|one| one.name == *names).unwrap();
                 assert!(
                     one.gain_ns.unwrap().abs_diff((prediction.wall - prediction.predicted).0) < 1000,
                     "{name}, {names}"
@@ -102,6 +109,7 @@ fn halving_is_predicted_within_three_percent_of_the_measured_rerun() {
             }
         }
     }
+    assert_eq!(cases, [15, 3]);
 }
 
 const BOTTLENECKS: [(&str, &[&str], &str); 7] = [
@@ -133,7 +141,13 @@ fn a_twin_takes_as_long_as_its_run_and_has_its_bottleneck() {
         let try_out = |text: &str| Some(Simulation::new(text).unwrap_or_else(|error| panic!("{error}\n{text}")).run());
         let text = twin(&run.trace, &try_out).unwrap();
         let (real, twin) = (run.report(), try_out(&text).unwrap());
-        assert!((twin.wall_ns.unwrap() as f64 / real.wall_ns.unwrap() as f64 - 1.0).abs() < 0.15, "{name}:\n{text}");
+        let error = (twin.wall_ns.unwrap() as f64 / real.wall_ns.unwrap() as f64 - 1.0).abs();
+        let most = match name {
+            "helics/overhead.txt" => 0.05,
+            "multirate.txt" => 0.08,
+            _ => 0.01,
+        };
+        assert!(error < most, "{name}: {error}\n{text}");
         let mut named =
             twin.findings.iter().find(|finding| finding.kind == FindingKind::Bottleneck).unwrap().who.clone();
         named.sort();

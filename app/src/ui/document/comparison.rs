@@ -2,12 +2,11 @@
 
 use super::kept_run::{KeptRun, RunId};
 use super::runs::Runs;
-use crate::analysis::{Difference, Report, Run, side_by_side, trade};
+use crate::analysis::{Compared, Comparison, Difference};
 use crate::progress::{Cancelled, Progress};
-use crate::runs;
 use crate::time::SimTime;
 use crate::timeline::LaneChange;
-use crate::trace::{Axis, Cut, Outcome, Pos};
+use crate::trace::Axis;
 
 /// What the shown run and the comparison come to, side by side.
 pub struct Contrast {
@@ -15,7 +14,7 @@ pub struct Contrast {
     pub difference: Option<Difference>,
     /// Where the shorter run ends, if the other goes further.
     pub until: Option<SimTime>,
-    /// What the later run gains and costs against the earlier.
+    /// How their endings differ, or else what the later run gains and costs against the earlier.
     pub trade: Option<String>,
     /// Each a label, the earlier run's figure and the later's.
     pub rows: Vec<[String; 3]>,
@@ -27,24 +26,6 @@ pub struct Contrast {
 struct Extent {
     edition: u64,
     records: usize,
-}
-
-/// One run, as the thread that compares needs it.
-struct Side {
-    label: String,
-    run: Run,
-    whole: Report,
-    /// How many of its records lie in the common span.
-    common: Pos,
-}
-
-impl Side {
-    fn report_of_common_span(&self) -> Report {
-        if self.common == self.run.trace.len() {
-            return self.run.report();
-        }
-        self.run.prefix(Cut { records: self.common, inputs: 0, ..self.run.trace.cut() }).report()
-    }
 }
 
 impl Runs {
@@ -93,50 +74,26 @@ impl Runs {
             return None;
         }
         let is_open = |run: &KeptRun| run.trace().is_unfinished() || run.is_fed();
-        let reach = |run: &KeptRun| run.trace().extent(Axis::Simulated);
-        let common = reach(both[0]).min(reach(both[1]));
-        // A run that is paused may be part of the way through its last instant.
-        let is_mid_instant = both.iter().any(|run| is_open(run) && reach(run) == common);
-        let is_cut = is_mid_instant || reach(both[0]) != reach(both[1]);
         let are_over = !both.into_iter().any(is_open);
-        let is_later = both[0].id > both[1].id;
-        let sides = both.map(|run| Side {
-            label: format!("run {}", self.number_of(run)),
-            run: run.records.run.clone(),
-            whole: run.report().clone(),
-            common: run.trace().first_beyond(Axis::Simulated, common - i64::from(is_mid_instant)),
-        });
-        let are_reported = both.iter().all(|run| run.analyst.is_up_to_date());
-        if are_over && !are_reported {
+        if are_over && !both.iter().all(|run| run.analyst.is_up_to_date()) {
             return None;
         }
+        let is_later = both[0].id > both[1].id;
+        let in_order = if is_later { [both[1], both[0]] } else { both };
+        let sides = in_order.map(|run| (format!("run {}", self.number_of(run)), run.records.run.clone(), is_open(run)));
         Some(move |progress: &Progress| {
-            let [shown, other] = &sides;
-            let recordings = [&*shown.run.trace, &*other.run.trace];
-            let difference = runs::first_difference(recordings, [&shown.label, &other.label], true, progress)?;
-            let mut reports = [shown.report_of_common_span(), other.report_of_common_span()];
-            for (report, side) in reports.iter_mut().zip(&sides) {
-                // How each ended is no total, and can be compared only once both have.
-                if are_over {
-                    (report.outcome, report.findings) = (side.whole.outcome, side.whole.findings.clone());
-                } else {
-                    report.outcome = Outcome::Open;
-                }
+            let sides = sides.each_ref().map(|(label, run, is_open)| Compared { label, run, may_go_on: *is_open });
+            progress.begin(sides.iter().map(|side| side.run.trace.len() as u64).sum());
+            let Comparison { headline, mut difference, until, mut rows, compared, .. } =
+                Comparison::of(sides, 0, &|records| progress.advance(records).is_ok());
+            progress.advance(0)?;
+            if let Some(difference) = difference.as_mut().filter(|_| is_later) {
+                std::mem::swap(&mut difference.record_a, &mut difference.record_b);
             }
-            let [earlier, later] = if is_later { [1, 0] } else { [0, 1] };
-            let mut contrast =
-                Contrast { pair, difference, until: None, trade: None, rows: Vec::new(), lanes: Vec::new() };
-            if is_cut {
-                contrast.until = Some(SimTime(common));
-            }
-            if shown.common > 0 && other.common > 0 {
-                let trade = trade(&reports[earlier], &reports[later]);
-                contrast.trade = Some(format!("Against {}, {} {trade}.", sides[earlier].label, sides[later].label));
-                contrast.rows = side_by_side(&reports[earlier], &reports[later], 0);
-                contrast.rows.retain(|[_, before, after]| before != after);
-                contrast.lanes = LaneChange::between(&reports[earlier], &reports[later]);
-            }
-            Ok(contrast)
+            rows.retain(|[_, before, after]| before != after);
+            let until = until.filter(|_| compared.is_some());
+            let lanes = compared.map(|[earlier, later]| LaneChange::between(&earlier, &later)).unwrap_or_default();
+            Ok(Contrast { pair, difference, until, trade: Some(headline), rows, lanes })
         })
     }
 }

@@ -178,6 +178,12 @@ impl Figures {
             tie.gain = tie.gain.min(most_saved(&halved(&tie.lanes, instances)));
         }
         for (lane, share) in (0..).map(Lane).zip(&mut self.lanes) {
+            if own_times.has_pairs() {
+                share.gain.saved = share.gain.saved.min(most_saved(&|one| if one == lane { 0.5 } else { 1.0 }));
+                share.set_gain.saved = share.set_gain.saved.min(most_saved(&halved(&[lane], instances)));
+                continue;
+            }
+            // Among many lanes, only the one that needs longest changes the bound.
             let is_its_set = lane == instances.first_of(slowest);
             share.gain.saved = share.gain.saved.min(if lane == slowest { with_slowest } else { with_others });
             share.set_gain.saved = share.set_gain.saved.min(if is_its_set { with_its_set } else { with_others });

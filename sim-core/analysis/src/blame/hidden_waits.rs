@@ -85,14 +85,21 @@ impl HiddenWaits {
             let lookahead = furthest[lane.index()].iter().find(|(other, _)| *other == on).map(|(_, most)| *most);
             let lookahead = lookahead.filter(|lookahead| {
                 let agreeing = pair.leads.iter().filter(|lead| *lead > lookahead).count();
-                *lookahead > Span::ZERO && LOOKAHEAD_AGREES.is_reached(agreeing as u32, pair.leads.len() as u32)
+                let is_news = *lookahead > Span::ZERO || !is_stated(lane, on);
+                is_news && LOOKAHEAD_AGREES.is_reached(agreeing as u32, pair.leads.len() as u32)
             });
             let own = &mut needs.of[lane.index()];
             if let Some(lookahead) = lookahead {
                 own.retain(|need| need.on != on);
-                own.push(Need { on, goes_after: false, lookahead, evidence: Evidence::Order });
+                own.push(Need { on, goes_after: false, lookahead, evidence: Evidence::Order, was_hidden: true });
             } else if is_hidden(lane, pair) {
-                own.push(Need { on, goes_after: false, lookahead: Span::ZERO, evidence: Evidence::Timing });
+                own.push(Need {
+                    on,
+                    goes_after: false,
+                    lookahead: Span::ZERO,
+                    evidence: Evidence::Timing,
+                    was_hidden: true,
+                });
             } else {
                 continue;
             }

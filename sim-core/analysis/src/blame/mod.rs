@@ -29,7 +29,7 @@ use self::graph::{Graph, Id, Leg, Mark};
 pub(crate) use self::intervals::BottleneckInterval;
 use self::needs::Need;
 use self::observed::ObservedGraph;
-use self::own_time::OwnTime;
+use self::own_time::OwnTimesOfPiece;
 use self::pacing::Pacing;
 pub use self::path::{CriticalPath, Part, Stretch};
 use self::pauses::Pauses;
@@ -48,8 +48,7 @@ pub(crate) struct Piece {
     /// By the pacing's sleeper.
     slept: Span,
     pauses: Pauses,
-    /// By lane. It is empty under our own clock, where no one runs ahead.
-    own_times: Vec<OwnTime>,
+    own_times: OwnTimesOfPiece,
     found_waits: Vec<(Lane, Need)>,
 }
 
@@ -62,7 +61,7 @@ impl Piece {
             misses: Misses::default(),
             slept: Span::ZERO,
             pauses: Pauses::default(),
-            own_times: Vec::new(),
+            own_times: OwnTimesOfPiece::default(),
             found_waits: Vec::new(),
         }
     }
@@ -153,6 +152,11 @@ impl GraphFold {
     /// Whether a copy would cost little.
     pub fn is_light(&self) -> bool {
         self.has_master_clock && self.observed.len() < 1 << 13
+    }
+
+    /// For how long the user held the run before its first step.
+    pub fn held_at_start(&self) -> Span {
+        self.turns.held_at_start.unwrap_or(Span(i64::MAX))
     }
 
     /// The dependencies that the trace states for a lane.

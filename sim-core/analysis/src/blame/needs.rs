@@ -6,6 +6,7 @@ use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::{Lane, Traits};
 
 use super::graph::Evidence;
+use super::own_time::LANES_FOLLOWED;
 use super::turns::{Turn, Turns, What};
 use crate::thresholds::graph::{CONVINCING_GRANTS, LANES_TRIED};
 
@@ -17,6 +18,8 @@ pub(crate) struct Need {
     /// How far it may run ahead of what the other has asked for.
     pub lookahead: Span,
     pub evidence: Evidence,
+    /// Whether only its waiting gave it away.
+    pub was_hidden: bool,
 }
 
 pub(super) struct Needs {
@@ -95,7 +98,7 @@ impl Needs {
             };
             let goes_after = grants[lane.index()] >= CONVINCING_GRANTS;
             let others = others.iter().filter(|on| **on != lane && grants[lane.index()] > 0);
-            others.map(|on| Need { on: *on, goes_after, lookahead: Span::ZERO, evidence }).collect()
+            others.map(|on| Need { on: *on, goes_after, lookahead: Span::ZERO, evidence, was_hidden: false }).collect()
         };
         let mut needs = Self {
             of: (0..turns.lanes as u32).map(Lane).map(candidates).collect(),
@@ -110,7 +113,21 @@ impl Needs {
     /// Each lane's needs that only its waiting gave away.
     pub fn found(&self) -> Vec<(Lane, Need)> {
         let all = (0..).map(Lane).zip(&self.of).flat_map(|(lane, needs)| needs.iter().map(move |need| (lane, *need)));
-        all.filter(|(_, need)| need.lookahead > Span::ZERO || need.evidence == Evidence::Timing).collect()
+        all.filter(|(_, need)| need.was_hidden).collect()
+    }
+
+    /// For each lane, a bit for each other that it was granted times without. It is empty if there are many lanes.
+    pub fn done_without(&self, turns: &Turns) -> Vec<u32> {
+        let lanes = (0..if turns.lanes <= LANES_FOLLOWED { turns.lanes as u32 } else { 0 }).map(Lane);
+        let does_without = |lane: Lane, on: Lane| {
+            let is_plain =
+                |need: &Need| need.on == on && need.lookahead == Span::ZERO && need.evidence != Evidence::Timing;
+            let is_unstated = !turns.stated.depends.contains_key(&lane);
+            let may_need = is_unstated && (self.by_everyone[on.index()] || !self.is_granted[on.index()]);
+            self.is_granted[lane.index()] && !may_need && !self.of[lane.index()].iter().any(is_plain)
+        };
+        let bits = |lane: Lane| lanes.clone().filter(|on| does_without(lane, *on)).fold(0, |bits, on| bits | 1 << on.0);
+        lanes.clone().map(bits).collect()
     }
 
     /// Drops each need that some grant did without, and each that [`Self::by_everyone`] covers.

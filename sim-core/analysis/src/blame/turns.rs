@@ -12,6 +12,7 @@ use super::graph::Mark;
 use super::pauses::Pauses;
 use super::{Piece, Seen};
 use crate::instances::Instances;
+use crate::thresholds::graph::SUSPENDED;
 
 const TURNS: usize = 1 << 17;
 
@@ -45,6 +46,10 @@ pub(super) enum What {
     Strict(bool),
     /// `time` is how long the step that now ends was in the run queue.
     Preempted,
+    /// The same, where its program was stopped for all that time.
+    Suspended,
+    /// `time` is how long that step waited, unseen, for a lane that was held.
+    HeldUp,
     /// The run ended well.
     Finish,
 }
@@ -93,6 +98,8 @@ pub(super) struct Turns {
     pub began_strict: bool,
     pub began: WallTime,
     pub pauses: Pauses,
+    /// The length of the pauses before the first step, once there has been one.
+    pub held_at_start: Option<Span>,
     /// By lane, over the steps whose processor time was measured: how long they took, and how much of that they slept.
     pub measured: Vec<Measured>,
     pub list: Vec<Turn>,
@@ -149,7 +156,15 @@ impl Turns {
                 (What::WaitForRealClock(caller.unwrap_or_default()), time)
             }
             RecordView::Hold { time, caller, .. } => (What::Hold(caller.unwrap_or_default()), time),
-            RecordView::Preempted { lost } => (What::Preempted, SimTime(lost.0)),
+            RecordView::Cpu { .. } => {
+                let (_, length) = states[record.lane].held_up.filter(|(found_at, _)| *found_at == pos)?;
+                (What::HeldUp, SimTime(length.0))
+            }
+            RecordView::Preempted { lost } => {
+                let step = states[record.lane].step_up_to(record.wall)?;
+                let is_suspended = step.cpu.is_none() && lost >= SUSPENDED;
+                (if is_suspended { What::Suspended } else { What::Preempted }, SimTime(lost.min(step.length).0))
+            }
             RecordView::End { outcome: Outcome::Finished, .. } => (What::Finish, record.sim),
             RecordView::Join { .. } => (What::Join, record.sim),
             RecordView::Grant { .. } if record.is(Flags::INITIAL) => (What::Grant, BEFORE_TIME),
@@ -169,6 +184,9 @@ impl Turns {
             }
             _ => return None,
         };
+        if self.held_at_start.is_none() && matches!(what, What::Grant | What::Call(_)) && time != BEFORE_TIME {
+            self.held_at_start = Some(self.pauses.total());
+        }
         self.list.push(Turn { wall: record.wall, time, record: pos as u32, lane: record.lane, what });
         // A piece begins with a few turns for each lane, which must not fill it.
         if self.list.len() < TURNS.max(8 * self.lanes) {

@@ -1,7 +1,7 @@
 //! A paced log or recording that misses its deadlines.
 
 use clockscope_trace::time::{Span, Speed};
-use clockscope_trace::{Kinds, Lane};
+use clockscope_trace::{Kinds, Lane, Traits};
 
 use super::detector::{Detector, Runs};
 use super::diagnosis::{Diagnosis, Facts};
@@ -9,6 +9,7 @@ use super::{Context, Finding, FindingKind, Severity};
 use crate::blame::{Caused, Misses};
 use crate::thresholds::MOST;
 use crate::thresholds::pacing::{MACHINE_HICCUP, REPEATED_MISSES};
+use crate::thresholds::slow::BUSY_MACHINE_WAIT;
 
 #[derive(Clone, Default)]
 pub(super) struct Deadlines;
@@ -42,8 +43,10 @@ fn diagnose<'a>(context: &Context<'a>) -> Option<MissedDeadlines<'a>> {
     let period = speed.wall_for(context.clocks().usual_stride(first).max(between_deadlines)).unwrap_or_default();
     let keeps_overrunning = first != Lane::CLOCK && caused.count >= REPEATED_MISSES && caused.longest >= period * MOST;
     let is_no_ones = culprits.iter().all(|(lane, caused)| *lane == Lane::CLOCK || caused.lateness < MACHINE_HICCUP);
-    let is_the_machines =
-        is_no_ones && (misses.preempted > 0 || context.is_machine_busy()) && misses.behind == Span::ZERO;
+    // A recording would show whose work it was. Waking from the wait for a deadline is not in any step, so not measured.
+    let is_measured = misses.preempted > 0 || context.traits.contains(Traits::ENDINGS);
+    let is_passing = misses.worst < BUSY_MACHINE_WAIT || MOST.is_exceeded(misses.preempted, misses.count);
+    let is_the_machines = is_no_ones && is_measured && is_passing && misses.behind < BUSY_MACHINE_WAIT;
     let is_noise = (misses.worst < MACHINE_HICCUP || is_the_machines) && !keeps_overrunning;
     Some(MissedDeadlines { misses, speed, culprits, is_noise })
 }

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::detector::{Before, Detector};
 use super::diagnosis::{Diagnosis, Facts};
 use super::{Context, Finding, FindingKind, Severity, ranked};
+use crate::lanes::LaneStatus;
 use crate::thresholds::MOST;
 use crate::thresholds::endings::HUNG_BEFORE_DYING;
 use clockscope_trace::time::{SimTime, Span};
@@ -26,6 +27,8 @@ pub(super) struct Incident {
     pub first_amount: Span,
     /// Who owned the clock then, which may have left by the end.
     pub owner: Option<Lane>,
+    /// Whether the lane had already left.
+    pub had_left: bool,
     pub count: u64,
     /// Of late grants: how many were for a time that had passed before the request was heard.
     already_passed: u64,
@@ -85,6 +88,7 @@ impl Detector for Incidents {
             note: record.note,
             first_amount: amount,
             owner: holding.owner,
+            had_left: totals.states[record.lane].status == LaneStatus::Left,
             count: 0,
             already_passed: 0,
             largest: Span::ZERO,

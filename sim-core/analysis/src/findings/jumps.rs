@@ -46,6 +46,7 @@ pub(super) struct Jump {
 struct Clock {
     last: Option<(SimTime, WallTime)>,
     has_turns: bool,
+    has_jumped: bool,
     strides: Histogram,
     first_back: Option<Jump>,
     backs: u64,
@@ -84,6 +85,11 @@ impl Detector for Clocks {
         // The source tells a date from a long run, and keeps it off the axis.
         let is_calendar = time > record.sim;
         clock.has_turns |= is_turn;
+        clock.has_jumped |= record.is(Flags::JUMP);
+        // A state that was restored on purpose goes over old times with no jump.
+        if record.is(Flags::DISPLACED) && !is_calendar && !clock.has_jumped {
+            return;
+        }
         if is_turn == clock.has_turns {
             clock.tick(pos, time, is_calendar, record.wall, self.furthest);
         }

@@ -1,7 +1,7 @@
 //! A log that ends with a lane being granted one instant over and over.
 
 use clockscope_trace::time::SimTime;
-use clockscope_trace::{Lane, Outcome, Pos, Record, RecordView};
+use clockscope_trace::{Flags, Lane, Outcome, Pos, Record, RecordView};
 
 use super::detector::{Before, Detector, Runs};
 use super::diagnosis::{Diagnosis, Facts};
@@ -42,6 +42,8 @@ impl Detector for Livelocks {
     #[inline(always)]
     fn fold(&mut self, pos: Pos, record: &Record, Before { totals, .. }: Before<'_>) {
         let time = match record.view() {
+            // A state that was restored on purpose may be tried any number of times.
+            RecordView::Call { .. } if record.is(Flags::DISPLACED) => return self.last_move = pos,
             RecordView::Grant { time, .. } | RecordView::Call { to_reach: time, .. } => time,
             RecordView::Event { .. } if totals[record.lane].grants == 0 => record.sim,
             _ => return,

@@ -100,6 +100,11 @@ pub(super) fn is_under_way(context: &Context<'_>) -> bool {
     context.outcome() != Outcome::Stalled && (context.is_growing || context.traits.contains(Traits::ENDINGS) || is_held)
 }
 
+/// A log was not cut where another run follows in it.
+fn is_followed(context: &Context<'_>) -> bool {
+    context.origin.run.is_some_and(|(run, runs)| run < runs)
+}
+
 impl Silent {
     fn time(&self) -> SimTime {
         self.step.filter(|step| step.sort != StepSort::Initializing).map_or(SimTime(-1), |step| step.time)
@@ -116,12 +121,13 @@ impl Silent {
         let (longest, keeps_waiting) = (totals.steps.longest_usual(), !self.kept_waiting.is_empty());
         // A recorder takes stacks when nothing has moved for long.
         let is_unusual = silence > longest * OVERDUE || totals.stack.is_some();
-        if is_under_way(context) {
+        // In a log that is known to be cut, the line that ends this silence may be among those that are lost.
+        if is_under_way(context)
+            || context.origin.is_cut_off() && !is_followed(context) && context.outcome() == Outcome::Open
+        {
             return is_unusual && silence >= PATIENCE;
         }
-        // A log was not cut where another run follows in it.
-        let is_followed = context.origin.run.is_some_and(|(run, runs)| run < runs);
-        if context.outcome() == Outcome::Stalled || keeps_waiting && (is_followed || totals.stack.is_some()) {
+        if context.outcome() == Outcome::Stalled || keeps_waiting && (is_followed(context) || totals.stack.is_some()) {
             return true;
         }
         let is_missed = keeps_waiting || says_endings && self.step.is_some();

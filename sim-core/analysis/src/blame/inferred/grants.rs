@@ -182,6 +182,7 @@ impl InferredGraph<'_> {
             thread.own.handovers += granted - asked;
         }
         thread.now = Some(time);
+        thread.own.reached = thread.own.reached.max(time);
         thread.grants += 1;
         thread.step_began = mark.wall;
         thread.wants = None;

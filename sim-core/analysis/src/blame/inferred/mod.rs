@@ -19,7 +19,7 @@ use super::deadlines::Deadlines;
 use super::graph::{Charge, Evidence, Graph, Id, Mark, ORIGIN};
 use super::hidden_waits::{HiddenWaits, Stop};
 use super::needs::{Needs, Waker, fill_in_requests, wakers};
-use super::own_time::OwnTime;
+use super::own_time::{LANES_FOLLOWED, OwnTime, OwnTimesOfPiece, TURNS_APART};
 use super::pacing::Pacing;
 use super::pauses::Pauses;
 use super::turns::{BEFORE_TIME, Turn, Turns, What};
@@ -75,6 +75,7 @@ struct InferredGraph<'a> {
     threads: Vec<Thread>,
     deadlines: Deadlines<'a>,
     hidden_waits: HiddenWaits,
+    checkpoints: Vec<Vec<OwnTime>>,
     /// For each `Send`, by its index, the node of its sender, if that has work of its own.
     sent: Vec<Option<Id>>,
     /// The requests of those that everyone waits for: each joined to all before it, and those not yet needed.
@@ -130,6 +131,7 @@ impl<'a> InferredGraph<'a> {
             threads: vec![Thread::default(); turns.lanes],
             deadlines,
             hidden_waits: HiddenWaits::default(),
+            checkpoints: Vec::new(),
             sent: vec![None; turns.list.len()],
             everyone: Vec::new(),
             not_yet_needed: BinaryHeap::new(),
@@ -155,6 +157,9 @@ impl<'a> InferredGraph<'a> {
                 self.threads[turn.lane.index()].woken_by.push(send);
             }
             self.take(index, turn);
+            if index % TURNS_APART == TURNS_APART - 1 && self.threads.len() <= LANES_FOLLOWED {
+                self.checkpoints.push(self.threads.iter().map(|thread| thread.own).collect());
+            }
         }
         self.finish(end, is_last)
     }
@@ -188,6 +193,11 @@ impl<'a> InferredGraph<'a> {
             What::Pace => self.deadlines.set_speed(Speed::from_billionths(turn.time.0)),
             What::Strict(is_strict) => self.is_strict = is_strict,
             What::Preempted => self.deadlines.add_preempted(Span(turn.time.0)),
+            What::Suspended => {
+                self.deadlines.add_preempted(Span(turn.time.0));
+                self.take_out_of_step(turn, Charge::Unexplained);
+            }
+            What::HeldUp => self.take_out_of_step(turn, Charge::Held),
             What::Finish => self.has_finished = true,
             What::Send | What::Block => {}
         }
@@ -289,6 +299,17 @@ impl<'a> InferredGraph<'a> {
         self.threads[lane.index()].last = Some(self.graph.then(worked, Charge::Closing(lane), end));
     }
 
+    /// The turn says how much of its lane's step was no work. Where in the step that lay is not known, and matters little.
+    fn take_out_of_step(&mut self, turn: &Turn, charge: Charge) {
+        let (lane, length, mark) = (turn.lane, Span(turn.time.0), turn.mark());
+        let thread = &self.threads[lane.index()];
+        if thread.is_working && thread.calls_out == 0 {
+            let mark = Mark { time: thread.now.unwrap_or_default().max(SimTime::ZERO), ..mark };
+            let worked = self.reach(lane, Mark { wall: WallTime(mark.wall.0 - length.0), ..mark });
+            self.threads[lane.index()].last = Some(self.graph.then(worked, charge, mark));
+        }
+    }
+
     /// A read that comes on the heels of the sending, long after the reader's last sign of life, was a blocking one.
     fn read(&mut self, lane: Lane, send: usize, mark: Mark) {
         let (Some(sent), last) = (self.sent[send], self.last_of(lane)) else { return };
@@ -346,7 +367,11 @@ impl<'a> InferredGraph<'a> {
         };
         let last = self.graph.then(last, rest, end);
         let Deadlines { pacing, misses, slept, .. } = self.deadlines;
-        let own_times = self.threads.iter().map(|thread| thread.own).collect();
+        let own_times = OwnTimesOfPiece {
+            lanes: self.threads.iter().map(|thread| thread.own).collect(),
+            checkpoints: self.checkpoints,
+            does_without: self.needs.done_without(self.turns),
+        };
         (Piece { pacing, misses, slept, own_times, ..Piece::new(self.graph, last) }, self.hidden_waits)
     }
 }

@@ -8,6 +8,7 @@ use super::{Wording, Words};
 use crate::Evidence;
 use crate::findings::Context;
 use crate::findings::bottleneck::{Bottleneck, Culprits};
+use crate::steps::ProcessorTime;
 use crate::thresholds::MOST;
 use crate::thresholds::bottleneck::{NOTABLY_PREEMPTED, OFF_PATH_FACTOR};
 
@@ -99,22 +100,34 @@ fn one_words(context: &Context<'_>, first: Lane) -> Words {
         let name = if context.name(lane) == who { format!("{who} #1") } else { context.name(lane).to_owned() };
         format!("Halving that of {name} alone would save {}.", context.with_percent(gain(lane)))
     });
-    Words::new(format!("{who} is the bottleneck"), cause)
+    // A script that does nothing between its calls is most likely fed by another process.
+    let (_, time) = processor_time(context, &[first]);
+    let (title, remedy) = if context.totals[first].grants == 0 && time.idle > work * MOST {
+        (", but is mostly idle", format!("Find what {who} waits for between its calls, and speed that up."))
+    } else {
+        ("", format!("{} would save the most.", cost.remedy))
+    };
+    Words::new(format!("{who} is the bottleneck{title}"), cause)
         .and(one_of_them)
         .and(processor(context, &[first]))
-        .remedy(format!("{} would save the most.", cost.remedy))
+        .remedy(remedy)
+}
+
+/// The work of these sets, and how it was spent.
+fn processor_time(context: &Context<'_>, firsts: &[Lane]) -> (Span, ProcessorTime) {
+    let (mut work, mut all) = (Span::ZERO, ProcessorTime::default());
+    for lane in firsts.iter().flat_map(|first| context.instances().lanes_of(*first)) {
+        let time = context.totals[*lane].steps.processor().unwrap_or_default();
+        work += context.work(*lane);
+        all.idle += (time.idle - context.share(*lane).slept).max(Span::ZERO);
+        all.preempted += time.preempted;
+    }
+    (work, all)
 }
 
 /// Says so where the steps of these sets were mostly not computing.
 fn processor(context: &Context<'_>, firsts: &[Lane]) -> Option<String> {
-    let lanes = firsts.iter().flat_map(|first| context.instances().lanes_of(*first));
-    let (mut work, mut idle, mut preempted) = (Span::ZERO, Span::ZERO, Span::ZERO);
-    for lane in lanes {
-        let time = context.totals[*lane].steps.processor().unwrap_or_default();
-        work += context.work(*lane);
-        idle += (time.idle - context.share(*lane).slept).max(Span::ZERO);
-        preempted += time.preempted;
-    }
+    let (work, ProcessorTime { idle, preempted, .. }) = processor_time(context, firsts);
     if idle > work * MOST {
         Some(format!(
             "For {}% of those steps the program was idle: asleep, or waiting on a file, a pipe or a process that has no lane.",
@@ -134,6 +147,7 @@ fn found_wait(context: &Context<'_>) -> Option<String> {
         let (who, other) = (context.name(*lane), context.name(*on));
         match need.evidence {
             Evidence::Timing => format!("{who}'s waits end with {other}'s steps"),
+            _ if need.lookahead == Span::ZERO => format!("{who} never runs ahead of {other}"),
             _ => format!("{who} runs at most {} ahead of {other}", context.simulated(need.lookahead)),
         }
     });

@@ -28,8 +28,14 @@ impl Wording for Reported {
                     let usual = context.totals[about.lane].steps.lengths.median();
                     format!("By then it had been silent for {silence}, where its median step is {usual}, so it had probably hung.")
                 });
+                let has_stepped = |lane| context.totals[lane].grants + context.totals[lane].events > 0;
+                let when = match incident.had_left {
+                    _ if !context.names.participants().any(has_stepped) => "before its first step".to_owned(),
+                    true => format!("after it had left the run at {at}"),
+                    false => format!("at {at}"),
+                };
                 let has_stack = context.stack_of(about.lane).is_some();
-                Words::new(format!("{who} died at {at}"), format!("{who} ended badly at {at}{how}."))
+                Words::new(format!("{who} died {when}"), format!("{who} ended badly {when}{how}."))
                     .and(stuck)
                     .and(again)
                     .remedy(if has_stack { "Its stack shows where." } else { "Its own output should say why." })
