@@ -2,6 +2,7 @@
 
 mod engine;
 mod frames;
+mod gate;
 mod growth;
 mod importing;
 mod measure;
@@ -32,6 +33,7 @@ fn main() -> Result<()> {
         ("100-million", sessions::hundred_million),
         ("billion", sessions::billion),
         ("recording", recording::costs),
+        ("gate", gate::costs),
         ("hold", engine::hold),
         ("grants", engine::grants),
         ("fork", engine::fork),

@@ -27,8 +27,9 @@ def stepper(kind):
             while True:
                 yield env.timeout(1)
         env = simpy.Environment()
-        env.process(ticker(env))
-        return env.run
+        for _ in range(4):
+            env.process(ticker(env))
+        return lambda steps: env.run(steps / 4)
     if kind == "MuJoCo":
         import mujoco
         model = mujoco.MjModel.from_xml_string("<mujoco/>")
@@ -85,6 +86,13 @@ pub fn costs(bench: &Bench) -> Result<()> {
         }
         let [seconds, _] = added(bench, kind, STEPS, |run| run.figure("/cpu"))?;
         println!("  The {kind} probe: {:.1} µs of CPU a step (target: 5)", seconds * 1e6 / f64::from(STEPS));
+    }
+    if alone(bench, "SimPy", 1).is_ok() {
+        let [seconds, without] = added(bench, "SimPy", 1_000_000, |run| run.wall_seconds)?;
+        let times = 1.0 + seconds / without;
+        println!(
+            "  A million steps of four SimPy processes, with the report: {times:.1} times {without:.2} s (target: 2.5)"
+        );
     }
     let [seconds, _] = added(bench, "--step", 1, |run| run.wall_seconds)?;
     println!("  Added to a run of one step, with its report: {:.0} ms (target: 50)", seconds * 1e3);

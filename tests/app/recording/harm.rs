@@ -3,7 +3,7 @@
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
-use super::{folder_with, record, record_unchanged, saved};
+use super::{folder_with, hearing_ctrl_c, record, saved};
 use crate::support::*;
 
 /// A folder with `sim.py` in it, which is `SIMPY` and then this.
@@ -13,7 +13,7 @@ import os, subprocess, sys, time
 import simpy
 def ticker(env, steps, cost=0, tick=1):
     for _ in range(steps):
-        time.sleep(cost)
+        if cost: time.sleep(cost)
         yield env.timeout(tick)
 def simulate(*args):
     env = simpy.Environment()
@@ -36,15 +36,9 @@ fn signal(name: &str, target: &str) {
 
 /// In a process group of its own, as a shell starts a job, and once it has made the file `ready`.
 fn job(folder: &Folder, arguments: &str) -> (Running, String) {
-    // Whoever runs the tests may be ignoring Ctrl+C, and the job would inherit that.
-    const AS_A_JOB: &str =
-        "import os, signal, sys; signal.signal(2, signal.SIG_DFL); os.execv(sys.argv[1], sys.argv[1:])";
-    let mut command = Command::new("python3");
-    command.args(["-c", AS_A_JOB, env!("CARGO_BIN_EXE_clockscope")]).args(arguments.split_whitespace());
+    let mut command = hearing_ctrl_c(folder, arguments);
     let said = std::fs::File::create(folder.path("said")).unwrap();
-    let running = Running::start(
-        command.current_dir(folder.path("")).env("TMPDIR", temporary(folder)).process_group(0).stderr(said),
-    );
+    let running = Running::start(command.env("TMPDIR", temporary(folder)).process_group(0).stderr(said));
     eventually("it is ready", || folder.path("ready").exists());
     let pid = running.0.id().to_string();
     (running, pid)
@@ -224,7 +218,8 @@ signal.signal(signal.SIGALRM, on_alarm)
 for _ in range(100):
     try:
         signal.setitimer(signal.ITIMER_REAL, 0.002)
-        simulate(10**9)
+        simulate(10**6)
+        print('the alarm was lost')
     except TimeoutError: pass
 App().quit(3)";
     let Some(folder) = simpy_and(CURIOUS) else { return };
@@ -248,7 +243,8 @@ def both(): return step(1.0) + compiled(1.0)
 print(both(), [step(t) for t in range(4)], plain(0), len(step.signatures))";
     let Some(folder) = folder_with("step_styles.py", &["numba"]) else { return };
     folder.write("jitted.py", JITTED);
-    let recorded = record_unchanged(&folder, "--step jitted:step --step jitted:plain", "python3 jitted.py");
+    let recorded = record(&folder, "--step jitted:step --step jitted:plain -- python3 jitted.py", 0);
+    assert_says(&recorded.said, &["5.0 [0, 2, 4, 6] 0 2"]);
     assert_eq!((recorded.steps("step"), recorded.steps("plain")), (4, 1));
 }
 

@@ -10,7 +10,9 @@ mod federations;
 mod gate;
 mod generated;
 mod harm;
+mod hunting;
 mod libraries;
+mod step_times;
 mod styles;
 mod unruly;
 
@@ -47,6 +49,15 @@ fn folder_with(program: &str, modules: &[&str]) -> Option<Folder> {
 /// A loopback port for one test. Runs of the tests that go on at once seldom share any.
 fn port(number: u16) -> u16 {
     10_000 + (std::process::id() % 70) as u16 * 300 + number
+}
+
+/// Whoever runs the tests may be ignoring Ctrl+C, and `record` would inherit that.
+fn hearing_ctrl_c(folder: &Folder, arguments: &str) -> Command {
+    const EXEC: &str = "import os, signal, sys; signal.signal(2, signal.SIG_DFL); os.execv(sys.argv[1], sys.argv[1:])";
+    let mut command = Command::new("python3");
+    command.args(["-c", EXEC, env!("CARGO_BIN_EXE_clockscope")]).args(arguments.split_whitespace());
+    command.current_dir(folder.path(""));
+    command
 }
 
 struct Recorded {

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use super::{Recorded, folder_with, record, record_unchanged, saved};
+use super::{Recorded, folder_with, hearing_ctrl_c, record, record_unchanged, saved};
 use crate::support::*;
 
 const STEP: &str = "--step unruly:Engine.step";
@@ -39,7 +39,8 @@ fn one_that_ignores_sigterm_is_ended_with_its_child_in_another_session() {
 #[test]
 fn a_hang_is_spoken_of_unasked_and_ctrl_c_leaves_a_whole_session() {
     let Some(folder) = folder_with("unruly.py", &[]) else { return };
-    let mut command = folder.command(&format!("record -o run.clockscope {STEP} -- python3 unruly.py wait_for_ever"));
+    let mut command =
+        hearing_ctrl_c(&folder, &format!("record -o run.clockscope {STEP} -- python3 unruly.py wait_for_ever"));
     let mut recording = Running::start(command.stderr(Stdio::piped()));
     let mut said = BufReader::new(recording.0.stderr.take().unwrap()).lines().map(Result::unwrap);
     let before: Vec<String> = said.by_ref().take_while(|line| !line.contains("in wait_for_ever")).collect();

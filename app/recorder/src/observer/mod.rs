@@ -11,6 +11,8 @@ mod notes;
 mod probe;
 mod standing;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod time;
 mod turns;
 

@@ -39,7 +39,8 @@ _before_import: dict[str, Callable[[str], None]] = {}
 
 
 def is_recorder_there() -> bool:
-    return bool(FOLDER) and os.path.exists(os.path.join(FOLDER, "alive"))
+    # `os.path.exists` would swallow the `TimeoutError` of an alarm's handler, which is an `OSError`.
+    return bool(FOLDER) and os.access(os.path.join(FOLDER, "alive"), os.F_OK)
 
 
 def start() -> None:
@@ -72,8 +73,10 @@ def leave_word(name: str) -> None:
     """Tells the recorder something by a file's name, which needs no stream."""
     try:
         open(os.path.join(FOLDER, "ready", name), "wb").close()
-    except OSError:
-        pass  # The recorder has gone, or the disk is full; the program must not care.
+    except OSError as error:
+        # The recorder has gone, or the disk is full; the program must not care.
+        if is_the_programs(error):
+            raise
 
 
 def hide_frame(error: BaseException) -> None:
@@ -82,6 +85,18 @@ def hide_frame(error: BaseException) -> None:
     while entry is not None and entry.tb_frame.f_code.co_filename.startswith(CODE):
         entry = entry.tb_next
     BaseException.with_traceback(error, entry)
+
+
+def is_the_programs(error: BaseException) -> bool:
+    """Whether it only passed through our code: Ctrl+C does, and so does what a signal's handler raises."""
+    entry, given = error.__traceback__, []
+    while entry is not None:
+        if not entry.tb_frame.f_code.co_filename.startswith(CODE):
+            given += list(entry.tb_frame.f_locals.values())
+        entry = entry.tb_next
+    # A handler is given the frame that it interrupted, as one argument or among `*args`.
+    given += [item for value in given if type(value) is tuple for item in value]
+    return not isinstance(error, Exception) or any(type(value) is type(sys._getframe()) for value in given)
 
 
 def _install(module: ModuleType) -> None:
@@ -93,6 +108,8 @@ def _install(module: ModuleType) -> None:
         if process.begin():
             __import__(f"{__name__}.{library}", fromlist=["install"]).install(Probe(library), module)
     except Exception as error:
+        if is_the_programs(error):
+            raise
         process.notice(f"The {library} probe stepped aside, since it does not know this version: {error!r}")
 
 
@@ -139,5 +156,7 @@ class _Loader:
         for action in _after_import[self._spec.name]:
             try:
                 action(module)
-            except Exception:
-                pass  # Our own files may have been removed. The program gets its module all the same.
+            except Exception as error:
+                # Our own files may have been removed. The program gets its module all the same.
+                if is_the_programs(error):
+                    raise

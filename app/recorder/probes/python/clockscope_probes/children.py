@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from . import CODE, hide_frame, is_recorder_there, leave_word, on_import
+from . import CODE, hide_frame, is_recorder_there, is_the_programs, leave_word, on_import
 from .stand_ins import disguised, watch_calls
 
 TYPE_CHECKING = False
@@ -46,8 +46,10 @@ def _reach_subprocesses(subprocess: Any) -> None:
     def execute_child(*args: Any, **kwargs: object) -> object:
         try:
             args = (*args[:position], with_probes(args[position]), *args[position + 1 :])
-        except Exception:
-            pass  # The environment is at fault, and `subprocess` will say how.
+        except Exception as error:
+            # The environment is at fault, and `subprocess` will say how.
+            if is_the_programs(error):
+                raise
         try:
             return original(*args, **kwargs)
         except BaseException as error:

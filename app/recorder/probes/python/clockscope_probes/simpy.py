@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import weakref
 from _thread import get_ident
+from functools import partial
 from time import sleep
 from types import FrameType
 from typing import Any
@@ -83,7 +84,8 @@ def install(probe: Probe, simpy: Any) -> None:
         if id(env) not in environments:
             clock = probe.next_clock(has_moved, seconds(env, 1))
             environments[id(env)] = Environment(env, clock, probe)
-            weakref.finalize(env, environments.pop, id(env), None).atexit = False
+            # The callback runs no Python code, in which Ctrl+C would be lost.
+            environments[id(env)].env = weakref.ref(env, partial(environments.pop, id(env)))
         return environments[id(env)]
 
     def first_lane(resumed: Any) -> ProcessLane | None:

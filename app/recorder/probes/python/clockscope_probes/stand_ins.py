@@ -6,7 +6,7 @@ find it, and it would lack the attributes by which numba, for one, knows its own
 
 from __future__ import annotations
 
-from . import hide_frame
+from . import hide_frame, is_the_programs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,8 +65,10 @@ def watch_calls(
         try:
             if hook is not None:
                 hook(*args, **kwargs)
-        except Exception:
-            pass  # Less is known, which is no reason to change what the program does.
+        except Exception as error:
+            # Less is known, which is no reason to change what the program does.
+            if is_the_programs(error):
+                raise
 
     def watched(*args: object, **kwargs: object) -> object:
         tell(before, *args, **kwargs)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from types import CodeType, FrameType, FunctionType
 
-from . import on_import
+from . import is_the_programs, on_import
 from .core import lanes, process
-from .core.probe import Probe, call_failed, is_the_programs
+from .core.probe import Probe, call_failed
 from .core.stream import NO_TIME
 from .stand_ins import disguised
 from .step_time import Signature, StepLane, Timer

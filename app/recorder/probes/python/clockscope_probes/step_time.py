@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from types import FunctionType, MethodType
 
+from . import is_the_programs
 from .core.lanes import COUNTS_STEPS, Lane
 from .core.stream import NO_TIME
 
@@ -106,7 +107,9 @@ class Timer:
         if self.expression is not None:
             try:
                 start = self.evaluate(args, kwargs)
-            except Exception:
+            except Exception as error:
+                if is_the_programs(error):
+                    raise
                 start = NO_TIME  # What it reads may be set by the first step.
             return start, start
         if self.style == COUNTS_STEPS:

@@ -62,6 +62,16 @@ at_work: ContextVar[Worker | None] = ContextVar("clockscope", default=None)
 # The same, by thread, for those that are no lanes themselves.
 workers: dict[int, Worker] = {}
 present: dict[int, Lane] = {}
+# The lanes whose owners have been freed, and that have yet to leave.
+orphans: dict[Lane, object] = {}
+
+
+def dismiss_orphans() -> None:
+    for lane in list(orphans):
+        orphans.pop(lane, None)
+        if lane.is_open and not lane.has_raised:
+            write(pack_bare(head(LEAVE, 2, lane.number), now()))
+            lane.close()
 
 
 def working() -> Lane | None:
@@ -106,11 +116,17 @@ class Lane(Worker):
         self.thread: int | None = None
         # Gives the library's object that it stands for, for as long as that lives.
         self.owner: Callable[[], object] | None = None
+        self.watch: object = None
+        # Whether an exception is on its way out of it, which may yet end the program.
+        self.has_raised = False
         self.caller: Lane | None = None
         self.calling_thread: threading.Thread | None = None
         self._interrupted: Worker | None = None
         self.request_head, self.grant_head = head(REQUEST, 3, number), head(GRANT, 3, number)
         self._call_head, self._return_head = head(CALL, 5, number), head(RETURN, 3, number)
+        # So that it can take up the lane of one that has gone.
+        if orphans:
+            dismiss_orphans()
         present[number] = self
         clock_number = clock.number() if clock is not None else 0
         write(pack_join(head(JOIN, 5, number, style), time, stream.word(name[:200]), clock_number, now()))
@@ -329,5 +345,5 @@ def forget() -> None:
     _making = threading.RLock()
     for lane in present.values():
         lane.is_open = False
-    for table in (present, _script, _threads.__dict__, meter.__dict__):
+    for table in (present, orphans, _script, _threads.__dict__, meter.__dict__):
         table.clear()

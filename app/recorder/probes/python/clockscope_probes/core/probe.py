@@ -6,9 +6,9 @@ import os
 import sys
 import weakref
 from _thread import get_ident
-from types import FrameType
+from functools import partial
 
-from .. import CODE, hide_frame
+from .. import hide_frame, is_the_programs
 from ..stand_ins import disguised
 from . import lanes, process
 from .lanes import Clock, Lane
@@ -24,17 +24,6 @@ if TYPE_CHECKING:
 _CO_COROUTINE = 0x80
 # A return to this time leaves a lane's time where it was.
 NOT_MOVED = -sys.float_info.max
-
-
-def is_the_programs(error: BaseException) -> bool:
-    """Whether it only passed through our code: Ctrl+C does, and so does what a signal's handler raises."""
-    entry = error.__traceback__
-    while entry is not None and entry.tb_frame.f_code.co_filename.startswith(CODE):
-        entry = entry.tb_next
-    # A handler is given the frame that it interrupted, as one argument or among `*args`.
-    given = list(entry.tb_frame.f_locals.values()) if entry is not None else []
-    given += [item for value in given if type(value) is tuple for item in value]
-    return not isinstance(error, Exception) or any(type(value) is FrameType for value in given)
 
 
 class Probe:
@@ -53,13 +42,13 @@ class Probe:
         """Objects are freed late in a shutdown, when our own modules may have gone."""
         self.is_on = False
         for lane in self.lanes.values():
-            lane.owner = None
+            lane.owner = lane.watch = None
         self.lanes.clear()
 
     def add_lane(
         self, owner: object, name: str, style: int = 0, clock: Clock | None = None, time: float = NO_TIME
     ) -> Lane:
-        """A lane that leaves, at the latest, when `owner` is freed."""
+        """A lane that leaves, at the latest, soon after `owner` is freed."""
         process.begin()
         return self.give(owner, Lane(name, style, clock, time))
 
@@ -67,7 +56,9 @@ class Probe:
         key = id(owner)
         self.lanes[key] = lane
         try:
-            lane.owner = weakref.ref(owner, lambda _: self.drop_key(key))
+            # Neither callback runs any Python code, in which Ctrl+C or a signal's exception would be lost.
+            lane.owner = weakref.ref(owner, partial(self.lanes.pop, key))
+            lane.watch = weakref.ref(owner, partial(lanes.orphans.setdefault, lane))
         except TypeError:
             # It has slots, so we cannot tell it from the next object at its address.
             lane.rewind(is_reset=True)
@@ -80,7 +71,7 @@ class Probe:
         lane = self.lanes.pop(key, None)
         if lane is None:
             return
-        lane.owner = None
+        lane.owner = lane.watch = None
         # One that has raised stays, in case that is what ends the program.
         if not process.has_raised(lane):
             lane.leave()

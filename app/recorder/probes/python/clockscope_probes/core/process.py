@@ -7,7 +7,7 @@ import os
 import sys
 import threading
 
-from .. import is_recorder_there, on_import
+from .. import is_recorder_there, is_the_programs, on_import
 from ..stand_ins import watch_calls
 from . import lanes, stacks
 from .lanes import Lane
@@ -56,8 +56,10 @@ def _open() -> None:
         return
     try:
         stacks.watcher.start()
-    except (OSError, RuntimeError):
-        pass  # A hang is then named without its stack.
+    except (OSError, RuntimeError) as error:
+        # A hang is then named without its stack.
+        if is_the_programs(error):
+            raise
     if not _State.is_hooked:
         _State.is_hooked = True
         _hook()
@@ -72,7 +74,9 @@ def notice(text: str) -> None:
 def raised_in(lane: Lane, error: BaseException) -> None:
     """If `error` goes on to end the program, it was this lane that died. The innermost call says so first."""
     if _State.raised != id(error) or _State.raiser is None:
-        _State.raiser, _State.raised = lane, id(error)
+        if _State.raiser is not None:
+            _State.raiser.has_raised = False
+        _State.raiser, _State.raised, lane.has_raised = lane, id(error), True
 
 
 def has_raised(lane: Lane) -> bool:

@@ -16,7 +16,7 @@ from _thread import allocate_lock, get_ident, start_new_thread
 from collections.abc import Iterable, Iterator
 from types import FrameType, TracebackType
 
-from .. import CODE, is_recorder_there
+from .. import CODE, is_recorder_there, is_the_programs
 from . import gate, lanes
 from .stream import stream
 from .text import frame_text
@@ -147,6 +147,7 @@ class Watcher:
                     return stream.close()
                 self._put_off_dump()
                 tell_frames_if_asked()
+                lanes.dismiss_orphans()
                 if position != stream.position():
                     told = None
                 elif (seen := self._look()) != told:
@@ -198,8 +199,10 @@ def tell_frames_if_asked() -> None:
             from . import frames
 
             frames.tell()
-        except Exception:
-            pass  # The lanes are then shown without their variables.
+        except Exception as error:
+            # The lanes are then shown without their variables.
+            if is_the_programs(error):
+                raise
 
 
 watcher = Watcher()

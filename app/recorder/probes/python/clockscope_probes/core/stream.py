@@ -13,7 +13,7 @@ import time
 from _thread import RLock
 from struct import Struct
 
-from .. import FOLDER, is_recorder_there, leave_word
+from .. import FOLDER, is_recorder_there, is_the_programs, leave_word
 from .text import as_json
 
 TYPE_CHECKING = False
@@ -107,6 +107,8 @@ class Stream:
         return True
 
     def _lose(self, error: OSError) -> None:
+        if is_the_programs(error):
+            raise error
         self.close()
         why = "".join(letter for letter in error.strerror or "" if letter.isalnum() or letter == " ")
         leave_word(f"lost-{os.getpid()}-{why}")
@@ -181,7 +183,7 @@ class Stream:
     def _wait_for_recorder(self) -> bool:
         """Whether it is still there."""
         while is_recorder_there():
-            if not os.path.exists(f"{self.path}.{self._copies - COPIES_AHEAD}"):
+            if not os.access(f"{self.path}.{self._copies - COPIES_AHEAD}", os.F_OK):
                 return True
             began = now()
             _sleep(0.002)

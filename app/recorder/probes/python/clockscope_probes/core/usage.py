@@ -7,6 +7,7 @@ import threading
 from _thread import get_ident
 from time import thread_time_ns
 
+from .. import is_the_programs
 from .stream import USAGE, head, now, pack_usage, stream
 
 # Measuring takes some microseconds, so it is done at most this often, in nanoseconds.
@@ -46,7 +47,9 @@ def _time_in_run_queue(thread: int) -> int:
     """Only Linux says. It is the second number in proc_pid_schedstat(5)."""
     try:
         descriptor = os.open(f"/proc/self/task/{thread}/schedstat", os.O_RDONLY)
-    except OSError:
+    except OSError as error:
+        if is_the_programs(error):
+            raise
         return -1
     try:
         return int(os.read(descriptor, 100).split()[1])
