@@ -380,6 +380,10 @@ impl Gate {
         !self.held.is_empty() && !self.is_holding()
     }
 
+    pub fn lanes_at_work(&self) -> impl Iterator<Item = Lane> {
+        self.turns.lanes_at_work()
+    }
+
     pub fn held(&self) -> &[Arrival] {
         &self.held
     }

@@ -104,6 +104,10 @@ impl Turns {
         }
     }
 
+    pub fn lanes_at_work(&self) -> impl Iterator<Item = Lane> {
+        self.steps.iter().map(|step| step.lane)
+    }
+
     /// Whether some lane is at work that can finish without the held ones. `excused` hears of each that cannot.
     pub fn is_anyone_at_work(
         &mut self,

@@ -4,6 +4,7 @@ use clockscope_formats::Observation;
 use clockscope_trace::time::Speed;
 use clockscope_trace::{Frame, Kind, Lane, Record};
 
+use super::lanes::State;
 use super::probe::SharedClock;
 use super::time::LaneTime;
 use super::{Observer, ProbeId};
@@ -26,7 +27,10 @@ impl Observer {
                     self.tell_of_episodes();
                 }
             }
-            Note::Running { clock, on } => probe.clocks.entry(clock).or_default().is_running = on,
+            Note::Running { clock, on } => {
+                probe.clocks.entry(clock).or_default().is_running = on;
+                self.end_steps_of(id, clock, wall);
+            }
             Note::Pace { lane, clock, speed, t } => self.keep_pace(id, lane, clock, speed, t, wall),
             Note::Depends { lane, on } => {
                 if let (Some(lane), Some(on)) = (self.lane_of(id, lane), self.peer(id, &on)) {
@@ -54,6 +58,15 @@ impl Observer {
             Note::Step(search) => self.steps.hear(&search),
             Note::Notice { text } => self.notices.push(self.masker.text(&text)),
         }
+    }
+
+    /// An exception that ends a run leaves a lane in its step, and the program may catch it and go on.
+    fn end_steps_of(&mut self, id: ProbeId, clock: u32, wall: i64) {
+        let is_stepping = |lane: &Lane| self.lanes[*lane].state == State::Stepping && self.lanes[*lane].call.is_none();
+        let stepping = self.gate.lanes_at_work().filter(is_stepping);
+        let left: Vec<Lane> =
+            stepping.filter(|lane| (self.lanes[*lane].probe, self.lanes[*lane].clock) == (id, clock)).collect();
+        left.into_iter().for_each(|lane| self.request(lane, None, wall));
     }
 
     /// A lane of another process may be spoken of before it has been heard from.

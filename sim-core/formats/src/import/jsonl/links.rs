@@ -107,6 +107,11 @@ impl Links {
                 builder.push_reading(record.valued(value), now, wall);
             }
             Kind::Event | Kind::Schedule => drop(builder.push(record.valued(value), sim, wall)),
+            Kind::Leave => {
+                // Whoever takes up the lane has asked for nothing yet.
+                open.request = None;
+                builder.push(record, sim, wall);
+            }
             Kind::Sync => open.sync = Some(builder.push(record, sim, wall)),
             Kind::Synced => drop(builder.push(record.after(open.sync.take()), sim, wall)),
             Kind::Send => {
