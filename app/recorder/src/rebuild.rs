@@ -20,6 +20,7 @@ const TIMES: Kinds = Kinds::of(&[
     Kind::Event,
     Kind::Send,
     Kind::Recv,
+    Kind::Read,
     Kind::Phase,
     Kind::Call,
     Kind::Return,
@@ -93,7 +94,8 @@ pub fn merge(
         if !matches!(record.kind, Kind::Start | Kind::End) && (part.keeps)(&record) {
             let wall = part.wall_zero.map(|_| wall);
             transcribers[index].copy((pos, part.placed(record)), &part.recording.names, wall, masker, &mut trace);
-            part.recording.side.fields_of(pos).inspect(|fields| trace.attach(masker.text(fields).into()));
+            let fields = part.recording.side.fields_of(pos).filter(|_| !masker.hides(&record));
+            fields.inspect(|fields| trace.attach(masker.text(fields).into()));
         }
     }
     let closing = ledger.closing(close);

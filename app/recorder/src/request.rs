@@ -228,7 +228,7 @@ impl Request {
     pub(crate) fn masker(&self) -> (Masker, Vec<String>) {
         let text = |word: &OsString| word.to_string_lossy().into_owned();
         let variables = std::env::vars_os().map(|(name, value)| (text(&name), text(&value)));
-        let mut masker = Masker::new(&self.working_folder(), variables);
+        let mut masker = Masker::new(&self.working_folder(), variables).keeping_values(self.keeps_values);
         let command = masker.command(&self.command.iter().map(text).collect::<Vec<_>>());
         (masker, command)
     }

@@ -8,6 +8,8 @@ use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
 
+use clockscope_trace::{Data, Kind, Record};
+
 /// What stands in the place of a credential.
 pub const MASK: &str = "<masked>";
 /// A shorter credential is masked only where it stands as one, since it could be any word of a traceback.
@@ -82,6 +84,7 @@ pub struct Masker {
     known: Vec<String>,
     /// Each folder with its last separator, and what to write for it.
     folders: Vec<(String, String)>,
+    hides_values: bool,
 }
 
 impl Masker {
@@ -102,6 +105,24 @@ impl Masker {
             masker.folders.push((format!("{}{MAIN_SEPARATOR}", path.display()), short));
         }
         masker
+    }
+
+    pub fn keeping_values(self, keeps: bool) -> Self {
+        Self { hides_values: !keeps, ..self }
+    }
+
+    pub fn keeps_values(&self) -> bool {
+        !self.hides_values
+    }
+
+    /// A value without its data, if values are to be left out.
+    #[inline]
+    pub fn record(&self, record: Record) -> Record {
+        if self.hides(&record) { record.holding(Data::Unknown) } else { record }
+    }
+
+    pub fn hides(&self, record: &Record) -> bool {
+        self.hides_values && record.kind == Kind::Value
     }
 
     fn learn(&mut self, secret: &str) {

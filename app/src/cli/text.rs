@@ -1,6 +1,6 @@
 //! Reports as text: the verdict first, and the figures after it.
 
-use clockscope_core::{Ending, FindingKind, Outcome, ParticipantTotals, Report, Severity};
+use clockscope_core::{Connection, Ending, FindingKind, Outcome, ParticipantTotals, Report, Severity};
 use textwrap::core::display_width;
 
 use crate::analysis::{ranked_together, simulated_length};
@@ -58,8 +58,9 @@ pub fn report(title: &str, report: &Report, run: Option<(usize, usize)>) -> Stri
         );
     }
     format!(
-        "{text}\n{}{}\n{}{}; fingerprint {}\n",
+        "{text}\n{}{}{}\n{}{}; fingerprint {}\n",
         participants(report),
+        connections(report),
         wall_time(report),
         coverage(report),
         count(report.records, "record"),
@@ -96,6 +97,31 @@ fn verdict(report: &Report, run: Option<(usize, usize)>) -> String {
         format!("{ending} No fault was found{which}.")
     } else {
         ending
+    }
+}
+
+/// Those that someone reads or should come first, if not all can be listed.
+fn connections(report: &Report) -> String {
+    let mut shown: Vec<&Connection> = report.connections.iter().collect();
+    if shown.len() > ROWS {
+        shown.sort_by_key(|one| (one.from.is_some(), one.to.is_none() && one.lost == 0));
+        shown.truncate(ROWS);
+    }
+    let figure = |number: u64| if number == 0 { "-".to_owned() } else { grouped(number) };
+    let row = |one: &&Connection| {
+        let target = one.target.as_ref().map(|target| format!(" → {target}")).unwrap_or_default();
+        let [from, to] = [&one.from, &one.to].map(|lane| lane.clone().unwrap_or_else(|| "-".to_owned()));
+        let age = one.median_age_ns.map_or("-".to_owned(), |age| simulated_length(Span(age), report.counts_steps));
+        let name = format!("{}{target}", if one.name.is_empty() { "(no name)" } else { &one.name });
+        vec![name, from, to, grouped(one.sent), grouped(one.read), figure(one.overwritten), figure(one.lost), age]
+    };
+    let heading =
+        ["connection", "from", "to", "sent", "read", "overwritten", "unread", "median age"].map(str::to_owned);
+    let rows: Vec<Vec<String>> = std::iter::once(heading.to_vec()).chain(shown.iter().map(row)).collect();
+    match report.connections.len() - shown.len() {
+        _ if shown.is_empty() => String::new(),
+        0 => format!("\n{}", table(&rows)),
+        rest => format!("\n{}and {} more; --json has them all\n", table(&rows), grouped(rest as u64)),
     }
 }
 

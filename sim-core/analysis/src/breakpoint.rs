@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Watch;
 use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::{Axis, Item, Kind, Kinds, Lane, Pos, Record, Summary, Trace};
 
@@ -21,6 +22,8 @@ pub enum Breakpoint {
     Drift(Span),
     /// An advance is further behind the real clock than this.
     Lag(Span),
+    /// A value meets this condition.
+    Value(Watch),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,6 +79,13 @@ impl Breakpoint {
                     in_lane(lane, range, &|group| group.kinds.has(Kind::Event), &is_it)
                 })
             }
+            Self::Value(Watch { name, test }) => {
+                let name = trace.names.find_word(name)?;
+                let is_it = |_, record: &Record| record.name == name && test.is_met_by(record);
+                direction.nearest(trace.all_lanes(), range, |lane, range| {
+                    in_lane(lane, range, &|group| group.kinds.has(Kind::Value), &is_it)
+                })
+            }
             Self::Participant(name) => in_lane(trace.names.find_lane(name)?, range, &|_| true, &|_, _| true),
             Self::Kind(name) => direction.find(trace, range, Kind::from_name(name)?.into()),
             Self::Time(time) => Some(trace.first_beyond(Axis::Simulated, time.0 - 1)).filter(|pos| range.contains(pos)),
@@ -102,6 +112,7 @@ impl std::fmt::Display for Breakpoint {
             Self::Kind(kind) => write!(f, "any {kind}"),
             Self::Time(time) => write!(f, "the clock at {time}"),
             Self::Drift(limit) => write!(f, "drift over {limit}"),
+            Self::Value(watch) => watch.fmt(f),
             Self::Lag(limit) => write!(f, "lag over {limit}"),
         }
     }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use crate::diff_values::first_value_difference;
 use crate::simulated_time;
 use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::{Flags, Kind, Outcome, Pos, RecordView, Recording, Traits};
@@ -86,6 +87,9 @@ fn steps_by_participant<'a>(recording: &'a Recording, goes_on: &dyn Fn(u64) -> b
             RecordView::Extend { .. } => lane.extensions.push(step),
             RecordView::Send { .. } => lane.sends.push(step),
             RecordView::Recv { sent, .. } => lane.reads.push(Step { age: step.at - sent, ..step }),
+            RecordView::Read { written, .. } if !record.is(Flags::INFERRED) => {
+                lane.reads.push(Step { kind: Kind::Recv, age: step.at - written, ..step });
+            }
             _ => {}
         }
     }
@@ -106,7 +110,7 @@ pub fn first_difference(
     may_go_on: bool,
     is_wanted: &dyn Fn(u64) -> bool,
 ) -> Option<Difference> {
-    parting_of([a, b], labels, [a, b].map(|run| may_go_on && run.is_unfinished()), is_wanted).or_else(|| {
+    parting_of([a, b], labels, [a, b].map(|run| may_go_on && run.is_unfinished()), 0.0, is_wanted).or_else(|| {
         let outcomes = [a.outcome(), b.outcome()];
         (outcomes[0] != outcomes[1] && !outcomes.contains(&Outcome::Open)).then(|| Difference {
             who: None,
@@ -127,6 +131,7 @@ pub(crate) fn parting_of(
     [a, b]: [&Recording; 2],
     labels: [&str; 2],
     may_go_on: [bool; 2],
+    tolerance: f64,
     is_wanted: &dyn Fn(u64) -> bool,
 ) -> Option<Difference> {
     let (in_a, in_b, none) = (steps_by_participant(a, is_wanted), steps_by_participant(b, is_wanted), Steps::default());
@@ -160,7 +165,11 @@ pub(crate) fn parting_of(
             .filter(is_settled)
             .min_by_key(|difference| (difference.sim_ns, is_back(difference), difference.record_a))
     };
-    Aspect::ALL.into_iter().filter_map(earliest).min_by_key(|difference| difference.sim_ns)
+    let in_steps = Aspect::ALL.into_iter().filter_map(earliest).min_by_key(|difference| difference.sim_ns);
+    let in_values = first_value_difference([a, b], labels, tolerance, &is_settled);
+    // A value that only one run has goes with a step that only one has.
+    let place = |difference: &Difference| difference.record_b.and(difference.record_a).unwrap_or(Pos::MAX);
+    in_steps.into_iter().chain(in_values).min_by_key(|difference| (difference.sim_ns, place(difference)))
 }
 
 fn parting(who: &str, a: &[Step<'_>], b: &[Step<'_>], labels: [&str; 2], counts_steps: bool) -> Option<Difference> {

@@ -9,6 +9,7 @@ mod blame;
 mod breakpoint;
 mod comparison;
 mod diff;
+mod diff_values;
 mod findings;
 mod histogram;
 mod holding;
@@ -24,6 +25,7 @@ mod tally;
 mod thresholds;
 mod totals;
 mod twin;
+mod watch;
 mod why;
 
 pub use behaviour::Behaviour;
@@ -32,12 +34,13 @@ pub use breakpoint::{Breakpoint, Direction};
 pub use clockscope_trace::describe;
 pub use comparison::{Compared, Comparison, Row, ending_words, trade};
 pub use diff::{Difference, first_difference};
+pub use diff_values::has_values;
 pub use findings::{Figure, Finding, FindingKind, Remedy, Severity};
 pub use histogram::Histogram;
 pub use instances::{Instances, lanes_named};
 pub use report::{
-    Ending, InferredWait, InstanceTotals, ParticipantTotals, Report, StepFigures, ranked_together, simulated_length,
-    simulated_time, total_drift, unheld_wall,
+    Carries, Connection, Ending, InferredWait, InstanceTotals, ParticipantTotals, Report, StepFigures, ranked_together,
+    simulated_length, simulated_time, total_drift, unheld_wall,
 };
 pub use requests::Requests;
 pub use run::{Run, Snapshot, Tallying};
@@ -46,8 +49,10 @@ pub use state::{
 };
 pub use statistics::{
     Block, Caller, Coupling, Habit, Measure, NORMAL_SPEED, OwnWork, Sample, Scope, Series, Spread, Statistics,
+    number_of_level,
 };
 pub use steps::{Step, StepSort};
 pub use tally::Tally;
 pub use twin::{NoSteps, twin};
+pub use watch::{Test, Watch};
 pub use why::{Why, why};

@@ -56,6 +56,8 @@ pub struct Report {
     pub participants: Vec<ParticipantTotals>,
     /// The participants that are instances of one function or class, taken together.
     pub instances: Vec<InstanceTotals>,
+    /// What passed between the participants, in the order of first use.
+    pub connections: Vec<Connection>,
     /// The gravest first.
     pub findings: Vec<Finding>,
     /// The faults that were looked for, in words.
@@ -81,6 +83,48 @@ pub enum Ending {
     Unfinished,
     /// Its log does not say.
     Unknown,
+}
+
+/// The values or the messages of one name, from one participant to another.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Connection {
+    /// The output's name, or the message's.
+    pub name: String,
+    /// The writer. It is `None` for an input that nothing feeds.
+    pub from: Option<String>,
+    /// The reader. It is `None` if no one was seen to read it.
+    pub to: Option<String>,
+    /// The input's name if it has its own, or the address of messages that reached no participant.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    /// Whether it is for values or for messages.
+    pub carries: Carries,
+    /// How many were written or sent.
+    pub sent: u64,
+    /// How many of those were read. One that was read twice counts once.
+    pub read: u64,
+    /// Values that gave way to a newer one before the reader saw them.
+    pub overwritten: u64,
+    /// Messages that were not read, or a last value that was not.
+    pub lost: u64,
+    /// How much simulated time usually lay between the writing and the first reading.
+    pub median_age_ns: Option<i64>,
+    /// Whether it is known only from a caller setting an input to what an output had.
+    pub is_inferred: bool,
+    /// The position of its first record.
+    pub record: usize,
+}
+
+/// What a [`Connection`] is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Carries {
+    /// Each takes the place of the one before.
+    Values,
+    /// Each waits until it is read.
+    Messages,
 }
 
 /// One participant is taken to wait for another.

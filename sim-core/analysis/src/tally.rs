@@ -146,6 +146,7 @@ impl Tally {
             fingerprint: totals.fingerprint(names),
             participants: names.participants().map(|lane| participant(&context, lane, has_ages)).collect(),
             instances: graph.instances.firsts().filter_map(|first| instances(&context, first)).collect(),
+            connections: context.connections(),
             findings,
             checked: coverage.checked,
             cannot_tell: coverage.cannot_tell,

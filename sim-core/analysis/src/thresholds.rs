@@ -298,3 +298,57 @@ pub(crate) mod messages {
     /// A message that is sent only once is old at this share of the run.
     pub const OLD_FOR_THE_RUN: Factor = Factor(0.1);
 }
+
+/// Values, and calls to a simulator.
+pub(crate) mod flows {
+    use super::Factor;
+
+    /// Fewer values than this show no habit.
+    pub const ENOUGH_VALUES: u64 = 5;
+    /// A habit may have exceptions, as at the start and the end.
+    pub const NEARLY_ALL: Factor = Factor(0.9);
+    /// HELICS's "no value" is -1e49, and nothing that is measured comes near that.
+    pub const MADE_OF_NO_VALUE: f64 = 1e40;
+    /// Fewer round trips a step than this are hardly worth a subscription.
+    pub const TRIPS_A_STEP: u64 = 5;
+    /// Round trips are worth a note from this share of the stepping.
+    pub const NOTABLE_TRIPS: Factor = Factor(0.25);
+    /// So many a step, if they take most of the time, are one for each thing in the scene, and grow with it.
+    pub const STORM_OF_TRIPS: u64 = 50;
+}
+
+/// Lanes that do not get the steps that they ask for.
+pub(crate) mod asking {
+    use super::Factor;
+
+    /// A lane must be woken early this often to show a habit.
+    pub const ENOUGH_STEPS: u64 = 5;
+    /// A length is a step if so many fit into the run. A longer one is a way to wait for input.
+    pub const STEPS_IN_A_RUN: Factor = Factor(3.0);
+    /// A few calls that move nothing are how a caller settles an event.
+    pub const ENOUGH_IDLE_CALLS: u64 = 10;
+}
+
+/// What should be regular.
+pub(crate) mod rhythm {
+    use super::{Factor, Span};
+
+    /// Fewer beats than this show no period.
+    pub const ENOUGH_BEATS: u64 = 20;
+    /// With more long gaps than this share, the period is simply no whole number of ticks.
+    pub const FEW_SLIPS: Factor = Factor(0.15);
+    /// Gaps are steady if the long ones are at most this many times the short ones.
+    pub const STEADY: Factor = Factor(1.25);
+    /// And unsteady from this many times.
+    pub const UNSTEADY: Factor = Factor(1.4);
+    /// This share of the shortest gaps, and of the longest, is left out as chance.
+    pub const TAIL: f64 = 0.08;
+    /// Reading a clock that ticks makes a gap one tick shorter or longer.
+    pub const JITTER_TICKS: Factor = Factor(2.1);
+    /// An operating system's timers do not keep a shorter period.
+    pub const QUICKEST_TIMER: Span = Span::MILLISECOND;
+    /// A timer must have gone off this often with nothing else happening.
+    pub const TIMER_BEATS: u64 = 100;
+    /// And that must have lasted this many times as long as all that came before.
+    pub const IDLE_TAIL: Factor = Factor(5.0);
+}

@@ -10,10 +10,10 @@ pub(super) fn value_field(kind: Kind) -> Option<&'static str> {
         Kind::Advance => Some("lag"),
         Kind::Slip | Kind::Extend => Some("by"),
         Kind::Grant => Some("late"),
-        Kind::Work | Kind::Cpu | Kind::Preempted => Some("takes"),
+        Kind::Work | Kind::Cpu | Kind::Preempted | Kind::Sample => Some("takes"),
         Kind::Schedule | Kind::Event | Kind::Hold => Some("stamp"),
         Kind::Skip => Some("ticks"),
-        Kind::Send | Kind::Recv => Some("sent"),
+        Kind::Send | Kind::Recv | Kind::Read => Some("sent"),
         Kind::PhaseStart => Some("planned"),
         Kind::Phase => Some("start"),
         _ => None,
@@ -25,6 +25,7 @@ pub(super) fn peer_field(kind: Kind) -> &'static str {
         Kind::Send | Kind::Ask | Kind::Answer => "to",
         Kind::Arrive
         | Kind::Recv
+        | Kind::Read
         | Kind::AskArrived
         | Kind::AnswerArrived
         | Kind::Await

@@ -3,7 +3,7 @@
 use crate::settings::Change;
 use crate::time::Span;
 use crate::words::count;
-use crate::{Flags, Kind, Names, Record, Traits, outcome_of};
+use crate::{Flags, Kind, Names, Record, Traits, Trips, outcome_of};
 
 /// What follows the record's kind: `preparation by 50 ms`.
 pub fn describe(record: &Record, names: &Names, traits: Traits) -> String {
@@ -48,6 +48,7 @@ pub fn describe(record: &Record, names: &Names, traits: Traits) -> String {
         Kind::Event if record.is(Flags::OVERTAKEN) => return format!("{name}, overtaken by {note}"),
         Kind::Event | Kind::Cancel => name.to_owned(),
         Kind::Skip => format!("{} of {name}", count(record.value.unsigned_abs(), "tick")),
+        Kind::Send if !note.is_empty() && record.peer.participant().is_none() => format!("{name}, to"),
         Kind::Send | Kind::Ask => format!("{name}{}", with_peer(", to")),
         Kind::Arrive | Kind::AskArrived | Kind::AnswerArrived => format!("{name}{}", with_peer(", from")),
         Kind::Recv => format!("{name}{}; sent at {value}", with_peer(", from")),
@@ -66,6 +67,29 @@ pub fn describe(record: &Record, names: &Names, traits: Traits) -> String {
         Kind::Hold => format!("before its step at {value}{}", suffix(Flags::REAL, ", for the real clock")),
         Kind::Cpu => format!("{value} on a processor"),
         Kind::Preempted => format!("{value} waiting for a processor"),
+        Kind::Value | Kind::Config if record.is(Flags::NO_DATA) => name.to_owned(),
+        Kind::Value | Kind::Config => format!("{name} = {}", record.data()),
+        Kind::Read => {
+            let input = if note.is_empty() { String::new() } else { format!(" into {note}") };
+            return format!("{name}{input}{}; written at {value}", with_peer(", from"));
+        }
+        Kind::Port if record.is(Flags::MESSAGE) => format!("endpoint {name}"),
+        Kind::Port if record.is(Flags::INPUT) => {
+            format!("input {name}{}", suffix(Flags::FAILED, ", which nothing feeds"))
+        }
+        Kind::Port => format!("output {name}"),
+        Kind::Claim | Kind::Give | Kind::Release => {
+            return format!("{note} on {name}{}", suffix(Flags::IDLE, ", which no one waits for"));
+        }
+        Kind::Trips => {
+            let trips = Trips::from_value(record.value);
+            format!("{} of {name}, in {}", count(trips.count, "call"), trips.takes)
+        }
+        Kind::Sample => {
+            let function = note.lines().next_back().and_then(|frame| frame.split('\t').next());
+            return format!("{value} in {}", function.unwrap_or("no function"));
+        }
+        Kind::Complaint => return format!("{name}: {note}"),
         Kind::Require => format!("{name} from {peer}: {}", if failed { "missing" } else { "here" }),
     };
     match (text.is_empty(), note.is_empty()) {

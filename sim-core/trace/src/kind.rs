@@ -61,7 +61,7 @@ kinds! {
     Event = 16 "event",
     /// `value`: how many periods passed without their tick.
     Skip = 17 "skip",
-    /// `peer`: the receiver. Closed by `Recv`.
+    /// `peer`: the receiver; `note`: the endpoint that it is addressed to. Closed by `Recv`.
     Send = 18 "send",
     Arrive = 19 "arrive",
     /// `peer`: the sender; `value`: the simulated time sent.
@@ -103,6 +103,30 @@ kinds! {
     Cpu = 40 "cpu",
     /// `value`: how long that step was ready to run while the machine ran something else.
     Preempted = 41 "preempted",
+    /// The lane gives an output a value, or with [`Flags::INPUT`] gets one. `value`: its [`Data`](crate::Data).
+    Value = 42 "value",
+    /// `name`: the output; `peer`: its writer; `value`: when it was written; `cause`: its `Value`; `note`: the input, if
+    /// that has another name.
+    Read = 43 "read",
+    /// The lane has an output of this name; with [`Flags::INPUT`] an input, which is [`Flags::FAILED`] if nothing
+    /// feeds it; with [`Flags::MESSAGE`] an endpoint.
+    Port = 44 "port",
+    /// The lane asks something of the resource `name`. `note`: the [sort](crate::terms::REQUEST) of claim.
+    Claim = 45 "claim",
+    /// The `Claim` in `cause` is met. With [`Flags::IDLE`], no one waits for it; with [`Flags::DELAYED`], it is
+    /// held until a `Release`. Its lane may have left.
+    Give = 46 "give",
+    /// The `Claim` in `cause` is given back or cancelled. Its lane may have left.
+    Release = 47 "release",
+    /// `name`: a call to a simulator that is no step; `value`: the [`Trips`](crate::Trips) made since the last such record.
+    Trips = 48 "trips",
+    /// `name`: an option of the lane's library, or another of the [`terms`](crate::terms); `value` or `note`: its setting.
+    Config = 49 "config",
+    /// `name`: the [sort](crate::terms::ERROR) of thing that the library said; `note`: its words.
+    Complaint = 50 "complaint",
+    /// The lane was seen at work. `value`: the wall time that this stands for; `note`: its stack, one frame a line, the
+    /// outermost first, each `FUNCTION\tFILE\tLINE`.
+    Sample = 51 "sample",
 }
 
 /// A set of kinds.
@@ -175,7 +199,7 @@ bitflags::bitflags! {
         const DELAYED = 1 << 6;
         /// A setting that the run began with, or a grant to initialize, before simulated time begins.
         const INITIAL = 1 << 7;
-        /// An event that is a message's handler.
+        /// An event that is a message's handler, a value that a message carries, or a port for messages.
         const MESSAGE = 1 << 8;
         /// Blocked on a phase's answer, not on a message.
         const ANSWER = 1 << 9;
@@ -189,13 +213,13 @@ bitflags::bitflags! {
         const SLEPT = 1 << 13;
         /// An event stamped by the real clock, which a later one ran ahead of.
         const OVERTAKEN = 1 << 14;
-        /// A run that ran out of things to do before its `until`.
+        /// A run that ran out of things to do before its `until`, or a claim that is met with no one waiting for it.
         const IDLE = 1 << 15;
         /// An expectation about how the run ends.
         const OUTCOME = 1 << 16;
         /// A participant that is a real program.
         const REMOTE = 1 << 17;
-        /// A run that its `until` ended.
+        /// A run that its `until` ended, or a message that is read after a grant of the end of time.
         const OUT_OF_TIME = 1 << 18;
         /// Its stated time cannot be placed on the axis, having gone back or being calendar time. So `sim` stays
         /// where its lane was, and `value` has the stated time. Only on an advance, grant, event, call or return.
@@ -204,6 +228,16 @@ bitflags::bitflags! {
         const JUMP = 1 << 20;
         /// Not in the log, but worked out from it.
         const INFERRED = 1 << 21;
+        /// Its data is a length and a hash, and no number.
+        const DIGEST = 1 << 22;
+        /// Its data was left out, or is not known.
+        const NO_DATA = 1 << 23;
+        /// A value, or a read of one, that is NaN, infinite or its library's "no value".
+        const INVALID = 1 << 24;
+        /// On its way into its lane.
+        const INPUT = 1 << 25;
+        /// A read of a value that the lane has read before.
+        const AGAIN = 1 << 26;
     }
 }
 

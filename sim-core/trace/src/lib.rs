@@ -5,6 +5,7 @@
 
 mod chunked;
 mod cut;
+mod data;
 mod describe;
 mod holders;
 mod journal;
@@ -25,6 +26,7 @@ pub mod settings;
 mod side_tables;
 mod summary;
 mod tags;
+pub mod terms;
 pub mod time;
 mod view;
 pub mod words;
@@ -35,6 +37,7 @@ use serde::{Deserialize, Serialize};
 
 pub use chunked::Chunked;
 pub use cut::Cut;
+pub use data::{Data, Trips};
 pub use describe::describe;
 pub use holders::Holders;
 pub use journal::Journal;

@@ -49,6 +49,7 @@ const TIME_VALUED: Kinds = Kinds::of(&[
     Kind::Event,
     Kind::Send,
     Kind::Recv,
+    Kind::Read,
     Kind::Phase,
     Kind::Call,
     Kind::Return,

@@ -1,7 +1,7 @@
 //! A record as its readers see it: each kind with its own fields, by name.
 
 use crate::time::{SimTime, Span, Speed};
-use crate::{Flags, Kind, Lane, Outcome, Pos, Record, Traits, Word, outcome_of};
+use crate::{Data, Flags, Kind, Lane, Outcome, Pos, Record, Traits, Trips, Word, outcome_of};
 
 /// What a record says besides its lane, its two times and its flags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -189,6 +189,46 @@ pub enum RecordView {
     Preempted {
         lost: Span,
     },
+    Value {
+        name: Word,
+        data: Data,
+    },
+    Read {
+        output: Word,
+        from: Option<Lane>,
+        written: SimTime,
+        write: Option<Pos>,
+    },
+    Port {
+        name: Word,
+    },
+    Claim {
+        resource: Word,
+        sort: Word,
+    },
+    Give {
+        claim: Option<Pos>,
+        is_awaited: bool,
+    },
+    Release {
+        claim: Option<Pos>,
+    },
+    Trips {
+        call: Word,
+        trips: Trips,
+    },
+    Config {
+        option: Word,
+        data: Data,
+    },
+    Complaint {
+        sort: Word,
+        text: Word,
+    },
+    Sample {
+        stack: Word,
+        takes: Span,
+    },
 }
 
 impl Record {
@@ -241,6 +281,16 @@ impl Record {
             Kind::Hold => View::Hold { time, caller: peer, is_for_real_clock: self.is(Flags::REAL) },
             Kind::Cpu => View::Cpu { used: span },
             Kind::Preempted => View::Preempted { lost: span },
+            Kind::Value => View::Value { name, data: self.data() },
+            Kind::Read => View::Read { output: name, from: peer, written: time, write: cause },
+            Kind::Port => View::Port { name },
+            Kind::Claim => View::Claim { resource: name, sort: note },
+            Kind::Give => View::Give { claim: cause, is_awaited: !self.is(Flags::IDLE) },
+            Kind::Release => View::Release { claim: cause },
+            Kind::Trips => View::Trips { call: name, trips: Trips::from_value(self.value) },
+            Kind::Config => View::Config { option: name, data: self.data() },
+            Kind::Complaint => View::Complaint { sort: name, text: note },
+            Kind::Sample => View::Sample { stack: note, takes: span },
         }
     }
 

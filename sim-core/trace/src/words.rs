@@ -67,6 +67,14 @@ impl UnknownName {
     }
 }
 
+/// The valid name that is most like `found`, and whether it is so like it that one may be a slip for the other.
+pub fn nearest<'a>(found: &str, valid: impl IntoIterator<Item = &'a str>) -> Option<(&'a str, bool)> {
+    let lower = excerpt(found).to_lowercase();
+    let distances =
+        valid.into_iter().map(|name| (strsim::damerau_levenshtein(&lower, &excerpt(name).to_lowercase()), name));
+    distances.min().map(|(distance, name)| (name, distance <= 2))
+}
+
 /// `unknown event `pres`; did you mean `press`?`
 pub fn unknown<'a>(what: &str, found: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
     let found = excerpt(found);

@@ -33,7 +33,7 @@ fn a_slow_subscriber_is_the_bottleneck_and_its_values_are_traced() {
     recorded.assert_healthy();
     assert_eq!(["plant", "control", "logger"].map(|lane| recorded.steps(lane)), [31; 3]);
     assert_eq!(recorded.of_kind("request", "plant").last().unwrap()["t"], 30_000 * MS);
-    let read = recorded.of_kind("recv", "control").last().unwrap();
+    let read = recorded.of_kind("read", "control").last().unwrap();
     assert_eq!(json!([read["from"], read["sent"], read["t"]]), json!(["plant", 29_000 * MS, 30_000 * MS]));
 }
 

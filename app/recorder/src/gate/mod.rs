@@ -254,6 +254,7 @@ impl Gate {
     pub fn see(&mut self, record: &Record, names: &Names) {
         let is_met = |breakpoint: &&Breakpoint| match breakpoint {
             Breakpoint::Event(name) => record.kind == Kind::Event && names.word(record.name) == name,
+            Breakpoint::Value(watch) => watch.test.is_met_by(record) && names.word(record.name) == watch.name,
             Breakpoint::Kind(kind) => record.kind.name() == kind,
             _ => false,
         };

@@ -48,6 +48,8 @@ impl Acts {
             }
             _ if record.is(Flags::INFERRED) => return None,
             Kind::Grant | Kind::Event | Kind::Send | Kind::Recv | Kind::Phase | Kind::Extend | Kind::Return => 0,
+            Kind::Value => record.value,
+            Kind::Read => record.sim.0 - record.value,
             _ => return None,
         };
         let who = FxBuildHasher.hash_one(instance_of(names.lane(record.lane)));
@@ -69,6 +71,16 @@ fn in_words(record: &Record, names: &Names) -> String {
         Kind::Return => format!("{who} has a step to {time}"),
         Kind::Send => format!("{who} sends {name} at {time}"),
         Kind::Recv => format!("{who} reads {name} at {time}"),
+        Kind::Value => {
+            let verb = match (record.is(Flags::INPUT), record.is(Flags::MESSAGE)) {
+                (true, _) => "reads",
+                (false, true) => "sends",
+                (false, false) => "writes",
+            };
+            let data = Some(record.data()).filter(|data| data.is_known());
+            format!("{who} {verb} {name}{} at {time}", data.map(|data| format!(" as {data}")).unwrap_or_default())
+        }
+        Kind::Read => format!("{who} reads at {time} the {name} of {}", SimTime(record.value)),
         Kind::Extend => format!("{who} extends {name} at {time}"),
         _ => format!("{who} has `{name}` at {time}"),
     }

@@ -15,6 +15,7 @@ mod steps;
 mod tests;
 mod time;
 mod turns;
+mod wiring;
 
 use std::collections::BTreeMap;
 
@@ -62,6 +63,7 @@ pub struct Observer {
     stated_speed: Option<Speed>,
     /// Made before there was a trace to put them in.
     early_changes: Vec<Change>,
+    early_records: Vec<Record>,
     first_traits: Option<Traits>,
     has_timed_lanes: bool,
     has_counting_lanes: bool,
@@ -93,6 +95,7 @@ impl Observer {
             title: request.title(),
             stated_speed: request.speed,
             early_changes: Vec::new(),
+            early_records: Vec::new(),
             first_traits: None,
             has_timed_lanes: false,
             has_counting_lanes: false,
@@ -119,6 +122,10 @@ impl Observer {
         match (body, lane) {
             (Body::Note(note), _) => return self.note(id, *note, wall),
             (Body::Usage { thread, cpu, queued }, _) => return self.usage(id, lane, thread, [cpu, queued], wall),
+            (Body::Give { id: claim, is_unawaited }, _) => self.settle(id, claim, Kind::Give, is_unawaited, wall),
+            (Body::Release { id: claim }, _) => self.settle(id, claim, Kind::Release, false, wall),
+            // A client that only polls its simulator moves nothing.
+            (Body::Trips { name, trips }, Some(lane)) => return self.trips(lane, self.word(id, name), trips, wall),
             (Body::Join { time, name, clock, style }, _) => self.join(id, number, name, (clock, time), style, wall),
             (_, None) => return,
             (Body::Leave, Some(lane)) => {
@@ -140,13 +147,20 @@ impl Observer {
         match body {
             Body::Request { time } => self.request(lane, time, wall),
             Body::Grant { time, is_initial } => self.grant(lane, time, is_initial, wall),
-            Body::Call { start, end, caller } => self.call(lane, [start, end], self.lane_of(id, caller), wall),
+            Body::Call { start, end, caller } => {
+                self.call(lane, [start, end], self.lane_of(id, caller), wall);
+                self.check_grid(lane, [start, end], wall);
+            }
             Body::Return { reached, has_jumped } => self.come_back(lane, reached, has_jumped, wall),
             Body::Happened { time, name, is_action } => self.happen(lane, self.word(id, name), time, is_action, wall),
             Body::Rewind { is_reset } => self.rewind(lane, is_reset),
             Body::Arrive { start, end, caller, thread, ticket } => {
                 self.arrive(lane, [start, end], self.lane_of(id, caller), thread, ticket, wall);
             }
+            Body::Claim { resource, id: claim, sort } => {
+                self.claim(id, lane, (self.word(id, resource), claim), sort, wall)
+            }
+            Body::Give { .. } | Body::Release { .. } | Body::Trips { .. } => {}
             Body::Write { name, data } => self.write(lane, self.word(id, name), data, wall),
             Body::Read { name, data } => self.read(lane, self.word(id, name), data, wall),
             Body::Join { .. } | Body::Leave | Body::Usage { .. } | Body::Note(_) => {}
@@ -185,6 +199,7 @@ impl Observer {
             self.trace.push_finished(Record::new(Kind::Pace, Lane::CLOCK).valued(speed.billionths()), None);
         }
         std::mem::take(&mut self.early_changes).iter().for_each(|change| self.write_change(change, true, wall));
+        std::mem::take(&mut self.early_records).into_iter().for_each(|record| _ = self.put(record, wall));
     }
 
     pub fn changed(&mut self, change: Change, wall: i64) {

@@ -56,6 +56,7 @@ impl Observer {
                 probe.ended = Some(wall).filter(|_| !has_failed);
             }
             Note::Step(search) => self.steps.hear(&search),
+            Note::Wiring(note) => self.wire(id, note, wall),
             Note::Notice { text } => self.notices.push(self.masker.text(&text)),
         }
     }

@@ -1,5 +1,8 @@
 //! A probe's events, and their bytes.
 
+use clockscope_trace::time::Span;
+use clockscope_trace::{Data, Trips, terms};
+
 use super::Note;
 
 const WORD_BYTES: usize = 8;
@@ -48,10 +51,12 @@ bitflags::bitflags! {
 
 /// A value that was written or read.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Data {
-    Number(f64),
-    /// Anything else: its length in the high half, and its CRC-32.
-    Digest(u64),
+pub struct Value {
+    pub data: Data,
+    /// It is what its library gives for "no value".
+    pub is_missing: bool,
+    /// The lane's caller set it, so where it came from is not known.
+    pub is_set: bool,
 }
 
 #[derive(Debug)]
@@ -74,8 +79,12 @@ pub enum Body {
     Rewind { is_reset: bool },
     Arrive { start: Option<Stated>, end: Option<Stated>, caller: u32, thread: u64, ticket: Option<u64> },
     Usage { thread: u64, cpu: i64, queued: i64 },
-    Write { name: u32, data: Data },
-    Read { name: u32, data: Data },
+    Write { name: u32, data: Value },
+    Read { name: u32, data: Value },
+    Claim { resource: u32, id: i64, sort: &'static str },
+    Give { id: i64, is_unawaited: bool },
+    Release { id: i64 },
+    Trips { name: u32, trips: Trips },
     Note(Box<Note>),
 }
 
@@ -91,7 +100,12 @@ fn body(kind: u8, flags: u8, fields: &[[u8; WORD_BYTES]]) -> Option<Body> {
     let is_flagged = flags & 1 != 0;
     let data = |index: usize| {
         let bits = number(index)? as u64;
-        Some(if is_flagged { Data::Digest(bits) } else { Data::Number(f64::from_bits(bits)) })
+        let data = match flags & 3 {
+            0 => Data::Number(f64::from_bits(bits)),
+            1 => Data::Digest(bits),
+            _ => Data::Unknown,
+        };
+        Some(Value { data, is_missing: flags & 4 != 0, is_set: flags & 8 != 0 })
     };
     Some(match kind {
         1 => {
@@ -114,6 +128,13 @@ fn body(kind: u8, flags: u8, fields: &[[u8; WORD_BYTES]]) -> Option<Body> {
         10 => Body::Usage { thread: number(0)? as u64, cpu: number(1)?, queued: number(2)? },
         11 => Body::Write { name: small(0)?, data: data(1)? },
         12 => Body::Read { name: small(0)?, data: data(1)? },
+        19 => {
+            let sort = [terms::REQUEST, terms::GET, terms::PUT].get(usize::from(flags))?;
+            Body::Claim { resource: small(0)?, id: number(1)?, sort }
+        }
+        20 => Body::Give { id: number(0)?, is_unawaited: is_flagged },
+        21 => Body::Release { id: number(0)? },
+        22 => Body::Trips { name: small(0)?, trips: Trips { count: number(1)? as u64, takes: Span(number(2)?) } },
         15 => Body::Note(serde_json::from_slice(fields.as_flattened()).ok()?),
         _ => return None,
     })

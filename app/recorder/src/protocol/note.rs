@@ -64,6 +64,50 @@ pub enum Note {
     Notice {
         text: String,
     },
+    #[serde(untagged)]
+    Wiring(WiringNote),
+}
+
+/// How the lanes are wired and set up, and what their library says of that.
+#[derive(Debug, Deserialize)]
+#[serde(tag = "is", rename_all = "lowercase")]
+pub enum WiringNote {
+    Port {
+        lane: u32,
+        name: String,
+        kind: PortKind,
+        #[serde(default)]
+        to: Vec<String>,
+        connected: Option<bool>,
+    },
+    Option {
+        lane: u32,
+        name: String,
+        #[serde(default)]
+        value: String,
+    },
+    Expects {
+        name: String,
+        count: u32,
+    },
+    Refused {
+        name: String,
+        why: String,
+    },
+    Error {
+        lane: Option<u32>,
+        text: String,
+        #[serde(default)]
+        is_warning: bool,
+    },
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PortKind {
+    Output,
+    Input,
+    Endpoint,
 }
 
 /// Another lane.
@@ -81,6 +125,13 @@ pub struct Message {
     pub peer: Option<Peer>,
     pub id: Option<String>,
     pub sent: Option<f64>,
+    /// The endpoint that it is addressed to.
+    pub to: Option<String>,
+    pub data: Option<f64>,
+    pub digest: Option<u64>,
+    /// It is read after a grant of the end of time.
+    #[serde(default)]
+    pub at_end: bool,
 }
 
 /// Where a process is, as tracebacks.

@@ -55,7 +55,7 @@ impl Transcriber {
             let (here, there, length) = self.stretches[index];
             (cause - here < length).then_some(there + cause - here)
         });
-        let copied = into.push_finished(Record { lane, peer, name, note, cause, ..record }, wall);
+        let copied = into.push_finished(Record { lane, peer, name, note, cause, ..masker.record(record) }, wall);
         match self.stretches.back_mut() {
             Some((here, there, length)) if (*here + *length, *there + *length) == (pos, copied) => *length += 1,
             _ => self.stretches.push_back((pos, copied, 1)),
@@ -173,7 +173,7 @@ impl Log {
     ) {
         let mut fields = batch.fields.iter().peekable();
         for (pos, record) in (self.records..).zip(&batch.records) {
-            let own_fields = fields.next_if(|fields| fields.record == pos);
+            let own_fields = fields.next_if(|fields| fields.record == pos).filter(|_| !masker.hides(record));
             if !matches!(record.kind, Kind::Start | Kind::End) {
                 self.transcriber.copy((pos, *record), &self.names, wall_of(record), masker, into);
                 own_fields.inspect(|fields| into.attach(masker.text(&fields.text).into()));

@@ -85,7 +85,9 @@ impl PlotKind {
             Self::Lateness => has_been(|mode| matches!(mode, ClockMode::Owned(_))),
             Self::StepCost => traits.contains(Traits::WALL | Traits::GRANTS),
             Self::ClocksApart => {
-                !has_master && traits.contains(Traits::GRANTS) && kinds.meets(Kinds::of(&[Kind::Recv, Kind::Return]))
+                !has_master
+                    && traits.contains(Traits::GRANTS)
+                    && kinds.meets(Kinds::of(&[Kind::Recv, Kind::Read, Kind::Return]))
             }
             _ => traits.contains(Traits::WALL),
         })

@@ -59,6 +59,16 @@ impl Comparison {
     /// The first run is the one that the second is held against. `most_waits` parts of the wall time get a row.
     /// `is_wanted` is told of each stretch of records read; once it says no, the result means nothing.
     pub fn of(sides: [Compared<'_>; 2], most_waits: usize, is_wanted: &dyn Fn(u64) -> bool) -> Self {
+        Self::within(0.0, sides, most_waits, is_wanted)
+    }
+
+    /// Like [`of`](Self::of), but numbers that are [within](clockscope_trace::Data::is_within) `tolerance` are the same.
+    pub fn within(
+        tolerance: f64,
+        sides: [Compared<'_>; 2],
+        most_waits: usize,
+        is_wanted: &dyn Fn(u64) -> bool,
+    ) -> Self {
         let labels = sides.map(|side| side.label);
         let reports = sides.map(|side| {
             let mut report = side.run.report();
@@ -71,7 +81,7 @@ impl Comparison {
         let (endings, reached) = ([a.ending, b.ending], SimTime(a.sim_ns.min(b.sim_ns)));
         let [first, second] = sides.map(|side| &side.run.trace);
         let may_go_on = sides.map(|side| side.may_go_on);
-        let difference = parting_of([first, second], labels, may_go_on, is_wanted).or_else(|| {
+        let difference = parting_of([first, second], labels, may_go_on, tolerance, is_wanted).or_else(|| {
             let differ = endings[0] != endings[1] && endings.into_iter().any(is_bad) && may_go_on == [false; 2];
             differ.then(|| Difference {
                 who: None,

@@ -34,6 +34,8 @@ pub(crate) fn coverage(context: &Context<'_>, findings: &[Finding]) -> Coverage 
         coverage.check(has_enough(LEAST_STEPS), &["slow steps"]);
         return coverage;
     }
+    let connections = &context.detectors.connections;
+    let (has_values, has_reads) = (connections.has_values(), connections.any_values_were_read());
     let (has_steps, has_times) = (has(Traits::GRANTS), !context.counts_steps());
     coverage.check(has_steps, &["stalls"]);
     coverage.check(has_steps && has_times, &["livelocks"]);
@@ -50,8 +52,13 @@ pub(crate) fn coverage(context: &Context<'_>, findings: &[Finding]) -> Coverage 
     if has_steps {
         coverage.check(has_times && context.detectors.gaps.most_meetings() >= ENOUGH_MEETINGS, &["diverging clocks"]);
         coverage.check(has_messages, &["stale messages"]);
-        coverage.lack(!has_messages, "how old messages were (it has none)");
+        coverage.lack(!has_messages && !has_values, "how old messages were (it has none)");
+        coverage.check(has_times && has(Traits::REQUESTED_TIMES) && (has_messages || has_reads), &["early wakes"]);
     }
+    coverage.check(context.has_ports(), &["loose connections"]);
+    coverage.check(has_reads, &["stale values"]);
+    coverage.check(context.detectors.bad_values.has_numbers(), &["bad values"]);
+    coverage.check(context.detectors.leaks.has_claims(), &["leaks"]);
     if let Some(paced) = context.figures.map(|figures| &figures.paced) {
         coverage.check(paced.speed.is_some(), &["missed deadlines"]);
         coverage.lack(paced.speed.is_none(), "whether it was meant to keep to real time (--speed says so)");

@@ -147,6 +147,11 @@ impl Detector for Gaps {
                 gap.unread -= 1;
                 gap.meet(pos, sent, totals[record.lane].now);
             }
+            RecordView::Read { from: Some(from), written, .. }
+                if totals[record.lane].grants > 0 && !record.flags.intersects(Flags::AGAIN | Flags::INFERRED) =>
+            {
+                self.pairs.entry((from, record.lane)).or_default().meet(pos, written, totals[record.lane].now);
+            }
             RecordView::Call { to_reach, .. } => self.last_call_was_for_an_instant = to_reach == record.sim,
             RecordView::Return { caller: Some(caller), reached, .. } if !record.is(Flags::DISPLACED) => {
                 if let Some((before, time)) = self.last_called.insert(caller, (record.lane, reached))

@@ -109,6 +109,22 @@ pub enum FindingKind {
     CutShort,
     /// Most of a log's lines were not understood.
     Unread,
+    /// An input that nothing feeds, a message that no one gets, or a participant turned away or expected in vain.
+    Unconnected,
+    /// A lane is woken early again and again, or is called for a time that moves nothing.
+    NotAsAsked,
+    /// Something that should be regular in simulated time is not.
+    Irregular,
+    /// A resource or an item went to a process that had ended, or no longer waited.
+    Leak,
+    /// A NaN, an infinity or a library's "no value" appeared.
+    BadValue,
+    /// Only timers were left when the run was stopped.
+    NeverEnds,
+    /// The simulation library's own error or warning.
+    LibraryError,
+    /// Calls to a simulator between its steps take much of the time.
+    RoundTrips,
 }
 
 impl FindingKind {
@@ -117,7 +133,11 @@ impl FindingKind {
         match self {
             Self::Livelock | Self::CutShort | Self::Unread => (Self::Stall, self),
             Self::ClockJump | Self::ClocksDiverge => (Self::Expectation, self),
-            Self::SlowStep => (Self::Lag, self),
+            Self::SlowStep | Self::RoundTrips => (Self::Lag, self),
+            Self::Unconnected => (Self::Stall, Self::Stall),
+            Self::Stall => (Self::Stall, Self::Died),
+            Self::LibraryError | Self::NeverEnds => (Self::Stall, self),
+            Self::NotAsAsked | Self::Irregular | Self::Leak | Self::BadValue => (Self::Expectation, self),
             _ => (self, self),
         }
     }

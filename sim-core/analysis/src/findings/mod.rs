@@ -3,7 +3,11 @@
 //! Each [`Detector`] has a file of its own, and a line in the table here. What it finds is a [`Diagnosis`](diagnosis::Diagnosis),
 //! which is data, and the file of the same name in [`wording`] makes the sentences.
 
+mod bad_value;
+mod beats;
 mod bottleneck;
+mod complaints;
+mod connections;
 mod coverage;
 mod deadlines;
 mod detector;
@@ -12,14 +16,21 @@ mod diverge;
 mod drift;
 mod finding;
 mod incidents;
+mod irregular;
 mod jumps;
 mod lag;
+mod leak;
 mod livelock;
 mod messages;
+mod never_ends;
+mod not_as_asked;
+mod setup;
 mod silence;
 mod slow_step;
 mod stall;
 mod stamps;
+mod trips;
+mod unconnected;
 mod unread;
 mod wording;
 
@@ -37,7 +48,7 @@ use crate::holding::Holding;
 use crate::instances::Instances;
 use crate::thresholds::slow::BUSY_MACHINE;
 use crate::totals::Totals;
-use crate::{Histogram, Step};
+use crate::{Connection, Histogram, Step};
 
 /// What a run's last record says.
 #[derive(Clone, Copy)]
@@ -79,6 +90,10 @@ impl Context<'_> {
 
     pub fn has_ages(&self) -> bool {
         self.detectors.stamps.are_told(self)
+    }
+
+    pub fn connections(&self) -> Vec<Connection> {
+        self.detectors.connections.table(self)
     }
 
     fn clocks(&self) -> &jumps::Clocks {
@@ -191,6 +206,17 @@ detectors! {
     slow_steps: slow_step::SlowSteps,
     bottleneck: bottleneck::Bottlenecks,
     unread: unread::UnreadLines,
+    setup: setup::Setup,
+    beats: beats::Beats,
+    complaints: complaints::Complaints,
+    loose_ends: unconnected::LooseEnds,
+    connections: connections::Connections,
+    askers: not_as_asked::Askers,
+    rhythms: irregular::Rhythms,
+    leaks: leak::Leaks,
+    bad_values: bad_value::BadValues,
+    timers: never_ends::Timers,
+    callers: trips::Callers,
 }
 
 /// The gravest first.

@@ -13,10 +13,11 @@ pub use self::series::{Block, Sample, Scope, Series};
 use crate::lanes::LaneStates;
 use crate::{Histogram, StepSort};
 use clockscope_trace::time::{SimTime, Span, Speed};
-use clockscope_trace::{Flags, Kind, Lane, Place, Pos, Record, RecordView, Recording, Traits, Word};
+use clockscope_trace::{Data, Flags, Kind, Lane, Place, Pos, Record, RecordView, Recording, Traits, Word};
 
 /// Of phases, of messages and of pairs of clocks, the first so many are followed. A log may have a name for each line.
 const MOST_SERIES: usize = 256;
+const MOST_VALUES: usize = 4096;
 
 /// A step stands out when it is this many times as long as all but its lane's slowest few.
 const STANDS_OUT: i64 = 4;
@@ -73,7 +74,11 @@ impl<K> Default for Keyed<K> {
 
 impl<K: Copy + Eq + std::hash::Hash> Keyed<K> {
     fn push(&mut self, key: K, place: Place, value: i64) {
-        if self.all.len() < MOST_SERIES && !self.indexes.contains_key(&key) {
+        self.push_among(MOST_SERIES, key, place, value);
+    }
+
+    fn push_among(&mut self, most: usize, key: K, place: Place, value: i64) {
+        if self.all.len() < most && !self.indexes.contains_key(&key) {
             self.indexes.insert(key, self.all.len());
             self.all.push((key, Series::default()));
         }
@@ -99,6 +104,8 @@ pub struct Statistics {
     phases: Keyed<Word>,
     ages: Keyed<Word>,
     apart: Keyed<Coupling>,
+    /// The numbers of each lane's outputs and inputs, as [levels](number_of_level).
+    values: Keyed<(Lane, Word)>,
     callers: Callers,
     /// The sum of all extensions so far.
     pub drift: Series,
@@ -214,7 +221,10 @@ impl Statistics {
                     self.apart.push(Coupling { lane, other }, place, (reached - pass.nows[other.index()]).0);
                 }
             }
-            RecordView::Recv { message, from, sent, .. } => {
+            RecordView::Recv { message, from, sent, .. }
+            | RecordView::Read { output: message, from, written: sent, .. }
+                if !record.is(Flags::AGAIN) =>
+            {
                 let now = if has_master || record.is(Flags::DISPLACED) { now } else { now.max(place.sim) };
                 self.ages.push(message, place, (now - sent).0.max(0));
                 if let Some(other) = from
@@ -222,6 +232,12 @@ impl Statistics {
                 {
                     self.apart.push(Coupling { lane, other }, place, (now - sent).0);
                 }
+            }
+            // A message's data is plotted where it is sent.
+            RecordView::Value { name, data: Data::Number(number) }
+                if !record.is(Flags::INVALID) && !record.is(Flags::MESSAGE | Flags::INPUT) =>
+            {
+                self.values.push_among(MOST_VALUES, (lane, name), place, level_of(number.to_bits() as i64));
             }
             RecordView::Phase { phase, began, .. } => {
                 let ended = if has_master { now } else { place.sim };
@@ -239,6 +255,7 @@ impl Statistics {
         if let Some(last) = recording.len().checked_sub(1) {
             self.callers.finish(recording.place(last));
         }
+        self.values.each_mut().for_each(Series::finish);
         self.apart.each_mut().chain([&mut self.drift, &mut self.speed, &mut self.lag]).for_each(Series::finish);
         for series in self.steps.iter_mut().chain(self.phases.each_mut()).chain(self.ages.each_mut()) {
             series.finish();
@@ -286,10 +303,29 @@ impl Statistics {
         self.apart.all.iter().map(|(coupling, series)| (*coupling, series))
     }
 
+    /// Each lane and name that has numbers, in the order in which they first came.
+    pub fn named_values(&self) -> impl Iterator<Item = (Lane, Word)> {
+        self.values.all.iter().map(|(key, _)| *key)
+    }
+
+    pub fn values(&self, lane: Lane, name: Word) -> Option<&Series> {
+        self.values.get((lane, name))
+    }
+
     /// `None` for a lane that makes no call.
     pub fn caller(&self, lane: Lane) -> Option<&Caller> {
         self.callers.get(lane)
     }
+}
+
+/// Makes a float's bits sort as the float does, and turns them back again.
+fn level_of(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) as u64 >> 1) as i64
+}
+
+/// The number that stands in a series of [values](Statistics::values) as this whole number, which sorts as it does.
+pub fn number_of_level(level: i64) -> f64 {
+    f64::from_bits(level_of(level) as u64)
 }
 
 fn habit_of(steps: &Series, recording: &Recording) -> Habit {

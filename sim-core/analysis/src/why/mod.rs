@@ -3,6 +3,7 @@
 mod calls;
 mod clock;
 mod events;
+mod flows;
 mod phases;
 
 use super::{describe, simulated_time};
@@ -56,6 +57,10 @@ pub fn why(trace: &Trace, pos: Pos) -> Why {
         Kind::Ask | Kind::AskArrived | Kind::Answer | Kind::AnswerArrived => subject.ask(),
         Kind::Sync | Kind::Synced => subject.sync(),
         Kind::Call | Kind::Return => subject.call(),
+        Kind::Value => subject.value(),
+        Kind::Read => subject.read(),
+        Kind::Claim | Kind::Give | Kind::Release => subject.claim(),
+        Kind::Port | Kind::Trips | Kind::Config | Kind::Complaint => subject.wiring(),
         _ => subject.plain(),
     };
     if record.is(Flags::JUMP) {
@@ -63,7 +68,9 @@ pub fn why(trace: &Trace, pos: Pos) -> Why {
     } else if record.is(Flags::DISPLACED) {
         text += &format!(" Its stated time is out of line with its lane, so it is drawn at {}.", record.sim);
     }
-    if record.is(Flags::INFERRED) {
+    if record.is(Flags::INFERRED) && record.kind == Kind::Read {
+        text += " Its caller set it, and that output had the same value: the connection is inferred from that.";
+    } else if record.is(Flags::INFERRED) {
         text += " The log does not state this: it is inferred.";
     }
     let mut causes = subject.cited;
@@ -167,7 +174,9 @@ impl<'a> Subject<'a> {
                     "Clockscope kept {who} from beginning this step: for a pause, a breakpoint or strict timing. That time is no one's work."
                 ),
             ),
-            Kind::Cpu | Kind::Preempted => (format!("{who}'s step"), format!("This step of {who} spent {what}.")),
+            Kind::Cpu | Kind::Preempted | Kind::Sample => {
+                (format!("{who}'s step"), format!("This step of {who} spent {what}."))
+            }
             Kind::Stack => (
                 format!("Where {who} was"),
                 format!("This is {who}'s stack, taken {} of wall time into the run.", Span(record.wall.0)),

@@ -123,6 +123,12 @@ impl<W: Write> Chrome<'_, W> {
                     None => Ok(()),
                 }
             }
+            Kind::Value => match record.data().number().filter(|number| number.is_finite()) {
+                Some(number) if !record.is(Flags::INPUT) => {
+                    self.emit(lane, json!({"ph": "C", "name": name, "ts": ts, "args": {"value": number}}))
+                }
+                _ => self.emit(lane, with(event("i", kind, start), "s", "t".into())),
+            },
             Kind::Event => self.emit(lane, with(event("i", name, start), "s", "t".into())),
             Kind::Extend => {
                 self.emit(lane, with(event("i", &format!("extend {what}"), start), "s", "t".into()))?;

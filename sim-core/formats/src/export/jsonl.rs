@@ -9,7 +9,7 @@ use serde::ser::SerializeMap;
 use crate::jsonl_fields::{UNKNOWN_FIELDS, flag_names, participants, peer_field, value_field};
 use crate::safe_json;
 use clockscope_trace::time::SimTime;
-use clockscope_trace::{Flags, Kind, Lane, Names, Pos, Record, Recording, Traits, Word, outcome_of};
+use clockscope_trace::{Data, Flags, Kind, Lane, Names, Pos, Record, Recording, Traits, Trips, Word, outcome_of};
 
 /// Writes records as they come, keeping only what is still open.
 pub struct JsonLines<W> {
@@ -100,6 +100,17 @@ impl<W: Write> JsonLines<W> {
             Kind::Join if record.value != 0 => line.serialize_entry("offset", &record.value)?,
             Kind::Pace => line.serialize_entry("speed", &(record.value as f64 / 1e9))?,
             Kind::Depends if record.peer == Lane::CLOCK => line.serialize_entry("on", &())?,
+            Kind::Value | Kind::Config => match record.data() {
+                Data::Number(number) if number.is_finite() => line.serialize_entry("data", &number)?,
+                Data::Number(number) => line.serialize_entry("data", &number.to_string())?,
+                Data::Digest(digest) => line.serialize_entry("data", &digest)?,
+                Data::Unknown => line.serialize_entry("data", &())?,
+            },
+            Kind::Trips => {
+                let trips = Trips::from_value(record.value);
+                line.serialize_entry("data", &trips.count)?;
+                line.serialize_entry("takes", &trips.takes.0)?;
+            }
             Kind::Send => line.serialize_entry("id", &self.position)?,
             Kind::Recv => line.serialize_entry("id", &record.cause)?,
             Kind::Phase => {
@@ -110,7 +121,7 @@ impl<W: Write> JsonLines<W> {
         if !record.flags.is_empty() {
             line.serialize_entry("flags", &flag_names(&record.flags))?;
         }
-        if record.kind == Kind::Stack {
+        if matches!(record.kind, Kind::Stack | Kind::Sample) {
             line.serialize_entry("text", names.word(record.note))?;
         } else if record.note != Word::NONE {
             line.serialize_entry("note", names.word(record.note))?;

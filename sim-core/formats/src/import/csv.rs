@@ -116,7 +116,7 @@ fn parse(cells: [&str; COLUMNS.len()], thousands: char) -> Result<Parsed<'_>, Un
     for name in [&who, &peer].into_iter().flatten() {
         checked_name(name)?;
     }
-    Ok(Parsed { line, who, peer, name: text_of(name), note: text_of(note), declared })
+    Ok(Parsed { line, who, peer, name: text_of(name), note: text_of(note), declared, data: None })
 }
 
 struct Csv {

@@ -1,20 +1,29 @@
 //! The sentences of every finding. A file here words the diagnoses of the detector of the same name, and decides nothing.
 
+mod bad_value;
 mod bottleneck;
+mod complaints;
+mod connections;
 mod deadlines;
 mod diverge;
 mod drift;
 mod incidents;
+mod irregular;
 mod jumps;
 mod lag;
+mod leak;
 mod livelock;
 mod messages;
+mod never_ends;
+mod not_as_asked;
 mod overhead;
 mod silence;
 mod slow_step;
 mod stall;
 mod stamps;
 mod step_cost;
+mod trips;
+mod unconnected;
 mod unread;
 
 use clockscope_trace::Lane;

@@ -1,10 +1,32 @@
-use clockscope_trace::Traits;
+use clockscope_trace::{Lane, Traits};
 
 use super::{Wording, Words};
 use crate::StepSort;
 use crate::findings::Context;
 use crate::findings::silence::{AllWaiting, Blocked, Silent, StuckInEvent};
-use crate::lanes::Awaiting;
+use crate::lanes::{Awaiting, LaneStatus};
+
+/// What each of these lanes has asked for, and with `names_blockers` whom it needs that has not got as far.
+fn requests(context: &Context<'_>, lanes: &[Lane], names_blockers: bool) -> Option<String> {
+    const TOLD: usize = 6;
+    let states = &context.totals.states;
+    let asked = |lane: Lane| if let LaneStatus::Asked { time, .. } = states[lane].status { Some(time) } else { None };
+    let request = |lane: &Lane| {
+        let (totals, wanted) = (&context.totals[*lane], asked(*lane)?);
+        let what = match wanted {
+            _ if totals.grants == 0 => "to begin".to_owned(),
+            Some(time) => format!("at {} for {}", context.time(totals.now), context.time(time)),
+            None => return None,
+        };
+        let is_behind = |other: &Lane| states[*other].status != LaneStatus::Left && asked(*other).flatten() <= wanted;
+        let blockers: Vec<Lane> = context.graph.stated_needs(*lane).iter().copied().filter(is_behind).collect();
+        let needs =
+            (names_blockers && !blockers.is_empty()).then(|| format!(", and needs {}", context.listed(blockers)));
+        Some(format!("{} asked {what}{}", context.name(*lane), needs.unwrap_or_default()))
+    };
+    let told: Vec<String> = lanes.iter().filter_map(request).take(TOLD).collect();
+    (!told.is_empty()).then(|| told.join("; ") + ".")
+}
 
 impl Wording for Silent {
     fn words(&self, context: &Context<'_>) -> Words {
@@ -45,8 +67,17 @@ impl Wording for Silent {
                 usual.unwrap_or_default()
             )
         });
-        let waiting = (!self.kept_waiting.is_empty())
-            .then(|| format!("It keeps {} waiting.", context.listed(self.kept_waiting.iter().copied())));
+        let waiting = (!self.kept_waiting.is_empty()).then(|| {
+            let asked = requests(context, &self.kept_waiting, false).map(|asked| format!(" {asked}"));
+            format!(
+                "It keeps {} waiting.{}",
+                context.listed(self.kept_waiting.iter().copied()),
+                asked.unwrap_or_default()
+            )
+        });
+        let polls = context.detectors.callers.of(self.lane).filter(|trips| trips.steps == 0).map(|trips| {
+            format!("It makes round trips to its simulator, {}, but never calls for a step.", trips.listed(context))
+        });
         if !self.is_stuck {
             return Words::new(
                 format!("The records end while {who} {doing}"),
@@ -70,7 +101,7 @@ impl Wording for Silent {
                 format!("Look at what {who} does at that time; `clockscope record` gives a Python program's stack.")
             }
         };
-        Words::new(title, format!("{who} {what}.")).and(silence).and(waiting).and(inferred).remedy(remedy)
+        Words::new(title, format!("{who} {what}.")).and(silence).and(polls).and(waiting).and(inferred).remedy(remedy)
     }
 }
 
@@ -104,8 +135,17 @@ impl Wording for AllWaiting {
             "Nothing moved after {}, and no one that was recorded was at work, so the recording cannot tell who is to blame.",
             context.time(self.time)
         );
-        Words::new("Everyone is waiting", cause)
-            .and((!self.waiting.is_empty()).then(|| format!("Still waiting: {}.", context.listed(self.waiting.iter().copied()))))
+        let waiting = (!self.waiting.is_empty()).then(|| context.listed(self.waiting.iter().copied()));
+        let has_begun = self.waiting.iter().any(|lane| context.totals[*lane].grants > 0);
+        let title = match (&waiting, self.waiting.len() > 1) {
+            (None, _) => "Nothing moves".to_owned(),
+            (Some(who), are_several) => {
+                let what = if has_begun { format!("at {}", context.time(self.time)) } else { "to begin".to_owned() };
+                format!("{who} {} {what}", if are_several { "wait" } else { "waits" })
+            }
+        };
+        Words::new(title, cause)
+            .and(requests(context, &self.waiting, true).or(waiting.map(|who| format!("Still waiting: {who}."))))
             .remedy("Look for a participant that was not started or not recorded, a broker that expects more of them, or a circle of waits.")
     }
 }

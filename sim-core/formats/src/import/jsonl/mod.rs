@@ -1,5 +1,6 @@
 //! JSON-lines traces: our own, and anyone's down to bare `request` and `grant` lines.
 
+mod data;
 mod lanes;
 mod left_out;
 mod links;
@@ -117,6 +118,9 @@ impl JsonLines {
             line.section = self.starts.len() as u32 - 1;
         }
         self.sorter.push(line);
+        if let Some(json) = parsed.data {
+            self.hold(&mut data::carried_by(parsed, json), builder);
+        }
     }
 
     fn begin(&mut self, start: Start) {

@@ -206,6 +206,24 @@ impl<'a> Object<'a> {
         }
     }
 
+    /// Where `data` is among the fields. It is rare, and has no slot.
+    #[inline]
+    fn place_of_data(&self) -> Option<usize> {
+        self.has_unknown_keys.then(|| self.fields.iter().position(|field| field.key.eq_ignore_ascii_case("data")))?
+    }
+
+    pub fn has_data(&self) -> bool {
+        self.place_of_data().is_some()
+    }
+
+    pub fn take_data(&mut self) -> Option<&'a str> {
+        let place = self.place_of_data()?;
+        let field = &mut self.fields[place];
+        // The slot of `ev`, which has been taken.
+        field.slot = Some(0);
+        Some(field.json)
+    }
+
     pub fn has_fraction(&self, key: &str) -> bool {
         self.json(key).is_some_and(has_fraction)
     }
@@ -220,6 +238,6 @@ impl<'a> Object<'a> {
         for field in self.fields.iter().filter(|field| field.slot.is_none_or(|slot| self.filled & 1 << slot != 0)) {
             text.extend([if text.is_empty() { "" } else { " " }, field.key, "=", field.json]);
         }
-        Some(text)
+        Some(text).filter(|text| !text.is_empty())
     }
 }

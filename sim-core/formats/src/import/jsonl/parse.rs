@@ -3,14 +3,15 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::data::{as_field, data_of};
 use super::object::Object;
 use super::step::parse_step;
 use crate::import::Unreadable;
 use crate::import::error::checked_name;
 use crate::import::line::{Line, States};
 use crate::jsonl_fields::{UNKNOWN_FIELDS, flags_named, peer_field, value_field};
-use clockscope_trace::time::{SimTime, Speed};
-use clockscope_trace::{Flags, Kind, Lane, LaneName, NO_TIME, OUTCOMES, Record, Traits};
+use clockscope_trace::time::{SimTime, Span, Speed};
+use clockscope_trace::{Flags, Kind, Lane, LaneName, NO_TIME, OUTCOMES, Record, Traits, Trips};
 
 /// The `ev` of an event that is a line of ACT-R's or pyactr's trace.
 const ACTION: &str = "actr";
@@ -24,6 +25,8 @@ pub(in crate::import) struct Parsed<'a> {
     pub note: Option<Cow<'a, str>>,
     /// A start's participants, or the one that joins with its groups.
     pub declared: Vec<LaneName>,
+    /// What a message carries, as JSON.
+    pub data: Option<&'a str>,
 }
 
 pub(super) fn is_the_clocks(kind: Kind) -> bool {
@@ -45,6 +48,13 @@ fn kind_of(ev: &str, object: &Object<'_>) -> Kind {
         Some(Kind::Stack) => "text",
         Some(Kind::Hold) => "stamp",
         Some(Kind::Cpu | Kind::Preempted) => "takes",
+        Some(Kind::Sample) if object.has("text") => "takes",
+        Some(Kind::Sample) => return Kind::Other,
+        Some(Kind::Value) => return known.filter(|_| object.has_data()).unwrap_or(Kind::Other),
+        Some(Kind::Read | Kind::Port | Kind::Claim | Kind::Give | Kind::Release) if object.has("name") => "n",
+        Some(Kind::Trips | Kind::Config | Kind::Complaint) if object.has("name") => "n",
+        Some(Kind::Read | Kind::Port | Kind::Claim | Kind::Give | Kind::Release) => return Kind::Other,
+        Some(Kind::Trips | Kind::Config | Kind::Complaint) => return Kind::Other,
         None if ev == ACTION => return Kind::Event,
         _ => return known.unwrap_or(Kind::Other),
     };
@@ -70,6 +80,10 @@ fn value_of(kind: Kind, time: Option<i64>, object: &mut Object<'_>) -> Result<Op
         },
         Kind::Schedule => object.nanos("stamp")?,
         Kind::Join => object.nanos("offset")?,
+        Kind::Trips => {
+            let count = object.take_data().and_then(|count| count.parse().ok()).unwrap_or(0);
+            Some(Trips { count, takes: Span(object.length("takes")?.unwrap_or(0)) }.to_value())
+        }
         _ => match value_field(kind) {
             Some(field @ ("stamp" | "sent" | "start")) => object.time(field)?,
             Some(field) => object.length(field)?,
@@ -134,7 +148,17 @@ fn parse_any(text: &str) -> Result<Parsed<'_>, Unreadable> {
         Kind::Phase => object.length("planned")?,
         _ => None,
     };
-    let record = Record { flags, value: value.unwrap_or(0), cause, ..Record::new(kind, Lane::CLOCK) };
+    let mut record = Record { flags, value: value.unwrap_or(0), cause, ..Record::new(kind, Lane::CLOCK) };
+    let (mut data, mut data_field) = (None, None);
+    match kind {
+        Kind::Value | Kind::Config => {
+            let json = object.take_data().unwrap_or("null");
+            record = record.holding(data_of(json, flags));
+            data_field = as_field(json, record.data()).filter(|_| !flags.contains(Flags::DIGEST));
+        }
+        Kind::Send | Kind::Recv => data = object.take_data().filter(|json| *json != "null"),
+        _ => {}
+    }
     let mut line = Line::new(record).at(wall, sim.map(SimTime));
     (line.number, line.extra) = (number.unwrap_or(0), extra.unwrap_or(0));
     line.states.set(States::VALUE, value.is_some());
@@ -150,7 +174,8 @@ fn parse_any(text: &str) -> Result<Parsed<'_>, Unreadable> {
     for name in [&who, &peer].into_iter().chain(number.is_none().then_some(&name)).flatten() {
         checked_name(name)?;
     }
-    let note = if kind == Kind::Stack { object.text("text") } else { None }.or_else(|| object.text("note"));
+    let note = if matches!(kind, Kind::Stack | Kind::Sample) { object.text("text") } else { None }
+        .or_else(|| object.text("note"));
     let declared = match (kind, &who) {
         (Kind::Start, _) => object.parsed("participants")?.unwrap_or_default(),
         (Kind::Join, Some(who)) => {
@@ -159,6 +184,9 @@ fn parse_any(text: &str) -> Result<Parsed<'_>, Unreadable> {
         _ => Vec::new(),
     };
     let kept = if number.is_some() { object.ours::<String>(UNKNOWN_FIELDS) } else { None };
-    line.fields = kept.or_else(|| object.rest()).map(Arc::from);
-    Ok(Parsed { line, who, peer, name, note, declared })
+    line.fields = match (kept.or_else(|| object.rest()), data_field) {
+        (Some(rest), Some(data)) => Some(format!("{data} {rest}").into()),
+        (rest, data) => rest.map(Arc::from).or(data),
+    };
+    Ok(Parsed { line, who, peer, name, note, declared, data })
 }

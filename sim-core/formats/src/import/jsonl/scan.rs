@@ -95,12 +95,15 @@ pub(super) fn whole_number(json: &str) -> Option<i64> {
     i64::try_from(number).ok()
 }
 
-/// The end of the number without an exponent, or the `null`, that begins at `at`.
+/// The end of the number without an exponent, or the word such as `null`, that begins at `at`.
 #[inline(always)]
 fn plain_number(bytes: &[u8], at: usize) -> Option<usize> {
     match end_of_digits(bytes, at) {
         Some(end) if bytes[end] == b'.' => end_of_digits(bytes, end + 1),
         Some(end) => Some(end),
-        None => bytes.get(at..)?.starts_with(b"null").then_some(at + 4),
+        // Python writes the last three, though they are not JSON.
+        None => ["null", "NaN", "Infinity", "-Infinity"]
+            .into_iter()
+            .find_map(|word| bytes.get(at..)?.starts_with(word.as_bytes()).then_some(at + word.len())),
     }
 }

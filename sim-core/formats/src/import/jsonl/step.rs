@@ -62,6 +62,7 @@ impl<'a> From<Step<'a>> for Parsed<'a> {
             name: None,
             note: None,
             declared: Vec::new(),
+            data: None,
         }
     }
 }

@@ -39,7 +39,7 @@ impl Zero {
             // Programs ask for a time before the start to mean no time.
             Kind::Request | Kind::RequestSent => moved(value).max(NO_TIME),
             Kind::Call | Kind::Return | Kind::Schedule | Kind::Event | Kind::Hold => moved(value),
-            Kind::Send | Kind::Recv | Kind::Phase => moved(value).max(0),
+            Kind::Send | Kind::Recv | Kind::Read | Kind::Phase => moved(value).max(0),
             _ => value,
         };
     }
