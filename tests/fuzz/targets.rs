@@ -37,7 +37,11 @@ fn duration(text: &str) {
 }
 
 fn scenario(text: &str) {
-    edit::participants(text);
+    if let Some(draft) = edit::Draft::parse(text) {
+        draft.missing();
+        draft.with_events_declared();
+        draft.participants().for_each(|participant| drop(draft.without_participant(participant)));
+    }
     let Some(scenario) = Scenario::parse(text).ok().filter(|scenario| scenario.names.lane_count() < 50) else { return };
     let mut engine = Engine::new(scenario.into(), &Setup::default()).unwrap();
     (0..STEPS).all(|_| engine.step());

@@ -65,6 +65,8 @@ pub enum Command {
     /// Makes the shown run again with only this different, and compares the two.
     Try(Change),
     RunScenario(String),
+    /// The same, at once and to its end, in place of the run that the form's last change made.
+    RunEdited(String),
     StartHunt(Box<Hunt>),
     /// The first is shown, and compared with the second.
     OpenPair(Box<[(String, Setup); 2]>),

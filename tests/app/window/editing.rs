@@ -26,13 +26,13 @@ fn the_form_adds_and_changes_a_participant_and_keeps_the_comments() {
     let folder = Folder::new();
     let mut window = Window::open(folder.write("mine.ron", COMMENTED));
     window.press_with(Modifiers::COMMAND, Key::E);
-    window.click("Form");
-    window.enter("New participant's name", "camera");
-    for (field, value) in [("camera: cost", "7ms"), ("camera: latency", "1ms"), ("camera: tick every", "4Hz")] {
+    window.choose(&["+ Participant", "A periodic simulator"]);
+    window.enter("Name of simulator", "camera");
+    for (field, value) in [("camera: cost", "7ms"), ("camera: latency", "1ms"), ("camera: step every", "4Hz")] {
         window.type_into(field, value);
     }
-    window.choose(&["Apply", "Save the text"]);
-    window.run_to_end();
+    window.click("Save the text");
+    window.settle();
     let camera = &window.document().report().participants[1];
     assert_eq!((camera.events, camera.busy_ns), (4, Some(5 * 9 * MS)));
     assert_says(&folder.read("mine.ron"), &["// Kept by the form.", "// So is this.", "4Hz"]);
@@ -64,6 +64,7 @@ fn in_the_editor_the_save_key_saves_the_text_and_revert_brings_it_back() {
     let folder = Folder::new();
     let mut window = Window::open(folder.write("mine.ron", COMMENTED));
     window.press_with(Modifiers::COMMAND, Key::E);
+    window.click("Text");
     window.type_into("Scenario text", "oops");
     window.click("Revert");
     assert_eq!(window.document().scenario_text(), COMMENTED);
@@ -75,4 +76,42 @@ fn in_the_editor_the_save_key_saves_the_text_and_revert_brings_it_back() {
     window.give_path(&folder.path("other.ron"));
     window.assert_shows(&["A session is not text"]);
     assert!(!folder.path("other.ron").exists());
+}
+
+#[test]
+fn a_model_a_slow_camera_and_an_arm_are_built_in_the_form_and_each_change_runs_at_once() {
+    let mut window = Window::open("example:two-models");
+    window.choose(&["File", "New scenario", "Templates", "One participant"]);
+    window.choose(&["+ Participant", "A sensor", "+ Participant", "An actuator"]);
+    window.choose(&["Add an action to model on tick", "Ask"]);
+    window.enter("model on tick, action 1: then", "seen");
+    window.choose(&["Add an action to model on seen", "Move", "model on seen, action 1: to", "arm"]);
+    window.type_into("model: tick every", "500ms");
+    let drift = |window: &mut Window| {
+        window.settle();
+        assert_eq!((window.document().report().sim_ns, window.document().runs().len()), (1000 * MS, 2));
+        window.document().report().participants[0].drift_ns
+    };
+    window.enter("camera: answer", "0");
+    let quick = drift(&mut window);
+    window.enter("camera: answer", "4ms");
+    assert!(drift(&mut window) > quick);
+    window.assert_shows(&["model drifts"]);
+
+    window.click("Remove camera");
+    assert!(!window.document().scenario_text().contains("camera") && drift(&mut window) == 0);
+    window.press_with(Modifiers::COMMAND, Key::Z);
+    assert!(drift(&mut window) > quick);
+}
+
+#[test]
+fn the_text_completes_a_word_and_says_all_that_is_missing() {
+    let folder = Folder::new();
+    let lacking = r#"(until: "1s", participants: [(name: "a", every: {"x": "1s", "y": "1s"})])"#;
+    let mut window = Window::open(folder.write("mine.ron", lacking));
+    window.assert_shows(&["a has no `x`", "a has no `y`"]);
+    window.choose(&["Add the missing events", "Apply"]);
+    window.type_into("Scenario text", "start: [wor");
+    window.press(Key::Tab);
+    assert_eq!(window.document().scenario_text(), r#"start: [Work("5ms")"#);
 }

@@ -76,7 +76,7 @@ fn with_nothing_open_it_offers_the_ways_in_and_no_verdict() {
     window.assert_shows(&["not recognised", "Record a command…", "Open a log…"]);
     assert!(!window.text().contains("No fault"));
     window.click("Write a scenario");
-    window.assert_shows(&["Lane physics"]);
+    window.assert_shows(&["Lane camera"]);
 }
 
 #[derive(Debug)]

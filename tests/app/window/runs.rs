@@ -65,6 +65,7 @@ fn only_a_forks_parent_becomes_the_comparison_unasked() {
     window.click("Restart");
     window.press_with(Modifiers::COMMAND, Key::E);
     let edited = window.document().scenario_text().replace("\"2s\"", "\"1s\"");
+    window.click("Text");
     window.type_into("Scenario text", &edited);
     window.choose(&["Apply", "Close the editor"]);
     assert_eq!(names(&window), ["As written", "As written, again", "Edited"]);

@@ -59,7 +59,7 @@ fn the_first_screen_offers_the_three_ways_in() {
         window.click("Cancel");
     }
     window.click("Write a scenario");
-    window.assert_shows(&["This is what runs.", "Lane physics"]);
+    window.assert_shows(&["This is what runs.", "Lane camera"]);
 }
 
 #[test]

@@ -11,12 +11,9 @@ use crate::ui::app::App;
 use crate::ui::command::Command;
 use crate::ui::dialogs::Dialog;
 use crate::ui::document::{Arrival, Document};
-use crate::ui::panels::Toast;
+use crate::ui::panels::{TEMPLATES, Toast};
 use crate::ui::paths::PathPurpose;
 use crate::view::Table;
-
-/// What a new scenario begins as.
-const STARTER: &str = include_str!("starter.ron");
 
 impl App {
     pub(super) fn act(&mut self, action: Action) -> Result<()> {
@@ -24,7 +21,7 @@ impl App {
         let viewport = document.viewport();
         let about = self.timeline.pointer_share().unwrap_or(viewport.share_of(document.cursor_value()).clamp(0.0, 1.0));
         match action {
-            Action::NewScenario => self.apply(Command::NewFrom(STARTER)),
+            Action::NewScenario => self.apply(Command::NewFrom(TEMPLATES[0].1)),
             Action::Open => self.ask_for_path(PathPurpose::Open),
             Action::OpenTyped => self.apply(Command::TypePath(PathPurpose::Open, None)),
             Action::Reload => self.reload(),

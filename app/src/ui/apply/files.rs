@@ -89,6 +89,7 @@ impl App {
         let is_for_time = self.document.scenario().is_none() && is_healthy && report.basis.is_some();
         self.inspector.choose(if is_for_time { "Time" } else { "Now" });
         self.editor.is_open = self.document.view.notes.draft.is_some();
+        self.editor.shows_text = self.editor.is_open;
         if let Some(path) = self.document.files.location.as_ref().and_then(Location::path).map(Path::to_owned) {
             self.remember_and_watch(&path);
         }

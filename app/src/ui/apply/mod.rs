@@ -7,6 +7,8 @@ mod runs;
 mod saving;
 mod share;
 
+use std::sync::Arc;
+
 use anyhow::{Result, bail};
 
 pub(super) use self::saving::Saving;
@@ -21,7 +23,7 @@ use super::paths::PathPurpose;
 use crate::engine::Input;
 use crate::files::remove_recovery;
 use crate::progress::Progress;
-use crate::scenario::{Change, ClockMode};
+use crate::scenario::{Change, ClockMode, Scenario};
 use crate::view::Table;
 
 impl App {
@@ -111,6 +113,10 @@ impl App {
                 self.try_change(change, Arrival::ForkOf(parent));
             }
             Command::RunScenario(text) => self.run_scenario(&text)?,
+            Command::RunEdited(text) => match Scenario::parse(&text) {
+                Ok(scenario) => document.run_edited(Arc::new(scenario))?,
+                Err(_) => document.annotate(|notes| notes.draft = Some(text)),
+            },
             Command::StartHunt(hunt) => self.jobs.start(JobKind::Hunt, "Hunting", |progress| {
                 hunt.run(progress).map(|catch| Command::Caught(Box::new((*hunt, catch))))
             }),

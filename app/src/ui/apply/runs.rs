@@ -42,7 +42,7 @@ impl App {
             Ok(scenario) => self.document.restart(Arc::new(scenario))?,
             Err(_) => {
                 self.document.annotate(|notes| notes.draft = Some(text.to_owned()));
-                self.editor.is_open = true;
+                (self.editor.is_open, self.editor.shows_text) = (true, true);
             }
         }
         let on_disk = self.document.files.scenario.as_ref().and_then(|file| std::fs::read_to_string(&file.path).ok());

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::history::Edit;
 use super::kept_run::{KeptRun, Records, RunId};
 use super::list::Arrival;
 use super::opened::NewRun;
@@ -161,6 +162,30 @@ impl Document {
             new.name.push_str(", again");
         }
         self.add(new, Arrival::Shown);
+        Ok(())
+    }
+
+    /// Shows what a change in the form leads to. So that tabs do not pile up, the run takes the place of the
+    /// last such one, if nothing has been done with that. Undo brings that one back.
+    pub(in crate::ui) fn run_edited(&mut self, scenario: Arc<Scenario>) -> Result<()> {
+        let shown = &self.runs.shown;
+        let is_untouched =
+            !shown.is_named_by_hand && !shown.trace().has_inputs() && self.view.notes.bookmarks.is_empty();
+        let replaced = Some(shown.id).filter(|_| shown.is_from_the_form && is_untouched && !self.runs.is_forking());
+        let (axis, compared) = (self.view.axis, self.runs.compared);
+        self.restart(scenario)?;
+        self.view.notes.draft = None;
+        self.runs.shown.is_from_the_form = true;
+        let id = self.runs.shown.id;
+        if let Some(run) = replaced.and_then(|replaced| self.take_out(replaced)) {
+            self.history.replace_last(Edit::Replace { id, with: Box::new(run) });
+            self.runs.compare_with(compared);
+        }
+        if self.runs.shown.preview.has_an_end {
+            self.finish_run(id);
+            (self.runs.shown.player.keeps_to_end, self.runs.shown.player.head) = (true, None);
+            (self.view.axis, self.view.viewport) = (axis, None);
+        }
         Ok(())
     }
 

@@ -17,6 +17,11 @@ pub(super) enum Edit {
         shown: RunId,
         compared: Option<RunId>,
     },
+    /// One run goes, and another is shown in its place.
+    Replace {
+        id: RunId,
+        with: Box<KeptRun>,
+    },
     Rename {
         id: RunId,
         name: String,
@@ -37,6 +42,11 @@ pub(super) struct History {
 }
 
 impl History {
+    pub fn replace_last(&mut self, undo: Edit) {
+        self.undo.pop();
+        self.push(undo);
+    }
+
     pub fn push(&mut self, undo: Edit) {
         self.undo.push(undo);
         self.redo.clear();
@@ -119,6 +129,12 @@ impl Document {
                 self.show(shown);
                 self.runs.compare_with(compared);
                 Some(Edit::Remove { id, shown: was_shown, compared: was_compared })
+            }
+            Edit::Replace { id, with } => {
+                let back = with.id;
+                self.runs.others.push(*with);
+                self.show(back);
+                Some(Edit::Replace { id: back, with: Box::new(self.take_out(id)?) })
             }
             Edit::Rename { id, name } => {
                 let run = self.runs.run_mut(id)?;

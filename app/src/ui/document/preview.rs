@@ -12,6 +12,8 @@ pub(super) struct Preview {
     pub watchable: [f64; 3],
     pub spans: [Option<f64>; 3],
     pub is_real_time: bool,
+    /// Whether the look ahead reached the run's end.
+    pub has_an_end: bool,
 }
 
 const AXES: [Axis; 3] = [Axis::Simulated, Axis::Wall, Axis::Steps];
@@ -33,6 +35,7 @@ impl Preview {
             lane_kinds: trace.all_lanes().map(|lane| trace.lane_kinds(lane)).collect(),
             watchable: AXES.map(|axis| whole(axis) * (3.0 * share).min(1.0)),
             spans,
+            has_an_end: !trace.is_unfinished(),
             is_real_time: changes_up_to(trace, trace.len())
                 .any(|change| matches!(change, Change::Clock(ClockMode::RealTime(_)))),
         }

@@ -14,7 +14,7 @@ mod toasts;
 mod toolbar;
 
 pub use drawer::Drawer;
-pub use editor::Editor;
+pub use editor::{Editor, TEMPLATES};
 pub use headline::headline;
 pub use hunt::HuntPanel;
 pub use inspector::{Inspector, remedy_command};
