@@ -17,7 +17,7 @@ use crate::view::Table;
 const WIDE: f32 = 1400.0;
 
 /// Below this, the inspector gives way to the editor.
-const ROOM_FOR_BOTH_SIDES: f32 = 1300.0;
+const ROOM_FOR_BOTH_SIDES: f32 = 1560.0;
 
 /// The lanes keep this much as the window shrinks.
 const LEAST_FOR_LANES: egui::Vec2 = egui::vec2(600.0, 330.0);

@@ -96,6 +96,7 @@ impl Playback<'_> {
 
     /// Once a frame.
     pub(super) fn play_on(&mut self) {
+        self.runs.shown.player.now = std::time::Instant::now();
         if self.runs.is_forking() {
             return;
         }

@@ -65,6 +65,8 @@ pub(super) struct Player {
     /// By axis.
     pub speeds: [f64; 3],
     pub head: Option<Head>,
+    /// When this frame began, so that every panel sees the playhead in the same place.
+    pub now: Instant,
     /// Whether the cursor moves along as records come.
     pub keeps_to_end: bool,
     pub goal: Option<Goal>,
@@ -98,6 +100,7 @@ impl Player {
             is_playing: false,
             speeds: [if preview.is_real_time { sim.max(wall) } else { sim }, wall, 10.0],
             head: None,
+            now: Instant::now(),
             keeps_to_end: false,
             goal: None,
             pace: None,
@@ -136,7 +139,7 @@ impl Player {
         let head = self.head.filter(|head| head.axis == axis)?;
         match (self.pace, head.since) {
             (Some(Pace::Along { per_second, .. }), Some(since)) => {
-                Some(head.from.saturating_add((since.elapsed().as_secs_f64() * per_second) as i64))
+                Some(head.from.saturating_add((self.now.duration_since(since).as_secs_f64() * per_second) as i64))
             }
             _ => Some(head.from),
         }
@@ -147,7 +150,7 @@ impl Player {
         const SECONDS_AHEAD: f64 = 0.25;
         let per_second = if let Some(Pace::Along { per_second, .. }) = self.pace { per_second } else { 0.0 };
         if self.head_on(axis).is_some_and(|head| head.saturating_sub(newest) as f64 > per_second * SECONDS_AHEAD) {
-            self.head = Some(Head { axis, from: newest, since: Some(Instant::now()) });
+            self.head = Some(Head { axis, from: newest, since: Some(self.now) });
         }
     }
 
@@ -155,7 +158,7 @@ impl Player {
     pub fn run_head(&mut self, pace: Pace, axis: Axis, least: i64) -> i64 {
         let from = self.head_on(axis).unwrap_or(0).max(least);
         if self.pace != Some(pace) {
-            (self.pace, self.head) = (Some(pace), Some(Head { axis, from, since: Some(Instant::now()) }));
+            (self.pace, self.head) = (Some(pace), Some(Head { axis, from, since: Some(self.now) }));
         }
         from
     }

@@ -105,7 +105,9 @@ impl Headline<'_> {
             _ if matches!(self.subject, Subject::Finding(_)) => Some(format!("{others} more")),
             _ => Some(crate::words::count(others as u64, "finding")),
         };
-        let trailing = self.remedy.iter().map(|(label, _)| label).chain(&more);
+        // In a narrow window, good news needs its words more than its button.
+        let remedy = self.remedy.filter(|_| self.color != palette.green || ui.available_width() > 420.0);
+        let trailing = remedy.iter().map(|(label, _)| label).chain(&more);
         let kept_free: f32 = trailing.map(|label| crate::timeline::text_width(label) * 1.1 + 24.0).sum();
         let ink = if [palette.red, palette.amber].contains(&self.color) { self.color } else { palette.text };
         let text = ui.scope(|ui| {
@@ -117,7 +119,7 @@ impl Headline<'_> {
             Subject::Drawer(page) if text.inner.clicked() => panel.send(Command::adjust(move |view| view.table = page)),
             _ => {}
         }
-        if let Some((label, command)) = self.remedy
+        if let Some((label, command)) = remedy
             && ui.add(Button::new(label).truncate()).clicked()
         {
             panel.send(command);

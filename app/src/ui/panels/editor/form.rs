@@ -121,6 +121,9 @@ impl Form<'_> {
             }
             self.duration_field(ui, root, "until", "Run until");
         });
+        if !root.word_of("about").is_empty() {
+            faint(ui, crate::ui::widgets::prose(root.word_of("about")));
+        }
     }
 
     fn card(&mut self, ui: &mut Ui, participant: &Node, lane: Lane) {
