@@ -97,7 +97,8 @@ impl NewRun {
         let (run, view) = (nothing_yet(&recorder, &request), View::default());
         let name = naming::of_request(&request);
         let feed = Feed::Program {
-            request: Box::new(request),
+            // Another run of it gets a session of its own.
+            request: Box::new(Request { output: None, ..request }),
             session: recorder.session_path().to_owned(),
             is_in_a_file: true,
         };
