@@ -13,7 +13,7 @@ use super::dialogs::Dialog;
 use super::document::{Document, Opened};
 use super::jobs::Jobs;
 use super::launch::Launch;
-use super::panels::{Drawer, Editor, HuntPanel, Inspector, Toast, Toasts};
+use super::panels::{Drawer, Editor, HuntPanel, Inspector, ProgramHunt, Toast, Toasts};
 use super::preferences::Preferences;
 use super::theme;
 use super::timeline::{TimelineView, is_studying};
@@ -53,6 +53,7 @@ pub struct App {
     pub(super) drawer: Drawer,
     pub(super) editor: Editor,
     pub(super) hunt: HuntPanel,
+    pub(super) program_hunt: ProgramHunt,
     pub(super) inspector: Inspector,
 }
 
@@ -90,6 +91,7 @@ impl App {
             drawer: Drawer::default(),
             editor: Editor::default(),
             hunt: HuntPanel::default(),
+            program_hunt: ProgramHunt::default(),
             inspector: Inspector::new(is_bare),
         };
         app.offer_recoveries();

@@ -8,7 +8,7 @@ use super::paths::PathPurpose;
 use crate::engine::Setup;
 use crate::files::{KnownFile, Location};
 use crate::hunt::{Catch, Hunt};
-use crate::record::Request;
+use crate::record::{self, Request};
 use crate::remote::ListenOptions;
 use crate::scenario::Change;
 use crate::timeline::{Track, Viewport};
@@ -28,6 +28,14 @@ pub enum Command {
     NewFrom(&'static str),
     Listen(ListenOptions),
     Record(Box<Request>),
+    /// The same, once the person has looked it over, if it came in a file or lacks what was masked.
+    RecordAgain(Box<Request>),
+    /// Runs the shown recording's command again, and holds it before the step that has this record.
+    DebugFrom(Pos),
+    HuntInProgram(Box<record::hunt::Hunt>),
+    CaughtInProgram(Box<record::hunt::Catch>),
+    /// Adds the two runs that the hunt in a program found to differ.
+    OpenCaughtRuns,
     /// A command that loses work or ends programs, once the person has agreed to that.
     Agreed(Box<Command>),
     /// Saves, and then goes on with the command.

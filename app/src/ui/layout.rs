@@ -122,6 +122,7 @@ impl App {
             .show(ui, |ui| self.timeline.show(ui, &mut panel, preferences.density));
         self.toasts.show(ui.ctx(), &mut panel, lanes.response.rect);
         self.hunt.show(ui.ctx(), &mut panel, &self.jobs);
+        self.program_hunt.show(ui.ctx(), &mut panel, &self.jobs);
         self.dialog = self.dialog.take().and_then(|dialog| dialog.show(ui.ctx(), &mut panel, &preferences.recent));
     }
 }

@@ -1,17 +1,16 @@
-//! Workers that turn no engine: one follows a log, and one hands on what a program is recorded doing.
+//! The worker that follows a log, or a session that another process is writing.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use crossbeam_channel::{RecvTimeoutError, Sender, never, select};
+use crossbeam_channel::RecvTimeoutError;
 
 use super::link::{Link, Update};
 use crate::analysis::Run;
 use crate::files::{Follower, KnownFile, LoadedRuns, Polled, is_session, load_runs};
 use crate::progress::Progress;
-use crate::record::{self, Ending, Recorder, Request};
-use crate::trace::{Batch, Flags, Kind, Lane, Names, NamesSeen, Record, Recording};
+use crate::trace::{Flags, Kind, Record, Recording};
 
 const LOOK_EVERY: Duration = Duration::from_millis(300);
 
@@ -95,57 +94,6 @@ fn follow_session(path: &Path, mut known: Recording, link: &Link) -> Result<()> 
         if matches!(link.orders.recv_timeout(LOOK_EVERY.max(began.elapsed() * 3)), Err(RecvTimeoutError::Disconnected))
         {
             return Ok(());
-        }
-    }
-}
-
-/// What stands for a recording until its first records come, so that it can be seen and stopped.
-pub(crate) fn nothing_yet(recorder: &Recorder, request: &Request) -> Run {
-    let (mut run, mut names) = (Run::new(recorder.origin()), Names::default());
-    let start = Record::new(Kind::Start, Lane::CLOCK).named(names.intern(&request.title()));
-    run.append(&Batch { names: names.since(&mut NamesSeen::default()), records: vec![start], ..Batch::default() });
-    run.set_growing(true);
-    run
-}
-
-/// Hands on a recording. Hanging up ends the program.
-pub(crate) fn relay(recorder: &Recorder, ended: Option<Sender<Box<Ending>>>, link: &Link) -> Result<()> {
-    let mut orders = link.orders.clone();
-    let mut unsent = Some(Run::new(recorder.origin()));
-    loop {
-        let update = select! {
-            recv(recorder.updates()) -> update => update?,
-            recv(orders) -> order => {
-                if order.is_err() {
-                    recorder.stop();
-                    orders = never();
-                }
-                continue;
-            }
-        };
-        match (update, &mut unsent) {
-            (record::Update::Records(batch), None) => link.send(Update::Batch(batch)),
-            (record::Update::Records(batch), Some(run)) => run.append(&batch),
-            (record::Update::Notice(notice), _) => link.send(Update::Notice(notice)),
-            (record::Update::Replaced(recording), _) => {
-                let mut run = Run::new(recording.origin.clone());
-                recording.batches().for_each(|batch| run.append(&batch));
-                link.send(Update::Begins(Box::new(run)));
-            }
-            (record::Update::Gate(_) | record::Update::Output(_), _) => {}
-            (record::Update::Ended(ending), _) => {
-                link.send(Update::Origin(Box::new(ending.origin.clone())));
-                if ending.recorded {
-                    link.send(Update::Recorded(ending.session.clone()));
-                }
-                // Whoever asked may have stopped waiting.
-                let _ = ended.map(|ended| ended.send(ending));
-                return Ok(());
-            }
-        }
-        if let Some(mut run) = unsent.take_if(|run| !run.trace.is_empty()) {
-            run.set_growing(true);
-            link.send(Update::Begins(Box::new(run)));
         }
     }
 }

@@ -9,9 +9,10 @@ use anyhow::{Error, Result, anyhow};
 use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded, never};
 
 use super::pacer::Pace;
-use crate::analysis::Run;
+use crate::analysis::{Breakpoint, Run};
 use crate::engine::Input;
 use crate::progress::Progress;
+use crate::record::GateStatus;
 use crate::remote::Attendance;
 use crate::trace::{Batch, Kinds, Lane, Origin, Pos};
 
@@ -22,6 +23,8 @@ pub(crate) enum Order {
     Seek(Kinds, Option<Lane>),
     Pause,
     Apply(Input),
+    /// For a source that cannot be run ahead of the cursor, and so must stop by itself.
+    Break(Vec<Breakpoint>),
 }
 
 pub(crate) enum Update {
@@ -44,6 +47,10 @@ pub(crate) enum Update {
     /// It has paused because it holds this many records.
     AtCap(u64),
     Attendance(Attendance),
+    /// How things stand at a real program's gate, once the records before have been taken in.
+    Gate(Box<GateStatus>),
+    /// More of what a real program prints.
+    Output(String),
     Notice(String),
     Failed(Error),
     /// The thread has ended, and everything that it made has been handed over.

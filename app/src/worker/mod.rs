@@ -7,11 +7,13 @@ mod driver;
 mod feeds;
 mod link;
 mod pacer;
+mod relay;
 mod thread;
 
 pub use driver::{Driver, Turn};
 pub use feeds::Reread;
-pub(crate) use feeds::{follow, nothing_yet, relay, reread};
+pub(crate) use feeds::{follow, reread};
 pub(crate) use link::{Link, Order, Update, Wake, Worker};
 pub use pacer::{Pace, Sleeper};
+pub(crate) use relay::{nothing_yet, relay, run_of};
 pub(crate) use thread::{Start, drive};

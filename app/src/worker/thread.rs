@@ -198,6 +198,8 @@ impl<'a> Loop<'a> {
                 self.mode = Mode::Seeking(kinds, lane);
             }
             Order::Pause => self.stop(true),
+            // The window finds an engine's breakpoints in its records.
+            Order::Break(_) => {}
             Order::Apply(input) => {
                 let refused = self.driver.apply(input).err();
                 self.unsent.extend(refused.map(|why| Update::Notice(format!("That could not be done: {why}."))));

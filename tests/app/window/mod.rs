@@ -6,6 +6,7 @@ mod editing;
 mod files;
 mod panels;
 mod playing;
+mod programs;
 mod runs;
 mod shell;
 mod timeline;

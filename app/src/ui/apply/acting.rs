@@ -10,7 +10,7 @@ use crate::ui::actions::Action;
 use crate::ui::app::App;
 use crate::ui::command::Command;
 use crate::ui::dialogs::Dialog;
-use crate::ui::document::{Arrival, Document};
+use crate::ui::document::{Arrival, Document, Source};
 use crate::ui::panels::{TEMPLATES, Toast};
 use crate::ui::paths::PathPurpose;
 use crate::view::Table;
@@ -42,14 +42,13 @@ impl App {
             Action::Export(format) => self.ask_for_path(PathPurpose::Export(format)),
             Action::ExportTyped => self.apply(Command::TypePath(PathPurpose::Export(ExportFormat::Svg), None)),
             Action::CopyPicture(format) => self.copy_picture(format)?,
-            Action::Record => self.dialog = Some(Dialog::record(document.shown().request().cloned())),
-            Action::RecordAgain => match document.shown().request().cloned() {
-                Some(request) if document.shown().was_recorded_here() && !document.shown().has_recorded_nothing() => {
-                    self.record(request, None)?
+            Action::Record => self.dialog = Some(Dialog::record(document.next_request())),
+            Action::RecordAgain => {
+                if let Some(request) = document.next_request() {
+                    self.record_again(request)?;
                 }
-                // A command that came in a file, or showed nothing, is looked over before it is run.
-                request => self.dialog = Some(Dialog::record(request)),
-            },
+            }
+            Action::DebugFromHere => self.debug_from(self.document.focus()),
             Action::Listen => self.dialog = Some(Dialog::listen(document)),
             Action::StopPrograms => document.runs.end_programs(),
             Action::Quit => self.quit(),
@@ -73,6 +72,7 @@ impl App {
             }
             Action::EditScenario => self.editor.is_open = !self.editor.is_open,
 
+            Action::PlayOrPause if document.source() == Source::Program => document.playback().hold_or_release(),
             Action::PlayOrPause if document.is_playing() => document.playback().pause(),
             Action::PlayOrPause | Action::Restart if document.awaits_listening() => self.act(Action::Listen)?,
             Action::PlayOrPause if document.offered.is_empty() => document.playback().play(),
@@ -85,6 +85,7 @@ impl App {
             Action::GoToEnd => document.playback().go_to_live_end(),
             Action::VerifyReplay => self.verify_replay(),
             Action::MakeScenario => self.make_scenario(),
+            Action::Hunt if document.source().is_a_command() => self.program_hunt.request = document.next_request(),
             Action::Hunt => self.hunt.open(document),
 
             Action::FlipStrict => document.change(strict_flipped(document)),

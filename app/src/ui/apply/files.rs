@@ -82,7 +82,7 @@ impl App {
         // The old runs' sockets and files must be closed before the new ones' are opened.
         self.document.discard();
         self.document = Document::new(opened, &self.wake, self.host.recovery_folder.clone());
-        (self.hunt, self.timeline, self.watcher) = Default::default();
+        (self.hunt, self.program_hunt, self.timeline, self.watcher) = Default::default();
         // Of a real run that ended well, the first question is where its time went.
         let report = self.document.report();
         let is_healthy = report.findings.iter().all(|finding| finding.severity == Severity::Note);

@@ -2,6 +2,7 @@
 
 mod acting;
 mod files;
+mod programs;
 mod refusing;
 mod runs;
 mod saving;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 pub(super) use self::saving::Saving;
+use super::actions::Action;
 use super::app::App;
 use super::command::Command;
 use super::dialogs::Dialog;
@@ -58,6 +60,11 @@ impl App {
             Command::NewFrom(text) => self.new_from(text)?,
             Command::Listen(options) => self.listen(options)?,
             Command::Record(request) => self.record(*request, None)?,
+            Command::RecordAgain(request) => self.record_again(*request)?,
+            Command::DebugFrom(pos) => self.debug_from(pos),
+            Command::HuntInProgram(hunt) => self.hunt_in_program(*hunt),
+            Command::CaughtInProgram(catch) => self.program_hunt.caught = Some(*catch),
+            Command::OpenCaughtRuns => self.open_caught_runs(),
             Command::SaveThen(command) => {
                 self.saving.after = Some(*command);
                 self.save(PathPurpose::Session)?;
@@ -108,6 +115,10 @@ impl App {
             }
             Command::Change(change) => self.change(change),
             Command::Inject { who, event } => document.apply(Input::Inject { who, event }),
+            Command::Try(change) if document.source().is_a_command() => {
+                document.change(change);
+                self.act(Action::RecordAgain)?;
+            }
             Command::Try(change) => {
                 let parent = document.shown().id();
                 self.try_change(change, Arrival::ForkOf(parent));
@@ -126,7 +137,7 @@ impl App {
             Command::Opened(opened) => self.take_opened(*opened),
             Command::Add(runs) => {
                 for (run, arrival) in runs {
-                    if arrival == Arrival::Compared {
+                    if matches!(arrival, Arrival::Compared | Arrival::ForkOfShown) {
                         document.view.table = Table::Compare;
                     }
                     document.add(run, arrival);

@@ -4,7 +4,7 @@ use crate::files::Location;
 use crate::trace::Traits;
 use crate::ui::actions::Action;
 use crate::ui::app::App;
-use crate::ui::document::{Ability, Source, Stride};
+use crate::ui::document::{Ability, Stride};
 
 const STILL_READING: &str = "The session is still being read.";
 const NO_SCENARIO: &str = "This run has no scenario.";
@@ -41,12 +41,17 @@ impl App {
             Action::FlipStrict => source.refusal(Ability::BeStrict),
             Action::FastClock | Action::RealTimeClock => source.refusal(Ability::Pace),
             Action::OwnedClock => source.refusal(Ability::BeOwned),
+            Action::PlayOrPause if shown.is_recording() => source.refusal(Ability::Pause),
+            Action::DebugFromHere => self
+                .refusal(Action::RecordAgain)
+                .or(unless(traits.contains(Traits::GRANTS) && !shown.has_recorded_nothing(), "No step was recorded.")),
+            Action::Hunt if source.is_a_command() => self.refusal(Action::RecordAgain),
             Action::CompareStrict | Action::Hunt => {
                 unless(document.is_scripted(), "This needs a scenario that runs without real programs.")
             }
             Action::MakeScenario => partial
                 .or(unless(document.scenario().is_none(), "This run is a scenario already."))
-                .or(unless(source != Source::Program, IS_RECORDING))
+                .or(unless(!shown.is_recording(), IS_RECORDING))
                 .or(unless(
                     traits.contains(Traits::WALL | Traits::GRANTS),
                     "This log has no timed steps to fit one to.",

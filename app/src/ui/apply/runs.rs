@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clockscope_core::Simulation;
-use crossbeam_channel::Sender;
 
 use crate::analysis::twin;
 use crate::engine::{Engine, Setup};
 use crate::files::{Content, KnownFile, Location, Outputs, is_session, load, parse_scenario};
 use crate::hunt::RECORDS_A_RUN;
 use crate::progress::Cancelled;
-use crate::record::{Ending, Request};
+
 use crate::remote::{ListenOptions, Server};
 use crate::runs;
 use crate::scenario::{Change, Scenario};
@@ -96,23 +95,6 @@ impl App {
         opened.files.location = location;
         self.take_opened(opened);
         self.inspector.choose("Setup");
-    }
-
-    /// Whether a recording joins the open runs, which it does where they are recordings.
-    pub(super) fn adds_recordings(&self) -> bool {
-        let is_empty = self.document.runs().iter().all(|run| run.has_recorded_nothing());
-        self.document.shown().request().is_some() && !is_empty
-    }
-
-    pub(in crate::ui) fn record(&mut self, request: Request, ended: Option<Sender<Box<Ending>>>) -> Result<()> {
-        let run = NewRun::recording(request, ended)?;
-        if self.adds_recordings() {
-            self.toasts.retain(|banner| !matches!(banner, Toast::Notice(_)));
-            self.document.add(run, Arrival::Shown);
-        } else {
-            self.take_opened(run.into());
-        }
-        Ok(())
     }
 
     /// Fits a scenario to the shown run, to try on it what cannot be tried on the real one.

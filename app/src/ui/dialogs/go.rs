@@ -3,7 +3,8 @@
 use egui::{Button, Key, Modifiers, Ui};
 
 use super::form::Answer;
-use crate::time::Span;
+use crate::analysis::Breakpoint;
+use crate::time::{SimTime, Span};
 use crate::trace::{Axis, Pos, Trace, Traits};
 use crate::ui::actions::{ACTIONS, Action};
 use crate::ui::command::Command;
@@ -37,8 +38,13 @@ impl Go {
     pub(super) fn show(&mut self, ui: &mut Ui, panel: &Context<'_>) -> Answer {
         let [up, down, is_entered] = [Key::ArrowUp, Key::ArrowDown, Key::Enter]
             .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
-        let field =
-            text_field(ui, "Go to or do", &mut self.text, "12.5s, wall 3s, #162, a lane or a command", f32::INFINITY);
+        let field = text_field(
+            ui,
+            "Go to or do",
+            &mut self.text,
+            "12.5s, wall 3s, #162, break 5s, a lane or a command",
+            f32::INFINITY,
+        );
         if !field.has_focus() {
             field.request_focus();
         }
@@ -69,6 +75,11 @@ fn offers(ui: &Ui, panel: &Context<'_>, typed: &str) -> Vec<Offer> {
         typed.split_whitespace().all(|word| name.contains(word))
     };
     let mut offers: Vec<Offer> = place(trace, typed).into_iter().collect();
+    if let Ok(time) = typed.trim_start_matches("break").trim_start().trim_start_matches("at").trim().parse::<Span>() {
+        let breakpoint = Breakpoint::Time(SimTime(time.0));
+        let command = Command::annotate(|notes| notes.breakpoints.push((breakpoint, true)));
+        offers.push(Offer { label: format!("Break at simulated time {time}"), key: String::new(), command });
+    }
     if !typed.is_empty() {
         let mut lanes: Vec<_> = trace.names.participants().filter(|lane| matches(trace.names.lane(*lane))).collect();
         lanes.sort_by_key(|lane| trace.names.lane(*lane).len());

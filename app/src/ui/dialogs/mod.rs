@@ -3,6 +3,7 @@
 mod form;
 mod go;
 mod keys;
+mod masked;
 mod path;
 mod record;
 
@@ -12,6 +13,7 @@ use egui::{Align2, Id, Modal, RichText, ScrollArea, Ui};
 
 use self::form::{Answer, buttons, fields, title};
 use self::go::Go;
+pub use self::masked::MaskedWords;
 pub use self::path::system_dialog;
 use self::record::RecordForm;
 use super::command::Command;

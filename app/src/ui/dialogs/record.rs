@@ -6,11 +6,13 @@ use anyhow::{Context, Result, ensure};
 use egui::Ui;
 
 use super::form::{Answer, buttons, fields, title};
+use super::masked::MaskedWords;
 use crate::record::Request;
 use crate::ui::command::Command;
 use crate::ui::paths::typed_path;
 use crate::ui::theme::palette;
 use crate::ui::widgets::faint;
+use crate::words::printable;
 
 const ABOUT: &str = "Runs your program unchanged and shows it live. HELICS, mosaik, FMPy, SUMO, SimPy, MuJoCo, pyactr \
                      and ns-3 are found by themselves. For any other Python simulator, name the function that makes a step.";
@@ -19,6 +21,7 @@ pub struct RecordForm {
     command: String,
     folder: String,
     steps: String,
+    masked: MaskedWords,
     /// For the settings that the form has no field for.
     earlier: Box<Request>,
     is_new: bool,
@@ -31,7 +34,8 @@ impl RecordForm {
         Self {
             command: shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default(),
             folder: folder.to_string_lossy().into_owned(),
-            steps: earlier.steps.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "),
+            steps: earlier.steps.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "),
+            masked: MaskedWords::default(),
             earlier: Box::new(earlier),
             is_new: true,
         }
@@ -44,7 +48,9 @@ impl RecordForm {
         ensure!(!command.is_empty(), "Type the command that starts your simulation.");
         let folder = typed_path(if self.folder.trim().is_empty() { "." } else { &self.folder });
         ensure!(folder.is_dir(), "There is no folder {}.", folder.display());
-        let steps = self.steps.split([',', ' ']).filter(|step| !step.is_empty());
+        // The expression after an @ may have commas and spaces of its own.
+        let separators: &[char] = if self.steps.contains(['@', ';']) { &[';'] } else { &[',', ' '] };
+        let steps = self.steps.split(separators).map(str::trim).filter(|step| !step.is_empty());
         Ok(Request {
             command: command.into_iter().map(OsString::from).collect(),
             folder: Some(folder),
@@ -55,8 +61,20 @@ impl RecordForm {
     }
 
     pub(super) fn show(&mut self, ui: &mut Ui) -> Answer {
-        title(ui, "Record a command");
-        faint(ui, ABOUT);
+        match &self.earlier.gate.stop_before {
+            Some(step) => {
+                title(ui, "Debug from here");
+                let held = format!("holds it before {}'s step at {}", step.who, step.time);
+                faint(
+                    ui,
+                    printable(&format!("This runs the command again, checks it against the recording, and {held}.")),
+                );
+            }
+            None => {
+                title(ui, "Record a command");
+                faint(ui, ABOUT);
+            }
+        }
         let is_entered = fields(
             ui,
             std::mem::take(&mut self.is_new),
@@ -66,12 +84,17 @@ impl RecordForm {
                 ("Step function", &mut self.steps, "optional, such as plant:Model.step"),
             ],
         );
-        let record = match self.request() {
+        if self.earlier.gate.stop_before.is_none() {
+            let paused = ui.checkbox(&mut self.earlier.gate.starts_paused, "Start paused");
+            paused.on_hover_text("Hold it before its first step, to set breakpoints or to step from the start");
+        }
+        let request = self.request().and_then(|request| {
+            let command = self.masked.fill(ui, &request.command).context("What was masked has yet to be typed.")?;
+            Ok(Request { command, ..request })
+        });
+        let record = match request {
             Ok(request) => {
-                faint(
-                    ui,
-                    "The session is written to that folder as the program runs. What it prints goes to the terminal that started Clockscope.",
-                );
+                faint(ui, "The session is written to that folder as the program runs. What it prints is under Output.");
                 Answer::Command(Command::Record(Box::new(request)))
             }
             Err(why) => {

@@ -8,14 +8,15 @@ use super::history::Edit;
 use super::kept_run::{KeptRun, Records, RunId};
 use super::list::Arrival;
 use super::opened::NewRun;
-use super::source::Ability;
+use super::source::{Ability, Source};
 use super::{Document, naming};
 use crate::analysis::Run;
 use crate::engine::{Checkpoints, Input, Setup};
 use crate::hunt::RECORDS_A_RUN;
 use crate::progress::Progress;
+use crate::record::Request;
 use crate::runs;
-use crate::scenario::{Change, Scenario};
+use crate::scenario::{Change, ClockMode, Scenario};
 use crate::time::SimTime;
 use crate::trace::Kind;
 use crate::worker::{Order, Start, Update, Worker, drive};
@@ -32,7 +33,11 @@ pub(super) struct Fork {
 
 impl Document {
     pub(in crate::ui) fn change(&mut self, change: Change) {
-        if !self.takes_inputs() || !self.offered.is_empty() {
+        if self.source() == Source::Program {
+            let input = Input::Change(change);
+            self.runs.shown.name_after(&input);
+            self.runs.shown.tell_program(Order::Apply(input));
+        } else if !self.takes_inputs() || !self.offered.is_empty() {
             self.offered.retain(|earlier| !earlier.is_same_setting(&change));
             self.offered.push(change);
         } else {
@@ -149,6 +154,19 @@ impl Document {
         Setup { changes, at, listening: false, guests: Vec::new(), ..setup.clone() }
     }
 
+    /// What would record the shown run's command again, with the breakpoints and any settings that wait for that.
+    pub fn next_request(&self) -> Option<Request> {
+        let mut request = self.runs.shown.request()?.clone();
+        for change in &self.offered {
+            request.gate.changes.retain(|earlier| !earlier.is_same_setting(change));
+            let is_usual = matches!(change, Change::Clock(ClockMode::Fast) | Change::Strict { on: Some(false), .. });
+            request.gate.changes.extend((!is_usual).then(|| change.clone()));
+        }
+        let breakpoints = self.view.notes.breakpoints.iter().filter(|(_, is_on)| *is_on);
+        request.gate.breakpoints = breakpoints.map(|(breakpoint, _)| breakpoint.clone()).collect();
+        Some(request)
+    }
+
     /// Adds a run of `scenario` from zero, with the present settings.
     pub(in crate::ui) fn restart(&mut self, scenario: Arc<Scenario>) -> Result<()> {
         let mut setup = self.present_setup(&scenario);
@@ -191,7 +209,10 @@ impl Document {
 
     /// Whether the shown run can be made again with that setting throughout.
     pub fn can_try(&self, change: &Change) -> bool {
-        self.is_scripted() && self.scenario().is_some_and(|scenario| scenario.check(change, &[]).is_ok())
+        match self.source() {
+            Source::Recording => crate::record::refusal_of(change).is_none() && !self.runs.is_any_recording(),
+            _ => self.is_scripted() && self.scenario().is_some_and(|scenario| scenario.check(change, &[]).is_ok()),
+        }
     }
 
     /// The work of making the shown run again, with only that setting different.

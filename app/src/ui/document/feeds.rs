@@ -78,8 +78,8 @@ impl Document {
                 self.files.location = Some(session.into());
             }
             Update::Recorded(None) => {
-                if let Feed::Program { is_in_a_file, .. } = &mut run.live.feed {
-                    *is_in_a_file = false;
+                if let Some(program) = run.program_mut() {
+                    program.is_in_a_file = false;
                 }
             }
             _ => {}

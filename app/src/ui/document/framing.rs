@@ -3,7 +3,7 @@
 use super::playback::Playback;
 use super::runs::Runs;
 use crate::timeline::Viewport;
-use crate::trace::{Axis, Traits};
+use crate::trace::{Axis, Kind, Kinds, Traits};
 use crate::view::View;
 
 /// While following, the playhead stays this far across the view.
@@ -11,6 +11,10 @@ const FOLLOW_AT: f64 = 0.85;
 
 /// A run that is fed from outside is seen whole for this much wall time, and then rolls at that scale.
 const ROLLS_AFTER: i64 = 4_000_000_000;
+
+/// A paused program is seen with so many of a lane's steps, the last of them this far across the view.
+const STEPS_IN_VIEW: usize = 14;
+const HELD_AT: f64 = 0.66;
 
 impl Runs {
     /// All of the shown run, and of the one that it is compared with.
@@ -49,13 +53,49 @@ impl Playback<'_> {
         if !(run.is_fed() || run.is_attached()) || !run.player.keeps_to_end || !*self.follows {
             return;
         }
+        if run.player.rolls && run.paused_gate().is_some() {
+            return self.frame_held_lanes();
+        }
         let wall = if run.trace().traits().contains(Traits::WALL) { run.trace().extent(Axis::Wall) } else { 0 };
-        let is_long = wall > ROLLS_AFTER && run.trace().extent(axis) > 0;
-        if run.player.rolls && self.view.viewport.is_none() && is_long {
-            let span = run.trace().extent(axis) as f64 * (ROLLS_AFTER as f64 / wall as f64) / FOLLOW_AT;
+        let running = wall - run.report().held_by_user_ns.unwrap_or(0);
+        let was_paused = std::mem::take(&mut self.runs.shown.player.is_framed_for_pause);
+        let is_due = was_paused || self.view.viewport.is_none() && running > ROLLS_AFTER;
+        if self.runs.shown.player.rolls && is_due && self.trace().extent(axis) > 0 {
+            let made_in = if axis == Axis::Wall { wall } else { running };
+            let span = self.trace().extent(axis) as f64 * (ROLLS_AFTER as f64 / made_in.max(ROLLS_AFTER) as f64);
+            let span = span.max(self.recent_span() as f64) / FOLLOW_AT;
             self.set_viewport(Viewport::placing(self.cursor_value(), FOLLOW_AT, span));
         }
         self.follow_head();
+    }
+
+    /// How much of the axis the last few steps of the lane that last made one take.
+    fn recent_span(&self) -> i64 {
+        let (trace, axis) = (self.trace(), self.view.axis);
+        let steps = Kinds::of(&[Kind::Grant, Kind::Call]);
+        let mut latest = (0..trace.len()).rev().take(1000).map(|pos| trace.get(pos));
+        let Some(last) = latest.find(|record| steps.has(record.kind)) else { return 0 };
+        let first = trace.find(last.lane, 0..trace.len(), steps).rev().take(STEPS_IN_VIEW).last();
+        trace.extent(axis) - first.map_or(0, |(pos, _)| trace.place(pos).on(axis))
+    }
+
+    /// A pause has no length in simulated time, so that is where single steps can be seen around it.
+    fn frame_held_lanes(&mut self) {
+        let Some(next) = self.runs.shown.paused_gate().and_then(|gate| gate.held.first()).map(|held| held.time.0)
+        else {
+            return;
+        };
+        let is_new = !std::mem::replace(&mut self.runs.shown.player.is_framed_for_pause, true);
+        if is_new && self.view.axis == Axis::Wall && self.trace().extent(Axis::Simulated).max(next) > 0 {
+            self.view.axis = Axis::Simulated;
+        }
+        let beyond = if self.view.axis == Axis::Simulated { (next - self.cursor_value()).max(0) } else { 0 };
+        let newest = self.cursor_value() + beyond;
+        let is_in_view = self.view.viewport.is_some_and(|viewport| (0.0..0.8).contains(&viewport.share_of(newest)));
+        if (is_new || !is_in_view) && newest > 0 {
+            let span = (self.recent_span() + beyond).max(1) as f64 / HELD_AT;
+            self.set_viewport(Viewport::placing(newest, HELD_AT, span));
+        }
     }
 
     /// A live run that has ended is seen whole, unless a person has chosen otherwise.

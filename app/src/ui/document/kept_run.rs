@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::analyst::Analyst;
 use super::player::Player;
 use super::preview::Preview;
+use super::program::Program;
 use crate::analysis::{Report, Run, changes_up_to};
 use crate::engine::{Checkpoints, Input, Setup};
 use crate::record::Request;
@@ -84,8 +85,7 @@ pub(super) enum Feed {
     Engine,
     /// A log that is followed.
     Log,
-    /// A program that is recorded, and whether its session is being written or has been.
-    Program { request: Box<Request>, session: PathBuf, is_in_a_file: bool },
+    Program(Box<Program>),
 }
 
 #[derive(Clone)]
@@ -150,10 +150,7 @@ impl KeptRun {
 
     /// What its program was recorded with.
     pub fn request(&self) -> Option<&Request> {
-        match &self.live.feed {
-            Feed::Program { request, .. } => Some(request),
-            _ => self.records.request.as_ref(),
-        }
+        self.program().map(|program| &program.request).or(self.records.request.as_ref())
     }
 
     /// The settings at the cursor. With real programs they are the newest, since a change always applies from there.
@@ -164,6 +161,10 @@ impl KeptRun {
         let initial = begun.take(1000).filter(|record| record.is(Flags::INITIAL)).count();
         let at = if self.has_programs() { trace.len() } else { cursor.max(initial) };
         changes_up_to(trace, at).for_each(|change| settings.apply(&change));
+        // A gate knows its settings before there is a record to say them.
+        if let Some(gate) = self.gate() {
+            (settings.clock, settings.strict) = (gate.clock.clone(), Some(gate.is_strict));
+        }
         settings
     }
 
@@ -200,15 +201,12 @@ impl KeptRun {
     }
 
     pub fn was_recorded_here(&self) -> bool {
-        matches!(self.live.feed, Feed::Program { .. })
+        self.program().is_some()
     }
 
     /// The file that a recording is being written to.
-    pub(super) fn growing_session(&self) -> Option<&Path> {
-        match &self.live.feed {
-            Feed::Program { session, .. } if self.is_recording() => Some(session),
-            _ => None,
-        }
+    pub fn growing_session(&self) -> Option<&Path> {
+        self.program().filter(|_| self.is_recording()).map(|program| &*program.session)
     }
 
     pub fn can_be_followed(&self) -> bool {
@@ -330,6 +328,8 @@ impl KeptRun {
                     listening.attendance = attendance;
                 }
             }
+            Update::Gate(status) => self.program_mut()?.take_status(*status),
+            Update::Output(more) => self.program_mut()?.take_output(&more),
             Update::Origin(origin) => *self.records.run.trace.origin_mut() = *origin,
             Update::Notice(_) | Update::Another(_) | Update::Recorded(_) => return Some(update),
             Update::Failed(error) => {

@@ -14,6 +14,8 @@ pub enum Arrival {
     Shown,
     /// Shown, and compared with the run that it is a variation of.
     ForkOf(RunId),
+    /// The same, with whichever is shown by then.
+    ForkOfShown,
     Compared,
     Listed,
 }
@@ -24,7 +26,10 @@ impl Document {
             (new.is_yet_to_be_made(), new.is_in_a_file, new.view.clone());
         let is_same_text = self.scenario().map(|old| &old.text) == new.scenario.as_ref().map(|new| &new.text);
         let (speed, clock) = (self.speed(), self.settings().clock);
-        let run = new.start(&self.wake);
+        let mut run = new.start(&self.wake);
+        if run.is_recording() && self.runs.every_run().any(|other| other.name == run.name) {
+            run.name.push_str(", again");
+        }
         let id = self.join(run, arrival);
         if is_in_a_file {
             self.unsaved.mark_run_saved(id, &self.runs, &self.view);
@@ -61,6 +66,10 @@ impl Document {
             Arrival::ForkOf(parent) => {
                 self.show(id);
                 self.runs.compare_with(Some(parent));
+            }
+            Arrival::ForkOfShown => {
+                self.show(id);
+                self.runs.compare_with(Some(before));
             }
             Arrival::Compared => self.runs.compare_with(Some(id)),
             Arrival::Listed => {}

@@ -19,6 +19,7 @@ mod opened;
 mod playback;
 mod player;
 mod preview;
+mod program;
 mod runs;
 mod source;
 mod stepping;
@@ -41,10 +42,12 @@ pub use self::unsaved::{Files, Revision, Unsaved};
 use crate::analysis::{FindingKind, Report, Run, Standing};
 use crate::engine::Setup;
 use crate::files::Location;
+use crate::record::GateStatus;
 use crate::scenario::{Change, ClockMode, RealTime, Scenario, Settings};
-use crate::timeline::{Track, Viewport};
-use crate::trace::{Activity, Axis, Kinds, Lane, Pos, Trace, Traits};
-use crate::view::View;
+use crate::time::SimTime;
+use crate::timeline::{Track, Viewport, hold_at};
+use crate::trace::{Activity, Axis, Flags, Kinds, Lane, Pos, Trace, Traits};
+use crate::view::{Table, View};
 use crate::worker::{Wake, Worker};
 
 pub struct Document {
@@ -126,6 +129,22 @@ impl Document {
 
     pub fn is_playing(&self) -> bool {
         self.runs.shown.is_playing()
+    }
+
+    /// Whether the cursor is playing, or a real program is running.
+    pub fn is_running(&self) -> bool {
+        self.is_playing() || self.runs.shown.is_recording() && self.runs.shown.paused_gate().is_none()
+    }
+
+    /// While a real program is paused, and the cursor is where it stands.
+    pub fn gate_at_cursor(&self) -> Option<&GateStatus> {
+        self.runs.shown.paused_gate().filter(|_| self.cursor() + 1 == self.trace().len())
+    }
+
+    /// The time of the step before which a lane is held, at the cursor.
+    pub fn held_at(&self, lane: Lane) -> Option<SimTime> {
+        let hold = hold_at(self.trace(), lane, self.cursor()).filter(|(_, hold)| !hold.is(Flags::REAL));
+        hold.map(|(_, hold)| SimTime(hold.value))
     }
 
     pub fn speed(&self) -> f64 {
@@ -301,6 +320,7 @@ impl Document {
                     break;
                 }
             }
+            run.mind_gate(&self.view.notes.breakpoints);
             let is_growing = run.player.is_worker_told || run.is_fed() || run.is_attached();
             run.analyst.keep_up(&run.records.run, is_growing, &self.wake);
         }
@@ -308,13 +328,17 @@ impl Document {
         for (id, update) in news {
             self.take_news(id, update);
         }
-        if had_nothing && !self.runs.shown.has_recorded_nothing() {
+        if had_nothing && !self.runs.shown.has_recorded_nothing() && self.runs.shown.player.rolls {
             let has_wall = self.trace().traits().contains(Traits::WALL);
             self.playback().set_axis(if has_wall { Axis::Wall } else { Axis::Simulated });
         }
         if was_recording && !self.runs.shown.is_recording() {
             self.runs.shown.player.awaits_verdict = self.runs.shown.player.keeps_to_end;
             self.playback().stop_rolling();
+            let shown = &self.runs.shown;
+            if shown.exit_status().is_some_and(|status| status != 0) && !shown.output().is_empty() {
+                self.view.table = Table::Output;
+            }
         }
         self.playback().play_on();
         self.playback().roll();

@@ -50,10 +50,18 @@ pub(super) fn of_setup(setup: &Setup) -> String {
     }
 }
 
-/// Its command, without the folders.
+/// Its command, with any credentials masked, and what the gate does to it.
 pub(super) fn of_request(request: &Request) -> String {
-    let words = request.command.iter().map(|word| Path::new(word).file_name().unwrap_or(word).to_string_lossy());
-    words.collect::<Vec<_>>().join(" ")
+    if let Some(step) = &request.gate.stop_before {
+        return format!("Debugging {} at {}", step.who, step.time);
+    }
+    let masked = Request::from_title(&request.title()).unwrap_or_default().command;
+    let program = masked.iter().take(1).map(|program| Path::new(program).file_name().unwrap_or(program));
+    let words: Vec<_> =
+        program.chain(masked.iter().skip(1).map(|word| &**word)).map(|word| word.to_string_lossy()).collect();
+    let settings = request.gate.changes.iter().map(setting);
+    let delays = request.gate.delays.iter().map(|delay| format!("{} delayed {}", delay.who, delay.by));
+    [words.join(" ")].into_iter().chain(settings).chain(delays).collect::<Vec<_>>().join(", ")
 }
 
 /// For a run that came with no name.
@@ -94,6 +102,7 @@ impl KeptRun {
         match (report.outcome, error) {
             _ if self.is_recording() && self.has_recorded_nothing() => "starting".to_owned(),
             _ if self.has_recorded_nothing() => "nothing was recorded".to_owned(),
+            _ if self.paused_gate().is_some() => format!("paused at {sim}"),
             _ if self.is_recording() => format!("recording, at {sim}"),
             _ if self.is_following() => format!("following, at {sim}"),
             (_, Some(error)) => error.title.clone(),

@@ -9,12 +9,13 @@ use crossbeam_channel::Sender;
 use super::kept_run::{Feed, KeptRun, Listening, Records, RunId};
 use super::naming;
 use super::preview::Preview;
+use super::program::Program;
 use super::unsaved::Files;
 use crate::analysis::{Report, Run};
 use crate::engine::{Checkpoints, Engine, Setup, origin_of};
 use crate::files::{self, Content, KnownFile, LoadedRun, LoadedRuns, Location, Outputs};
 use crate::progress::Progress;
-use crate::record::{self, Ending, Request};
+use crate::record::{self, Console, Ending, Request};
 use crate::scenario::{Change, Scenario};
 use crate::trace::Outcome;
 use crate::ui::launch::{Flags, Serving, for_window};
@@ -93,15 +94,14 @@ impl NewRun {
 
     /// Starts the command. How it ends is also sent to `ended`.
     pub fn recording(request: Request, ended: Option<Sender<Box<Ending>>>) -> Result<Self> {
+        // Where our standard output is taken, the command's must not join it.
+        let console = if request.console == Console::ToStderr { Console::Kept } else { Console::Copied };
+        let request = Request { console, ..request };
         let recorder = record::start(&request)?;
-        let (run, view) = (nothing_yet(&recorder, &request), View::default());
+        let (run, mut view) = (nothing_yet(&recorder, &request), View::default());
+        view.notes.breakpoints = request.gate.breakpoints.iter().map(|breakpoint| (breakpoint.clone(), true)).collect();
         let name = naming::of_request(&request);
-        let feed = Feed::Program {
-            // Another run of it gets a session of its own.
-            request: Box::new(Request { output: None, ..request }),
-            session: recorder.session_path().to_owned(),
-            is_in_a_file: true,
-        };
+        let feed = Feed::Program(Box::new(Program::new(request, recorder.session_path().to_owned())));
         let work: Work = Box::new(move |_, link| relay(&recorder, ended, link));
         Ok(Self {
             name,
@@ -148,7 +148,7 @@ impl NewRun {
 
     pub(super) fn start(self, wake: &Wake) -> KeptRun {
         let mut run = KeptRun::new(self.name, Records::new(self.run, self.scenario), self.report, self.preview);
-        run.is_named_by_hand = self.is_in_a_file && run.name != naming::of_trace(run.trace());
+        run.is_named_by_hand = self.is_in_a_file && self.work.is_none() && run.name != naming::of_trace(run.trace());
         (run.parked.cursor, run.parked.bookmarks) = (self.view.cursor, self.view.notes.bookmarks);
         (run.live.listening, run.live.log, run.trial_of) = (self.listening, self.log, self.trial_of);
         run.live.log_is_a_folder = run.live.log.as_deref().and_then(files::bag_folder).is_some();

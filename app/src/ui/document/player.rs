@@ -82,6 +82,8 @@ pub(super) struct Player {
     pub live_from: Pos,
     /// Whether the view of a run that is fed from outside sets its own scale, as it does until a person zooms.
     pub rolls: bool,
+    /// Whether the view is framed for a program that is held.
+    pub is_framed_for_pause: bool,
 }
 
 impl Player {
@@ -109,6 +111,7 @@ impl Player {
             awaits_verdict: false,
             live_from: trace.len() - 1,
             rolls: true,
+            is_framed_for_pause: false,
         }
     }
 

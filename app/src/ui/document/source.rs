@@ -1,6 +1,6 @@
 //! Where a run's records come from, and what that source can be told to do.
 
-use super::kept_run::{Feed, KeptRun};
+use super::kept_run::KeptRun;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -10,6 +10,8 @@ pub enum Source {
     Attached,
     /// A real program that is running now.
     Program,
+    /// The same, but seen only through the lines that it writes, so that it has no gate.
+    Writer,
     /// A real program that has ended, whose command is known.
     Recording,
     /// A file that some other tool wrote.
@@ -37,10 +39,18 @@ impl Source {
         match (self, ability) {
             (Self::Attached, Ability::Fork) => Some("A fork would cut the attached programs off."),
             (Self::Scenario | Self::Attached, _) => None,
-            (Self::Program | Self::Recording, Ability::BeOwned) => {
+            (Self::Program | Self::Writer | Self::Recording, Ability::BeOwned) => {
                 Some("A real program keeps its own clock, so no owner can be imposed on it.")
             }
-            (Self::Program, _) => Some("A program that is being recorded runs by its own clock."),
+            (Self::Program | Self::Writer | Self::Recording, Ability::Fork) => {
+                Some("A real program cannot go back. Debug from here runs it again.")
+            }
+            (Self::Program, _) => None,
+            (Self::Writer, _) => {
+                Some("This program is seen only through the lines that it writes, so it cannot be held.")
+            }
+            // The setting is kept for its next run.
+            (Self::Recording, Ability::Pace | Ability::BeStrict) => None,
             (Self::Recording, _) => Some("This program has ended. Record it again to drive it."),
             (Self::Log, _) => Some("A log has already happened. Make a scenario of it to try this."),
         }
@@ -51,14 +61,15 @@ impl Source {
     }
 
     pub fn is_a_command(self) -> bool {
-        matches!(self, Self::Program | Self::Recording)
+        matches!(self, Self::Program | Self::Writer | Self::Recording)
     }
 }
 
 impl KeptRun {
     pub fn source(&self) -> Source {
-        match &self.live.feed {
-            Feed::Program { .. } if self.is_recording() => Source::Program,
+        match self.gate() {
+            Some(gate) if gate.has_gate => Source::Program,
+            Some(_) => Source::Writer,
             _ if self.is_attached() => Source::Attached,
             _ if self.scenario().is_some() => Source::Scenario,
             _ if self.request().is_some() => Source::Recording,

@@ -16,6 +16,9 @@ impl Playback<'_> {
         if self.runs.shown.player.goal.is_some() && direction == Direction::Forward {
             return;
         }
+        if direction == Direction::Forward && self.step_program(stride) {
+            return;
+        }
         let cursor = self.cursor();
         self.pause();
         self.runs.shown.player.keeps_to_end = false;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::Document;
-use super::kept_run::{Feed, KeptRun, RunId, next_number};
+use super::kept_run::{KeptRun, RunId, next_number};
 use super::runs::Runs;
 use crate::files::{Keeper, KnownFile, Location, SavedRun, SavedRuns};
 use crate::view::{Bookmark, Notes, View};
@@ -138,7 +138,7 @@ impl Unsaved {
 
 impl RunRevision {
     fn of(run: &KeptRun, runs: &Runs, view: &View) -> Self {
-        let is_in_no_file = matches!(run.live.feed, Feed::Program { is_in_a_file: false, .. });
+        let is_in_no_file = run.program().is_some_and(|program| !program.is_in_a_file);
         Self {
             id: run.id,
             name: run.name.clone(),

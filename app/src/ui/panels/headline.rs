@@ -53,18 +53,24 @@ fn most_pressing<'a>(ui: &Ui, panel: &Context<'a>) -> Headline<'a> {
     if !document.offered.is_empty() {
         let changes: Vec<String> = document.offered.iter().map(|change| change.describe()).collect();
         let text = format!("This run is over. The next will have {}.", list(&changes));
-        return offering(text, palette.link, "Restart now", Action::Restart);
+        let label = if document.source().is_a_command() { "Record it now" } else { "Restart now" };
+        return offering(text, palette.link, label, Action::Restart);
     }
     if document.awaits_listening() {
         let text = "This scenario has participants that real programs must play.".to_owned();
         return offering(text, palette.link, "Listen…", Action::Listen);
+    }
+    if let Some(why) = document.shown().why_paused() {
+        let is_elsewhere = document.gate_at_cursor().is_none();
+        let remedy = is_elsewhere.then(|| ("Go to where it is held".to_owned(), Action::GoToEnd.into()));
+        return Headline { remedy, ..plain(why, palette.link) };
     }
     if let Some(trade) = document.runs.contrast().and_then(|contrast| contrast.trade.clone()) {
         return Headline { subject: Subject::Drawer(Table::Compare), ..plain(trade, palette.link) };
     }
     if document.shown().has_recorded_nothing() {
         let text = if document.can_grow() { "Waiting for the program's first step" } else { "Nothing was recorded" };
-        return plain(text.to_owned(), palette.faint);
+        return Headline { subject: Subject::Drawer(Table::Output), ..plain(text.to_owned(), palette.faint) };
     }
     let so_far = if document.can_grow() || document.files.is_partial { " so far" } else { "" };
     let bottleneck = document.report().findings.iter().find(|finding| finding.kind == FindingKind::Bottleneck);
@@ -88,7 +94,9 @@ fn most_pressing<'a>(ui: &Ui, panel: &Context<'a>) -> Headline<'a> {
 fn remedy_for(panel: &Context<'_>, fault: &Finding) -> Option<(String, Command)> {
     let can_hunt = matches!(fault.kind, FindingKind::Expectation | FindingKind::Reordered) && panel.can(Action::Hunt);
     let hunt = can_hunt.then(|| ("Hunt for the threshold".to_owned(), Action::Hunt.into()));
-    hunt.or_else(|| fault.remedies.iter().find_map(|remedy| remedy_command(panel.document, remedy)))
+    let debug =
+        || panel.can(Action::DebugFromHere).then(|| ("Debug from here".to_owned(), Command::DebugFrom(fault.record)));
+    hunt.or_else(|| fault.remedies.iter().find_map(|remedy| remedy_command(panel.document, remedy))).or_else(debug)
 }
 
 impl Headline<'_> {

@@ -57,7 +57,19 @@ fn status(document: &Document) -> String {
         _ if document.files.is_partial => format!("Showing the first {all}"),
         _ if shown.is_recording() && shown.has_recorded_nothing() => "Recording: nothing yet".to_owned(),
         _ if shown.has_recorded_nothing() => "Nothing was recorded".to_owned(),
-        _ if shown.is_recording() => format!("Recording: {all}"),
+        _ if let Some(session) = shown.growing_session() => {
+            let state = if shown.is_ending() {
+                "Stopping"
+            } else if document.is_running() {
+                "Recording"
+            } else {
+                "Recording, paused"
+            };
+            format!(
+                "{state}: {all}, saved as they come to {}",
+                printable(&session.file_name().unwrap_or_default().to_string_lossy())
+            )
+        }
         _ if shown.is_following() => format!("Following the file: {all}"),
         _ if document.is_playing() => format!("Running, at {place}"),
         Outcome::Open if document.scenario().is_none() => format!("At {place}"),

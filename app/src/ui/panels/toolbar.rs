@@ -47,9 +47,9 @@ fn transport(ui: &mut Ui, panel: &mut Context<'_>, is_wide: bool) {
         panel.button(ui, back.joint(Joint::Last), Action::Step(Stride::Record, Back));
     });
     let play = match document.source() {
-        _ if document.is_playing() => Tool::new("Pause", 88.0).icon(Icon::Pause),
+        _ if document.is_running() => Tool::new("Pause", 88.0).icon(Icon::Pause),
         Source::Scenario | Source::Attached => Tool::new("Play", 88.0).label("Run").icon(Icon::Play),
-        Source::Program => Tool::new("Play", 88.0).label("Continue").icon(Icon::Play),
+        Source::Program | Source::Writer => Tool::new("Play", 88.0).label("Continue").icon(Icon::Play),
         Source::Recording | Source::Log => Tool::new("Play", 88.0).icon(Icon::Play),
     };
     panel.button(ui, play.on(true), Action::PlayOrPause);
@@ -66,7 +66,9 @@ fn transport(ui: &mut Ui, panel: &mut Context<'_>, is_wide: bool) {
     });
     let width = if is_wide { 96.0 } else { 64.0 };
     let (last, action) = match document.source() {
-        Source::Program => (Tool::new("Stop recording", width).label("Stop").icon(Icon::Stop), Action::StopPrograms),
+        Source::Program | Source::Writer => {
+            (Tool::new("Stop recording", width).label("Stop").icon(Icon::Stop), Action::StopPrograms)
+        }
         Source::Recording if is_wide => (Tool::new("Record again", width), Action::RecordAgain),
         Source::Recording => (Tool::new("Record again", width).label("Again"), Action::RecordAgain),
         _ => (Tool::new("Restart", width), Action::Restart),

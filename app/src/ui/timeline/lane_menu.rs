@@ -72,7 +72,8 @@ pub(super) fn lane_menu(ui: &mut Ui, panel: &mut Context<'_>, tree: &LaneTree, l
             move_lane(panel, tree, lane, shown[to]);
         }
     }
-    if ui.button("Break on its records").clicked() {
+    let label = if document.source().is_a_command() { "Break before its steps" } else { "Break on its records" };
+    if ui.button(label).clicked() {
         let breakpoint = Breakpoint::Participant(name.clone());
         panel.send(Command::annotate(|notes| notes.breakpoints.push((breakpoint, true))));
     }

@@ -136,6 +136,9 @@ impl TimelineView {
             flags: &flags,
             study: workings.study.as_deref(),
             shows_path: document.view.critical_path,
+            goes_next: document
+                .gate_at_cursor()
+                .and_then(|gate| document.trace().names.find_lane(&gate.held.first()?.who)),
             ..Picture::of(document.trace(), scale, palette)
         };
         let (mut scenes, mut charts) = (vec![(header, picture.header(header.top()))], Vec::new());
@@ -265,6 +268,9 @@ fn why_no_lanes(document: &Document, tree: &LaneTree) -> &'static str {
         _ if tree.filtered_out > 0 => "No lane's name has the filter's words.",
         2.. => "Every lane is hidden. The menu beside the filter shows them again.",
         _ if document.is_attached() => "A lane appears for each program that joins.",
+        _ if document.shown().paused_gate().is_some() => {
+            "The program has started. It will be held before its first step."
+        }
         _ if document.shown().is_recording() => "The program has started. A lane appears as each simulator joins.",
         _ if document.scenario().is_none() => "No participant has shown itself.",
         _ if document.view.notes.draft.is_some() => "Mend the scenario, and Apply runs it.",

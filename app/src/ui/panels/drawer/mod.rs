@@ -1,6 +1,7 @@
 //! The drawer under the lanes. Its tabs are in the lowest bar, where they stay whether it is open or shut.
 
 mod compare;
+mod output;
 mod records;
 mod search;
 mod statistics;
@@ -23,6 +24,7 @@ const PAGES: &[Page] = &[
     (Table::Records, "Records", |_| true),
     (Table::Statistics, "Statistics", |_| true),
     (Table::Compare, "Compare", |_| true),
+    (Table::Output, "Output", |document| document.source().is_a_command()),
 ];
 
 #[derive(Default)]
@@ -71,7 +73,11 @@ impl Drawer {
                 self.statistics.show(ui, panel, &workings);
             }
             Table::Compare => compare::show(ui, panel, &workings),
-            Table::Output | Table::Shut => {}
+            Table::Output => {
+                controls(ui, |ui| output::controls(ui, document.shown()));
+                output::show(ui, document.shown());
+            }
+            Table::Shut => {}
         }
     }
 }

@@ -22,6 +22,7 @@ fn words(names: &Names) -> impl Iterator<Item = &str> {
 
 /// Each sort's label, an example of its value, and how that is read.
 const SORTS: [(&str, &str, Parse); 6] = [
+    ("A simulated time", "1.5 s", |text, _| Ok(Breakpoint::Time(SimTime(text.parse::<Span>()?.0)))),
     ("An event", "pressed", |text, names| match words(names).find(|word| word.eq_ignore_ascii_case(text)) {
         None if text.is_empty() => bail!("give the event's name"),
         found => Ok(Breakpoint::Event(found.filter(|_| names.find_word(text).is_none()).unwrap_or(text).to_owned())),
@@ -37,7 +38,6 @@ const SORTS: [(&str, &str, Parse); 6] = [
             .map(|kind| Breakpoint::Kind(kind.name().to_owned()))
             .with_context(|| unknown("kind", text, Kind::ALL.iter().map(|kind| kind.name())))
     }),
-    ("A simulated time", "1.5 s", |text, _| Ok(Breakpoint::Time(SimTime(text.parse::<Span>()?.0)))),
     ("Drift above", "100 ms", |text, _| Ok(Breakpoint::Drift(text.parse()?))),
     ("Lag above", "10 ms", |text, _| Ok(Breakpoint::Lag(text.parse()?))),
 ];
@@ -56,6 +56,9 @@ pub(super) fn show(ui: &mut Ui, panel: &mut Context<'_>) {
         } else if is_on != *was_on {
             panel.send(Command::annotate(move |notes| notes.breakpoints[index].1 = is_on));
         }
+        if panel.document.source().is_a_command() && !can_hold_a_program(breakpoint) {
+            ui.colored_label(palette(ui).amber, CANNOT_HOLD);
+        }
     }
     if !breakpoints.is_empty() {
         ui.horizontal_wrapped(|ui| {
@@ -64,23 +67,34 @@ pub(super) fn show(ui: &mut Ui, panel: &mut Context<'_>) {
         });
     }
     form_menu(ui, Button::new("+ Breakpoint"), |ui| {
-        if let Some(breakpoint) = form(ui, &panel.document.trace().names) {
+        if let Some(breakpoint) = form(ui, &panel.document.trace().names, panel.document.source().is_a_command()) {
             panel.send(Command::annotate(|notes| notes.breakpoints.push((breakpoint, true))));
             ui.close();
         }
     });
 }
 
-fn form(ui: &mut Ui, names: &Names) -> Option<Breakpoint> {
+const CANNOT_HOLD: &str = "A real program can be held on a time, a participant, an event or a kind of record.";
+
+fn can_hold_a_program(breakpoint: &Breakpoint) -> bool {
+    !matches!(breakpoint, Breakpoint::Drift(_) | Breakpoint::Lag(_))
+}
+
+fn form(ui: &mut Ui, names: &Names, is_a_program: bool) -> Option<Breakpoint> {
     ui.set_width(220.0);
-    if ui.button("Any extension").clicked() {
+    if !is_a_program && ui.button("Any extension").clicked() {
         return Some(Breakpoint::Kind(Kind::Extend.name().to_owned()));
     }
-    ui.separator();
+
     let id = Id::unique("new breakpoint");
     let (mut sort, mut text) = ui.data(|data| data.get_temp::<(usize, String)>(id)).unwrap_or_default();
-    for (index, (label, ..)) in SORTS.iter().enumerate() {
-        ui.radio_value(&mut sort, index, *label);
+    for (index, (label, example, parse)) in SORTS.iter().enumerate() {
+        let can_act =
+            !is_a_program || parse(example, names).ok().is_none_or(|breakpoint| can_hold_a_program(&breakpoint));
+        let radio = ui.add_enabled(can_act, egui::RadioButton::new(sort == index, *label));
+        if radio.on_disabled_hover_text(CANNOT_HOLD).clicked() {
+            sort = index;
+        }
     }
     let is_entered = was_entered(&text_field(ui, "Breakpoint value", &mut text, SORTS[sort].1, f32::INFINITY));
     let parsed = SORTS[sort].2(text.trim(), names);

@@ -90,6 +90,12 @@ pub(super) fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding, is_o
             if matches!(finding.kind, FindingKind::Expectation | FindingKind::Reordered) && panel.can(Action::Hunt) {
                 panel.button(ui, Button::new("Hunt for the threshold").fill(palette.selection), Action::Hunt);
             }
+            if panel.can(Action::DebugFromHere)
+                && panel.document.selected != Some(finding.record)
+                && ui.button("Debug from here").clicked()
+            {
+                panel.send(Command::DebugFrom(finding.record));
+            }
             if finding.who.len() > 4 {
                 faint(ui, prose(&list(&finding.who)));
             }

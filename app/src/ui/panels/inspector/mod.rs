@@ -3,6 +3,7 @@
 mod bookmarks;
 mod breakpoints;
 mod findings;
+mod frames;
 mod requests;
 mod selection;
 mod setup;
@@ -37,6 +38,7 @@ fn sections() -> Vec<(&'static str, Box<dyn Section>)> {
     vec![
         ("Now", Box::new(requests::RequestsPanel::default())),
         ("Now", Box::new(selection::Selection)),
+        ("Now", Box::new(frames::Frames::default())),
         ("Findings", Box::new(findings::Findings::default())),
         ("Time", Box::new(time::WhereTheTimeWent)),
         ("Time", Box::new(what_if::WhatIf::default())),

@@ -50,7 +50,12 @@ impl RequestsPanel {
         let (trace, cursor) = (panel.document.trace(), panel.document.cursor());
         let text = match panel.document.shown().has_recorded_nothing() {
             true => "No one has joined.".to_owned(),
-            false => prose(&outlook(trace, requests, awaited)),
+            false => match panel.document.gate_at_cursor().and_then(|gate| gate.held.first()) {
+                Some(next) => {
+                    prose(&format!("{} is held before its step at {}. Step lets it go.", next.who, next.time))
+                }
+                None => prose(&outlook(trace, requests, awaited)),
+            },
         };
         let mut job =
             egui::text::LayoutJob::simple(text, FontId::proportional(12.5), palette(ui).text, ui.available_width());
@@ -73,7 +78,9 @@ impl RequestsPanel {
                 let name = trace.names.lane(lane);
                 let is_open = self.opened.as_deref() == Some(name);
                 // The row that stands out is whoever the next move is up to.
+                let next = panel.document.gate_at_cursor().and_then(|gate| gate.held.first());
                 let is_lit = match awaited {
+                    _ if let Some(next) = next => next.who == name,
                     Some(awaited) => lane == awaited,
                     None if requests.holders.is_empty() => requests.earliest_lanes.contains(&lane),
                     None => requests.holders.contains(&lane),
@@ -159,6 +166,7 @@ fn row(
     let is_earliest = standing.requested.is_some() && standing.requested == requests.earliest;
     let is_holder = requests.holders.contains(&lane);
     let mut words = match standing.requested {
+        _ if let Some(time) = document.held_at(lane) => format!("held at {time}"),
         Some(time) => format!("until {time}"),
         None if is_hung => "hung".to_owned(),
         None => printable(&requests.words_for(trace, lane)),

@@ -6,8 +6,9 @@ use super::{Section, findings};
 use crate::analysis::why;
 use crate::time::Span;
 use crate::trace::{Flags, Kind, Kinds, Pos, RecordView, Trace, Traits};
+use crate::ui::actions::Action;
 use crate::ui::command::Command;
-use crate::ui::document::Document;
+use crate::ui::document::{Document, Source};
 use crate::ui::panels::Context;
 use crate::ui::stack::listing;
 use crate::ui::theme::{bold, palette};
@@ -19,7 +20,9 @@ pub struct Selection;
 
 impl Section for Selection {
     fn title(&self, document: &Document) -> Option<String> {
-        (!document.shown().has_recorded_nothing()).then(|| "Selection".to_owned())
+        // A paused program's stack takes its place, until something is clicked.
+        let gives_way = document.selected.is_none() && document.gate_at_cursor().is_some();
+        (!document.shown().has_recorded_nothing() && !gives_way).then(|| "Selection".to_owned())
     }
 
     fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, _: &Workings) {
@@ -42,6 +45,9 @@ impl Section for Selection {
             }
         });
 
+        if document.source() == Source::Recording {
+            panel.button(ui, egui::Button::new("Debug from here"), Action::DebugFromHere);
+        }
         heading(ui, "Why");
         ui.label(prose(&answer.text));
         if let RecordView::Stack { text } = record.view() {

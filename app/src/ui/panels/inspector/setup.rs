@@ -150,6 +150,7 @@ fn log(ui: &mut Ui, panel: &mut Context<'_>) {
         let is_following = panel.document.shown().is_following();
         for (button, action) in [
             (Button::new("Follow the file").selected(is_following), Action::FollowFile),
+            (Button::new("Hunt for a race…"), Action::Hunt),
             (Button::new("Make a scenario of it"), Action::MakeScenario),
         ] {
             if panel.can(action) {
