@@ -94,13 +94,9 @@ pub struct Listening {
     pub attendance: Attendance,
 }
 
-pub(super) fn request_of(trace: &Trace) -> Option<Request> {
-    Request::of(trace)
-}
-
 impl Records {
     pub fn new(run: Run, scenario: Option<Arc<Scenario>>) -> Self {
-        let request = request_of(&run.trace);
+        let request = Request::of(&run.trace);
         Self { edition: next_number(), setup: Setup::of(&run.trace.origin), request, scenario, run }
     }
 }

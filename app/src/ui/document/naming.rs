@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::kept_run::{KeptRun, request_of};
+use super::kept_run::KeptRun;
 use crate::analysis::{Severity, total_drift};
 use crate::engine::{Input, Setup};
 use crate::record::Request;
@@ -66,7 +66,7 @@ pub(super) fn of_request(request: &Request) -> String {
 
 /// For a run that came with no name.
 pub(super) fn of_trace(trace: &Trace) -> String {
-    if let Some(request) = request_of(trace) {
+    if let Some(request) = Request::of(trace) {
         return of_request(&request);
     }
     let origin = &trace.origin;
