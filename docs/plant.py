@@ -18,7 +18,9 @@ def join(name: str, output: str, source: str) -> tuple[Any, Any, Any]:
     h.helicsFederateInfoSetCoreInitString(info, "--broker=plant")
     h.helicsFederateInfoSetFlagOption(info, h.HELICS_FLAG_UNINTERRUPTIBLE, True)
     federate = h.helicsCreateValueFederate(name, info)
-    sent = h.helicsFederateRegisterPublication(federate, output, h.HELICS_DATA_TYPE_DOUBLE, "")
+    sent = h.helicsFederateRegisterPublication(
+        federate, output, h.HELICS_DATA_TYPE_DOUBLE, ""
+    )
     read = h.helicsFederateRegisterSubscription(federate, source, "")
     h.helicsInputSetDefaultDouble(read, 0.0)
     h.helicsFederateEnterExecutingMode(federate)

@@ -8,10 +8,10 @@ use anyhow::{Context, Result, bail};
 
 use super::known::keep_copy;
 use super::save::{head_of, write_and_replace};
-use crate::analysis::{Report, twin};
+use crate::analysis::{Compared, Comparison, Report, twin};
 use crate::formats::export::{self, write_chrome, write_csv, write_json_lines};
 use crate::progress::Progress;
-use crate::timeline::share::{Drawing, Figure, Raster, SIGNATURE, html_report};
+use crate::timeline::share::{Against, Drawing, Figure, Raster, SIGNATURE, html_report};
 use crate::timeline::{Plotted, Study};
 use crate::trace::{Axis, Trace, Traits};
 use crate::ui::fonts;
@@ -101,6 +101,8 @@ pub struct Export<'a> {
     pub view: &'a View,
     /// In place of the view's. Without it, a Chrome trace takes wall time where there is any.
     pub axis: Option<Axis>,
+    /// For a picture or the report: the run that it is held against, and then itself.
+    pub compared: Option<[Compared<'a>; 2]>,
 }
 
 impl Export<'_> {
@@ -168,9 +170,21 @@ impl Export<'_> {
             Some(axis) if axis != self.view.axis => &View { axis, viewport: None, ..self.view.clone() },
             _ => self.view,
         };
+        let Some(sides @ [Compared { label, run: other, .. }, _]) = self.compared else {
+            return match format {
+                ExportFormat::Html => Ok(html_report(self.title, run, view, None).into_bytes()),
+                _ => format.picture(&Figure { title: self.title, ..Figure::of(run, view) }.draw()),
+            };
+        };
+        let comparison = Comparison::of(sides, 0, &|_| !progress.is_cancelled());
+        let study = Study::of(&other.trace, &|| !progress.is_cancelled()).context("cancelled")?;
+        let other = Plotted { trace: &other.trace, report: &comparison.reports[0], study: Some(&study) };
+        let against = Against { other, labels: sides.map(|side| side.label), comparison: &comparison };
         match format {
-            ExportFormat::Html => Ok(html_report(self.title, run, view).into_bytes()),
-            _ => format.picture(&Figure { title: self.title, ..Figure::of(run, view) }.draw()),
+            ExportFormat::Html => Ok(html_report(self.title, run, view, Some(against)).into_bytes()),
+            _ => format.picture(
+                &Figure { title: self.title, comparison: Some((other, label)), ..Figure::of(run, view) }.draw(),
+            ),
         }
     }
 }

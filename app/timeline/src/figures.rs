@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use egui::{Rect, pos2};
 
 use crate::{Palette, Scene, Shape};
-use clockscope_analysis::{Histogram, Measure, Part, Report};
+use clockscope_analysis::{FindingKind, Histogram, Measure, Part, Report};
 use clockscope_trace::time::Span;
 use clockscope_trace::{Lane, Names};
 
@@ -34,6 +34,11 @@ pub fn parts_of_wall_time(report: &Report) -> Vec<Share> {
     let mut shares: Vec<Share> = known.filter(|share| share.time > Span::ZERO).collect();
     shares.sort_by_key(|share| Reverse(share.time));
     shares
+}
+
+/// Whether the report is of less than the whole run, so that it can give no all-clear.
+pub fn is_read_in_part(report: &Report) -> bool {
+    report.findings.iter().any(|finding| matches!(finding.kind, FindingKind::CutShort | FindingKind::Unread))
 }
 
 pub fn measure_name(measure: Measure, names: &Names, says_what: bool) -> String {

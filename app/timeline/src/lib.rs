@@ -21,7 +21,7 @@ pub mod view;
 mod viewport;
 
 pub use changes::LaneChange;
-pub use figures::{HistogramScale, Share, measure_name, parts_of_wall_time};
+pub use figures::{HistogramScale, Share, is_read_in_part, measure_name, parts_of_wall_time};
 pub use layout::{Column, Flag, Picture, hold_at, overview, part_name};
 pub use legend::Sign;
 pub use paint::{BOLD, paint};

@@ -80,7 +80,7 @@ const HEADING: f32 = 24.0;
 const FOLDED: f32 = 40.0;
 const TRACK: f32 = 76.0;
 /// The most that a lane gains of the spare height.
-const MOST_SPARE: f32 = 120.0;
+const MOST_SPARE: f32 = 180.0;
 const GHOST: f32 = 22.0;
 const EVENTS: f32 = 19.0;
 const BAR: f32 = 24.0;

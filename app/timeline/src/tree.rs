@@ -200,6 +200,10 @@ impl LaneTree {
             match members.remove(group) {
                 // A group of one would only say the lane's name twice.
                 Some(within) if within.len() == 1 => self.entries.push(Entry::Lane { lane, depth }),
+                // Nor does a process or a model that has every lane tell any of them apart.
+                Some(within) if within.len() == names.participants().len() => {
+                    self.add(names, arrangement, &within, level + 1, depth)
+                }
                 Some(within) => {
                     let path = names.groups(lane)[..=level].to_vec();
                     let (is_collapsed, mut sorted) = (arrangement.collapsed.contains(&path), within.clone());

@@ -73,8 +73,10 @@ fn it_starts_paused_steps_breaks_shows_its_variables_and_ends_with_its_own_outpu
         window.press_with(key, Key::ArrowRight);
         held_after(&mut window, made);
     }
-    window.wait_for("second: 4");
-    window.assert_shows(&["main, tank.py:12", "Tank is held before its step"]);
+    window.wait_for("self.level: 6");
+    window.assert_shows(&["Tank is held, and goes next"]);
+    window.click("main, tank.py:12");
+    window.assert_shows(&["second: 4"]);
 
     go(&mut window, "break 10.5s");
     window.click("Play");
@@ -122,7 +124,7 @@ fn debug_from_here_runs_it_again_and_holds_it_before_that_step() {
     window.0.state_mut().apply(Command::GoTo(eighth));
     window.click("Debug from here");
     held_after(&mut window, 7);
-    window.wait_for("second: 8");
+    window.wait_for("self.level: 14");
     assert!(window.document().shown().name().starts_with("Debugging Tank"));
 }
 

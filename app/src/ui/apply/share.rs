@@ -7,6 +7,7 @@ use anyhow::Result;
 use crate::files::{self, ExportFormat};
 use crate::timeline::share::{Drawing, Figure, Raster};
 use crate::ui::command::Command;
+use crate::ui::document::Side;
 use crate::ui::jobs::JobKind;
 use crate::ui::timeline::Workings;
 use crate::ui::{App, fonts};
@@ -25,13 +26,15 @@ impl App {
         let (document, format) = (&self.document, ExportFormat::of(&path)?);
         let figure = if format.is_a_picture() { Some(self.figure()) } else { None };
         let (trace, report) = (document.trace().clone(), document.report().clone());
+        let pair = document.comparison().map(|other| [other, document.shown()].map(|run| document.runs.side(run)));
         let (title, view) = (document.title(), document.view.clone());
         self.jobs.start(JobKind::Write, "Exporting", move |progress| {
             if let Some(figure) = figure {
                 let bytes = format.picture(&figure)?;
                 files::write_whole(&path, |out| Ok(out.write_all(&bytes)?))?;
             } else {
-                files::Export { title: &title, trace: &trace, report: &report, view: &view, axis: None }
+                let compared = pair.as_ref().map(|pair| pair.each_ref().map(Side::compared));
+                files::Export { title: &title, trace: &trace, report: &report, view: &view, axis: None, compared }
                     .write(&path, progress)?;
             }
             Ok(Command::Tell(format!("Exported {}", path.display())))

@@ -2,7 +2,7 @@
 
 use super::kept_run::{KeptRun, RunId};
 use super::runs::Runs;
-use crate::analysis::{Compared, Comparison, Difference};
+use crate::analysis::{Compared, Comparison, Difference, Run};
 use crate::progress::{Cancelled, Progress};
 use crate::time::SimTime;
 use crate::timeline::LaneChange;
@@ -28,7 +28,28 @@ struct Extent {
     records: usize,
 }
 
+/// One run, as a thread that compares needs it.
+pub struct Side {
+    label: String,
+    run: Run,
+    may_go_on: bool,
+}
+
+impl Side {
+    pub fn compared(&self) -> Compared<'_> {
+        Compared { label: &self.label, run: &self.run, may_go_on: self.may_go_on }
+    }
+}
+
+fn is_open(run: &KeptRun) -> bool {
+    run.trace().is_unfinished() || run.is_fed()
+}
+
 impl Runs {
+    pub fn side(&self, run: &KeptRun) -> Side {
+        Side { label: format!("run {}", self.number_of(run)), run: run.records.run.clone(), may_go_on: is_open(run) }
+    }
+
     pub fn comparison(&self) -> Option<&KeptRun> {
         self.others.iter().find(|run| Some(run.id) == self.compared)
     }
@@ -73,16 +94,16 @@ impl Runs {
         if !self.lacks_contrast() || !is_quick && !self.are_at_rest() {
             return None;
         }
-        let is_open = |run: &KeptRun| run.trace().is_unfinished() || run.is_fed();
+
         let are_over = !both.into_iter().any(is_open);
         if are_over && !both.iter().all(|run| run.analyst.is_up_to_date()) {
             return None;
         }
         let is_later = both[0].id > both[1].id;
         let in_order = if is_later { [both[1], both[0]] } else { both };
-        let sides = in_order.map(|run| (format!("run {}", self.number_of(run)), run.records.run.clone(), is_open(run)));
+        let sides = in_order.map(|run| self.side(run));
         Some(move |progress: &Progress| {
-            let sides = sides.each_ref().map(|(label, run, is_open)| Compared { label, run, may_go_on: *is_open });
+            let sides = sides.each_ref().map(Side::compared);
             progress.begin(sides.iter().map(|side| side.run.trace.len() as u64).sum());
             let Comparison { headline, mut difference, until, mut rows, compared, .. } =
                 Comparison::of(sides, 0, &|records| progress.advance(records).is_ok());

@@ -14,7 +14,7 @@ const ROLLS_AFTER: i64 = 4_000_000_000;
 
 /// A paused program is seen with so many of a lane's steps, the last of them this far across the view.
 const STEPS_IN_VIEW: usize = 14;
-const HELD_AT: f64 = 0.66;
+const HELD_AT: f64 = 0.72;
 
 impl Runs {
     /// All of the shown run, and of the one that it is compared with.
@@ -89,11 +89,12 @@ impl Playback<'_> {
         if is_new && self.view.axis == Axis::Wall && self.trace().extent(Axis::Simulated).max(next) > 0 {
             self.view.axis = Axis::Simulated;
         }
-        let beyond = if self.view.axis == Axis::Simulated { (next - self.cursor_value()).max(0) } else { 0 };
-        let newest = self.cursor_value() + beyond;
-        let is_in_view = self.view.viewport.is_some_and(|viewport| (0.0..0.8).contains(&viewport.share_of(newest)));
+        let newest = self.cursor_value();
+        let beyond = (newest - self.trace().extent(self.view.axis)).max(0);
+        let is_in_view =
+            self.view.viewport.is_some_and(|viewport| (0.0..FOLLOW_AT).contains(&viewport.share_of(newest)));
         if (is_new || !is_in_view) && newest > 0 {
-            let span = (self.recent_span() + beyond).max(1) as f64 / HELD_AT;
+            let span = (self.recent_span() + beyond).max(1) as f64 / (HELD_AT - 0.02);
             self.set_viewport(Viewport::placing(newest, HELD_AT, span));
         }
     }

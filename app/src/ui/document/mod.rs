@@ -29,7 +29,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub use self::comparison::Contrast;
+pub use self::comparison::{Contrast, Side};
 use self::history::History;
 pub use self::kept_run::{KeptRun, RunId};
 pub use self::list::Arrival;

@@ -188,7 +188,12 @@ impl KeptRun {
     }
 
     pub(super) fn head(&self, view: &View) -> Option<i64> {
-        self.player.head_on(view.axis).filter(|head| *head > self.trace().place(view.cursor).on(view.axis))
+        // A paused program stands at the time of the step that goes next.
+        let is_at_its_gate = view.axis == Axis::Simulated && view.cursor + 1 == self.trace().len();
+        let next = self.paused_gate().filter(|_| is_at_its_gate).and_then(|gate| gate.held.first());
+        next.map(|held| held.time.0)
+            .or_else(|| self.player.head_on(view.axis))
+            .filter(|head| *head > self.trace().place(view.cursor).on(view.axis))
     }
 
     pub(super) fn cursor_value(&self, view: &View) -> i64 {

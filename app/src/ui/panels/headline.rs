@@ -3,7 +3,7 @@
 use egui::{Button, Color32, RichText, Sense, Sides, Ui, vec2};
 
 use super::Context;
-use super::inspector::{remedy_command, show_finding};
+use super::inspector::{extent_of_verdict, remedy_command, show_finding};
 use crate::analysis::{Finding, FindingKind, Severity};
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
@@ -72,7 +72,7 @@ fn most_pressing<'a>(ui: &Ui, panel: &Context<'a>) -> Headline<'a> {
         let text = if document.can_grow() { "Waiting for the program's first step" } else { "Nothing was recorded" };
         return Headline { subject: Subject::Drawer(Table::Output), ..plain(text.to_owned(), palette.faint) };
     }
-    let so_far = if document.can_grow() || document.files.is_partial { " so far" } else { "" };
+    let so_far = extent_of_verdict(document);
     let bottleneck = document.report().findings.iter().find(|finding| finding.kind == FindingKind::Bottleneck);
     match (gravest.filter(|finding| finding.severity < Severity::Note), bottleneck) {
         (Some(fault), _) => Headline {

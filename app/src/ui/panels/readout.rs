@@ -35,7 +35,9 @@ impl Readout {
         let mut figures = vec![("simulated", sim.to_string())];
         if document.trace().traits().contains(Traits::WALL) {
             figures.push(("wall", wall.to_string()));
-            if document.scenario().is_none() && wall.0 > 0 && sim.0 > 0 {
+            // Over a run that was paused, it would say more about the pause than about the program.
+            let was_held = document.report().held_by_user_ns > Some(0) || document.shown().paused_gate().is_some();
+            if document.scenario().is_none() && !was_held && wall.0 > 0 && sim.0 > 0 {
                 let speed = sim.0 as f64 / wall.0 as f64;
                 let decimals = (1.0 - speed.log10().floor()).max(0.0) as usize;
                 figures.push(("speed", format!("{speed:.decimals$}×")));

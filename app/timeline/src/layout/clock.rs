@@ -33,7 +33,7 @@ impl Picture<'_> {
         if !has_a_clock && self.scale.axis == Axis::Simulated && self.range.is_none() && self.trace.len() > 1 {
             let text = "no master clock: each lane has its own time".to_owned();
             scene.draw(
-                Shape::Text(pos2(self.scale.pixels.center(), height.center()), Align::Center, text),
+                Shape::Text(pos2(self.scale.pixels.min + 26.0, height.center()), Align::Min, text),
                 self.palette.faint,
             );
         }

@@ -39,9 +39,26 @@ impl Picture<'_> {
                 holds.into_iter().for_each(|(pos, hold)| stretch(pen, pos, &hold));
             }
         }
-        let standing = hold_at(trace, lane, self.cursor).filter(|(_, hold)| !hold.is(Flags::REAL));
-        if let Some((pos, hold)) = standing.filter(|_| self.shows_cursor) {
+        let Some((pos, hold)) = hold_at(trace, lane, self.cursor).filter(|_| self.shows_cursor) else { return };
+        if pen.is_on(Axis::Simulated) {
+            self.step_to_come(pen, pos, &hold);
+        }
+        if !hold.is(Flags::REAL) {
             self.held_tag(pen, pos, &hold);
+        }
+    }
+
+    /// From the lane's last step to the one that it is held before.
+    fn step_to_come(&self, pen: &mut Pen<'_>, pos: Pos, hold: &Record) {
+        let turns = Kinds::of(&[Kind::Grant, Kind::Return]);
+        let last = self.trace.find(pen.row.lane, 0..pos, turns).next_back();
+        let (to, y) = (self.scale.x(hold.value), pen.row.line);
+        let x = Rangef::new(last.map_or(to, |(last, _)| pen.x_of(last)), to - 5.0).intersection(self.scale.pixels);
+        if x.span() > 0.0 {
+            pen.mark(Shape::Dashed(pos2(x.min, y), pos2(x.max, y)), pen.color, pos);
+        }
+        if self.scale.pixels.contains(to) {
+            pen.mark(Shape::Dot(pos2(to, y), if pen.row.is_compact { 3.0 } else { 4.5 }), pen.color, pos);
         }
     }
 

@@ -46,7 +46,8 @@ impl Picture<'_> {
     pub(super) fn modes(&self, scene: &mut Scene, height: Rangef) -> bool {
         const STATING: Kinds = Kinds::of(&[Kind::Setting, Kind::Pace]);
         let trace = self.trace;
-        if !trace.traits().contains(Traits::MASTER_CLOCK) && !trace.lane_kinds(Lane::CLOCK).meets(STATING) {
+        let can_be_set = trace.traits().contains(Traits::MASTER_CLOCK) || trace.origin.recording.is_some();
+        if !can_be_set && !trace.lane_kinds(Lane::CLOCK).meets(STATING) {
             return false;
         }
         let (from, to) = self.scale.ends();

@@ -6,8 +6,11 @@ use super::SIGNATURE;
 use super::svg::{escaped, hex};
 use super::{Drawing, Figure, Layer};
 use crate::view::View;
-use crate::{HistogramScale, Palette, PlotKind, Plotted, Viewport, measure_name, part_name, parts_of_wall_time};
-use clockscope_analysis::{Finding, FindingKind, Measure, Scope, Severity, why};
+use crate::{
+    HistogramScale, LaneChange, Palette, PlotKind, Plotted, Viewport, is_read_in_part, measure_name, part_name,
+    parts_of_wall_time,
+};
+use clockscope_analysis::{Comparison, Finding, FindingKind, Measure, Scope, Severity, why};
 use clockscope_trace::time::Span;
 use clockscope_trace::words::{count, grouped};
 use clockscope_trace::{Axis, Lane, Outcome, Pos, Traits};
@@ -22,13 +25,23 @@ const MOST_ROWS: usize = 200;
 /// A close-up shows about this many of its lane's records on either side.
 const CONTEXT_RECORDS: usize = 30;
 
+/// The run that the report's own is compared with.
+#[derive(Clone, Copy)]
+pub struct Against<'a> {
+    pub other: Plotted<'a>,
+    /// The other's, and then the report's own, as in the comparison.
+    pub labels: [&'a str; 2],
+    pub comparison: &'a Comparison,
+}
+
 struct Page<'a> {
+    against: Option<Against<'a>>,
     html: String,
     run: Plotted<'a>,
     view: &'a View,
 }
 
-pub fn html_report(title: &str, run: Plotted<'_>, view: &View) -> String {
+pub fn html_report(title: &str, run: Plotted<'_>, view: &View, against: Option<Against<'_>>) -> String {
     let (title, style) = (escaped(title), include_str!("report.css"));
     let html = format!(
         r#"<!doctype html>
@@ -46,8 +59,9 @@ pub fn html_report(title: &str, run: Plotted<'_>, view: &View) -> String {
 <h1>{title}</h1>
 "#
     );
-    let mut page = Page { html, run, view };
+    let mut page = Page { against, html, run, view };
     page.summary();
+    page.comparison();
     page.findings();
     page.time();
     page.statistics();
@@ -75,7 +89,9 @@ impl Page<'_> {
     }
 
     fn figure(&mut self, view: &View, selected: Option<Pos>) {
-        let figure = Figure { title: "", selected, width: 1000.0, most_rows: 24, ..Figure::of(self.run, view) };
+        let comparison = self.against.map(|against| (against.other, against.labels[0]));
+        let figure =
+            Figure { title: "", selected, comparison, width: 1000.0, most_rows: 24, ..Figure::of(self.run, view) };
         self.html += &format!("<figure>{}</figure>\n", figure.draw().svg());
     }
 
@@ -92,11 +108,59 @@ impl Page<'_> {
         self.figure(&View { cursor: trace.len(), viewport: None, range: None, ..self.view.clone() }, None);
     }
 
+    fn row<'t>(&mut self, cell: &str, texts: impl IntoIterator<Item = &'t str>) {
+        self.html += "<tr>";
+        texts.into_iter().for_each(|text| self.element(cell, text));
+        self.html += "</tr>\n";
+    }
+
+    fn comparison(&mut self) {
+        let Some(Against { labels, comparison, .. }) = self.against else { return };
+        self.element("h2", &format!("Compared with {}", labels[0]));
+        self.element("h3", &comparison.headline);
+        comparison.details.iter().for_each(|detail| self.element("p", detail));
+        match &comparison.difference {
+            Some(difference) => self.element("p", &format!("First difference: {}", difference.text)),
+            None => self.element("p", "No difference was found in their simulated behaviour."),
+        }
+        if let Some(until) = comparison.until.filter(|_| comparison.compared.is_some()) {
+            self.element(
+                r#"p class="faint""#,
+                &format!("The figures are for the first {until}, which both runs reached."),
+            );
+        }
+        self.html += "<table>\n";
+        self.row("th", ["in all", labels[0], labels[1]]);
+        for cells in comparison.rows.iter().filter(|[_, before, after]| before != after) {
+            self.row("td", cells.iter().map(String::as_str));
+        }
+        self.html += "</table>\n";
+        let changes =
+            comparison.compared.as_ref().map(|[other, own]| LaneChange::between(other, own)).unwrap_or_default();
+        if !changes.is_empty() {
+            self.html += "<table>\n";
+            self.row("th", ["participant"].into_iter().chain(LaneChange::FIGURES));
+            for LaneChange { name, figures } in changes {
+                let cells =
+                    figures.map(|pair| pair.map(|[before, after]| format!("{before} → {after}")).unwrap_or_default());
+                self.row("td", [&name].into_iter().chain(&cells).map(String::as_str));
+            }
+            self.html += "</table>\n";
+        }
+    }
+
     fn findings(&mut self) {
         let report = self.run.report;
         self.element("h2", "Findings");
         if report.findings.iter().all(|finding| finding.severity == Severity::Note) {
-            self.element("p", "No fault was found.");
+            self.element(
+                "p",
+                if is_read_in_part(report) {
+                    "No fault was found in the part that could be read."
+                } else {
+                    "No fault was found."
+                },
+            );
             if !report.checked.is_empty() {
                 self.element("p", "It was checked for:");
                 self.list(report.checked.iter().map(String::as_str));

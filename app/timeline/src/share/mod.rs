@@ -8,7 +8,7 @@ mod svg;
 use egui::{Rect, Vec2};
 
 pub use self::figure::Figure;
-pub use self::html::html_report;
+pub use self::html::{Against, html_report};
 pub use self::png::Raster;
 use crate::Scene;
 

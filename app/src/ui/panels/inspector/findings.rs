@@ -5,7 +5,7 @@ use egui::{Button, Frame, RichText, Ui};
 use super::Section;
 use crate::analysis::{Finding, FindingKind, Remedy, Severity};
 use crate::scenario::{Change, ClockMode};
-use crate::timeline::{PlotKind, Track, Viewport};
+use crate::timeline::{PlotKind, Track, Viewport, is_read_in_part};
 use crate::trace::{Axis, Pos};
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
@@ -35,7 +35,7 @@ impl Section for Findings {
         let (document, report) = (panel.document, panel.document.report());
         ui.add_space(10.0);
         if report.findings.iter().all(|finding| finding.severity == Severity::Note) {
-            let so_far = if document.can_grow() || document.files.is_partial { " so far" } else { "" };
+            let so_far = extent_of_verdict(document);
             let notes = if report.findings.is_empty() { "" } else { " Worth knowing:" };
             let verdict = faint(ui, format!("No fault found{so_far}.{notes}"));
             if !report.checked.is_empty() {
@@ -59,6 +59,15 @@ impl Section for Findings {
                 report.cannot_tell.iter().for_each(|limit| drop(faint(ui, format!("• {}", prose(limit)))));
             });
         }
+    }
+}
+
+/// What follows "No fault found".
+pub fn extent_of_verdict(document: &Document) -> &'static str {
+    match is_read_in_part(document.report()) {
+        _ if document.can_grow() || document.files.is_partial => " so far",
+        true => " in the part that could be read",
+        false => "",
     }
 }
 

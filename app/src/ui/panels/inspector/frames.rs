@@ -99,6 +99,7 @@ impl Frames {
         let more = if self.shows_libraries || own.is_empty() { &libraries[..] } else { &[] };
         let listed: Vec<&Frame> = own.iter().chain(more).copied().collect();
         let chosen = listed.iter().position(|frame| Some(&frame.function) == self.function.as_ref()).unwrap_or(0);
+        ui.add_space(2.0);
         ui.spacing_mut().item_spacing.y = 3.0;
         for (index, frame) in listed.iter().enumerate() {
             let file = frame.file.rsplit(['/', '\\']).next().unwrap_or_default();

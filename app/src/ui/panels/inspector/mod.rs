@@ -13,7 +13,7 @@ mod what_if;
 use egui::{Button, Color32, Frame, Margin, Panel, ScrollArea, Ui};
 
 pub use self::findings::remedy_command;
-pub(super) use self::findings::{show_finding, show_step};
+pub(super) use self::findings::{extent_of_verdict, show_finding, show_step};
 use super::Context;
 use super::start::WAYS_IN;
 use crate::analysis::Severity;

@@ -52,7 +52,7 @@ impl RequestsPanel {
             true => "No one has joined.".to_owned(),
             false => match panel.document.gate_at_cursor().and_then(|gate| gate.held.first()) {
                 Some(next) => {
-                    prose(&format!("{} is held before its step at {}. Step lets it go.", next.who, next.time))
+                    prose(&format!("{} is held, and goes next: Step lets it make its step at {}.", next.who, next.time))
                 }
                 None => prose(&outlook(trace, requests, awaited)),
             },
@@ -64,7 +64,12 @@ impl RequestsPanel {
             ui.set_min_height(OUTLOOK);
             ui.label(ui.painter().layout_job(job));
         });
-        let shown = few_that_matter(requests, most);
+        let gate = panel.document.gate_at_cursor();
+        let held = gate.into_iter().flat_map(|gate| &gate.held).filter_map(|held| trace.names.find_lane(&held.who));
+        let mut shown: Vec<Lane> = held.take(most).collect();
+        let rest: Vec<Lane> =
+            few_that_matter(requests, most).into_iter().filter(|lane| !shown.contains(lane)).collect();
+        shown.extend(rest.into_iter().take(most - shown.len()));
         let latest = shown.iter().filter_map(|lane| requests.standing(*lane).requested).max();
         let now = if trace.traits().contains(Traits::MASTER_CLOCK) {
             trace.get(cursor).sim
@@ -187,7 +192,7 @@ fn row(
     let font = if is_lit { bold(12.0) } else { FontId::proportional(12.0) };
     let color = match is_hung {
         true => palette.red,
-        false if is_holder || standing.requested.is_some() => palette.text,
+        false if is_holder || document.held_at(lane).is_some() || standing.requested.is_some() => palette.text,
         false => palette.faint,
     };
     let words = truncated(ui.painter(), &words, font.clone(), color, rect.width() * 0.62);
