@@ -13,26 +13,33 @@ XDG_DATA_HOME=$(mktemp -d)
 export XDG_DATA_HOME
 trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$XDG_DATA_HOME"' EXIT
 cd "$XDG_DATA_HOME"
-cp "$root/tests/programs/federation.py" .
+cp "$root/tests/programs/federation.py" "$root/docs/plant.py" .
 
 start() {
     rm -rf clockscope/recovery
     "$clockscope" "$@" &
     window=$(timeout 30 xdotool search --sync --onlyvisible --name Clockscope)
-    xdotool windowmove "$window" 0 0 windowfocus "$window" mousemove 1439 899 sleep 2
+    xdotool windowmove "$window" 0 0 windowfocus "$window" mousemove 1439 899 sleep 3
 }
 keys() { for key in "$@"; do xdotool key "$key" sleep 0.4; done; }
 click() { xdotool mousemove "$1" "$2" sleep 0.3 mousedown 1 sleep 0.2 mouseup 1 sleep 1; }
+go() { keys ctrl+k; xdotool type "$1"; keys Return; }
 shot() {
     xdotool mousemove 1439 899 sleep 1
     timeout 30 import -window "$window" miff:- | convert - -strip +dither -colors 255 "png8:$root/docs/images/$1.png"
 }
 stop() { kill %%; wait || true; }
 
-# The first start shows a banner, and quitting remembers that it has.
+# The first start shows a hint, and quitting remembers that it has.
 start example:two-models
 keys ctrl+q
 wait
+
+start record --window --break 14s -- python plant.py
+sleep 6
+click 245 846
+shot paused
+stop
 
 start example:key-press
 sleep 10
@@ -41,9 +48,19 @@ shot requests
 keys Home n x w w w w
 shot why
 keys x x
-click 1230 604
+go "try strict"
+sleep 2
 keys g w
 shot compare
+stop
+
+start example:two-models
+keys ctrl+n
+click 165 498
+keys ctrl+a
+xdotool type 8ms
+keys Return
+shot form
 stop
 
 start example:schedule-now --legacy-schedule-now on
@@ -59,9 +76,10 @@ stop
 "$clockscope" record -o slow.clockscope -- python federation.py off-path
 start slow.clockscope
 keys c
-xdotool mousemove 500 300 sleep 0.3
-keys w w w d
-click 1305 535
+xdotool mousemove 330 300 sleep 0.3
+keys w w w
+click 1305 363
+click 107 846
 shot recording
 stop
 

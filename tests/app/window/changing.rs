@@ -84,7 +84,7 @@ fn a_change_after_the_end_offers_a_restart() {
 fn one_click_states_what_strict_timing_costs() {
     let mut window = drifting();
     window.click("Try strict timing");
-    window.wait_for("removes 350 ms of drift; takes 24% more wall time");
+    window.wait_for("removes 350 ms of drift and takes 24% more wall time");
     window.assert_shows(&["drift 350 ms → 0 ms", "waited for 0 ms → 15 ms"]);
     window.choose(&["Stop comparing", "Show run 1"]);
     assert!(window.document().comparison().is_none());

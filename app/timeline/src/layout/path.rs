@@ -188,6 +188,8 @@ impl Picture<'_> {
                 let ends = match bar.top() - earlier.top() {
                     1.0.. => [earlier.right_bottom(), bar.left_top()],
                     ..-1.0 => [earlier.right_top(), bar.left_bottom()],
+                    // Within one lane, a join across a hair's gap would only speckle the bar.
+                    _ if bar.left() - earlier.right() < 4.0 => continue,
                     _ => [earlier.right_center(), bar.left_center()],
                 };
                 scene.draw(Shape::Line(ends[0], ends[1], 1.0), ink);

@@ -17,7 +17,8 @@ impl Picture<'_> {
         let (Some(requests), Some(pos)) = (self.requests, pen.standing) else { return };
         let Some(time) = requests.standing(pen.row.lane).requested else { return };
         let (pixels, y, is_simulated) = (self.scale.pixels, pen.row.line, pen.is_on(Axis::Simulated));
-        let is_earliest = requests.earliest == Some(time);
+        // A lane that is held has been granted already, and goes before any that still asks.
+        let is_earliest = requests.earliest == Some(time) && self.goes_next.is_none();
         let rank = match requests.earliest_lanes.len() {
             _ if !is_earliest => "",
             1 => ", earliest",
