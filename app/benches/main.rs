@@ -34,6 +34,7 @@ fn main() -> Result<()> {
         ("billion", sessions::billion),
         ("recording", recording::costs),
         ("gate", gate::costs),
+        ("ns-3", recording::ns3),
         ("hold", engine::hold),
         ("grants", engine::grants),
         ("fork", engine::fork),

@@ -1,5 +1,6 @@
 //! What `clockscope record` costs the program that it records.
 
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::Result;
@@ -98,5 +99,29 @@ pub fn costs(bench: &Bench) -> Result<()> {
     println!("  Added to a run of one step, with its report: {:.0} ms (target: 50)", seconds * 1e3);
     let [seconds, without] = added(bench, "busy", 2_000, |run| run.figure("/wall"))?;
     println!("  Added to 2,000 steps of 1 ms: {:.1}% (target: 2)", seconds / without * 100.0);
+    Ok(())
+}
+
+/// The hold model, whose events do next to nothing, with the report included.
+pub fn ns3(bench: &Bench) -> Result<()> {
+    let Some(hold) = bench.peer("hold_ns3") else { return Ok(()) };
+    let run = |is_recorded: bool, events: u32| {
+        let mut command = Command::new(if is_recorded { Path::new(env!("CARGO_BIN_EXE_clockscope")) } else { &hold });
+        if is_recorded {
+            command.args(["record", "-o", "hold.clockscope", "--"]).arg(&hold);
+        }
+        usage(command.args(["Map", "1000", &events.to_string()]).current_dir(bench.path("")).stderr(Stdio::null()))
+    };
+    for events in [1_000_000, 10_000_000] {
+        let [alone, recorded, bytes] = medians(|| {
+            let (alone, recorded) = (run(false, events)?, run(true, events)?);
+            Ok([alone.wall_seconds, recorded.wall_seconds, recorded.peak_bytes])
+        })?;
+        println!(
+            "  {events} events: {alone:.2} s alone, {recorded:.2} s recorded, {:.1}× (target: 3), in {:.0} MB (target: constant)",
+            recorded / alone,
+            bytes / 1e6
+        );
+    }
     Ok(())
 }

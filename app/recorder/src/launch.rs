@@ -39,7 +39,8 @@ pub struct Launched {
 pub fn libraries() -> String {
     let files = PYTHON_PROBES.get_dir("clockscope_probes").into_iter().flat_map(Dir::files);
     let names = files.filter_map(|file| Some(file.contents_utf8()?.strip_prefix("\"\"\"")?.split_once(':')?.0));
-    names.filter(|name| name.chars().all(char::is_alphanumeric)).collect::<Vec<_>>().join(", ") + " and ns-3"
+    let names = names.filter(|name| name.chars().all(char::is_alphanumeric)).chain(languages::SYSTEMS);
+    names.collect::<Vec<_>>().join(", ")
 }
 
 fn python_path(probes: &Path) -> Result<OsString> {
@@ -100,7 +101,7 @@ pub fn prepare(request: &Request) -> Result<Prepared> {
         command.current_dir(folder);
     }
     connect_console(&mut command, request.console, &folder).with_context(no_room)?;
-    let notices = languages::prepare(&mut command, request, &folder);
+    let notices = languages::prepare(&mut command, &folder);
     Ok(Prepared { command, folder, control, notices })
 }
 

@@ -7,15 +7,19 @@ use clockscope_trace::words::list;
 
 use crate::observer::Steps;
 use crate::system::Exit;
-use crate::{Request, launch};
+use crate::{Request, languages, launch};
 
 const WHAT_TO_TRY: &str = "\
 - For another Python simulator, name its step: --step MODULE:CALLABLE, as in
   --step reactor:Reactor.step.
 - The probes need Python 3.9 or later. They do not reach python -I, -E or -S.
-- ns-3 must be built with logging. If a script starts it, add --ns3.
-- A compiled HELICS federate that has core flags of its own needs the broker's --profiler, and its
-  log opened afterwards.";
+- A compiled program must use its simulator as a shared library, on x86-64 Linux with glibc.";
+
+const WITHOUT_PROBES: &str = "\
+- For ns-3, set NS_LOG=DefaultSimulatorImpl:MapScheduler:EventImpl, and open what it prints.
+- A HELICS federate in C++ that has core flags of its own needs the broker's --profiler, and its
+  log opened afterwards.
+- Any program can append JSON lines to the file that CLOCKSCOPE_TRACE names.";
 
 /// The flag with which the command's Python passes over `PYTHONPATH` or `sitecustomize`, if it has one.
 pub fn flag_that_shuts_probes_out(command: &[OsString]) -> Option<char> {
@@ -37,13 +41,16 @@ pub fn explain(request: &Request, steps: &Steps, exit: Option<Exit>) -> String {
             "Nothing was recorded, since python -{flag} keeps the probes from starting. Leave out -{flag}."
         );
     }
+    if let Some(why) = languages::why_out_of_reach(request) {
+        return format!("Nothing was recorded, since {why}.\n{WITHOUT_PROBES}");
+    }
     let looked_for = format!(
         "Nothing was recorded. No step was seen of any of {}, and no line came in the file that CLOCKSCOPE_TRACE names.",
         launch::libraries()
     );
     let found: Vec<String> = steps.found().map(ToString::to_string).collect();
     let never_called = if found.is_empty() { String::new() } else { format!("\n{} was never called.", list(&found)) };
-    format!("{}{never_called}\n{WHAT_TO_TRY}", textwrap::fill(&looked_for, 88))
+    format!("{}{never_called}\n{WHAT_TO_TRY}\n{WITHOUT_PROBES}", textwrap::fill(&looked_for, 88))
 }
 
 /// What to say of a Python process with this command, which ran without the probes. `shown` is the command in words.

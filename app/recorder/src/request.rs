@@ -28,8 +28,6 @@ pub struct Request {
     pub speed: Option<Speed>,
     /// The session, by default a new name in `folder`.
     pub output: Option<PathBuf>,
-    /// Whether it uses ns-3, though its files do not show that.
-    pub ns3: bool,
     pub console: Console,
     pub keeps_values: bool,
     /// What the gate is to do, before any order comes.
@@ -47,7 +45,6 @@ impl Default for Request {
             stall_after: None,
             speed: None,
             output: None,
-            ns3: false,
             console: Console::default(),
             keeps_values: true,
             gate: Plan::default(),
@@ -144,7 +141,6 @@ impl Request {
         while let Some(flag) = words.next_if(|word| word.starts_with("--")) {
             match flag.as_str() {
                 "--" => break,
-                "--ns3" => request.ns3 = true,
                 "--no-values" => request.keeps_values = false,
                 _ => request.set(&flag, &words.next()?)?,
             }
@@ -171,8 +167,7 @@ impl Request {
 
     /// The flags without which it would not be recorded at all.
     fn flags_to_reach_it(&self) -> Vec<String> {
-        let steps = self.steps.iter().flat_map(|step| ["--step".to_owned(), step.to_string()]);
-        steps.chain(self.ns3.then(|| "--ns3".to_owned())).collect()
+        self.steps.iter().flat_map(|step| ["--step".to_owned(), step.to_string()]).collect()
     }
 
     /// All those that bear on the run.

@@ -22,9 +22,6 @@ pub struct ProgramFlags {
     /// Leave out the values that pass between lanes
     #[arg(long)]
     no_values: bool,
-    /// The command runs ns-3, though it names no file that shows this
-    #[arg(long)]
-    ns3: bool,
 }
 
 impl ProgramFlags {
@@ -43,7 +40,6 @@ impl ProgramFlags {
         request.stall_after = stall_after.or(request.stall_after);
         request.gate.delays.extend_from_slice(&self.delay);
         request.keeps_values &= !self.no_values;
-        request.ns3 |= self.ns3;
         Ok(request)
     }
 }

@@ -1,10 +1,8 @@
 //! Ordinary programs on each library. `tests/programs/expected.json` has the truths of some.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
 
-use super::{Recorded, folder_with, is_there, record, record_unchanged};
+use super::{Recorded, folder_with, record, record_unchanged};
 use crate::support::*;
 
 #[track_caller]
@@ -175,19 +173,4 @@ fn step_follows_subclasses_instances_and_coroutines() {
     assert_eq!(recorded.report["sim_ns"], 4000 * MS);
     recorded.assert_blames("bottleneck", "Pump");
     recorded.assert_healthy();
-}
-
-#[test]
-fn ns3_is_recorded_from_its_log_which_the_user_does_not_see() {
-    let folder = Folder::new();
-    let mut compiler = Command::new("g++");
-    compiler.arg(folder.fetch("tests/programs/ns3_ticks.cc")).args(["-std=c++17", "-lns3-core", "-o"]);
-    if !is_there("g++ and libns3-dev", compiler.arg(folder.path("ticks"))) {
-        return;
-    }
-    let recorded = record_unchanged(&folder, "", "env ./ticks");
-    assert_eq!(["node 0", "node 1"].map(|node| recorded.of_kind("event", node).count()), [3, 5]);
-    assert_eq!(recorded.report["sim_ns"], 5000 * MS);
-    folder.write("run.sh", "echo starting; ./ticks");
-    assert_eq!(record(&folder, "-- sh run.sh", 0).report["fingerprint"], recorded.report["fingerprint"]);
 }

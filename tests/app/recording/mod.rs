@@ -11,6 +11,7 @@ mod gate;
 mod generated;
 mod harm;
 mod hunting;
+mod languages;
 mod libraries;
 mod step_times;
 mod styles;
@@ -92,7 +93,8 @@ fn record_unchanged(folder: &Folder, flags: &str, command: &str) -> Recorded {
     let said = String::from_utf8(stderr).unwrap();
     assert_eq!((status.code(), stdout), (alone.status.code(), alone.stdout), "{said}");
     // Its own lines come before the report's title. mosaik's have the time of day in them.
-    let own = said.split_inclusive('\n').take_while(|line| !line.trim_end().ends_with(command)).collect::<String>();
+    let own = said.split_inclusive('\n').take_while(|line| !line.trim_end().ends_with(command));
+    let own = own.filter(|line| !line.starts_with("clockscope: ")).collect::<String>();
     let timeless = |text: &str| text.trim_end().replace(|c: char| c.is_ascii_digit(), "");
     assert_eq!(timeless(&own), timeless(&String::from_utf8(alone.stderr).unwrap()));
     Recorded { said, ..saved(folder) }

@@ -10,6 +10,7 @@ use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::{Lane, LaneName, Names, limits};
 
 use super::ProbeId;
+use super::queues::Handling;
 use super::time::LaneTime;
 use crate::protocol::{LaneStyle, Stated};
 
@@ -61,9 +62,14 @@ pub struct LaneStatus {
     pub preempted: Span,
     /// The time, as stated, of the step that waits at the gate.
     pub held_at: Option<Stated>,
+    pub handling: Option<Handling>,
 }
 
 impl LaneStatus {
+    pub fn is_present(&self) -> bool {
+        self.state != State::Gone
+    }
+
     /// Whether it waits neither for a time nor for a call to return.
     pub fn is_at_work(&self) -> bool {
         matches!(self.state, State::Working | State::Stepping) && self.calls_out == 0

@@ -8,7 +8,9 @@ mod deaths;
 mod flows;
 mod lanes;
 mod notes;
+mod phases;
 mod probe;
+mod queues;
 mod standing;
 mod steps;
 #[cfg(test)]
@@ -24,13 +26,14 @@ use rustc_hash::FxHashMap;
 use clockscope_formats::{Assembler, Observation};
 use clockscope_trace::settings::Change;
 use clockscope_trace::time::{SimTime, Speed};
-use clockscope_trace::{Frame, Kind, Lane, LaneSnapshot, Record, Traits, Word};
+use clockscope_trace::{Flags, Frame, Kind, Lane, LaneSnapshot, Record, Traits, Word};
 
 pub use self::deaths::Failure;
 use self::flows::Flows;
 pub use self::lanes::instance_of;
 use self::lanes::{Lanes, State};
 use self::probe::Probe;
+use self::queues::Callbacks;
 pub use self::steps::Steps;
 use self::time::Axis;
 pub use self::turns::NEW_EPISODE;
@@ -73,6 +76,7 @@ pub struct Observer {
     probes_seen: usize,
     lanes: Lanes,
     flows: Flows,
+    callbacks: Callbacks,
     /// The real clock that the program keeps to by itself.
     pace: Option<Pace>,
     frames: BTreeMap<Lane, Vec<Frame>>,
@@ -105,6 +109,7 @@ impl Observer {
             probes_seen: 0,
             lanes: Lanes::default(),
             flows: Flows::default(),
+            callbacks: Callbacks::default(),
             pace: None,
             frames: BTreeMap::new(),
         }
@@ -127,6 +132,7 @@ impl Observer {
             // A client that only polls its simulator moves nothing.
             (Body::Trips { name, trips }, Some(lane)) => return self.trips(lane, self.word(id, name), trips, wall),
             (Body::Join { time, name, clock, style }, _) => self.join(id, number, name, (clock, time), style, wall),
+            (Body::Cancel { id: event }, _) => self.cancel(id, event, wall),
             (_, None) => return,
             (Body::Leave, Some(lane)) => {
                 probe.lanes.remove(&number);
@@ -163,7 +169,12 @@ impl Observer {
             Body::Give { .. } | Body::Release { .. } | Body::Trips { .. } => {}
             Body::Write { name, data } => self.write(lane, self.word(id, name), data, wall),
             Body::Read { name, data } => self.read(lane, self.word(id, name), data, wall),
-            Body::Join { .. } | Body::Leave | Body::Usage { .. } | Body::Note(_) => {}
+            Body::Schedule { event, by, is_external, is_real } => {
+                let flags = Flags::EXTERNAL.when(is_external) | Flags::REAL.when(is_real);
+                self.schedule(id, lane, event, by, flags, wall);
+            }
+            Body::Handle { event, caller } => self.handle(id, lane, event, caller, wall),
+            Body::Join { .. } | Body::Leave | Body::Cancel { .. } | Body::Usage { .. } | Body::Note(_) => {}
         }
     }
 
@@ -208,7 +219,7 @@ impl Observer {
 
     fn write_change(&mut self, change: &Change, is_initial: bool, wall: i64) {
         let name = self.trace.names_mut().intern(&change.to_string());
-        let flags = clockscope_trace::Flags::INITIAL.when(is_initial);
+        let flags = Flags::INITIAL.when(is_initial);
         let time = self.gate.held().first().map_or_else(|| self.furthest(), |next| next.start);
         self.trace
             .push(Observation::new(Record::new(Kind::Setting, Lane::CLOCK).named(name).flagged(flags), wall).at(time));

@@ -1,6 +1,7 @@
 //! Acts on the probes' notes.
 
 use clockscope_formats::Observation;
+use clockscope_trace::settings::{Change, ClockMode};
 use clockscope_trace::time::Speed;
 use clockscope_trace::{Frame, Kind, Lane, Record};
 
@@ -22,16 +23,30 @@ impl Observer {
             Note::Clock { id: number, unit, after } => {
                 let offset = after.and_then(|after| probe.clocks.get(&after)).map_or(0, |before| before.reached);
                 let unit = Some(unit).filter(|unit| unit.is_normal() && *unit > 0.0).unwrap_or(1.0);
-                probe.clocks.insert(number, SharedClock { unit, offset, reached: offset, is_running: true });
+                probe.clocks.insert(number, SharedClock { unit, offset, reached: offset, ..SharedClock::default() });
+                probe.pending.clear();
                 if offset > 0 {
                     self.tell_of_episodes();
                 }
             }
             Note::Running { clock, on } => {
-                probe.clocks.entry(clock).or_default().is_running = on;
+                let shared = probe.clocks.entry(clock).or_default();
+                shared.is_running = on;
+                shared.is_paced &= on;
                 self.end_steps_of(id, clock, wall);
             }
-            Note::Pace { lane, clock, speed, t } => self.keep_pace(id, lane, clock, speed, t, wall),
+            Note::Pace { lane, clock, speed, t } => {
+                clock.and_then(|clock| probe.clocks.get_mut(&clock)).into_iter().for_each(|it| it.is_paced = true);
+                self.keep_pace(id, lane, clock, speed, t, wall);
+            }
+            Note::Owner { name } => {
+                let mode = name.map_or(ClockMode::Fast, |name| ClockMode::Owned(self.masker.text(&name)));
+                self.changed(Change::Clock(mode), wall);
+            }
+            Note::Phase(phase) => _ = self.begin_phase(id, &phase, wall),
+            Note::Answer { id: phase, rejects } => _ = self.answer_phase(id, phase, rejects, wall),
+            Note::Extend { id: phase, by } => _ = self.extend_phase(id, phase, by, wall),
+            Note::Done { id: phase, failed } => _ = self.end_phase(id, phase, failed, wall),
             Note::Depends { lane, on } => {
                 if let (Some(lane), Some(on)) = (self.lane_of(id, lane), self.peer(id, &on)) {
                     self.trace.push(Observation::new(Record::new(Kind::Depends, lane).with(on), wall));

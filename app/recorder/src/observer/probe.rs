@@ -4,6 +4,8 @@ use rustc_hash::FxHashMap;
 
 use clockscope_trace::{Lane, Word};
 
+use super::phases::Phase;
+use super::queues::Pending;
 use crate::protocol::{ExitReport, Stacks};
 use crate::system::Exit;
 
@@ -17,11 +19,13 @@ pub struct SharedClock {
     pub reached: i128,
     /// Whether the library's run is under way.
     pub is_running: bool,
+    /// Whether that run keeps to real time by itself.
+    pub is_paced: bool,
 }
 
 impl Default for SharedClock {
     fn default() -> Self {
-        Self { unit: 1.0, offset: 0, reached: 0, is_running: true }
+        Self { unit: 1.0, offset: 0, reached: 0, is_running: true, is_paced: false }
     }
 }
 
@@ -33,6 +37,9 @@ pub struct Probe {
     pub lanes: FxHashMap<u32, Lane>,
     pub words: FxHashMap<u32, Word>,
     pub clocks: FxHashMap<u32, SharedClock>,
+    /// Its simulator's queue and its open phases, by its own numbers too.
+    pub pending: FxHashMap<u64, Pending>,
+    pub phases: FxHashMap<u32, Phase>,
     pub left_last: Option<(u32, Lane)>,
     /// The first lane that it had, and whether it has had others.
     pub first_lane: Option<Lane>,

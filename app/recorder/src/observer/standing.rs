@@ -77,7 +77,13 @@ impl Observer {
             .pace
             .zip(asked)
             .and_then(|(pace, asked)| Some(pace.wall.saturating_add(pace.speed.wall_for(asked - pace.time)?.0)));
-        due.is_some_and(|due| due > now) || present().any(|status| status.state == State::Held)
+        // ns-3's nodes ask for no time, and it may wait for an event from outside.
+        let is_paced = |it: &LaneStatus| {
+            self.probes.get(&it.probe).and_then(|probe| probe.clocks.get(&it.clock)).is_some_and(|clock| clock.is_paced)
+        };
+        asked.is_none() && present().any(is_paced)
+            || due.is_some_and(|due| due > now)
+            || present().any(|status| status.state == State::Held)
     }
 
     pub fn probe_ids(&self) -> Vec<ProbeId> {

@@ -59,6 +59,15 @@ pub struct Value {
     pub is_set: bool,
 }
 
+/// An event in a simulator's own queue.
+#[derive(Clone, Copy, Debug)]
+pub struct Scheduled {
+    pub time: Option<Stated>,
+    pub name: u32,
+    /// No other in the queue has it.
+    pub id: u64,
+}
+
 #[derive(Debug)]
 pub struct Event {
     /// The probe's own number for it.
@@ -85,6 +94,9 @@ pub enum Body {
     Give { id: i64, is_unawaited: bool },
     Release { id: i64 },
     Trips { name: u32, trips: Trips },
+    Schedule { event: Scheduled, by: u32, is_external: bool, is_real: bool },
+    Cancel { id: u64 },
+    Handle { event: Scheduled, caller: u32 },
     Note(Box<Note>),
 }
 
@@ -107,6 +119,7 @@ fn body(kind: u8, flags: u8, fields: &[[u8; WORD_BYTES]]) -> Option<Body> {
         };
         Some(Value { data, is_missing: flags & 4 != 0, is_set: flags & 8 != 0 })
     };
+    let scheduled = || Some(Scheduled { time: time(0), name: small(1)?, id: number(2)? as u64 });
     Some(match kind {
         1 => {
             Body::Join { time: time(0), name: small(1)?, clock: small(2)?, style: LaneStyle::from_bits_truncate(flags) }
@@ -136,6 +149,9 @@ fn body(kind: u8, flags: u8, fields: &[[u8; WORD_BYTES]]) -> Option<Body> {
         21 => Body::Release { id: number(0)? },
         22 => Body::Trips { name: small(0)?, trips: Trips { count: number(1)? as u64, takes: Span(number(2)?) } },
         15 => Body::Note(serde_json::from_slice(fields.as_flattened()).ok()?),
+        16 => Body::Schedule { event: scheduled()?, by: small(3)?, is_external: is_flagged, is_real: flags & 2 != 0 },
+        17 => Body::Cancel { id: number(0)? as u64 },
+        18 => Body::Handle { event: scheduled()?, caller: small(3)? },
         _ => return None,
     })
 }

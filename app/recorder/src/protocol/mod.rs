@@ -4,8 +4,8 @@ mod event;
 mod note;
 mod stream;
 
-pub use self::event::{Body, Event, LaneStyle, Stated, Value, decode};
-pub use self::note::{ExitReport, Message, Note, Peer, PortKind, Stacks, StepSearch, WiringNote};
+pub use self::event::{Body, Event, LaneStyle, Scheduled, Stated, Value, decode};
+pub use self::note::{ExitReport, Message, Note, Peer, PhaseNote, PortKind, Stacks, StepSearch, WiringNote};
 pub use self::stream::{Answer, ControlPage, Stream};
 
 pub const VERSION: u32 = 1;

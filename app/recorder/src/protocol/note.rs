@@ -37,6 +37,22 @@ pub enum Note {
     },
     Send(Message),
     Recv(Message),
+    Owner {
+        name: Option<String>,
+    },
+    Phase(PhaseNote),
+    Answer {
+        id: u32,
+        rejects: bool,
+    },
+    Extend {
+        id: u32,
+        by: f64,
+    },
+    Done {
+        id: u32,
+        failed: bool,
+    },
     Serves {
         name: String,
     },
@@ -132,6 +148,18 @@ pub struct Message {
     /// It is read after a grant of the end of time.
     #[serde(default)]
     pub at_end: bool,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct PhaseNote {
+    pub lane: u32,
+    pub id: u32,
+    pub name: String,
+    pub planned: Option<f64>,
+    /// Whose answer it needs.
+    pub peer: Option<Peer>,
+    /// For one that is told of only at its end.
+    pub began: Option<f64>,
 }
 
 /// Where a process is, as tracebacks.

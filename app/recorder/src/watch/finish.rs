@@ -205,6 +205,7 @@ impl Watch {
             notices.push(helics::notice_of_unrecorded(interface));
         }
         notices.extend(observer.axis.notices());
+        notices.extend(observer.slowest_callbacks());
         for log in self.logs.all.iter().filter(|log| log.has_lines()) {
             let origin = log.origin();
             notices.extend(origin.notices.iter().map(|notice| observer.masker.text(notice)));

@@ -1,13 +1,11 @@
 //! Reads what the command's processes have written, and passes it on as records.
 
-use crossbeam_channel::{Receiver, TryRecvError};
-
 use clockscope_formats::LogError;
 use clockscope_trace::time::Span;
 use clockscope_trace::{Kind, Lane, Record, limits};
 
 use super::{Every, Watch};
-use crate::languages::{helics, ns3};
+use crate::languages::helics;
 use crate::launch::Launched;
 use crate::observer::ProbeId;
 use crate::sources::{Log, News, Tail};
@@ -22,27 +20,25 @@ const FLUSH_EVERY: Span = Span::millis(100);
 pub struct Logs {
     lines: Tail,
     profile: helics::Profile,
-    ns3: Option<Receiver<Vec<u8>>>,
-    /// The JSON lines, HELICS's profile and ns-3's log.
-    pub all: [Log; 3],
+    /// The JSON lines, and HELICS's profile.
+    pub all: [Log; 2],
     /// When a line last came.
     heard: i64,
     /// Goes up with each piece of a log, and when a lane's time changes in one.
     pub moves: u64,
     pub advances: u64,
     /// Each log lane's last time, to tell a change by.
-    times: [Vec<i64>; 3],
+    times: [Vec<i64>; 2],
     look: Every,
 }
 
 impl Logs {
     pub const PROFILE: usize = 1;
 
-    pub fn new(request: &Request, launched: &mut Launched) -> Self {
+    pub fn new(request: &Request, launched: &Launched) -> Self {
         Self {
             lines: Tail::new(launched.folder.lines.clone()),
             profile: helics::Profile::new(launched.folder.path(), request.console),
-            ns3: launched.child.stderr.take().map(ns3::split),
             all: Default::default(),
             heard: 0,
             moves: 0,
@@ -52,32 +48,20 @@ impl Logs {
         }
     }
 
-    pub fn has_open_pipe(&self) -> bool {
-        self.ns3.is_some()
-    }
-
     pub fn has_lines(&self) -> bool {
         self.all.iter().any(Log::has_lines)
     }
 
     fn is_behind(&self) -> bool {
-        self.lines.is_behind() || self.profile.is_behind() || self.ns3.as_ref().is_some_and(|pipe| !pipe.is_empty())
+        self.lines.is_behind() || self.profile.is_behind()
     }
 
     /// Each log's new text.
-    fn read(&mut self, is_end: bool) -> std::io::Result<[Vec<u8>; 3]> {
-        const PIECES_A_ROUND: usize = 64;
-        let (mut lines, mut ns3) = (Vec::new(), Vec::new());
+    fn read(&mut self, is_end: bool) -> std::io::Result<[Vec<u8>; 2]> {
+        let mut lines = Vec::new();
         self.lines.read(|new| lines.extend_from_slice(new))?;
         lines.extend(if is_end { self.lines.rest() } else { Vec::new() });
-        for _ in 0..PIECES_A_ROUND {
-            match self.ns3.as_ref().map(Receiver::try_recv) {
-                Some(Ok(piece)) => ns3.extend(piece),
-                Some(Err(TryRecvError::Disconnected)) => self.ns3 = None,
-                _ => break,
-            }
-        }
-        Ok([lines, self.profile.read()?, ns3])
+        Ok([lines, self.profile.read()?])
     }
 }
 

@@ -124,7 +124,7 @@ impl Watch {
             observer: Observer::new(request),
             supervisor: Supervisor::new(request.stall_after.map(|limit| Span(limit.as_nanos() as i64))),
             streams: Streams::new(launched.folder.path()),
-            logs: Logs::new(request, &mut launched),
+            logs: Logs::new(request, &launched),
             output: is_kept.then(|| Output::new(launched.folder.output_paths(), request.console == Console::Copied)),
             gating: Gating::default(),
             checker: request.expected.as_ref().map(Checker::new),
@@ -248,7 +248,7 @@ impl Watch {
             return false;
         }
         let left = self.launched.family.names();
-        if left.is_empty() && !self.logs.has_open_pipe() {
+        if left.is_empty() {
             return true;
         }
         if Span(self.now - exited) < BACKGROUND {

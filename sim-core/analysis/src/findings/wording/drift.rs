@@ -36,6 +36,10 @@ impl Wording for Drifting<'_> {
                 format!("{peer} is hung, so the answer will never come; that is the fault to mend.")
             }
             Some((peer, totals)) if totals.grants == 0 => format!("{peer} has not joined, so it cannot answer; start it."),
+            // The gate's strict timing orders steps, and knows nothing of a real program's asks.
+            _ if !context.totals.master_clock => {
+                "A quicker answer, a longer planned phase or a slower clock gives it the time.".to_owned()
+            }
             Some((peer, totals)) if totals.joined > drifter.first_wall => format!(
                 "{peer} joined only after {} of wall time. Start it sooner. Strict timing would also wait for it.",
                 totals.joined

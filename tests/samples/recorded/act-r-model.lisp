@@ -1,0 +1,11 @@
+(clear-all)
+(define-model typist
+  (sgp :v t :trace-detail high :seed (1 0))
+  (chunk-type task next)
+  (chunk-type letter place key after)
+  (add-dm (l1 place 1 key "c" after 2) (l2 place 2 key "l" after 3) (l3 place 3 key "o" after 4) (l4 place 4 key "c" after 5) (l5 place 5 key "k" after 6) (g next 1))
+  (p recall =goal> next =n ?retrieval> buffer empty state free ==> =goal> next nil +retrieval> place =n)
+  (p type =goal> next nil =retrieval> key =k after =n ?manual> preparation free ==> =goal> next =n +manual> cmd press-key key =k)
+  (goal-focus g))
+(install-device '("motor" "keyboard"))
+(run 5)
