@@ -26,8 +26,8 @@
 mod simulation;
 
 pub use clockscope_analysis::{
-    Basis, Carries, Connection, Ending, Evidence, Figure, Finding, FindingKind, InferredWait, InstanceTotals,
-    ParticipantTotals, Remedy, Report, Severity, StepFigures,
+    Basis, Carries, Connection, Ending, Evidence, Figure, Finding, FindingKind, FunctionTotals, InferredWait,
+    InstanceTotals, ParticipantTotals, Remedy, Report, Severity, StepFigures,
 };
 pub use clockscope_engine::scenario::ScenarioError;
 pub use clockscope_trace::Outcome;

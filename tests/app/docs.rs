@@ -37,8 +37,9 @@ fn every_scenario_shown_loads_and_meets_its_expectations() {
 }
 
 /// The files that the manual's commands name.
-const SAMPLES: [&str; 4] = [
+const SAMPLES: &[&str] = &[
     "tests/samples/multirate.txt",
+    "tests/samples/sampled.jsonl",
     "tests/samples/multirate-physics-halved.txt",
     "tests/samples/helics/tie.txt",
     "tests/samples/helics/off-path.txt",

@@ -126,3 +126,21 @@ fn a_fault_in_any_run_of_a_log_meets_fail_on() {
     assert_says(&folder.run("report runs.jsonl --run 1 --fail-on error", 0).0, &["in run 1 of 2"]);
     assert_says(&folder.run("report runs.jsonl --fail-on error", 1).1, &["Run 2 fails", "market never came back"]);
 }
+
+#[test]
+fn a_function_is_named_made_quicker_and_drawn() {
+    let folder = Folder::new();
+    folder.fetch("tests/samples/sampled.jsonl");
+    assert_says(&folder.run("report sampled.jsonl", 0).0, &["factor (grid.py:41)"]);
+    assert_eq!(folder.json("what-if sampled.jsonl --faster grid:solve=3", 0)["predicted_ns"], 120 * MS);
+    assert_says(&folder.run("what-if sampled.jsonl --faster grid:factr=2", 2).1, &["did you mean `factor`"]);
+    assert_says(&folder.run("what-if sampled.jsonl --faster grd:factor=2", 2).1, &["did you mean `grid`"]);
+    for (flags, has_viewer) in [("--flame", false), ("--flame all", true)] {
+        // The second takes the place of the first, with no copy kept.
+        assert_eq!(folder.run(&format!("export sampled.jsonl -o flame.svg {flags}"), 0).1, "");
+        let svg = std::fs::read_to_string(folder.path("flame.svg")).unwrap();
+        assert_says(&svg, &["factor (grid.py:41) (120,000 µs", "&lt;lambda&gt;"]);
+        assert_eq!(svg.contains("view.py"), has_viewer);
+    }
+    assert_says(&folder.run("export example:key-press -o none.svg --flame", 2).1, &["no samples"]);
+}

@@ -14,7 +14,8 @@ use crate::words::unknown;
 #[command(after_help = "Examples:
   clockscope export example:key-press -o figure.svg
   clockscope export helics-profile.txt -o report.html
-  clockscope export helics-profile.txt -o perfetto.json")]
+  clockscope export helics-profile.txt -o perfetto.json
+  clockscope export run.clockscope -o flame.svg --flame")]
 pub struct Args {
     /// A session or a log; a scenario is run first
     #[arg(value_hint = clap::ValueHint::FilePath)]
@@ -28,11 +29,20 @@ pub struct Args {
     /// For a figure or a Chrome trace
     #[arg(long, value_name = "simulated|wall|steps", value_parser = parse_axis)]
     axis: Option<Axis>,
+    /// Draw a flame graph as .svg: of the sampled work that the run waited for, or of all of it
+    #[arg(long, value_name = "critical|all", num_args = 0..=1, default_missing_value = "critical", ignore_case = true, hide_possible_values = true, conflicts_with_all = ["axis", "compare"])]
+    flame: Option<Flame>,
     /// Which of a file's runs to read, from 1
     #[arg(long, value_name = "N")]
     run: Option<usize>,
     #[command(flatten)]
     flags: RunFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Flame {
+    Critical,
+    All,
 }
 
 fn parse_axis(text: &str) -> Result<Axis> {
@@ -79,9 +89,10 @@ pub fn export(args: &Args) -> Result<Passed> {
         [(theirs, other), (ours, &run)].map(|(label, run)| Compared { label, run, may_go_on: false })
     });
     let export = Export { title, trace: &run.trace, report: &report, view: &view, axis: args.axis, compared };
-    if let Some(kept) =
-        terminal::with_progress("Bytes written", |progress| export.write_unasked(&args.output, progress))?
-    {
+    if let Some(kept) = terminal::with_progress("Bytes written", |progress| match args.flame {
+        Some(flame) => export.write_flame_graph(&args.output, flame == Flame::All, progress),
+        None => export.write_unasked(&args.output, progress),
+    })? {
         terminal::say(&format!("note: what was in {} is kept as {}", args.output.display(), kept.display()));
     }
     Ok(true)

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use anyhow::{Result, bail};
 use clockscope_core::{FindingKind, ParticipantTotals, Report};
 use rayon::prelude::*;
@@ -5,13 +7,13 @@ use serde::Serialize;
 
 use super::flags::RunFlags;
 use super::{Passed, input, terminal, text};
-use crate::analysis::{Basis, Blame, Instances, Prediction, Run, Tally, lanes_named, ranked_together};
+use crate::analysis::{Basis, Blame, FasterFunction, Instances, Prediction, Run, Tally, lanes_named, ranked_together};
 use crate::files::{Content, Location, parse_scenario};
 use crate::progress::Progress;
 use crate::time::{Span, Speed};
-use crate::trace::{Lane, Names, Traits};
+use crate::trace::{Kind, Lane, Names, Traits};
 use crate::what_if::{Rerunnable, prediction_of};
-use crate::words::{grouped, list};
+use crate::words::{grouped, list, unknown};
 
 /// So many participants are each tried, when they are ranked.
 const RANKED: usize = 16;
@@ -25,6 +27,7 @@ const UNEXPLAINED_PERCENT_TOLD: i64 = 5;
   clockscope what-if profile.txt --faster grid=2 --faster market=inf
 
 NAME is all the instances of a function or class: oven, oven #2 and so on. `oven #1` is the first alone.
+NAME:FUNCTION is one function of a recorded participant, with all that it calls.
 On a log, --speed says that the run was meant to keep to real time at that speed.")]
 pub struct Args {
     /// A session, a log or a scenario
@@ -160,10 +163,43 @@ impl Asked {
         })
     }
 
+    /// `NAME`, or `NAME:FUNCTION`. Either may have colons of its own.
+    fn meant_by<'a>(&self, text: &'a str) -> Result<(Vec<Lane>, Option<&'a str>)> {
+        let splits = text.match_indices(':').map(|(colon, _)| (&text[..colon], Some(text[colon + 1..].trim())));
+        let mut readings = std::iter::once((text, None)).chain(splits);
+        match readings.find_map(|(name, function)| Some((lanes_named(self.names(), name).ok()?, function))) {
+            Some(meant) => Ok(meant),
+            None => Ok((lanes_named(self.names(), text.split(':').next().unwrap_or(text))?, None)),
+        }
+    }
+
+    fn faster_function(&self, lanes: Vec<Lane>, name: &str, factor: f64) -> Result<FasterFunction> {
+        let function = FasterFunction { lanes, name: name.to_owned(), factor };
+        let who = self.names().lane(function.lanes[0]);
+        let Subject::Recorded(run, _) = &self.subject else {
+            bail!("a scenario has no functions; write {who}={factor}")
+        };
+        let samples = function.lanes.iter().flat_map(|lane| run.trace.find(*lane, 0..run.trace.len(), Kind::Sample));
+        let stacks: BTreeSet<_> = samples.map(|(_, sample)| (sample.lane, sample.note)).collect();
+        if stacks.is_empty() {
+            bail!("{who} has no samples of its stack, so its functions are not known");
+        }
+        if !stacks.iter().any(|(lane, stack)| function.covers(*lane, self.names().word(*stack))) {
+            let listed = function.lanes.iter().flat_map(|lane| &self.report.participants[lane.index() - 1].functions);
+            bail!(unknown("function", name, listed.map(|listed| listed.name.as_str())));
+        }
+        Ok(function)
+    }
+
     fn answer(&self, speed_ups: &[SpeedUp], progress: &Progress) -> Result<Answer> {
         let (mut faster, mut clauses, mut named) = (Vec::new(), Vec::new(), std::collections::HashSet::new());
+        let mut functions = Vec::new();
         for SpeedUp { who, factor } in speed_ups {
-            for lane in lanes_named(self.names(), who)? {
+            let (lanes, function) = self.meant_by(who)?;
+            if let Some(name) = function {
+                functions.push(self.faster_function(lanes.clone(), name, *factor)?);
+            }
+            for lane in lanes.into_iter().filter(|_| function.is_none()) {
                 if !named.insert(lane) {
                     bail!("--faster names {} twice", self.names().lane(lane));
                 }
@@ -175,7 +211,12 @@ impl Asked {
                 format!("{who} at no cost")
             });
         }
-        let (prediction, changes) = self.predict(&faster, progress)?;
+        let (prediction, changes) = match &self.subject {
+            Subject::Recorded(run, blame) if !functions.is_empty() => {
+                (blame.what_if_functions(&run.trace, &faster, &functions), " A function's share is taken from samples.")
+            }
+            _ => self.predict(&faster, progress)?,
+        };
         let next = prediction.next.map(|lane| {
             format!(" Of the others, it would wait most for {}.", Instances::of(self.names()).name(self.names(), lane))
         });

@@ -4,16 +4,17 @@ use std::fs;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
+use super::flame::flame_graph;
 use super::known::keep_copy;
 use super::save::{head_of, write_and_replace};
-use crate::analysis::{Compared, Comparison, Report, twin};
+use crate::analysis::{Blame, CallTree, Compared, Comparison, Report, Scope, twin};
 use crate::formats::export::{self, write_chrome, write_csv, write_json_lines};
 use crate::progress::Progress;
 use crate::timeline::share::{Against, Drawing, Figure, Raster, SIGNATURE, html_report};
 use crate::timeline::{Plotted, Study};
-use crate::trace::{Axis, Trace, Traits};
+use crate::trace::{Axis, Kind, Trace, Traits};
 use crate::ui::fonts;
 use crate::view::View;
 
@@ -122,6 +123,33 @@ impl Export<'_> {
             }
             Ok(())
         })?;
+        Ok(kept)
+    }
+
+    /// A flame graph of the sampled work that the run waited for, or of all of it. Like [`write_unasked`](Self::write_unasked).
+    pub fn write_flame_graph(&self, path: &Path, has_all_work: bool, progress: &Progress) -> Result<Option<PathBuf>> {
+        ensure!(ExportFormat::of(path)? == ExportFormat::Svg, "a flame graph is written as .svg");
+        ensure!(
+            self.trace.kinds().has(Kind::Sample),
+            "this run has no samples of its stacks; `clockscope record` takes them"
+        );
+        let blame = (!has_all_work).then(|| Blame::of(self.trace, &|_| !progress.is_cancelled()));
+        progress.advance(0)?;
+        let tree = CallTree::of(self.trace, &Scope::WHOLE, blame.as_ref().map(Blame::path));
+        ensure!(!tree.calls.is_empty(), "no sample lies in work that the run waited for; --flame all shows the rest");
+        let subtitle = if has_all_work { "All sampled work" } else { "The sampled work that the run waited for" };
+        let (svg, mut kept) = (flame_graph(&tree, self.title, subtitle)?, None);
+        write_and_replace(
+            path,
+            |file: &mut dyn Write| Ok(file.write_all(&svg)?),
+            |_: &Path| {
+                let head = head_of(path)?;
+                if !(head.is_empty() || ExportFormat::Svg.is_export(&head)) {
+                    kept = Some(keep_copy(path, "earlier")?);
+                }
+                Ok(())
+            },
+        )?;
         Ok(kept)
     }
 

@@ -2,6 +2,7 @@
 
 mod claim;
 mod export;
+mod flame;
 mod growing;
 mod known;
 mod load;

@@ -61,6 +61,7 @@ pub enum Table {
     Records,
     Statistics,
     Compare,
+    Functions,
     Output,
 }
 

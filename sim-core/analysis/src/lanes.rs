@@ -10,7 +10,7 @@
 use std::collections::BTreeMap;
 
 use clockscope_trace::time::{SimTime, Span, WallTime};
-use clockscope_trace::{Flags, Holders, Lane, Outcome, Pos, Record, RecordView, Word};
+use clockscope_trace::{Flags, Holders, Lane, Outcome, Pos, Record, RecordView, Traits, Word};
 
 use crate::thresholds::graph::{HELD_UP, IDLE_THROUGH_HOLD};
 use crate::{Step, StepSort};
@@ -78,6 +78,8 @@ pub(crate) struct LaneState {
     /// The record at which its step was last found to have waited for a held lane, and for how long it had.
     pub held_up: Option<(Pos, Span)>,
     calls_out: u32,
+    /// Under our own clock a lane that is blocked holds the clock, which counts. In a recording it only waits.
+    stops_when_blocked: bool,
     /// By their records.
     blocks: BTreeMap<Pos, Block>,
 }
@@ -109,6 +111,9 @@ impl LaneState {
     #[inline]
     pub fn step_up_to(&self, wall: WallTime) -> Option<Step> {
         let mut step = self.step?;
+        if self.stops_when_blocked && !self.blocks.is_empty() {
+            return Some(Step { ended: wall, ..step });
+        }
         if self.calls_out == 0 {
             step.length += wall - step.ended;
             if !self.blocks.is_empty() {
@@ -138,6 +143,7 @@ pub(crate) struct LaneStates {
     pub held_by_user: usize,
     pub held_for_real_clock: usize,
     holds: HoldClock,
+    is_recording: bool,
 }
 
 impl std::ops::Index<Lane> for LaneStates {
@@ -218,6 +224,7 @@ impl LaneStates {
                 self.lanes[lane.index()].since = pos;
                 self.lanes[lane.index()].since_wall = wall;
             }
+            RecordView::Start { traits, .. } => self.is_recording = traits.contains(Traits::ENDINGS),
             RecordView::Cpu { used } => {
                 if let Some(step) = &mut self.lanes[lane.index()].step {
                     step.cpu = Some(step.cpu.unwrap_or_default() + used.max(Span::ZERO));
@@ -320,6 +327,7 @@ impl LaneStates {
 
     fn block(&mut self, pos: Pos, record: &Record, peer: Option<Lane>, awaiting: Awaiting) {
         let block = Block { record: pos, peer: peer.unwrap_or_default(), awaiting };
+        self.lanes[record.lane.index()].stops_when_blocked = self.is_recording;
         self.change(record.lane, record.wall, |state| state.blocks.insert(pos, block));
     }
 

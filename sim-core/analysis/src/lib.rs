@@ -11,6 +11,7 @@ mod comparison;
 mod diff;
 mod diff_values;
 mod findings;
+mod functions;
 mod histogram;
 mod holding;
 mod instances;
@@ -29,18 +30,19 @@ mod watch;
 mod why;
 
 pub use behaviour::Behaviour;
-pub use blame::{Basis, Blame, CriticalPath, Evidence, Part, Prediction, Stretch};
+pub use blame::{Basis, Blame, CriticalPath, Evidence, FasterFunction, Part, Prediction, Stretch};
 pub use breakpoint::{Breakpoint, Direction};
 pub use clockscope_trace::describe;
 pub use comparison::{Compared, Comparison, Row, ending_words, trade};
 pub use diff::{Difference, first_difference};
 pub use diff_values::has_values;
 pub use findings::{Figure, Finding, FindingKind, Remedy, Severity};
+pub use functions::{Call, CallTree, place};
 pub use histogram::Histogram;
 pub use instances::{Instances, lanes_named};
 pub use report::{
-    Carries, Connection, Ending, InferredWait, InstanceTotals, ParticipantTotals, Report, StepFigures, ranked_together,
-    simulated_length, simulated_time, total_drift, unheld_wall,
+    Carries, Connection, Ending, FunctionTotals, InferredWait, InstanceTotals, ParticipantTotals, Report, StepFigures,
+    ranked_together, simulated_length, simulated_time, total_drift, unheld_wall,
 };
 pub use requests::Requests;
 pub use run::{Run, Snapshot, Tallying};

@@ -179,12 +179,32 @@ pub struct ParticipantTotals {
     pub gain_ns: Option<i64>,
     /// How long its steps took.
     pub steps: Option<StepFigures>,
+    /// The functions that it was sampled in, those with most time of their own first.
+    pub functions: Vec<FunctionTotals>,
     /// In a bag, the median of how far its messages' stamps lay behind the clock.
     pub median_age_ns: Option<i64>,
     /// How often its phases were extended.
     pub extensions: u64,
     /// The sum of those extensions.
     pub drift_ns: i64,
+}
+
+/// The wall time for which a participant was seen in one function.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FunctionTotals {
+    /// Its name.
+    pub name: String,
+    /// The file that it is in; empty if that is not known.
+    pub file: String,
+    /// The line at which it begins.
+    pub line: Option<u32>,
+    /// In its own code.
+    pub self_ns: i64,
+    /// With all that it called.
+    pub total_ns: i64,
+    /// The part of `total_ns` for which the run waited.
+    pub critical_ns: i64,
 }
 
 /// How long one participant's steps took, in wall time. The median and the 99th percentile are within 3%.

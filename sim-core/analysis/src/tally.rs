@@ -9,7 +9,7 @@ use crate::holding::Holding;
 use crate::lanes::LaneStatus;
 use crate::report::{Ending, InferredWait, InstanceTotals, ParticipantTotals, Report, StepFigures};
 use crate::totals::Totals;
-use crate::{Finding, FindingKind, Histogram, Severity, Step, StepSort};
+use crate::{Finding, FindingKind, Histogram, Severity, Step, StepSort, functions};
 
 #[derive(Clone, Default)]
 pub struct Tally {
@@ -224,6 +224,7 @@ fn totals_of(context: &Context<'_>, name: &str, lanes: &[Lane], gain: Gain) -> P
         critical_ns: timed(&|lane| context.share(lane).critical),
         gain_ns: context.figures.and(gain.whole()).map(|gain| gain.0),
         steps: context.figures.and_then(|_| step_figures(totals, lanes)),
+        functions: functions::totals(context.stacks(lanes), context.names),
         median_age_ns: None,
         extensions: count(&|lane| totals[lane].extensions),
         drift_ns: sum(&|lane| totals[lane].drift),

@@ -352,3 +352,15 @@ pub(crate) mod rhythm {
     /// And that must have lasted this many times as long as all that came before.
     pub const IDLE_TAIL: Factor = Factor(5.0);
 }
+
+/// Samples of the stack.
+pub(crate) mod functions {
+    use super::Factor;
+
+    /// A function with less than this share of the samples is one among many, and is not named.
+    pub const LEAST_SHARE: Factor = Factor(0.2);
+    /// Samples that cover less than this share of the work do not speak for it.
+    pub const LEAST_COVERED: Factor = Factor(0.25);
+    /// With fewer samples than this, one step says too little about itself.
+    pub const SAMPLES_FOR_A_STEP: usize = 8;
+}

@@ -4,6 +4,7 @@ mod attached;
 mod changing;
 mod editing;
 mod files;
+mod functions;
 mod panels;
 mod playing;
 mod programs;

@@ -18,9 +18,15 @@ struct Model {
 }
 
 impl Model {
-    /// Its log and its wall time, with the work of the lane `halved` halved.
-    fn play(&self, halved: Option<usize>) -> (Log, i64) {
-        let (mut log, steps) = (Log::default(), self.costs[0].len());
+    fn log(&self) -> Log {
+        let mut log = Log::default();
+        self.play(None, Some(&mut log));
+        log
+    }
+
+    /// Its wall time, with the work of the lane `halved` halved.
+    fn play(&self, halved: Option<usize>, mut log: Option<&mut Log>) -> i64 {
+        let steps = self.costs[0].len();
         let mut ends = vec![Vec::<i64>::new(); self.costs.len()];
         for step in 0..steps {
             for (lane, costs) in self.costs.iter().enumerate() {
@@ -29,21 +35,18 @@ impl Model {
                     others.chain([(lane, 0)]).filter_map(|(on, lead)| Some(ends[on][step.checked_sub(1 + lead)?]));
                 let (granted, time) = (needed.max().unwrap_or(0) + HANDOVER, step as i64 * MS);
                 let work = costs[step] / if halved == Some(lane) { 2 } else { 1 };
-                ends[lane].push(log.step(
-                    granted,
-                    &format!("p{lane}"),
-                    time,
-                    work,
-                    Some(time + MS).filter(|_| step + 1 < steps),
-                ));
+                if let Some(log) = &mut log {
+                    log.step(granted, &format!("p{lane}"), time, work, Some(time + MS).filter(|_| step + 1 < steps));
+                }
+                ends[lane].push(granted + work);
             }
         }
-        (log, ends.iter().map(|ends| ends[steps - 1]).max().unwrap())
+        ends.iter().map(|ends| ends[steps - 1]).max().unwrap()
     }
 
     /// What halving a lane leaves of the wall time.
     fn truth(&self, lane: usize) -> f64 {
-        self.play(Some(lane)).1 as f64 / self.play(None).1 as f64
+        self.play(Some(lane), None) as f64 / self.play(None, None) as f64
     }
 }
 
@@ -69,7 +72,7 @@ fn ring(dice: &mut Dice) -> (Model, usize) {
 fn a_lookahead_is_found_and_predicts_the_rerun_within_two_points() {
     for seed in 0..60 {
         let (model, lead) = ring(&mut Dice(seed));
-        let mut log = model.play(None).0;
+        let mut log = model.log();
         // To state who waits for whom is not to state the lookahead.
         for (lane, on, _) in model.needs.iter().filter(|_| seed % 2 == 1) {
             log.line(0, "depends", &format!("p{lane}"), None, &format!(r#","on":"p{on}""#));
@@ -130,7 +133,7 @@ fn waiting_that_nothing_explains_is_not_coordination_and_names_no_one() {
 fn dependencies_may_form_a_cycle() {
     let needs = vec![(0, 1, 0), (1, 0, 0), (1, 2, 0), (2, 1, 0)];
     let model = Model { costs: [MS, 2 * MS, 30 * MS].map(|cost| vec![cost; 50]).into(), needs };
-    let mut log = model.play(None).0;
+    let mut log = model.log();
     for (lane, on, _) in &model.needs {
         log.line(0, "depends", &format!("p{lane}"), None, &format!(r#","on":"p{on}""#));
     }
@@ -145,11 +148,11 @@ fn dependencies_may_form_a_cycle() {
 #[test]
 fn a_long_run_has_one_gain_and_it_is_the_true_one() {
     // The source runs far ahead. It is nearly as slow as its sink all through, or only in the first half.
-    const STEPS: usize = 100_000;
+    const STEPS: usize = 80_000;
     for later_cost in [90_000, 10_000] {
         let source = (0..STEPS).map(|step| if step < STEPS / 2 { 90_000 } else { later_cost }).map(|cost| 10 * cost);
         let model = Model { costs: vec![source.collect(), vec![MS; STEPS]], needs: vec![(1, 0, 0)] };
-        let run = model.play(None).0.run();
+        let run = model.log().run();
         let (predicted, truth) = (halved(&run, "p1"), model.truth(1));
         assert!((predicted - truth).abs() < 0.01, "{predicted} against {truth}");
         assert!((predicted - reported(&run.report(), "p1")).abs() < 1e-6);

@@ -300,3 +300,18 @@ fn a_worker_that_waits_on_a_pipe_for_a_held_one_is_held_too() {
     assert_near(report.held_by_user_ns, PAUSE, 10_000);
     assert!(report.participants.iter().all(|one| one.busy_ns <= Some(200 * MS)), "{:#?}", report.participants);
 }
+
+#[test]
+fn in_a_recording_the_time_blocked_on_another_lane_is_no_part_of_a_step() {
+    let (mut log, mut wall) = (Log::default(), 0);
+    log.0.push((0, "{\"ev\":\"start\",\"wall\":0,\"has\":[\"wall\",\"grants\",\"endings\"]}\n".to_owned()));
+    for step in 0..20 {
+        log.line(wall + MS, "await", "remote", None, r#","from":"local""#);
+        log.step(wall, "local", step * MS, 70 * MS, Some((step + 1) * MS));
+        log.line(wall + 70 * MS, "awaited", "remote", None, r#","from":"local""#);
+        wall = log.step(wall, "remote", step * MS, 74 * MS, Some((step + 1) * MS));
+    }
+    let report = checked(&log.run());
+    let remote = report.participants.iter().find(|one| one.name == "remote").unwrap();
+    assert_eq!((remote.busy_ns, &report.findings[0].who[..]), (Some(20 * 5 * MS), &["local".to_owned()][..]));
+}

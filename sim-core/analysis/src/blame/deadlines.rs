@@ -95,6 +95,8 @@ pub(super) struct Deadlines<'a> {
     last_pause: WallTime,
     pub misses: Misses,
     pub slept: Span,
+    /// The work that caused the misses.
+    pub overruns: Vec<Id>,
 }
 
 impl<'a> Deadlines<'a> {
@@ -114,6 +116,7 @@ impl<'a> Deadlines<'a> {
             last_pause: WallTime::ZERO,
             misses: Misses::default(),
             slept: Span::ZERO,
+            overruns: Vec::new(),
         }
     }
 
@@ -275,6 +278,7 @@ impl<'a> Deadlines<'a> {
         let preempted = std::mem::take(&mut self.preempted);
         if lateness - self.counted > slack {
             let mut work: BTreeMap<Lane, (Span, SimTime)> = BTreeMap::new();
+            let mut nodes = Vec::new();
             work.insert(Lane::CLOCK, (mark.wall - graph.wall(ready).max(since), mark.time));
             for leg in graph.path_to(ready).take(LEGS).take_while(|leg| leg.end.wall > since && leg.id != ORIGIN) {
                 let lane = match leg.charge {
@@ -283,11 +287,13 @@ impl<'a> Deadlines<'a> {
                     _ => continue,
                 };
                 work.entry(lane).or_insert((Span::ZERO, leg.end.time)).0 += leg.length;
+                nodes.push((lane, leg.id));
             }
             if let Some((lane, (longest, time))) = work.into_iter().max_by_key(|(_, (length, _))| *length) {
                 let is_the_machines = preempted > (lateness - self.counted) * MOST;
                 misses.preempted += u64::from(is_the_machines);
                 let lane = if is_the_machines { Lane::CLOCK } else { lane };
+                self.overruns.extend(nodes.iter().filter(|(whose, _)| *whose == lane).map(|(_, node)| *node));
                 let caused = Caused { count: 1, lateness: lateness - self.counted, longest, times: vec![time] };
                 misses.by_lane.entry(lane).or_default().merge(&caused);
             }

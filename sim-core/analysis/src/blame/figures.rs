@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use clockscope_trace::Lane;
 use clockscope_trace::time::{Span, WallTime};
+use clockscope_trace::{Lane, Word};
+use rustc_hash::FxHashSet;
 
 use super::deadlines::Misses;
 use super::graph::{AT_ONCE, Charge, Evidence, Leg, Mark, ORIGIN};
@@ -12,6 +13,7 @@ use super::needs::Need;
 use super::own_time::OwnTimes;
 use super::pacing::Pacing;
 use super::{Piece, heaviest};
+use crate::functions::StackTime;
 use crate::instances::Instances;
 use crate::thresholds::bottleneck::{MOST_IN_A_TIE, WIDER_TIE_FACTOR, WORTHWHILE_GAIN};
 use crate::thresholds::slow::SHORTEST_SPIKE;
@@ -107,6 +109,7 @@ pub(crate) struct Figures {
     pub evidence: Evidence,
     /// By the one that waits and the one that it waits for.
     pub found_waits: BTreeMap<(Lane, Lane), Need>,
+    pub stacks: BTreeMap<(Lane, Word), StackTime>,
     own_times: OwnTimes,
     wall: Span,
     pieces: u32,
@@ -138,6 +141,9 @@ impl Figures {
         path.iter().rev().for_each(|leg| self.add_leg(leg, instances));
         self.add_gains(piece, &path, instances);
         self.add_ties(piece, &path, instances);
+        if !piece.samples.is_empty() {
+            self.add_samples(piece, &path);
+        }
         self.misses.merge(&piece.misses);
         self.own_times.add(piece);
         if piece.pacing.speed.is_some() {
@@ -232,6 +238,21 @@ impl Figures {
             if longest.get(LONG_LEGS - 1).is_none_or(|least| leg.length > least.length) {
                 longest.insert(longest.partition_point(|longer| longer.length >= leg.length), *leg);
                 longest.truncate(LONG_LEGS);
+            }
+        }
+    }
+
+    fn add_samples(&mut self, piece: &Piece, path: &[Leg]) {
+        let on_path: FxHashSet<_> = path.iter().map(|leg| leg.id).collect();
+        let overruns: FxHashSet<_> = piece.overruns.iter().collect();
+        for sample in &piece.samples {
+            let time = self.stacks.entry((sample.lane, sample.stack)).or_default();
+            time.all += sample.takes;
+            if on_path.contains(&sample.node) {
+                time.critical += sample.takes;
+            }
+            if overruns.contains(&sample.node) {
+                time.late += sample.takes;
             }
         }
     }

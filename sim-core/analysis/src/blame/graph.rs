@@ -166,17 +166,32 @@ impl Graph {
         self.path_by(end, |Node { after: [a, b], .. }| if ends[*b as usize] > ends[*a as usize] { *b } else { *a })
     }
 
+    /// Each participant's work, on the path or off it. A lane's comes in its order.
+    pub fn work(&self) -> impl Iterator<Item = (Lane, Leg)> {
+        (1..self.len() as Id).map(|id| self.leg(id)).filter_map(|leg| match leg.charge {
+            Charge::Work(lane) if leg.length > Span::ZERO => Some((lane, leg)),
+            _ => None,
+        })
+    }
+
     /// How much sooner `part.end` comes after `part.start` with each participant's work multiplied by its `scale`.
     /// `ends` is left with the time of each node of the part.
     #[inline]
     pub fn saving(&self, part: Range<Id>, scale: impl Fn(Lane) -> f64, ends: &mut Vec<f64>) -> Span {
+        self.saving_by_node(part, |_, lane| scale(lane), ends)
+    }
+
+    /// Like [`saving`](Self::saving), with a scale for each piece of work.
+    #[inline]
+    pub fn saving_by_node(&self, part: Range<Id>, scale: impl Fn(Id, Lane) -> f64, ends: &mut Vec<f64>) -> Span {
         let first = part.start as usize;
         ends.clear();
         ends.push(0.0);
         for node in &self.nodes[first + 1..=part.end as usize] {
             let [a, b] = node.after.map(|id| ends[(id as usize).saturating_sub(first)]);
             let length = (node.wall - self.wall(node.after[0])).0 as f64;
-            let factor = if let Charge::Work(lane) = node.charge { scale(lane) } else { 1.0 };
+            let factor =
+                if let Charge::Work(lane) = node.charge { scale((first + ends.len()) as Id, lane) } else { 1.0 };
             ends.push(a.max(b) + length * factor);
         }
         self.wall(part.end) - self.wall(part.start) - Span(ends[ends.len() - 1].round() as i64)

@@ -14,6 +14,7 @@ mod own_time;
 mod pacing;
 mod path;
 mod pauses;
+mod samples;
 mod totals;
 mod turns;
 mod what_if;
@@ -33,6 +34,8 @@ use self::own_time::OwnTimesOfPiece;
 use self::pacing::Pacing;
 pub use self::path::{CriticalPath, Part, Stretch};
 use self::pauses::Pauses;
+pub use self::samples::FasterFunction;
+use self::samples::Sample;
 use self::turns::Turns;
 pub use self::what_if::{Basis, Blame, Prediction};
 use crate::Step;
@@ -50,6 +53,9 @@ pub(crate) struct Piece {
     pauses: Pauses,
     own_times: OwnTimesOfPiece,
     found_waits: Vec<(Lane, Need)>,
+    samples: Vec<Sample>,
+    /// The work that made the run miss deadlines.
+    overruns: Vec<Id>,
 }
 
 impl Piece {
@@ -63,6 +69,8 @@ impl Piece {
             pauses: Pauses::default(),
             own_times: OwnTimesOfPiece::default(),
             found_waits: Vec::new(),
+            samples: Vec::new(),
+            overruns: Vec::new(),
         }
     }
 

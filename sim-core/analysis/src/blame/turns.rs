@@ -8,8 +8,9 @@ use clockscope_trace::time::{SimTime, Span, Speed, WallTime};
 use clockscope_trace::{Flags, Lane, Names, Outcome, Pos, Record, RecordView, Traits};
 use rustc_hash::FxHashMap;
 
-use super::graph::Mark;
+use super::graph::{Mark, ORIGIN};
 use super::pauses::Pauses;
+use super::samples::Sample;
 use super::{Piece, Seen};
 use crate::instances::Instances;
 use crate::thresholds::graph::SUSPENDED;
@@ -98,6 +99,7 @@ pub(super) struct Turns {
     pub began_strict: bool,
     pub began: WallTime,
     pub pauses: Pauses,
+    pub samples: Vec<Sample>,
     /// The length of the pauses before the first step, once there has been one.
     pub held_at_start: Option<Span>,
     /// By lane, over the steps whose processor time was measured: how long they took, and how much of that they slept.
@@ -156,6 +158,11 @@ impl Turns {
                 (What::WaitForRealClock(caller.unwrap_or_default()), time)
             }
             RecordView::Hold { time, caller, .. } => (What::Hold(caller.unwrap_or_default()), time),
+            RecordView::Sample { stack, takes } => {
+                let (lane, wall, takes) = (record.lane, record.wall, takes.max(Span::ZERO));
+                self.samples.push(Sample { lane, wall, stack, takes, node: ORIGIN });
+                return None;
+            }
             RecordView::Cpu { .. } => {
                 let (_, length) = states[record.lane].held_up.filter(|(found_at, _)| *found_at == pos)?;
                 (What::HeldUp, SimTime(length.0))

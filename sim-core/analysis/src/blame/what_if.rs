@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::graph::{Evidence, ORIGIN};
 use super::own_time::OwnTimes;
+use super::samples::{FasterFunction, FunctionScales};
 use super::{CriticalPath, GraphFold, Piece, Seen, heaviest};
 use crate::instances::Instances;
 use crate::lanes::LaneStates;
@@ -102,7 +103,17 @@ impl Blame {
 
     /// With each of these lanes' work divided by its factor. `recording` must be the one that this was made of.
     pub fn what_if(&self, recording: &Recording, faster: &[(Lane, f64)]) -> Prediction {
-        let mut rerun = Rerun::new(&recording.names, faster);
+        self.what_if_functions(recording, faster, &[])
+    }
+
+    /// Like [`what_if`](Self::what_if), with some functions made quicker too.
+    pub fn what_if_functions(
+        &self,
+        recording: &Recording,
+        faster: &[(Lane, f64)],
+        functions: &[FasterFunction],
+    ) -> Prediction {
+        let mut rerun = Rerun::new(&recording.names, faster, functions);
         match &self.pieces {
             Some(pieces) => pieces.iter().for_each(|piece| rerun.add(piece)),
             None => for_each_piece(recording, self.told_speed, &|_| true, |piece| rerun.add(&piece)),
@@ -111,7 +122,11 @@ impl Blame {
     }
 }
 
-struct Rerun {
+struct Rerun<'a> {
+    names: &'a Names,
+    functions: &'a [FasterFunction],
+    /// By lane: all its work, and how much of that the functions save.
+    work: Vec<(f64, f64)>,
     instances: Instances,
     scales: Vec<f64>,
     wall: Span,
@@ -123,14 +138,17 @@ struct Rerun {
     ends: Vec<f64>,
 }
 
-impl Rerun {
-    fn new(names: &Names, faster: &[(Lane, f64)]) -> Self {
+impl<'a> Rerun<'a> {
+    fn new(names: &'a Names, faster: &[(Lane, f64)], functions: &'a [FasterFunction]) -> Self {
         let lanes = names.lane_count();
         let mut scales = vec![1.0; lanes];
         for (lane, factor) in faster.iter().filter(|(lane, factor)| lane.index() < lanes && *factor > 0.0) {
             scales[lane.index()] = 1.0 / factor;
         }
         Self {
+            names,
+            functions,
+            work: vec![(0.0, 0.0); lanes],
             instances: Instances::of(names),
             scales,
             wall: Span::ZERO,
@@ -144,10 +162,19 @@ impl Rerun {
 
     fn add(&mut self, piece: &Piece) {
         let (graph, scales) = (&piece.graph, &self.scales);
-        self.saved += graph.saving(ORIGIN..piece.end, |lane| scales[lane.index()], &mut self.ends);
-        let mut on_path = Vec::new();
+        let by_function = FunctionScales::of(piece, self.functions, self.names);
+        let scale = |node, lane: Lane| scales[lane.index()] * by_function.scale(node, lane);
+        self.saved += graph.saving_by_node(ORIGIN..piece.end, scale, &mut self.ends);
+        for (lane, saved) in by_function.saved {
+            self.work[lane.index()].0 += piece.own_times.lanes.get(lane.index()).map_or(0.0, |own| own.work.0 as f64);
+            self.work[lane.index()].1 += saved;
+        }
+        let (mut on_path, functions) = (Vec::new(), self.functions);
+        let is_as_it_was = |lane: Lane| {
+            scales[lane.index()] == 1.0 && functions.iter().all(|function| !function.lanes.contains(&lane))
+        };
         heaviest(graph.path_after(piece.end, &self.ends), |lane| lane, &mut on_path);
-        for (lane, length) in on_path.into_iter().filter(|(lane, _)| scales[lane.index()] == 1.0) {
+        for (lane, length) in on_path.into_iter().filter(|(lane, _)| is_as_it_was(*lane)) {
             self.critical[self.instances.first_of(lane).index()] += length;
         }
         let mut both_paths = graph.path_to(piece.end).chain(graph.path_after(piece.end, &self.ends));
@@ -158,10 +185,14 @@ impl Rerun {
     }
 
     fn prediction(&self) -> Prediction {
-        let (needed, slowest) = self.own_times.longest(|lane| self.scales[lane.index()]);
+        let scale = |lane: Lane| {
+            let (work, saved) = self.work[lane.index()];
+            self.scales[lane.index()] * (1.0 - saved / work.max(1.0))
+        };
+        let (needed, slowest) = self.own_times.longest(scale);
         let predicted = (self.wall - self.saved).max(needed);
         let next = if predicted > self.wall - self.saved {
-            Some(self.instances.first_of(slowest)).filter(|_| self.scales[slowest.index()] == 1.0)
+            Some(self.instances.first_of(slowest)).filter(|_| scale(slowest) == 1.0)
         } else {
             let most = self.instances.firsts().max_by_key(|lane| self.critical[lane.index()]);
             most.filter(|lane| self.critical[lane.index()] > predicted * WORTHWHILE_GAIN)

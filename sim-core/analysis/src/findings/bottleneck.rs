@@ -11,6 +11,7 @@ use super::detector::Detector;
 use super::diagnosis::{Diagnosis, Facts};
 use super::{Context, Finding, FindingKind, Severity, any_of};
 use crate::blame::{BottleneckInterval, Figures};
+use crate::functions::HotFunction;
 use crate::thresholds::MOST;
 use crate::thresholds::bottleneck::{
     BYSTANDER_GAIN, ITERATES, LAST_AMONG_EQUALS, MOST_IN_A_TIE, MOST_INTERVALS, NEAR_PERCENT, NEARLY_ALL_STEPS,
@@ -25,6 +26,8 @@ pub(super) struct Bottleneck {
     pub overhead: Option<(Overhead, Span)>,
     /// `None` where naming work would send the reader astray.
     pub culprits: Option<Culprits>,
+    /// For one culprit, where it spent the time for which the run waited.
+    pub function: Option<HotFunction>,
     /// From when to when it was whose, if it moves.
     pub intervals: Vec<BottleneckInterval>,
 }
@@ -97,7 +100,7 @@ impl Diagnosis for Bottleneck {
                 };
                 let critical = lanes.iter().fold(Span::ZERO, |sum, lane| sum + context.set_critical(*lane));
                 let facts = facts(longest.pos()).about_sets(lanes.iter().copied()).at(longest.time);
-                facts.figure("critical_ns", critical).figure("gain_ns", gain)
+                facts.figure("critical_ns", critical).figure("gain_ns", gain).in_function(self.function.as_ref())
             }
             (_, Some((Overhead::Coordination(cause), _)), Some(figures)) => {
                 let facts = facts(figures.coordination.longest.map_or(0, |gap| gap.end.pos()));
@@ -149,7 +152,7 @@ impl Ranking<'_> {
         if unexplained > self.running() * TOO_MUCH_UNEXPLAINED {
             let seen = self.top().filter(|top| self.gain(*top) > Span::ZERO);
             let overhead = Some((Overhead::Unexplained(seen), unexplained));
-            return Some(Bottleneck { overhead, culprits: None, intervals: Vec::new() });
+            return Some(Bottleneck { overhead, culprits: None, function: None, intervals: Vec::new() });
         }
         let overhead = Some(self.largest_overhead()).filter(|(_, length)| *length > most_work);
         // An owner sets the pace by definition, and so does a lane that is alone.
@@ -158,8 +161,12 @@ impl Ranking<'_> {
         // In a paced run it is the real clock that keeps any one gain small.
         let needs_a_name = overhead.is_some() || figures.pacing > Span::ZERO || all_work == Span::ZERO;
         let culprits = culprits.filter(|culprits| !needs_a_name || !culprits.lanes().is_empty());
+        let function = match culprits {
+            Some(Culprits::One(lane)) => context.hot_function(lane, |time| time.critical, context.set_critical(lane)),
+            _ => None,
+        };
         let intervals = if culprits.is_some() { self.intervals() } else { Vec::new() };
-        (overhead.is_some() || culprits.is_some()).then_some(Bottleneck { overhead, culprits, intervals })
+        (overhead.is_some() || culprits.is_some()).then_some(Bottleneck { overhead, culprits, function, intervals })
     }
 
     /// By how many percent a lane's total could be off by chance: two standard errors.

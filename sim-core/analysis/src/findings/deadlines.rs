@@ -7,6 +7,7 @@ use super::detector::{Detector, Runs};
 use super::diagnosis::{Diagnosis, Facts};
 use super::{Context, Finding, FindingKind, Severity};
 use crate::blame::{Caused, Misses};
+use crate::functions::HotFunction;
 use crate::thresholds::MOST;
 use crate::thresholds::pacing::{MACHINE_HICCUP, REPEATED_MISSES};
 use crate::thresholds::slow::BUSY_MACHINE_WAIT;
@@ -19,6 +20,8 @@ pub(super) struct MissedDeadlines<'a> {
     pub speed: Speed,
     /// Each set of instances with its part, the largest first. The clock's lane has those that were no one's.
     pub culprits: Vec<(Lane, &'a Caused)>,
+    /// Where the first of them spent the steps that overran.
+    pub function: Option<HotFunction>,
     /// Whether a machine that is busy, or merely not a real-time system, accounts for them.
     is_noise: bool,
 }
@@ -48,7 +51,8 @@ fn diagnose<'a>(context: &Context<'a>) -> Option<MissedDeadlines<'a>> {
     let is_passing = misses.worst < BUSY_MACHINE_WAIT || MOST.is_exceeded(misses.preempted, misses.count);
     let is_the_machines = is_no_ones && is_measured && is_passing && misses.behind < BUSY_MACHINE_WAIT;
     let is_noise = (misses.worst < MACHINE_HICCUP || is_the_machines) && !keeps_overrunning;
-    Some(MissedDeadlines { misses, speed, culprits, is_noise })
+    let function = context.hot_function(first, |time| time.late, caused.longest);
+    Some(MissedDeadlines { misses, speed, culprits, function, is_noise })
 }
 
 impl Diagnosis for MissedDeadlines<'_> {
@@ -58,6 +62,7 @@ impl Diagnosis for MissedDeadlines<'_> {
             .about_sets(self.culprits.iter().map(|(lane, _)| *lane).take_while(|lane| *lane != Lane::CLOCK))
             .at(misses.worst_at.time)
             .counted(misses.count)
+            .in_function(self.function.as_ref())
             .figure("speed", self.speed.as_f64())
             .figure("deadlines", misses.deadlines)
             .figure("worst_ns", misses.worst)

@@ -10,6 +10,7 @@ use clockscope_trace::{Lane, Pos};
 
 use super::wording::Wording;
 use super::{Context, Figure, Finding, FindingKind, Severity};
+use crate::functions::HotFunction;
 
 pub(super) trait Diagnosis: Wording {
     fn facts(&self, context: &Context<'_>) -> Facts;
@@ -57,6 +58,10 @@ impl Facts {
     pub fn figure(mut self, name: &'static str, value: impl Into<Figure>) -> Self {
         self.figures.insert(name, value.into());
         self
+    }
+
+    pub fn in_function(self, function: Option<&HotFunction>) -> Self {
+        self.figure_if("function", function.map(|function| function.name.as_str()))
     }
 
     pub fn figure_if(self, name: &'static str, value: Option<impl Into<Figure>>) -> Self {

@@ -44,6 +44,7 @@ pub(crate) use self::detector::Before;
 use self::detector::Detector;
 pub use self::finding::{Figure, Finding, FindingKind, Remedy, Severity};
 use crate::blame::{Figures, GraphFold, Share};
+use crate::functions::{HotFunction, StackTime};
 use crate::holding::Holding;
 use crate::instances::Instances;
 use crate::thresholds::slow::BUSY_MACHINE;
@@ -138,6 +139,19 @@ impl Context<'_> {
     /// How long the run waited for any of the lane's instances.
     fn set_critical(&self, lane: Lane) -> Span {
         self.instances().lanes_of(lane).iter().fold(Span::ZERO, |sum, lane| sum + self.share(*lane).critical)
+    }
+
+    /// The stacks that these lanes were sampled in.
+    pub fn stacks(&self, lanes: &[Lane]) -> impl Iterator<Item = (Word, StackTime)> {
+        let of_lane =
+            |lane: &Lane| self.figures.map(|figures| figures.stacks.range((*lane, Word(0))..=(*lane, Word(u32::MAX))));
+        lanes.iter().filter_map(of_lane).flatten().map(|((_, stack), time)| (*stack, *time))
+    }
+
+    /// The function that has most of some `part` of the samples of a lane's instances, which were drawn from `whole`.
+    fn hot_function(&self, lane: Lane, part: fn(StackTime) -> Span, whole: Span) -> Option<HotFunction> {
+        let stacks = self.stacks(self.instances().lanes_of(lane));
+        HotFunction::of(stacks.map(|(stack, time)| (stack, part(time))), whole, self.names)
     }
 
     /// The steps of all the lane's instances.

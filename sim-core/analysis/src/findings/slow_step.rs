@@ -4,12 +4,13 @@
 //! a busy machine makes them must show in some other way that it is the program's.
 
 use clockscope_trace::time::{SimTime, Span};
-use clockscope_trace::{Kind, Kinds, Lane, Record};
+use clockscope_trace::{Kind, Kinds, Lane, Pos, Record, RecordView, Word};
 use rustc_hash::FxHashMap;
 
-use super::detector::Detector;
+use super::detector::{Before, Detector};
 use super::diagnosis::{Diagnosis, Facts};
 use super::{Context, Finding, FindingKind, Severity, ranked};
+use crate::functions::HotFunction;
 use crate::thresholds::MOST;
 use crate::thresholds::slow::{
     ALIKE_LENGTHS, ALIKE_SPIKES, APART_FACTOR, BUSY_MACHINE_WAIT, LEAST_STEPS, LONG_STEP_JITTER, MACHINE_JITTER,
@@ -22,16 +23,22 @@ use crate::{Histogram, Step, StepSort};
 /// So many slow steps are looked at one by one. More must stand apart from the rest as a group.
 const FEW: usize = 16;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Numbered {
     pub step: Step,
     /// Its place among its lane's steps.
     number: u64,
+    /// What its samples stand for.
+    stacks: Vec<(Word, Span)>,
 }
 
-/// Each lane's slowest steps, the slowest first.
 #[derive(Clone, Default)]
-pub(super) struct SlowSteps(FxHashMap<Lane, Vec<Numbered>>);
+pub(super) struct SlowSteps {
+    /// Each lane's slowest steps, the slowest first.
+    slowest: FxHashMap<Lane, Vec<Numbered>>,
+    /// The samples of the step that each lane is in.
+    sampled: FxHashMap<Lane, FxHashMap<Word, Span>>,
+}
 
 pub(super) struct SlowStep {
     pub worst: Step,
@@ -43,13 +50,20 @@ pub(super) struct SlowStep {
     /// They come once in so many steps.
     pub one_in: u64,
     pub lost: Span,
+    pub function: Option<HotFunction>,
     /// Whether a busy machine could have done the same.
     pub may_be_the_machine: bool,
     severity: Severity,
 }
 
 impl Detector for SlowSteps {
-    const READS: Kinds = Kinds::of(&[]);
+    const READS: Kinds = Kinds::of(&[Kind::Sample]);
+
+    fn fold(&mut self, _: Pos, record: &Record, _: Before<'_>) {
+        if let RecordView::Sample { stack, takes } = record.view() {
+            *self.sampled.entry(record.lane).or_default().entry(stack).or_default() += takes.max(Span::ZERO);
+        }
+    }
 
     #[inline]
     fn fold_step(&mut self, step: &Step, end: &Record, totals: &Totals) {
@@ -61,10 +75,13 @@ impl Detector for SlowSteps {
         {
             self.keep(step, totals);
         }
+        if !self.sampled.is_empty() {
+            self.sampled.remove(&step.lane);
+        }
     }
 
     fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
-        let lanes = ranked(&self.0, |slowest| slowest.first().map(|first| first.step.own_length()));
+        let lanes = ranked(&self.slowest, |slowest| slowest.first().map(|first| first.step.own_length()));
         let is_busy = context.is_machine_busy();
         let found = lanes.into_iter().filter_map(|(lane, slowest)| diagnose(context, *lane, slowest, is_busy));
         found.map(|slow| context.conclude(&slow)).collect()
@@ -83,10 +100,11 @@ impl SlowSteps {
         if step.sort == StepSort::BetweenCalls && totals.last_join > step.record {
             return;
         }
-        let slowest = self.0.entry(step.lane).or_default();
+        let slowest = self.slowest.entry(step.lane).or_default();
         let place = slowest.partition_point(|slower| slower.step.own_length() >= step.own_length());
         if place <= FEW {
-            slowest.insert(place, Numbered { step: *step, number: lane.steps.count() });
+            let stacks = self.sampled.remove(&step.lane).into_iter().flatten().collect();
+            slowest.insert(place, Numbered { step: *step, number: lane.steps.count(), stacks });
             slowest.truncate(FEW + 1);
         }
     }
@@ -144,7 +162,7 @@ fn diagnose(context: &Context<'_>, lane: Lane, slowest: &[Numbered], is_machine_
         let length = one.step.own_length();
         length - usual >= if length >= usual * SPIKE_FACTOR { MACHINE_JITTER } else { LONG_STEP_JITTER }
     };
-    let mut listed: Vec<Numbered> = slowest.iter().filter(stands_out).filter(was_waited_for).copied().collect();
+    let mut listed: Vec<Numbered> = slowest.iter().filter(stands_out).filter(was_waited_for).cloned().collect();
     let worst = listed.first().filter(|_| lengths.count() >= LEAST_STEPS)?.step;
     let long = listed.iter().filter(|one| is_beyond_jitter(one)).count();
     let are_short = long == 0 || group.is_some() && long <= FEW / 2;
@@ -185,7 +203,10 @@ fn diagnose(context: &Context<'_>, lane: Lane, slowest: &[Numbered], is_machine_
         _ => return None,
     };
     let one_in = (lengths.count() + count / 2) / count.max(1);
-    Some(SlowStep { worst, listed, count, mean, usual, one_in, lost, may_be_the_machine, severity })
+    let listed_time = listed.iter().fold(Span::ZERO, |sum, one| sum + one.step.own_length());
+    let function =
+        HotFunction::of(listed.iter().flat_map(|one| one.stacks.iter().copied()), listed_time, context.names);
+    Some(SlowStep { worst, listed, count, mean, usual, one_in, lost, function, may_be_the_machine, severity })
 }
 
 impl Diagnosis for SlowStep {
@@ -195,6 +216,7 @@ impl Diagnosis for SlowStep {
             .at(self.worst.time)
             .counted(self.count)
             .figure("longest_ns", self.worst.own_length())
+            .in_function(self.function.as_ref())
             .figure("mean_ns", self.mean)
             .figure("median_step_ns", self.usual)
             .figure("lost_ns", self.lost)

@@ -12,6 +12,7 @@ pub use self::callers::{Caller, OwnWork};
 pub use self::series::{Block, Sample, Scope, Series};
 use crate::lanes::LaneStates;
 use crate::{Histogram, StepSort};
+use clockscope_trace::settings::{Change, ClockMode};
 use clockscope_trace::time::{SimTime, Span, Speed};
 use clockscope_trace::{Data, Flags, Kind, Lane, Place, Pos, Record, RecordView, Recording, Traits, Word};
 
@@ -180,6 +181,12 @@ impl Statistics {
             }
             if matches!(record.kind, Kind::Grant | Kind::Call) {
                 pass.granted[record.lane.index()] = Place::of(pos, &record);
+            }
+            if let RecordView::Setting { change } = record.view()
+                && let Ok(Change::Clock(mode)) = recording.names.word(change).parse()
+            {
+                pass.pace = if let ClockMode::RealTime(options) = mode { Some(options.speed) } else { None };
+                pass.anchor = None;
             }
             all.callers.fold(pos, &record);
             all.fold(&mut pass, pos, &record, traits);

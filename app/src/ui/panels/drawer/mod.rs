@@ -1,6 +1,7 @@
 //! The drawer under the lanes. Its tabs are in the lowest bar, where they stay whether it is open or shut.
 
 mod compare;
+mod functions;
 mod output;
 mod records;
 mod search;
@@ -8,9 +9,11 @@ mod statistics;
 
 use egui::Ui;
 
+use self::functions::Functions;
 use self::records::Records;
 use self::statistics::StatisticsTable;
 use super::Context;
+use crate::trace::Kind;
 use crate::ui::command::Command;
 use crate::ui::controls::tab;
 use crate::ui::document::Document;
@@ -23,6 +26,7 @@ type Page = (Table, &'static str, fn(&Document) -> bool);
 const PAGES: &[Page] = &[
     (Table::Records, "Records", |_| true),
     (Table::Statistics, "Statistics", |_| true),
+    (Table::Functions, "Functions", |document| document.trace().kinds().has(Kind::Sample)),
     (Table::Compare, "Compare", |_| true),
     (Table::Output, "Output", |document| document.source().is_a_command()),
 ];
@@ -32,6 +36,7 @@ pub struct Drawer {
     /// Set when the search field should take the keyboard.
     wants_focus: bool,
     records: Records,
+    functions: Functions,
     statistics: StatisticsTable,
 }
 
@@ -71,6 +76,10 @@ impl Drawer {
             Table::Statistics => {
                 controls(ui, |ui| self.statistics.controls(ui, document));
                 self.statistics.show(ui, panel, &workings);
+            }
+            Table::Functions => {
+                controls(ui, |ui| self.functions.controls(ui, document));
+                self.functions.show(ui, document, &workings);
             }
             Table::Compare => compare::show(ui, panel, &workings),
             Table::Output => {

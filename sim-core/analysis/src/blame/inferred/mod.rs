@@ -22,6 +22,7 @@ use super::needs::{Needs, Waker, fill_in_requests, wakers};
 use super::own_time::{LANES_FOLLOWED, OwnTime, OwnTimesOfPiece, TURNS_APART};
 use super::pacing::Pacing;
 use super::pauses::Pauses;
+use super::samples::join_to_work;
 use super::turns::{BEFORE_TIME, Turn, Turns, What};
 use crate::instances::Instances;
 use crate::thresholds::graph::{BLOCKING_READ, CONVINCING_GRANTS};
@@ -117,7 +118,9 @@ pub(super) fn piece_of(turns: &mut Turns, instances: &Instances, end: Mark, is_l
     if hidden_waits.explain(turns, &mut needs) {
         (piece, _) = build(&needs, &pacing);
     }
-    Piece { pauses, found_waits: needs.found(), ..piece }
+    let mut samples = std::mem::take(&mut turns.samples);
+    join_to_work(&mut samples, &piece.graph);
+    Piece { pauses, samples, found_waits: needs.found(), ..piece }
 }
 
 impl<'a> InferredGraph<'a> {
@@ -366,12 +369,12 @@ impl<'a> InferredGraph<'a> {
             Charge::Closing(Lane::CLOCK)
         };
         let last = self.graph.then(last, rest, end);
-        let Deadlines { pacing, misses, slept, .. } = self.deadlines;
+        let Deadlines { pacing, misses, slept, overruns, .. } = self.deadlines;
         let own_times = OwnTimesOfPiece {
             lanes: self.threads.iter().map(|thread| thread.own).collect(),
             checkpoints: self.checkpoints,
             does_without: self.needs.done_without(self.turns),
         };
-        (Piece { pacing, misses, slept, own_times, ..Piece::new(self.graph, last) }, self.hidden_waits)
+        (Piece { pacing, misses, slept, overruns, own_times, ..Piece::new(self.graph, last) }, self.hidden_waits)
     }
 }

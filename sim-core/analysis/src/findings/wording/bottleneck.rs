@@ -4,17 +4,21 @@ use clockscope_trace::words::list;
 
 use super::overhead::overhead_words;
 use super::step_cost::set_cost;
-use super::{Wording, Words};
+use super::{Wording, Words, in_function};
 use crate::Evidence;
 use crate::findings::Context;
 use crate::findings::bottleneck::{Bottleneck, Culprits};
+use crate::functions::HotFunction;
 use crate::steps::ProcessorTime;
 use crate::thresholds::MOST;
 use crate::thresholds::bottleneck::{NOTABLY_PREEMPTED, OFF_PATH_FACTOR};
 
 impl Wording for Bottleneck {
     fn words(&self, context: &Context<'_>) -> Words {
-        let of_work = self.culprits.as_ref().map(|culprits| work_words(context, culprits).and(self.movement(context)));
+        let of_work = self
+            .culprits
+            .as_ref()
+            .map(|culprits| work_words(context, culprits, self.function.as_ref()).and(self.movement(context)));
         let of_overhead = self.overhead.as_ref().map(|(overhead, length)| overhead_words(context, overhead, *length));
         let words = match (of_overhead, of_work) {
             (Some(mut both), Some(work)) => {
@@ -38,14 +42,14 @@ impl Bottleneck {
     }
 }
 
-fn work_words(context: &Context<'_>, culprits: &Culprits) -> Words {
+fn work_words(context: &Context<'_>, culprits: &Culprits, function: Option<&HotFunction>) -> Words {
     let names = list(&culprits.lanes().iter().map(|lane| context.set_name(*lane)).collect::<Vec<_>>());
     let most_alone = |lanes: &[Lane]| {
         context.with_percent(lanes.iter().map(|lane| context.set_gain(*lane)).max().unwrap_or_default())
     };
     let tie = format!("{names} tie as the bottleneck");
     match culprits {
-        Culprits::One(lane) => one_words(context, *lane),
+        Culprits::One(lane) => one_words(context, *lane, function),
         Culprits::InTurn(lanes) => {
             let critical = lanes.iter().fold(Span::ZERO, |sum, lane| sum + context.set_critical(*lane));
             let cause = format!(
@@ -79,19 +83,23 @@ fn work_words(context: &Context<'_>, culprits: &Culprits) -> Words {
     }
 }
 
-fn one_words(context: &Context<'_>, first: Lane) -> Words {
+fn one_words(context: &Context<'_>, first: Lane, function: Option<&HotFunction>) -> Words {
     let (who, lanes) = (context.set_name(first), context.instances().lanes_of(first));
     let (critical, cost) = (context.set_critical(first), set_cost(context, first, false));
     let work = lanes.iter().fold(Span::ZERO, |sum, lane| sum + context.work(*lane));
     let partly = if work > critical * OFF_PATH_FACTOR { ", not all of which holds the run up" } else { "" };
     let cause = format!(
-        "The run waited on {who} for {critical} of its {} ({}%): {}{partly}. Halving {} work would save {}.",
+        "The run waited on {who} for {critical} of its {} ({}%): {}{partly}.",
         context.wall(),
         critical.percent_of(context.wall()),
-        cost.cause,
-        if lanes.len() > 1 { "their" } else { "its" },
-        context.with_percent(context.set_gain(first))
+        cost.cause
     );
+    let whose = match function {
+        Some(_) => format!("all of {who}'s"),
+        None if lanes.len() > 1 => "their".to_owned(),
+        None => "its".to_owned(),
+    };
+    let halving = format!("Halving {whose} work would save {}.", context.with_percent(context.set_gain(first)));
     let gain = |lane: Lane| context.share(lane).gain.saved;
     let heaviest = lanes.iter().copied().max_by_key(|lane| gain(*lane));
     let heaviest =
@@ -108,6 +116,8 @@ fn one_words(context: &Context<'_>, first: Lane) -> Words {
         ("", format!("{} would save the most.", cost.remedy))
     };
     Words::new(format!("{who} is the bottleneck{title}"), cause)
+        .and(in_function(function))
+        .and(halving)
         .and(one_of_them)
         .and(processor(context, &[first]))
         .remedy(remedy)

@@ -1,9 +1,9 @@
 use clockscope_trace::Lane;
 use clockscope_trace::time::Span;
-use clockscope_trace::words::{count, grouped, list};
+use clockscope_trace::words::{count, grouped, list, times};
 
 use super::step_cost::growing_cost;
-use super::{Wording, Words};
+use super::{Wording, Words, in_function};
 use crate::blame::Caused;
 use crate::findings::Context;
 use crate::findings::deadlines::MissedDeadlines;
@@ -34,7 +34,10 @@ impl Wording for MissedDeadlines<'_> {
                 .remedy("A quieter machine, a faster transport, longer steps or a lower speed would help.");
         };
         let who = context.set_name(*lane);
-        let words = Words::new(format!("{who} makes the run miss {}", count(caused.count, "deadline")), cause);
+        let words = Words::new(format!("{who} makes the run miss {}", count(caused.count, "deadline")), cause).and(
+            in_function(self.function.as_ref())
+                .map(|sentence| format!("{who}'s work overran {}. {sentence}", times(caused.count))),
+        );
         match growing_cost(context, *lane) {
             Some(growing) => words
                 .and(format!("As for {who}, {}.", growing.cause))

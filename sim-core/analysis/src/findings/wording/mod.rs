@@ -32,6 +32,7 @@ use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::words::{grouped, list};
 
 use super::{Context, Finding, Remedy};
+use crate::functions::HotFunction;
 use crate::report::{simulated_length, simulated_time};
 
 const STRICT_FOR_ALL: Change = Change::Strict { who: None, on: Some(true) };
@@ -103,6 +104,14 @@ impl Context<'_> {
     fn settable(&self, lane: Lane, change: Change) -> Option<Change> {
         (self.totals.master_clock && !self.totals[lane].is_remote).then_some(change)
     }
+}
+
+/// To follow a sentence about some time that a participant took.
+fn in_function(function: Option<&HotFunction>) -> Option<String> {
+    let HotFunction { name, place, percent, library_call } = function?;
+    let place = if place.is_empty() { String::new() } else { format!(" ({place})") };
+    let call = library_call.as_ref().map(|call| format!(", mostly in its calls of {call}")).unwrap_or_default();
+    Some(format!("By the samples, {percent}% of that is in {name}{place}{call}."))
 }
 
 /// Says in a finding that it stands for `rest` too. `others` are those to blame in them.

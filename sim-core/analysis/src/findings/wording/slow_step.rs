@@ -1,6 +1,6 @@
 use clockscope_trace::words::{count, list};
 
-use super::{Wording, Words};
+use super::{Wording, Words, in_function};
 use crate::findings::Context;
 use crate::findings::slow_step::SlowStep;
 use crate::thresholds::MOST;
@@ -44,6 +44,7 @@ impl Wording for SlowStep {
             None => "output, a new plan, collecting garbage",
         };
         Words::new(title, cause)
+            .and(in_function(self.function.as_ref()))
             .and(idle.map(|idle| format!("For {idle} of the longest it was not computing, but waiting.")))
             .and(doubt.map(str::to_owned))
             .remedy(format!("Look at what {who} does at {at} and not at other times: {suspects}."))
