@@ -25,7 +25,7 @@
    (list (event 0 :procedural 'conflict-resolution)
          (event 0 :procedural 'tidy-up :output nil)
          (event 50 :procedural 'production-fired :params '(answer))
-         (event 50 :motor 'press :details "PRESS-KEY KEY \"é\"")
+         (event 50 :motor 'press :details (format nil "PRESS-KEY KEY \"~c\"" (code-char 233)))
          (event 50 :declarative 'start-retrieval)
          (event 200 :motor 'preparation-complete)
          (event 250 :motor 'initiation-complete)

@@ -1,4 +1,4 @@
-// Node 0 sends five packets to node 1, which is slow to take each. Usage: ns3_relay [twice|realtime|throw|fork|ms]
+// Node 0 sends five packets to node 1, which is slow to take each. Usage: ns3_relay [twice|realtime|throw|abort|fork|ms]
 #include <ns3/core-module.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -48,6 +48,7 @@ static void Simulate(const std::string& how) {
     outside.join();
   });
   if (how == "throw") Simulator::Schedule(MilliSeconds(25), &Fail);
+  if (how == "abort") Simulator::ScheduleWithContext(3, MilliSeconds(25), [] { NS_FATAL_ERROR("no route"); });
   if (how == "realtime") Simulator::Schedule(MilliSeconds(60), [] { Simulator::Stop(MilliSeconds(2000)); });
   try {
     Simulator::Run();

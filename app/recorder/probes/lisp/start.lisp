@@ -36,18 +36,21 @@
           (load (make-pathname :name name :defaults *home*) :external-format :utf-8))))
     (funcall 'attach act-r)))
 
-(wrap 'load
-      (lambda (load &rest arguments)
-        (multiple-value-prog1 (apply load arguments)
-          (let ((act-r (and (member 'load *wrapped*) (act-r-package))))
-            (when act-r
-              (unwrap-all)
-              (ignore-errors (load-probe act-r)))))))
+(defun look-for-act-r ()
+  (let ((act-r (and (member 'load *wrapped*) (act-r-package))))
+    (when act-r
+      (unwrap-all)
+      (ignore-errors (load-probe act-r)))))
+
+(wrap 'load (lambda (load &rest arguments) (multiple-value-prog1 (apply load arguments) (look-for-act-r))))
+
+;; The user's init file comes before us, and may have loaded it.
+(look-for-act-r)
 
 ;; An image that is saved here will be run without us.
 (push 'unwrap-all sb-ext:*save-hooks*)
 
 ;; The program sees the command line that its user gave.
-(let ((at (position "--load" sb-ext:*posix-argv* :test #'equal)))
-  (when (and at (equal (probe-file (sb-ext:parse-native-namestring (nth (1+ at) sb-ext:*posix-argv*))) *home*))
+(let ((at (search (list "--load" (sb-ext:native-namestring *load-pathname*)) sb-ext:*posix-argv* :test #'equal)))
+  (when at
     (setf sb-ext:*posix-argv* (append (subseq sb-ext:*posix-argv* 0 at) (nthcdr (+ at 2) sb-ext:*posix-argv*)))))

@@ -59,7 +59,7 @@ fn java_and_lisp() {
     }
     folder.write("show.lisp", "(print (list sb-ext:*posix-argv* (gensym) *package* (random 1000)))");
     if build(&folder, "sbcl", "sbcl --version").is_some() {
-        let commands = "sbcl --script show.lisp one; sbcl --non-interactive --load show.lisp; sbcl --version";
+        let commands = "sbcl --script show.lisp one --load; sbcl --non-interactive --load show.lisp; sbcl --version";
         assert_undisturbed(&folder, commands, "\"one\"");
     }
 }

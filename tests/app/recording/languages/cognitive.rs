@@ -5,7 +5,7 @@ use super::*;
 fn act_r() -> Option<Folder> {
     let folder = Folder::new();
     build(&folder, "sbcl", "sbcl --version && cp $PROGRAMS/actr_stand_in.lisp .")?;
-    folder.write("model.lisp", "(load \"actr_stand_in.lisp\" :external-format :utf-8) (print (run)) (run)");
+    folder.write("model.lisp", "(load \"actr_stand_in.lisp\") (print (run)) (run)");
     Some(folder)
 }
 
@@ -17,7 +17,9 @@ fn typing() -> Option<Folder> {
 #[test]
 fn act_r_has_its_modules_productions_and_motor_phases_in_each_run() {
     let Some(folder) = act_r() else { return };
-    for command in ["sbcl --script model.lisp", "sbcl --non-interactive --load model.lisp"] {
+    folder.write("runs.lisp", "(run) (run)");
+    let from_init_file = "sbcl --userinit actr_stand_in.lisp --non-interactive --load runs.lisp";
+    for command in ["sbcl --script model.lisp", "sbcl --non-interactive --load model.lisp", from_init_file] {
         let run = record_unchanged(&folder, "", command);
         assert_eq!(run.lanes(), ["DECLARATIVE", "MOTOR", "PROCEDURAL"]);
         assert_eq!(run.named("phase", "PROCEDURAL"), [("ANSWER", 50), ("ANSWER", 400)]);

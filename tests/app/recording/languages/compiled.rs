@@ -2,9 +2,6 @@
 
 use super::*;
 
-/// The wheels of HELICS and MuJoCo have their libraries and headers.
-const SITE: &str = "SITE=$(python3 -c 'import site; print(site.getsitepackages()[0])')";
-
 fn tanks() -> Option<(Folder, &'static str)> {
     let folder = Folder::new();
     for (fmu, sleep) in [("fast", 0), ("slow", 100)] {
@@ -40,14 +37,15 @@ fn an_fmu_is_delayed_at_the_gate() {
 #[test]
 fn federates_have_their_requests_values_messages_and_dependencies() {
     let folder = Folder::new();
-    let paths = "-I$SITE/helics/install/include -L$SITE/helics/install/lib64 -Wl,-rpath,$SITE/helics/install/lib64";
-    let compile = format!("{SITE}; gcc $PROGRAMS/compiled/helics_pair.c {paths} -lhelics -pthread -o pair");
+    let compile = format!("{SITE}; gcc $PROGRAMS/compiled/helics_pair.c {WITH_HELICS} -o pair");
     let Some(()) = build(&folder, "gcc, and Python with helics", &compile) else { return };
     let run = record_unchanged(&folder, "", "./pair");
     assert_eq!(run.lanes(), ["grid", "house"]);
     assert_eq!(run.times("request", "house"), [0, 1000, 2000, 3000, 4000]);
     assert_eq!(run.times("grant", "house"), [0, 1000, 2000, 3000, 4000]);
     assert_eq!(run.depends("house"), ["grid"]);
+    let volts = Vec::from_iter(run.of_kind("read", "house").map(|read| run.cause_of(read)["data"].as_f64()));
+    assert_eq!(volts, [231.0, 232.0, 233.0, 234.0].map(Some));
     run.assert_blames("bottleneck", "grid");
 
     let run = record_unchanged(&folder, "--strict on", "./pair mail");

@@ -16,6 +16,10 @@ use serde_json::Value;
 
 use super::*;
 
+/// The wheels of HELICS and MuJoCo have their libraries and headers.
+const SITE: &str = "SITE=$(python3 -c 'import site; print(site.getsitepackages()[0])')";
+const WITH_HELICS: &str = "-I$SITE/helics/install/include -L$SITE/helics/install/lib64 -Wl,-rpath,$SITE/helics/install/lib64 -lhelics -pthread";
+
 /// Runs a compiler in the folder, unless it or what it needs is missing.
 fn build(folder: &Folder, needs: &str, command: &str) -> Option<()> {
     let mut shell = Command::new("sh");

@@ -96,3 +96,28 @@ fn its_nodes_stand_beside_python_lanes() {
     assert_has_the_events(&run);
     assert!(run.lanes().iter().any(|lane| lane.starts_with("customer")), "{:?}", run.lanes());
 }
+
+#[test]
+fn the_node_in_whose_event_it_aborts_has_died() {
+    let Some((folder, relay)) = relay() else { return };
+    folder.command(&format!("record -o run.clockscope -- {relay} abort")).output().unwrap();
+    let run = saved(&folder);
+    run.assert_blames("died", "node 3");
+    assert_eq!(run.times("grant", "node 1"), [12, 22]);
+}
+
+#[test]
+fn an_event_that_waits_for_a_federation_is_not_at_work_meanwhile() {
+    let folder = Folder::new();
+    let compile =
+        format!("{SITE}; g++ -std=c++17 $PROGRAMS/compiled/ns3_federate.cc -lns3-core {WITH_HELICS} -o federate");
+    let Some(()) = build(&folder, "g++, libns3-dev, and Python with helics", &compile) else { return };
+    let run = record_unchanged(&folder, "", "./federate");
+    assert_eq!(run.named("event", "node 0"), [0, 1000, 2000].map(|time| ("KeepUp", time)));
+    assert_eq!(run.times("grant", "network"), [0, 1000, 2000, 3000]);
+    for request in run.of_kind("request", "network") {
+        let count =
+            |kind| run.of_kind(kind, "node 0").filter(|line| line["n"].as_u64() < request["n"].as_u64()).count();
+        assert_eq!(count("call"), count("return"));
+    }
+}
