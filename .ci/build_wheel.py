@@ -60,11 +60,9 @@ def try_out(wheel: Path, folder: Path) -> None:
     clockscope, python = programs / "clockscope", programs / "python"
 
     (folder / "plant.py").write_text(PLANT)
-    recorded = subprocess.check_output(
-        [clockscope, "record", "--json", "--step", "plant:step", "--", python, "plant.py"], cwd=folder
-    )
-    report = json.loads(recorded)
-    assert (report["outcome"], report["sim_ns"]) == ("finished", 20 * 10**9), report
+    flags = ["--json", "--step", "plant:step", "--strict", "on", "--at", "5s:snapshot"]
+    report = json.loads(subprocess.check_output([clockscope, "record", *flags, "--", python, "plant.py"], cwd=folder))
+    assert (report["outcome"], report["sim_ns"], len(report["snapshots"])) == ("finished", 20 * 10**9, 1), report
 
     serve = [str(clockscope), "serve", "--listen", "127.0.0.1:0", "--json"]
     with subprocess.Popen(serve, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
@@ -82,7 +80,7 @@ def main() -> None:
     wheel = build(sys.argv[1] if len(sys.argv) > 1 else "release")
     with tempfile.TemporaryDirectory() as folder:
         try_out(wheel, Path(folder))
-    print(f"{wheel} records a program, and its client attaches one")
+    print(f"{wheel} records and holds a program, and its client attaches one")
 
 
 if __name__ == "__main__":

@@ -184,3 +184,24 @@ fn with_no_display_it_points_to_run() {
     assert_eq!(output.status.code(), Some(2));
     assert_says(&String::from_utf8_lossy(&output.stderr), &["apt install", "clockscope run"]);
 }
+
+#[test]
+fn a_dash_is_standard_input_and_can_be_read_once_for_each_run() {
+    let folder = Folder::new();
+    folder.fetch("tests/samples/helics/appended.txt");
+    folder.write("mine.ron", folder.run("examples key-press", 0).0);
+    folder.run("run mine.ron --save s.clockscope", 0);
+    for (command, name) in [
+        ("report - --fail-on error --json", "appended.txt"),
+        ("diff - - --run 1,2 --json", "appended.txt"),
+        ("run - --json", "mine.ron"),
+        ("replay - --json", "s.clockscope"),
+    ] {
+        let piped = folder.command(command).stdin(std::fs::File::open(folder.path(name)).unwrap()).output().unwrap();
+        let words = command.split(' ').map(|word| if word == "-" { name } else { word });
+        let named = folder.command("").args(words).output().unwrap();
+        let printed = String::from_utf8(named.stdout).unwrap().replace(name, "-");
+        assert!(printed.contains("fingerprint"), "{command}");
+        assert_eq!((piped.status, String::from_utf8(piped.stdout).unwrap()), (named.status, printed), "{command}");
+    }
+}

@@ -42,7 +42,7 @@ Examples:
   clockscope what-if run.clockscope              rank what a speed-up would gain
 
 FILE is a scenario, a session, a JSON-lines trace, a HELICS profile, an ACT-R or pyactr trace, an
-ns-3 log, an OMNeT++ event log, a ROS 2 bag, or example:NAME.
+ns-3 log, an OMNeT++ event log, a ROS 2 bag, or example:NAME. After a command, - is standard input.
 
 Exit status: 0 fine; 1 the run did not finish, an expectation failed or a difference was found;
 2 bad input or usage.";

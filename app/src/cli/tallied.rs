@@ -1,13 +1,12 @@
 //! A file's report, folded as it is read, with no trace kept.
 
-use std::fs::File;
 use std::io::Read;
 
 use anyhow::{Context, Result};
 
 use super::folding::{Folded, Folding};
 use crate::analysis::Tally;
-use crate::files::{Content, Location, bag_folder, load};
+use crate::files::{Content, Location, bag_folder, load, open_input};
 use crate::formats::session::SessionReader;
 use crate::formats::{LogFile, Recognised, recognise};
 use crate::limits;
@@ -52,7 +51,8 @@ fn read(file: impl Read, run: Option<usize>, mut folding: Folding) -> Result<Tal
 /// `run` picks one of several runs, from 1.
 pub fn tallied(location: &Location, run: Option<usize>, tally: Tally, progress: &Progress) -> Result<Tallied> {
     let mut folding = Folding::start(tally);
-    if let Some(Ok(file)) = location.path().filter(|path| bag_folder(path).is_none()).map(File::open)
+    if let Some(path) = location.path().filter(|path| bag_folder(path).is_none())
+        && let Ok(file) = open_input(path, progress)
         && let Ok(about) = file.metadata()
         && about.len() <= limits::FILE_BYTES
     {

@@ -1,7 +1,7 @@
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
@@ -77,11 +77,28 @@ pub fn load(location: &Location, run: Option<usize>, progress: &Progress) -> Res
     }
 }
 
+/// `-` is standard input. That is kept in a temporary file, since a log of several runs may be read once for each.
+pub fn open_input(path: &Path, progress: &Progress) -> io::Result<File> {
+    static KEPT: OnceLock<io::Result<File>> = OnceLock::new();
+    if path != "-" {
+        return File::open(path);
+    }
+    let keep = || {
+        let mut copy = tempfile::tempfile()?;
+        progress.begin(0);
+        io::copy(&mut progress.watch(io::stdin()).take(limits::FILE_BYTES + 1), &mut copy)?;
+        Ok(copy)
+    };
+    let mut file = KEPT.get_or_init(keep).as_ref().map_err(|error| io::Error::new(error.kind(), error.to_string()))?;
+    file.rewind()?;
+    file.try_clone()
+}
+
 fn load_file(path: &Path, run: Option<usize>, progress: &Progress) -> Result<Content> {
     if let Some(folder) = bag_folder(path) {
         return Ok(Content::Log(Box::new(Run::of(read_log(open_bag(folder, run, progress)?)?))));
     }
-    let file = File::open(path).map_err(|error| match path.to_str().map(examples::find) {
+    let file = open_input(path, progress).map_err(|error| match path.to_str().map(examples::find) {
         Some(Ok((name, _))) => anyhow!("{error}; for the example, write example:{name}"),
         _ => error.into(),
     })?;

@@ -17,7 +17,7 @@ mod watch;
 
 pub use export::{Export, ExportFormat};
 pub use known::{KnownFile, is_same_file};
-pub use load::{Content, Location, bag_folder, load, parse_scenario};
+pub use load::{Content, Location, bag_folder, load, open_input, parse_scenario};
 pub use outputs::Outputs;
 pub use recovery::{Abandoned, Keeper, abandoned_recoveries, load_recovery, remove_recovery};
 pub use save::{OutputKind, save_session, write_whole};
