@@ -6,6 +6,7 @@ mod gate;
 mod growth;
 mod importing;
 mod measure;
+mod planted;
 mod recording;
 mod sessions;
 mod wire;
@@ -14,7 +15,7 @@ use anyhow::Result;
 
 use self::measure::Bench;
 
-const ONLY_IF_ASKED: [&str; 2] = ["100-million", "billion"];
+const ONLY_IF_ASKED: [&str; 4] = ["100-million", "billion", "planted", "busy"];
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
@@ -35,6 +36,8 @@ fn main() -> Result<()> {
         ("recording", recording::costs),
         ("gate", gate::costs),
         ("ns-3", recording::ns3),
+        ("planted", planted::what_if),
+        ("busy", planted::healthy_on_a_busy_machine),
         ("hold", engine::hold),
         ("grants", engine::grants),
         ("fork", engine::fork),

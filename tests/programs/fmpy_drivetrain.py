@@ -43,12 +43,17 @@ def load(folder, name, cost):
     return fmu
 
 
-with tempfile.TemporaryDirectory() as folder:
-    engine, gearbox = load(folder, "Engine", 0.005), load(folder, "Gearbox", 0.030)
-    for tick in range(20):
-        engine.doStep(tick * 0.1, 0.1)
-        gearbox.setReal([0], engine.getReal([1]))
-        gearbox.doStep(tick * 0.1, 0.1)
-    print("output speed", gearbox.getReal([1])[0])
-    for fmu in (engine, gearbox):
-        fmu.terminate()
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        engine, gearbox = load(folder, "Engine", 0.005), load(folder, "Gearbox", 0.030)
+        for tick in range(20):
+            engine.doStep(tick * 0.1, 0.1)
+            gearbox.setReal([0], engine.getReal([1]))
+            gearbox.doStep(tick * 0.1, 0.1)
+        print("output speed", gearbox.getReal([1])[0])
+        for fmu in (engine, gearbox):
+            fmu.terminate()
+
+
+if __name__ == "__main__":
+    main()

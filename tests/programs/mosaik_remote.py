@@ -1,4 +1,7 @@
-"""A source in this process feeds a sink in another. With the argument `hang`, the sink stops at 6 s."""
+"""A source in this process feeds a sink in another.
+
+With the argument `hang`, the sink stops at 6 s. With `slow-source` it is quick, and the source keeps the scheduler busy.
+"""
 
 import sys
 import threading
@@ -17,8 +20,8 @@ class Stage(mosaik_api_v3.Simulator):
     def __init__(self):
         super().__init__(META)
 
-    def init(self, sid, time_resolution, cost=0, hangs_at=None):
-        self.cost, self.hangs_at = cost, hangs_at
+    def init(self, sid, time_resolution, cost=0, period=1, hangs_at=None):
+        self.cost, self.period, self.hangs_at = cost, period, hangs_at
         return self.meta
 
     def create(self, num, model):
@@ -28,10 +31,11 @@ class Stage(mosaik_api_v3.Simulator):
         if now == self.hangs_at:
             wait_for_database()
         time.sleep(self.cost)
-        return now + 1
+        self.outflow = 10.0 * now
+        return now + self.period
 
     def get_data(self, outputs):
-        return {"node": {"outflow": 1}}
+        return {"node": {"outflow": self.outflow}}
 
 
 def main():
@@ -39,10 +43,11 @@ def main():
 
     config = {"Source": {"python": "__main__:Stage"}, "Sink": {"cmd": f"%(python)s {__file__} %(addr)s"}}
     with mosaik.World(config, {"addr": ("127.0.0.1", 0), "start_timeout": 60}, skip_greetings=True) as world:
-        source = world.start("Source").Node()
-        sink = world.start("Sink", cost=0.05, hangs_at=6 if "hang" in sys.argv else None).Node()
+        costs = (0.1, 0.005) if "slow-source" in sys.argv else (0, 0.05)
+        source = world.start("Source", cost=costs[0]).Node()
+        sink = world.start("Sink", cost=costs[1], hangs_at=6 if "hang" in sys.argv else None).Node()
         world.connect(source, sink, ("outflow", "inflow"))
-        world.run(until=15, print_progress=False)
+        world.run(until=15, print_progress=False, lazy_stepping="slow-source" not in sys.argv)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,6 @@
-"""SUMO on the port that is given. `two` runs two clients, of which the second is slow; `killed` kills SUMO."""
+"""SUMO on the port that is given. `two` runs two clients, of which the second is slow; `killed` kills SUMO;
+`past` gives it a target that it has passed.
+"""
 
 import os
 import subprocess
@@ -22,6 +24,13 @@ if how == "two":
     start_sumo(2)
     for client in [subprocess.Popen([sys.executable, __file__, name, str(port)]) for name in ("signals", "routing")]:
         client.wait()
+elif how == "past":
+    start_sumo(1)
+    traci.init(port, host="127.0.0.1", label="0")
+    for target in [10.0, 4.0, *[0.0] * 8]:
+        traci.simulationStep(target)
+    print("SUMO is at", traci.simulation.getTime())
+    traci.close()
 elif how == "killed":
     server = start_sumo(1)
     connection = traci.connect(port, numRetries=60)

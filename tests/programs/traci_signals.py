@@ -1,5 +1,7 @@
 """A signal controller that plans for a while after every step of SUMO."""
 
+import contextlib
+import io
 import os
 import subprocess
 import tempfile
@@ -23,7 +25,9 @@ with tempfile.TemporaryDirectory() as folder:
         check=True,
         stdout=subprocess.DEVNULL,
     )
-    traci.start([os.path.join(BIN, "sumo"), "-n", net, "--step-length", "0.5", "--no-step-log"])
+    # It prints a line for each try at connecting, and how many there are depends on the machine.
+    with contextlib.redirect_stdout(io.StringIO()):
+        traci.start([os.path.join(BIN, "sumo"), "-n", net, "--step-length", "0.5", "--no-step-log"])
     traci.route.add("across", ["A1B1", "B1C1"])
     for tick in range(18):
         if tick % 6 == 0:

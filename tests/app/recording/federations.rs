@@ -8,7 +8,7 @@ use super::{Recorded, folder_with, port, record, record_unchanged};
 use crate::support::*;
 
 /// Federations that share two processors would measure each other.
-static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+pub(super) static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
 /// Checks who depends on whom, against what the same federation's profile is tested with.
 fn federation(case: &str, port: u16, code: i32) -> Option<Recorded> {
@@ -125,4 +125,71 @@ fn helics_run_is_followed_into_each_federate() {
     assert_eq!((recorded.lanes(), recorded.depends("charger")), (vec!["battery", "charger"], vec!["battery"]));
     recorded.assert_blames("bottleneck", "battery");
     recorded.assert_healthy();
+}
+
+/// One of the cases of `helics_styles.py`.
+fn style(flags: &str, case: &str, code: i32) -> Option<Recorded> {
+    let folder = folder_with("helics_styles.py", &["helics"])?;
+    Some(record(&folder, &format!("{flags} -- python3 helics_styles.py {case}"), code))
+}
+
+#[test]
+fn under_global_time_everyone_depends_on_everyone() {
+    let Some(recorded) = style("", "global_time", 0) else { return };
+    assert_eq!(
+        ["source", "reader", "loner"].map(|lane| recorded.depends(lane)),
+        [["loner", "reader"], ["loner", "source"], ["reader", "source"]]
+    );
+}
+
+#[test]
+fn an_input_has_its_source_whoever_links_it() {
+    let Some(recorded) = style("", "linked", 0) else { return };
+    for reader in ["by_broker", "by_publisher", "by_alias"] {
+        assert_eq!(recorded.depends(reader), ["source"]);
+        let read = recorded.of_kind("read", reader).last().unwrap();
+        assert_eq!(json!([read["name"], read["from"], read["sent"]]), json!(["level", "source", 7000 * MS]));
+    }
+    recorded.assert_healthy();
+}
+
+#[test]
+fn work_during_an_asynchronous_request_is_work() {
+    let Some(recorded) = style("", "working_ahead", 0) else { return };
+    assert!(recorded.busy("solver") >= 8 * 150 * MS, "{:#}", recorded.report);
+    assert_eq!(recorded.steps("solver"), 9);
+    style("--stall-after 3s", "hanging_ahead", 1).unwrap().assert_blames_in("stall", "solver", "crunch");
+}
+
+#[test]
+fn a_message_that_overtakes_another_is_paired_with_its_own_sending() {
+    let Some(recorded) = style("", "overtaking", 0) else { return };
+    let seconds = |line: &Value| line["t"].as_i64().unwrap() / (1000 * MS);
+    let sent_at =
+        |read: &Value| recorded.of_kind("send", "sender").find(|sent| sent["n"] == read["cause"]).map(seconds);
+    let in_order_read: Vec<_> = recorded.of_kind("recv", "receiver").map(sent_at).collect();
+    assert_eq!(in_order_read, [2, 4, 3, 1].map(Some));
+}
+
+#[test]
+fn a_federate_that_initializes_iteratively_waits_for_a_late_one() {
+    style("--stall-after 3s", "late_to_initialize", 1).inspect(|it| it.assert_blames_in("stall", "late", "late"));
+}
+
+#[test]
+fn a_federate_dies_on_its_own_lane_in_a_thread_and_after_leaving() {
+    let Some(recorded) = style("", "dying_in_a_thread", 0) else { return };
+    recorded.assert_blames_in("died", "valve", "valve");
+    let recorded = style("", "dying_after_leaving", 1).unwrap();
+    recorded.assert_blames_in("died", "tank", "dying_after_leaving");
+    assert_eq!(recorded.lanes(), ["tank"]);
+}
+
+#[test]
+fn a_callback_federate_has_steps_and_keeps_its_own_callbacks() {
+    let Some(folder) = folder_with("helics_styles.py", &["helics"]) else { return };
+    let recorded = record(&folder, "-- python3 helics_styles.py called_back", 0);
+    assert_says(&recorded.said, &["updated at 0.0", "updated at 8.0"]);
+    assert_eq!((recorded.lanes(), recorded.steps("slow")), (vec!["quick", "slow"], 9));
+    assert!(recorded.busy("slow") >= 9 * 150 * MS, "{:#}", recorded.report);
 }

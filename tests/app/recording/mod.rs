@@ -13,6 +13,7 @@ mod harm;
 mod hunting;
 mod languages;
 mod libraries;
+mod planted;
 mod step_times;
 mod styles;
 mod unruly;
@@ -110,8 +111,18 @@ impl Recorded {
 
     #[track_caller]
     fn steps(&self, lane: &str) -> u64 {
+        self.participant(lane)["grants"].as_u64().unwrap()
+    }
+
+    #[track_caller]
+    fn busy(&self, lane: &str) -> i64 {
+        self.participant(lane)["busy_ns"].as_i64().unwrap()
+    }
+
+    #[track_caller]
+    fn participant(&self, lane: &str) -> &Value {
         let found = self.report["participants"].as_array().unwrap().iter().find(|it| it["name"] == lane);
-        found.unwrap_or_else(|| panic!("no {lane} in {:?}", self.lanes()))["grants"].as_u64().unwrap()
+        found.unwrap_or_else(|| panic!("no {lane} in {:?}", self.lanes()))
     }
 
     fn of_kind<'a>(&'a self, kind: &'a str, lane: &'a str) -> impl Iterator<Item = &'a Value> {
@@ -135,7 +146,15 @@ impl Recorded {
 
     #[track_caller]
     fn assert_blames(&self, kind: &str, lane: &str) {
-        assert_eq!(finding(&self.report, kind)["who"][0], lane, "{:#}", self.report);
+        let named = &finding(&self.report, kind)["who"][0];
+        let nanos = |field: &str| self.report[field].as_i64().unwrap_or(0);
+        // A very busy machine leaves so much waiting unexplained that no bottleneck is named. The gains still tell.
+        if kind == "bottleneck" && named.is_null() && nanos("unexplained_ns") > nanos("wall_ns") / 5 {
+            let rows = ["participants", "instances"].iter().filter_map(|rows| self.report[rows].as_array()).flatten();
+            let best = rows.max_by_key(|row| row["gain_ns"].as_i64()).unwrap();
+            return assert_eq!(best["name"], lane, "{:#}", self.report);
+        }
+        assert_eq!(named, lane, "{:#}", self.report);
     }
 
     /// It is the only one of its kind, and its stack names the function.
@@ -163,7 +182,10 @@ impl Recorded {
             assert!(notice.as_str().unwrap().starts_with(start), "{notice}");
         }
         for finding in self.report["findings"].as_array().unwrap() {
-            assert!(["bottleneck", "slow-step", "lag"].contains(&finding["kind"].as_str().unwrap()), "{finding:#}");
+            let kind = finding["kind"].as_str().unwrap();
+            let is_of_flows = ["stale-message", "library-error", "round-trips", "not-as-asked"].contains(&kind);
+            let is_remark = is_of_flows && finding["severity"] == "note";
+            assert!(is_remark || ["bottleneck", "slow-step", "lag"].contains(&kind), "{finding:#}");
         }
     }
 }

@@ -184,3 +184,116 @@ for tick in range(40):
     recorded.assert_blames("clock-jump", "ball");
     assert_says(finding(&recorded.report, "clock-jump")["text"].as_str().unwrap(), &["from 50 ms to 2 ms"]);
 }
+
+#[test]
+fn workers_that_idle_on_a_pipe_or_a_queue_wait_for_their_parent() {
+    let Some(folder) = folder_with("mujoco_workers.py", &["mujoco"]) else { return };
+    for how in ["pipes", "queues"] {
+        let recorded = record(&folder, &format!("-- python3 mujoco_workers.py {how}"), 0);
+        let parent = recorded.busy("mujoco_workers/parent");
+        assert!(parent >= 17 * 100 * MS, "{:#}", recorded.report);
+        for worker in ["mujoco_workers", "mujoco_workers #2", "mujoco_workers #3"] {
+            assert!(recorded.busy(worker) < parent / 2, "{:#}", recorded.report);
+        }
+        recorded.assert_blames("bottleneck", "mujoco_workers/parent");
+        recorded.assert_healthy();
+    }
+}
+
+#[test]
+fn a_mosaik_simulator_elsewhere_is_not_at_work_while_a_local_one_keeps_the_scheduler() {
+    let Some(folder) = folder_with("mosaik_remote.py", &["mosaik"]) else { return };
+    let recorded = record(&folder, "-- python3 mosaik_remote.py slow-source", 0);
+    assert!(recorded.busy("Sink-0") < recorded.busy("Source-0") / 2, "{:#}", recorded.report);
+    // Without lazy stepping, a source does not wait for its readers.
+    assert_eq!((recorded.depends("Source-0"), recorded.depends("Sink-0")), (vec![], vec!["Source-0"]));
+}
+
+#[test]
+fn a_mosaik_simulator_elsewhere_is_held_and_delayed_in_its_own_process() {
+    let Some(folder) = folder_with("mosaik_remote.py", &["mosaik"]) else { return };
+    let flags = "--strict on --delay Sink-0=100ms --at 3s:snapshot --until 6s";
+    let recorded = record(&folder, &format!("{flags} -- python3 mosaik_remote.py"), 0);
+    assert_eq!(recorded.variable(0, "Sink-0", "self.outflow"), "20.0");
+    assert!(recorded.busy("Sink-0") >= 6 * 150 * MS && recorded.steps("Sink-0") < 15, "{:#}", recorded.report);
+}
+
+#[test]
+fn an_fmu_that_is_made_anew_takes_up_its_lane() {
+    const TRIALS: &str = "
+import os
+from fmpy_drivetrain import load
+kept = []
+for trial in range(3):
+    os.mkdir(str(trial))
+    kept.append(load(os.path.abspath(str(trial)), 'Engine', 0))
+    for tick in range(4):
+        kept[-1].doStep(tick, 1)
+    kept[-1].terminate()
+";
+    let Some(folder) = folder_with("fmpy_drivetrain.py", &["fmpy", "pythonfmu"]) else { return };
+    folder.write("trials.py", TRIALS);
+    let recorded = record(&folder, "-- python3 trials.py", 0);
+    assert_eq!((recorded.lanes(), recorded.steps("engine")), (vec!["engine", "trials"], 12));
+    assert_eq!(recorded.report["sim_ns"], 12_000 * MS);
+}
+
+#[test]
+fn sumos_time_is_its_own_after_a_target_that_has_passed() {
+    let Some(folder) = folder_with("traci_clients.py", &["sumo", "traci"]) else { return };
+    let recorded = record(&folder, &format!("-- python3 traci_clients.py past {}", port(162)), 0);
+    assert_says(&recorded.said, &["SUMO is at 12.0"]);
+    assert_eq!((recorded.lanes(), &recorded.report["sim_ns"]), (vec!["sumo 0", "traci_clients"], &json!(12_000 * MS)));
+}
+
+#[test]
+fn pyactr_in_real_time_runs_until_its_end_and_can_be_stopped_before() {
+    const BRIEF: &str = "
+import pyactr
+model = pyactr.ACTRModel()
+pyactr.chunktype('task', 'phase')
+model.goal.add(pyactr.makechunk(typename='task', phase='open'))
+model.productionstring(name='close', string='=g>\\nisa task\\nphase open\\n==>\\n~g>')
+model.simulation(realtime=True, gui=False, trace=False).run(4)
+";
+    let Some(folder) = folder_with("pyactr_typist.py", &["pyactr"]) else { return };
+    let stopped = record(&folder, "--until 1s -- python3 pyactr_typist.py", 0);
+    assert_eq!(stopped.report["sim_ns"], 950 * MS);
+    folder.write("brief.py", BRIEF);
+    let recorded = record(&folder, "--stall-after 3s -- python3 brief.py", 0);
+    assert_eq!(recorded.report["sim_ns"], 4000 * MS);
+    recorded.assert_healthy();
+}
+
+#[test]
+fn a_value_is_described_without_its_own_code_and_without_a_copy() {
+    const CHECKS: &str = "
+import math, sys, tracemalloc, numpy
+sys.path.insert(0, sys.argv[1])
+sys.dont_write_bytecode = True
+from clockscope_probes.core.values import describe
+
+def spy(base):
+    def tell(*_):
+        raise SystemExit('its own code was run')
+    names = '__float__ __abs__ __len__ __iter__ __getitem__ __repr__ __array_finalize__ __array__'.split()
+    return type('Spy', (base,), dict.fromkeys(names, tell))
+assert [describe(it) for it in (spy(float)(1.5), spy(int)(2), True, numpy.int8(3))] == [1.5, 2, 1, 3]
+assert [describe(it) for it in (spy(list)([1]), [spy(object)()], {1, 2}, None)] == [None] * 4
+assert describe([1.0, 2]) == describe(numpy.array([1, 2])) != describe([2.0, 1.0])
+assert describe('été') == describe('été'.encode()) and describe({'a': [1]}) != describe({'a': [2]})
+assert math.isnan(describe({'a': [1.0, math.nan]})) and describe(numpy.array([[1, -math.inf]])) == -math.inf
+endless = []
+endless.append(endless)
+assert describe(endless) is None
+for large in (bytes(10**8), 'x' * 10**8, numpy.zeros((4000, 4000)).T, [0.5] * 10**7):
+    tracemalloc.start()
+    assert describe(large) >> 32 >= 8 * 10**7 and tracemalloc.get_traced_memory()[1] < 10**6
+    tracemalloc.stop()
+";
+    let Some(folder) = folder_with("simpy_bank.py", &["numpy"]) else { return };
+    folder.write("checks.py", CHECKS);
+    let mut python = std::process::Command::new("python3");
+    let output = python.arg(folder.path("checks.py")).arg(project_file("app/recorder/probes/python")).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}

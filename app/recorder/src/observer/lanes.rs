@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use clockscope_trace::time::{SimTime, Span};
-use clockscope_trace::{Lane, LaneName, Names, limits};
+use clockscope_trace::{Lane, LaneName, Names, Word, limits};
 
 use super::ProbeId;
 use super::queues::Handling;
@@ -43,7 +43,11 @@ pub enum State {
 #[derive(Clone, Default)]
 pub struct LaneStatus {
     pub probe: ProbeId,
+    /// Another process's probe, in which its steps are made.
+    pub served_by: Option<ProbeId>,
     pub state: State,
+    /// What it is blocked on, in the middle of its work.
+    pub awaited: Option<Word>,
     pub style: LaneStyle,
     /// The probe's number for the clock that it shares, or 0.
     pub clock: u32,
@@ -72,7 +76,12 @@ impl LaneStatus {
 
     /// Whether it waits neither for a time nor for a call to return.
     pub fn is_at_work(&self) -> bool {
-        matches!(self.state, State::Working | State::Stepping) && self.calls_out == 0
+        matches!(self.state, State::Working | State::Stepping) && self.calls_out == 0 && self.awaited.is_none()
+    }
+
+    /// The one that brings it to the gate.
+    pub fn stepping_probe(&self) -> ProbeId {
+        self.served_by.unwrap_or(self.probe)
     }
 
     pub fn is_script(&self) -> bool {

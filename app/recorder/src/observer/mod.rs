@@ -4,6 +4,7 @@
 //! episodes ([`time`]), steps ([`turns`]), what flowed between lanes ([`flows`]), and who died ([`deaths`]). Events must
 //! come in the order of their wall times. Nothing here reads a clock, a file or a process.
 
+mod blocks;
 mod deaths;
 mod flows;
 mod lanes;
@@ -75,6 +76,7 @@ pub struct Observer {
     probes: FxHashMap<ProbeId, Probe>,
     probes_seen: usize,
     lanes: Lanes,
+    senders: blocks::Senders,
     flows: Flows,
     callbacks: Callbacks,
     /// The real clock that the program keeps to by itself.
@@ -108,6 +110,7 @@ impl Observer {
             probes: FxHashMap::default(),
             probes_seen: 0,
             lanes: Lanes::default(),
+            senders: blocks::Senders::default(),
             flows: Flows::default(),
             callbacks: Callbacks::default(),
             pace: None,
@@ -159,6 +162,7 @@ impl Observer {
             }
             Body::Return { reached, has_jumped } => self.come_back(lane, reached, has_jumped, wall),
             Body::Happened { time, name, is_action } => self.happen(lane, self.word(id, name), time, is_action, wall),
+            Body::Blocking(blocking) => self.block(id, lane, blocking, wall),
             Body::Rewind { is_reset } => self.rewind(lane, is_reset),
             Body::Arrive { start, end, caller, thread, ticket } => {
                 self.arrive(lane, [start, end], self.lane_of(id, caller), thread, ticket, wall);
@@ -253,7 +257,7 @@ impl Observer {
             pace_time: pass.pace.map_or(0.0, |pace| stated(pace.time)),
             pace_rate: pass.pace.map_or(0.0, |pace| status.time.unit * 1e9 / pace.speed.as_f64()),
         };
-        (status.probe, answer)
+        (status.stepping_probe(), answer)
     }
 
     pub fn forget_frames(&mut self) {

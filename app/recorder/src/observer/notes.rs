@@ -55,6 +55,7 @@ impl Observer {
             Note::Send(message) => self.message(id, Kind::Send, &message, wall),
             Note::Recv(message) => self.message(id, Kind::Recv, &message, wall),
             Note::Serves { name } => probe.serves.push(name),
+            Note::Shares { lane, pid, theirs } => self.share(id, lane, pid, theirs),
             Note::Stranger { interface } => drop(self.stranger.get_or_insert(self.masker.text(&interface))),
             Note::Dismissible => probe.is_dismissible = true,
             Note::Stacks(stacks) => probe.stacks = Some(stacks),

@@ -50,6 +50,11 @@ impl Axis {
         (nanos + self.shift <= LAST_EXACT.max(self.furthest.saturating_mul(2))).then(|| self.position(nanos))
     }
 
+    /// The furthest time that any lane has reached.
+    pub fn reached(&self) -> i128 {
+        self.furthest - self.shift
+    }
+
     fn nanos_at(&self, time: SimTime) -> i128 {
         let time = i128::from(time.0);
         if time > LAST_EXACT { LAST_EXACT + (time - LAST_EXACT) * SECOND } else { time }

@@ -180,6 +180,7 @@ impl Observer {
         let time = self.move_to(lane, time, wall);
         let status = &mut self.lanes[lane];
         status.state = State::Stepping;
+        status.awaited = None;
         status.began = wall;
         if !self.frames.is_empty() {
             self.frames.remove(&lane);
@@ -258,7 +259,7 @@ impl Observer {
         let hold = Observation::new(hold.flagged(Flags::REAL.when(ticket.is_none())), wall).valued(start.0);
         self.trace.push(hold);
 
-        let thread = Thread { pid: self.probes.get(&status.probe).map_or(0, |probe| probe.pid), id: thread };
+        let thread = Thread { pid: self.probes.get(&status.stepping_probe()).map_or(0, |probe| probe.pid), id: thread };
         caller.inspect(|caller| self.gate.place(*caller, thread));
         if let Some(ticket) = ticket {
             let name = self.trace.names().lane(lane).into();
@@ -291,7 +292,7 @@ impl Observer {
 
     /// Writes what was measured of the work that now ends.
     #[inline]
-    fn stop_work(&mut self, lane: Lane, wall: i64) {
+    pub(super) fn stop_work(&mut self, lane: Lane, wall: i64) {
         let status = &mut self.lanes[lane];
         if status.cpu.is_none() && status.preempted == Span::ZERO {
             return;

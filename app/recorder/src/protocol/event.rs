@@ -87,6 +87,7 @@ pub enum Body {
     Happened { time: Option<Stated>, name: u32, is_action: bool },
     Rewind { is_reset: bool },
     Arrive { start: Option<Stated>, end: Option<Stated>, caller: u32, thread: u64, ticket: Option<u64> },
+    Blocking(Blocking),
     Usage { thread: u64, cpu: i64, queued: i64 },
     Write { name: u32, data: Value },
     Read { name: u32, data: Value },
@@ -98,6 +99,14 @@ pub enum Body {
     Cancel { id: u64 },
     Handle { event: Scheduled, caller: u32 },
     Note(Box<Note>),
+}
+
+/// A wait for another process, in the middle of a lane's work. A channel's number is the same in all processes.
+#[derive(Clone, Copy, Debug)]
+pub enum Blocking {
+    Begin { what: u32, channel: i64 },
+    End { peer: u32, channel: i64, catches_up: bool },
+    Offer { channel: i64 },
 }
 
 /// `None` for a seal, and for what this version does not know.
@@ -138,6 +147,9 @@ fn body(kind: u8, flags: u8, fields: &[[u8; WORD_BYTES]]) -> Option<Body> {
             thread: number(3)? as u64,
             ticket: Some(number(4)? as u64).filter(|_| !is_flagged),
         },
+        24 => Body::Blocking(Blocking::Begin { what: small(0)?, channel: number(1)? }),
+        25 => Body::Blocking(Blocking::End { peer: small(0)?, channel: number(1)?, catches_up: is_flagged }),
+        26 => Body::Blocking(Blocking::Offer { channel: number(0)? }),
         10 => Body::Usage { thread: number(0)? as u64, cpu: number(1)?, queued: number(2)? },
         11 => Body::Write { name: small(0)?, data: data(1)? },
         12 => Body::Read { name: small(0)?, data: data(1)? },

@@ -4,7 +4,7 @@ mod event;
 mod note;
 mod stream;
 
-pub use self::event::{Body, Event, LaneStyle, Scheduled, Stated, Value, decode};
+pub use self::event::{Blocking, Body, Event, LaneStyle, Scheduled, Stated, Value, decode};
 pub use self::note::{ExitReport, Message, Note, Peer, PhaseNote, PortKind, Stacks, StepSearch, WiringNote};
 pub use self::stream::{Answer, ControlPage, Stream};
 

@@ -56,6 +56,11 @@ pub enum Note {
     Serves {
         name: String,
     },
+    Shares {
+        lane: u32,
+        pid: u32,
+        theirs: u32,
+    },
     Stranger {
         interface: String,
     },

@@ -59,6 +59,7 @@ def start() -> None:
         from . import step
 
         step.look_for(targets)
+        watch_pipes()
 
 
 def on_import(name: str, action: Callable[[ModuleType], None], *, before: Callable[[str], None] | None = None) -> None:
@@ -107,10 +108,17 @@ def _install(module: ModuleType) -> None:
     try:
         if process.begin():
             __import__(f"{__name__}.{library}", fromlist=["install"]).install(Probe(library), module)
+            watch_pipes()
     except Exception as error:
         if is_the_programs(error):
             raise
         process.notice(f"The {library} probe stepped aside, since it does not know this version: {error!r}")
+
+
+def watch_pipes() -> None:
+    """Only a process that has to do with a simulation pays for this."""
+    for name in {"multiprocessing.connection", "multiprocessing.queues"} - _after_import.keys():
+        on_import(name, lambda it: __import__(f"{__name__}.pipes", fromlist=["*"]).install(it))
 
 
 class _Finder:

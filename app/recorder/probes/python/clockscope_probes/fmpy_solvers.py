@@ -6,14 +6,17 @@ from typing import Any
 
 from .core.lanes import RESTARTS, Lane
 from .core.probe import Probe, call_failed
+from .fmpy import lane_of, shared_probe
 
 
-def install(probe: Probe, module: Any) -> None:
+def install(_probe: Probe, module: Any) -> None:
+    probe = shared_probe()
+
     def before(self: Any, t: float, tNext: float) -> Lane | None:
-        lane = probe.lanes.get(id(self))
-        if lane is None:
-            fmu = getattr(self.set_x, "__self__", None)
-            lane = probe.add_lane(self, getattr(fmu, "instanceName", type(self).__name__), RESTARTS)
+        fmu = getattr(self.set_x, "__self__", None)
+        if hasattr(fmu, "instanceName"):
+            return lane_of(fmu).call(float(t), float(tNext))
+        lane = probe.lanes.get(id(self)) or probe.add_lane(self, type(self).__name__, RESTARTS)
         return lane.call(float(t), float(tNext))
 
     def after(lane: Lane, result: Any) -> None:

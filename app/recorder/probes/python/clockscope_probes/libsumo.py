@@ -14,7 +14,7 @@ def install(probe: Probe, libsumo: Any) -> None:
     def before(time: float = 0.0) -> Lane | None:
         start = get_time()
         lane = probe.lanes.get(id(libsumo)) or probe.add_lane(libsumo, "sumo", RESTARTS)
-        return lane.call(start, max(time, start) if time else start + get_step())
+        return lane.call(start, time if time else start + get_step())
 
     # `simulationStep` and `simulation.step` call this, and then the listeners.
     probe.wrap(libsumo, "_libsumo_step", before, lambda lane, _: lane.come_back_at(get_time()), call_failed)

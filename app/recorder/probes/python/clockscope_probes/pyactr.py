@@ -1,35 +1,101 @@
-"""pyactr: a lane for each module. The recorder makes events and phases of the actions, as of a printed trace."""
+"""pyactr: a lane for each module, from its first action. The recorder makes events and phases of the actions.
+
+pyactr runs its modules as SimPy processes, and each time that one is resumed is a step.
+"""
 
 from __future__ import annotations
 
+import sys
 from collections import defaultdict
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from .core.lanes import AT_REST, Clock
+from .core.frames import variables_of
+from .core.lanes import AT_REST, Clock, Lane
 from .core.probe import Probe
+from .core.process import raised_in
+from .simpy import due_time
+
+# pyactr rounds its times so.
+DECIMALS = 4
 
 
 class Module:
     """Stands for one module of one simulation."""
 
 
+class Simulation:
+    def __init__(self, clock: Clock) -> None:
+        self.clock = clock
+        self.modules: dict[str, Module] = defaultdict(Module)
+
+
 def install(probe: Probe, module: Any) -> None:
-    simulations: WeakKeyDictionary[object, tuple[Clock, dict[str, Module]]] = WeakKeyDictionary()
+    events = sys.modules["simpy.events"]
+    simulations: WeakKeyDictionary[object, Simulation] = WeakKeyDictionary()
+    # In real time, a module with nothing to do waits for the end of the run under way.
+    end: float | None = None
 
     def has_moved(clock: Clock) -> bool:
         return any(lane.clock is clock for lane in probe.lanes.values())
 
     def created(simulation: Any, *_args: object, **_kwargs: object) -> None:
-        simulations[simulation] = probe.next_clock(has_moved), defaultdict(Module)
+        simulations[simulation] = Simulation(probe.next_clock(has_moved))
 
-    def before(simulation: Any, event: Any) -> None:
+    def acting(simulation: Any, event: Any) -> None:
         if event.action == simulation._UNKNOWN:
             return
-        clock, modules = simulations[simulation]
-        owner, time = modules[event.proc], float(event.time)
-        lane = probe.lanes.get(id(owner)) or probe.add_lane(owner, str(event.proc), AT_REST, clock, time)
+        known = simulations[simulation]
+        owner, time = known.modules[event.proc], float(event.time)
+        lane = probe.lanes.get(id(owner)) or probe.add_lane(owner, str(event.proc), AT_REST, known.clock, time)
         lane.event(str(event.action), time, is_action=True)
 
+    def module_run_by(process: Any) -> Module | None:
+        frame = getattr(process._generator, "gi_frame", None)
+        if frame is None or frame.f_globals.get("__name__") != module.__name__:
+            return None
+        variables = variables_of(frame)
+        name = "PROCEDURAL" if frame.f_code.co_name == "__procprocessGenerator__" else variables.get("name")
+        return simulations[variables["self"]].modules[name] if name is not None else None
+
+    def resuming(process: Any, _event: object) -> tuple[Lane, Any] | None:
+        lane = probe.lanes.get(id(module_run_by(process)))
+        if lane is None:
+            return None
+        lane.take_thread()
+        lane.grant(round(process.env._now, DECIMALS))
+        return lane, process
+
+    def resumed(step: tuple[Lane, Any], _result: object) -> None:
+        lane, process = step
+        if process.triggered and not process._ok:
+            raised_in(lane, process._value)
+        is_timed = isinstance(process._target, events.Timeout)
+        lane.request(round(due_time(process.env._queue, process._target), DECIMALS) if is_timed else end)
+        lane.release_thread()
+
+    def running(simulation: Any, *_args: object, **_kwargs: object) -> Any:
+        simulations[simulation].clock.set_running(True)
+        return simulation
+
+    def stopped(simulation: Any, _result: object) -> None:
+        simulations[simulation].clock.set_running(False)
+
+    def ran(simulation: Any, _result: object) -> None:
+        """In real time it has waited for the end, however early its last action came."""
+        lane = probe.lanes.get(id(simulations[simulation].modules["PROCEDURAL"]))
+        if simulation._Simulation__realtime and lane is not None:
+            lane.grant(float(simulation.show_time()), may_wait=False)
+            lane.request(None)
+        stopped(simulation, None)
+
+    def waiting_for_end(simulation: Any, max_time: float = 1) -> Any:
+        nonlocal end
+        end = max_time if simulation._Simulation__realtime else None
+        return running(simulation)
+
     probe.wrap(module.Simulation, "__init__", created)
-    probe.wrap(module.Simulation, "__printevent__", before)
+    probe.wrap(module.Simulation, "__printevent__", acting)
+    probe.wrap(module.Simulation, "run", waiting_for_end, ran, stopped)
+    probe.wrap(module.Simulation, "step", running, stopped, stopped)
+    probe.wrap(events.Process, "_resume", resuming, resumed)

@@ -13,7 +13,7 @@ from time import sleep
 from types import FrameType
 from typing import Any
 
-from . import hide_frame
+from . import hide_frame, simpy_resources
 from .core import gate, lanes, process
 from .core.lanes import Clock, Lane, Worker
 from .core.probe import Probe
@@ -212,3 +212,4 @@ def install(probe: Probe, simpy: Any) -> None:
     simpy.events.Process._resume = disguised(resume, original, simpy.events.Process, "_resume")
     for name in ("__init__", "sync"):
         probe.wrap(realtime, name, own, keep_pace)
+    simpy_resources.install(probe, simpy)

@@ -23,7 +23,7 @@ def is_library(file: str) -> bool:
     return "site-packages" in file or "dist-packages" in file or file.startswith((_STANDARD_LIBRARY, "<frozen", CODE))
 
 
-def _variables_of(frame: FrameType) -> dict[str, Any]:
+def variables_of(frame: FrameType) -> dict[str, Any]:
     held = frame.f_locals
     variables = dict(held)
     # Before 3.13 the frame now keeps a copy of its variables, which would keep the program's objects alive. It can be
@@ -47,7 +47,7 @@ def _frame(code: CodeType, line: int, variables: dict[str, Any]) -> dict[str, ob
 
 def _about_to_be_called(wrapper: FrameType) -> list[dict[str, object]]:
     """A lane that is held before a call is not yet in its function, but that and its arguments are what one wants."""
-    known = _variables_of(wrapper)
+    known = variables_of(wrapper)
     function, arguments = known.get("original"), known.get("args", ())
     if type(function) is MethodType:
         arguments = (function.__self__, *arguments)
@@ -73,7 +73,7 @@ def _of_lane(lane: Lane, innermost: FrameType | None) -> list[dict[str, object]]
     for frame in stack[:FRAMES_TOLD]:
         has_variables = shown < FRAMES_WITH_VARIABLES and not is_library(frame.f_code.co_filename)
         shown += has_variables
-        told.append(_frame(frame.f_code, frame.f_lineno or 0, _variables_of(frame) if has_variables else {}))
+        told.append(_frame(frame.f_code, frame.f_lineno or 0, variables_of(frame) if has_variables else {}))
     subject = lane.subject()
     if subject is not None and not any(name.startswith("self.") for name, _ in _first_variables(told)):
         told.insert(0, _of_object(subject))

@@ -10,7 +10,7 @@ from _thread import get_ident
 from contextvars import ContextVar
 from time import sleep
 
-from .. import CODE, FOLDER
+from .. import CODE
 from . import gate
 from .stream import (
     CALL,
@@ -19,18 +19,14 @@ from .stream import (
     JOIN,
     LEAVE,
     NO_TIME,
-    READ,
     REQUEST,
     RETURN,
     REWIND,
-    WRITE,
     head,
     now,
     pack_bare,
     pack_call,
-    pack_digest,
     pack_join,
-    pack_number,
     pack_time,
     pack_time_and_word,
     stream,
@@ -128,8 +124,11 @@ class Lane(Worker):
         if orphans:
             dismiss_orphans()
         present[number] = self
-        clock_number = clock.number() if clock is not None else 0
-        write(pack_join(head(JOIN, 5, number, style), time, stream.word(name[:200]), clock_number, now()))
+        self._join(style, time)
+
+    def _join(self, style: int, time: float) -> None:
+        clock_number = self.clock.number() if self.clock is not None else 0
+        write(pack_join(head(JOIN, 5, self.number, style), time, stream.word(self.name[:200]), clock_number, now()))
 
     def lane_at_work(self) -> Lane | None:
         return self if self.is_open else None
@@ -142,7 +141,7 @@ class Lane(Worker):
         """The program's own object that it stands for, whose attributes are its state."""
         return None
 
-    def _wall(self) -> int:
+    def measured_wall(self) -> int:
         """The time, for the beginning or the end of its step."""
         wall = now()
         return wall if wall < meter.due else measure(self.number if self.thread == get_ident() else 0)
@@ -150,14 +149,14 @@ class Lane(Worker):
     def request(self, time: float | None) -> None:
         """It stops work, and waits for a time, or for no time in particular."""
         if self.is_open:
-            write(pack_time(self.request_head, NO_TIME if time is None else time, self._wall()))
+            write(pack_time(self.request_head, NO_TIME if time is None else time, self.measured_wall()))
 
-    def grant(self, time: float, *, is_initial: bool = False) -> None:
+    def grant(self, time: float, *, is_initial: bool = False, may_wait: bool = True) -> None:
         """It begins a step, once the gate lets it."""
-        is_gated = stream.control[0] and self.is_open and not is_initial and not self.is_script
+        is_gated = stream.control[0] and self.is_open and may_wait and not is_initial and not self.is_script
         delay = gate.wait(self, time, time, None) if is_gated else 0.0
         if self.is_open:
-            write(pack_time(self.grant_head | is_initial << 8, time, self._wall()))
+            write(pack_time(self.grant_head | is_initial << 8, time, self.measured_wall()))
         if delay:
             sleep(delay)
 
@@ -217,42 +216,20 @@ class Lane(Worker):
         if self.is_open:
             write(pack_bare(head(REWIND, 2, self.number, is_reset), now()))
 
-    def write_value(self, name: str, value: object) -> None:
-        self._value(WRITE, name, value)
-
-    def read_value(self, name: str, value: object) -> None:
-        self._value(READ, name, value)
-
-    def _value(self, kind: int, name: str, value: object) -> None:
-        if not self.is_open:
-            return
-        if isinstance(value, float) and not stream.control[2]:
-            write(pack_number(head(kind, 4, self.number), stream.word(name), value, now()))
-        else:
-            write(pack_digest(head(kind, 4, self.number, 1), stream.word(name), 0, now()))
-
-    def tell(self, kind: str, **fields: object) -> None:
+    def tell(self, kind: str, /, **fields: object) -> None:
         """A note about it, for what does not happen at every step."""
         if self.is_open:
             stream.tell(kind, lane=self.number, **fields)
 
     def leave(self) -> None:
         if self.is_open:
-            write(pack_bare(head(LEAVE, 2, self.number), self._wall()))
+            write(pack_bare(head(LEAVE, 2, self.number), self.measured_wall()))
             self.close()
 
     def close(self) -> None:
         """Nothing more is said of it."""
         self.is_open = False
         present.pop(self.number, None)
-
-
-def shared_path(kind: str, name: str) -> str:
-    """A file that stands for a name among all of the command's processes."""
-    from zlib import adler32, crc32
-
-    encoded = name.encode(errors="replace")
-    return os.path.join(FOLDER, "shared", f"{kind}-{encoded[:60].hex()}-{crc32(encoded):x}-{adler32(encoded):x}")
 
 
 def script_name() -> str:
@@ -287,15 +264,15 @@ _script: list[Lane] = []
 _making = threading.RLock()
 
 
-def script_lane(callee: Lane | None = None) -> Lane:
-    """The code that makes calls and is in no step itself."""
+def script_lane(callee: Lane | None = None, role: str = "") -> Lane:
+    """The code that makes calls and is in no step itself. `role` sets its name apart from that in other processes."""
     if _threads.lane is not None:
         return _threads.lane
     thread = threading.current_thread()
     if thread is threading.main_thread() or _is_a_helper(thread, callee):
         with _making:
             if not _script:
-                _script.append(Lane(script_name(), CALLS_OTHERS | RESTARTS))
+                _script.append(Lane(script_name() + role, CALLS_OTHERS | RESTARTS))
         lane = _script[0]
     else:
         lane = Lane(f"{script_name()}/{thread.name}", CALLS_OTHERS | RESTARTS)

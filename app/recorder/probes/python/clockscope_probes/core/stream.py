@@ -134,7 +134,7 @@ class Stream:
         except ValueError:
             self.write_when_full(event)
 
-    def tell(self, kind: str, **fields: object) -> None:
+    def tell(self, kind: str, /, **fields: object) -> None:
         text = as_json({"is": kind, **fields})
         words = (len(text) + 7) // 8
         if len(text) <= NOTE_BYTES:

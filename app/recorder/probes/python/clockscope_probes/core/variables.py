@@ -52,7 +52,7 @@ def text_of(value: Any, *, is_item: bool = False) -> str:
                 return f"{name} of {length}"
             return _items(value)
     if "enum" in sys.modules and any(base is sys.modules["enum"].Enum for base in bases):
-        return f"{name}.{_attributes(value).get('_name_')}"
+        return f"{name}.{attributes_of(value).get('_name_')}"
     return name
 
 
@@ -66,7 +66,7 @@ def _items(container: Any) -> str:
     return f"[{items}]" if type(container) is list else f"({items})"
 
 
-def _attributes(value: object) -> dict[str, Any]:
+def attributes_of(value: object) -> dict[str, Any]:
     """Those that are stored in it, and none that is worked out."""
     found: dict[str, Any] = {}
     for kind in reversed(_class_attribute(type(value), "__mro__")):
@@ -86,7 +86,7 @@ def described(variables: dict[str, Any]) -> list[list[str]]:
     named = [(name, value) for name, value in list(variables.items()) if type(name) is str and name != "self"]
     if "self" in variables:
         named += [
-            (f"self.{name}", value) for name, value in _attributes(variables["self"]).items() if type(name) is str
+            (f"self.{name}", value) for name, value in attributes_of(variables["self"]).items() if type(name) is str
         ]
     state = [
         (name, value)

@@ -1,0 +1,51 @@
+//! Random federations on each real library, in which one participant is made slow. `cargo bench -- planted` tries more.
+
+use std::sync::PoisonError;
+
+use super::federations::ONE_AT_A_TIME;
+use super::{folder_with, port, record};
+
+const SEEDS: std::ops::Range<u16> = 0..3;
+
+/// `first_port` is the first of twenty.
+fn names_the_slow_one(library: &str, modules: &[&str], first_port: u16) {
+    let Some(folder) = folder_with("planted.py", modules) else { return };
+    folder.fetch("tests/programs/mosaik_remote.py");
+    folder.fetch("tests/programs/fmpy_drivetrain.py");
+    for seed in SEEDS {
+        let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+        let command = format!("python3 planted.py {library} {seed} --port {}", port(first_port + 5 * seed));
+        let recorded = record(&folder, &format!("-- {command}"), 0);
+        recorded.assert_blames("bottleneck", &std::fs::read_to_string(folder.path("slow.txt")).unwrap());
+    }
+}
+
+#[test]
+fn helics() {
+    names_the_slow_one("helics", &["helics"], 220);
+}
+
+#[test]
+fn mosaik() {
+    names_the_slow_one("mosaik", &["mosaik"], 0);
+}
+
+#[test]
+fn simpy() {
+    names_the_slow_one("simpy", &["simpy"], 0);
+}
+
+#[test]
+fn fmpy() {
+    names_the_slow_one("fmpy", &["fmpy", "pythonfmu"], 0);
+}
+
+#[test]
+fn mujoco() {
+    names_the_slow_one("mujoco", &["mujoco"], 0);
+}
+
+#[test]
+fn traci() {
+    names_the_slow_one("traci", &["sumo", "traci"], 240);
+}
