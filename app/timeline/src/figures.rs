@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use egui::{Rect, pos2};
 
 use crate::{Palette, Scene, Shape};
-use clockscope_analysis::{FindingKind, Histogram, Measure, Part, Report};
+use clockscope_analysis::{FindingKind, Histogram, Measure, Part, Report, ranked_lanes};
+use clockscope_trace::Names;
 use clockscope_trace::time::Span;
-use clockscope_trace::{Lane, Names};
 
 /// One part of a run's wall time.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,10 +18,9 @@ pub struct Share {
     pub gain: Option<Span>,
 }
 
-/// The report's figures, the largest first. They add up to its wall time.
+/// The report's figures, the largest first. They add up to its wall time. Instances count under the first of them.
 pub fn parts_of_wall_time(report: &Report) -> Vec<Share> {
-    let work =
-        report.participants.iter().zip(1..).map(|(one, lane)| (Part::Work(Lane(lane)), one.critical_ns, one.gain_ns));
+    let work = ranked_lanes(report).map(|(lane, one, _)| (Part::Work(lane), one.critical_ns, one.gain_ns));
     let rest = [
         (Part::Coordination, report.coordination_ns, None),
         (Part::Pacing, report.pacing_ns, None),

@@ -42,7 +42,7 @@ pub use histogram::Histogram;
 pub use instances::{Instances, lanes_named};
 pub use report::{
     Carries, Connection, Ending, FunctionTotals, InferredWait, InstanceTotals, ParticipantTotals, Report, StepFigures,
-    ranked_together, simulated_length, simulated_time, total_drift, unheld_wall,
+    ranked_lanes, ranked_together, simulated_length, simulated_time, total_drift, unheld_wall,
 };
 pub use requests::Requests;
 pub use run::{Run, Snapshot, Tallying};

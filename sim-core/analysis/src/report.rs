@@ -1,8 +1,8 @@
 //! The report, as data.
 
-use clockscope_trace::Outcome;
 use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::words::{count, grouped};
+use clockscope_trace::{Lane, Outcome};
 use serde::Serialize;
 
 use crate::{Basis, Evidence, Finding};
@@ -230,10 +230,15 @@ pub fn total_drift(report: &Report) -> i64 {
 
 /// What a ranking lists: each set of instances as one, in the place of its first, and everyone else alone.
 pub fn ranked_together(report: &Report) -> impl Iterator<Item = (&ParticipantTotals, usize)> {
+    ranked_lanes(report).map(|(_, totals, count)| (totals, count))
+}
+
+/// Like [`ranked_together`], each with its first lane.
+pub fn ranked_lanes(report: &Report) -> impl Iterator<Item = (Lane, &ParticipantTotals, usize)> {
     let mut sets = report.instances.iter().peekable();
-    report.participants.iter().filter_map(move |one| match &one.instance_of {
-        Some(name) => sets.next_if(|set| set.totals.name == *name).map(|set| (&set.totals, set.count)),
-        None => Some((one, 1)),
+    (1..).map(Lane).zip(&report.participants).filter_map(move |(lane, one)| match &one.instance_of {
+        Some(name) => sets.next_if(|set| set.totals.name == *name).map(|set| (lane, &set.totals, set.count)),
+        None => Some((lane, one, 1)),
     })
 }
 

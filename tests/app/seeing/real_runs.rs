@@ -49,6 +49,27 @@ fn a_slider_predicts_the_wall_time() {
 }
 
 #[test]
+fn instances_share_one_slider_and_one_part_of_the_wall_time() {
+    let (folder, mut log, mut wall) = (Folder::new(), String::new(), 0);
+    for step in 0..10 {
+        for (who, cost) in [("oven", 4), ("oven #2", 4), ("oven #3", 4), ("clerk", 8)] {
+            log += &format!("{}\n", serde_json::json!({"ev": "grant", "who": who, "t_s": step, "wall": wall}));
+            wall += cost * MS;
+            log += &format!("{}\n", serde_json::json!({"ev": "request", "who": who, "t_s": step + 1, "wall": wall}));
+        }
+    }
+    std::fs::write(folder.path("bakery.jsonl"), log).unwrap();
+    let mut window = Window::open(folder.path("bakery.jsonl"));
+    window.settle();
+    window.click("Where the time went");
+    window.assert_shows(&["oven: 120 ms, 60%", "Start with oven"]);
+    window.control("Speed of oven ×3").focus();
+    window.0.run_steps(2);
+    (0..5).for_each(|_| window.press(Key::ArrowRight));
+    window.wait_for(&format!("Saves {} (30%)", Span(60 * MS)));
+}
+
+#[test]
 fn a_slider_on_a_scenario_says_what_the_command_line_does() {
     let mut window = Window::finished("example:key-press");
     window.click("Time");

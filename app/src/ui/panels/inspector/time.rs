@@ -4,7 +4,7 @@ use egui::accesskit::Role;
 use egui::{Align2, FontId, Rect, Sense, Ui, WidgetInfo, vec2};
 
 use super::Section;
-use crate::analysis::{Basis, Part};
+use crate::analysis::{Basis, Part, ranked_together};
 use crate::time::Span;
 use crate::timeline::{Share, part_name, parts_of_wall_time};
 use crate::ui::document::Document;
@@ -62,9 +62,8 @@ fn parts(ui: &mut Ui, panel: &Context<'_>, shares: &[Share]) {
             row(ui, None, &count(rest.len() as u64, "other"), rest_time, wall);
         }
     });
-    let idle: Vec<&str> = report
-        .participants
-        .iter()
+    let idle: Vec<&str> = ranked_together(report)
+        .map(|(one, _)| one)
         .filter(|one| one.critical_ns == Some(0) && one.busy_ns > Some(0))
         .map(|one| one.name.as_str())
         .collect();

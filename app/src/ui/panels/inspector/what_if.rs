@@ -1,4 +1,4 @@
-//! A slider for each participant, and the wall time that the run would then take.
+//! A slider for each participant, with all its instances, and the wall time that the run would then take.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use egui::{RichText, Slider, Ui, vec2};
 
 use super::Section;
-use crate::analysis::{Basis, FindingKind, Prediction};
+use crate::analysis::{Basis, FindingKind, Instances, ParticipantTotals, Prediction, ranked_lanes};
 use crate::time::Span;
 use crate::timeline::Study;
 use crate::trace::{Lane, Names, Recording};
@@ -60,12 +60,11 @@ impl Section for WhatIf {
         if self.run_id != document.run_id() {
             *self = Self { run_id: document.run_id(), ..Self::default() };
         }
-        let working = report
-            .participants
-            .iter()
-            .zip(trace.names.participants())
-            .filter(|(one, _)| one.steps.as_ref().is_some_and(|steps| steps.max_ns > 0));
-        let mut ranked: Vec<_> = working.map(|(one, lane)| (Reverse((one.gain_ns, one.critical_ns)), lane)).collect();
+        let works = |one: &ParticipantTotals| one.steps.as_ref().is_some_and(|steps| steps.max_ns > 0);
+        let mut ranked: Vec<_> = ranked_lanes(report)
+            .filter(|(_, one, _)| works(one))
+            .map(|(lane, one, count)| (Reverse((one.gain_ns, one.critical_ns)), lane, one.name.as_str(), count))
+            .collect();
         let (all, shown) = (ranked.len(), AT_A_TIME + self.more);
         if all > shown + 1 {
             ranked.select_nth_unstable(shown);
@@ -76,7 +75,7 @@ impl Section for WhatIf {
             faint(ui, "No one's work takes any wall time.");
             return;
         }
-        ranked.iter().for_each(|(_, lane)| self.slider(ui, &trace.names, *lane));
+        ranked.iter().for_each(|(_, lane, name, count)| self.slider(ui, *lane, name, *count));
         if all > ranked.len() {
             let more = RichText::new(count((all - ranked.len()) as u64, "more participant")).small();
             if link(ui, more.color(palette(ui).link), false).clicked() {
@@ -86,11 +85,12 @@ impl Section for WhatIf {
         if let Some(study) = &workings.study {
             self.ask(ui, study, trace);
         }
-        let (first, wall) = (ranked[0].1, Span(report.wall_ns.unwrap_or(0)));
-        let gain = Span(report.participants[first.index() - 1].gain_ns.unwrap_or(0));
+        let (Reverse((gain, _)), _, name, _) = ranked[0];
+        let (gain, held) = (Span(gain.unwrap_or(0)), Span(report.held_by_user_ns.unwrap_or(0)));
+        let wall = Span(report.wall_ns.unwrap_or(0)) - held;
         match &self.answer {
             _ if self.faster.is_empty() && gain.percent_of(wall) >= WORTH_PERCENT => {
-                let (name, percent) = (trace.names.lane(first), gain.percent_of(wall));
+                let percent = gain.percent_of(wall);
                 let bottleneck = report.findings.iter().find(|finding| finding.kind == FindingKind::Bottleneck);
                 ui.label(prose(&match bottleneck.map(|finding| &finding.who[..]) {
                     Some(several @ [_, _, ..]) => {
@@ -100,15 +100,15 @@ impl Section for WhatIf {
                 }));
             }
             _ if self.faster.is_empty() => drop(faint(ui, "No one alone, twice as fast, would save a tenth.")),
-            Some((prediction, faster)) => answer(ui, prediction, &trace.names, *faster == self.faster),
+            Some((prediction, faster)) => answer(ui, prediction, held, &trace.names, *faster == self.faster),
             None => drop(faint(ui, "Working it out…")),
         }
     }
 }
 
 impl WhatIf {
-    fn slider(&mut self, ui: &mut Ui, names: &Names, lane: Lane) {
-        let name = printable(names.lane(lane));
+    fn slider(&mut self, ui: &mut Ui, lane: Lane, name: &str, instances: usize) {
+        let name = if instances > 1 { format!("{} ×{instances}", printable(name)) } else { printable(name) };
         let factor = self.faster.iter().find(|(known, _)| *known == lane).map_or(1.0, |(_, factor)| *factor);
         let mut stop = FACTORS.iter().position(|one| *one == factor).unwrap_or(0);
         ui.spacing_mut().interact_size.y = 18.0;
@@ -141,6 +141,10 @@ impl WhatIf {
         } else if self.job.is_none() && question != self.asked {
             let (study, recording, faster) = (study.clone(), recording.clone(), question.faster.clone());
             let job = Background::start(ui.ctx(), move |progress| {
+                let instances = Instances::of(&recording.names);
+                let all_of =
+                    |(first, factor): (Lane, f64)| instances.lanes_of(first).iter().map(move |lane| (*lane, factor));
+                let faster: Vec<_> = faster.into_iter().flat_map(all_of).collect();
                 predict(&recording, study.blame.as_ref()?, &faster, progress).ok()
             });
             (self.asked, self.job) = (question, Some(job));
@@ -148,8 +152,10 @@ impl WhatIf {
     }
 }
 
-fn answer(ui: &mut Ui, prediction: &Prediction, names: &Names, is_current: bool) {
+/// The time for which the run was `held` is left out.
+fn answer(ui: &mut Ui, prediction: &Prediction, held: Span, names: &Names, is_current: bool) {
     let Prediction { wall, predicted, basis, next } = *prediction;
+    let (wall, predicted) = (wall - held, predicted - held);
     let (verdict, color) = match (wall - predicted).percent_of(wall) {
         saved @ 1.. => (format!("Saves {} ({saved}%)", wall - predicted), palette(ui).green),
         0 => ("Saves next to nothing".to_owned(), palette(ui).text),
