@@ -76,9 +76,9 @@ stop
 "$clockscope" record -o slow.clockscope -- python federation.py off-path
 start slow.clockscope
 keys c
-xdotool mousemove 330 300 sleep 0.3
-keys w w w
-click 1305 363
+xdotool mousemove 800 300 sleep 0.3
+keys w w
+click 1305 340
 click 107 846
 shot recording
 stop

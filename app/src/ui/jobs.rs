@@ -1,6 +1,6 @@
 //! Slow work, off the window's thread. Each job ends in a command.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use crossbeam_channel::{Receiver, TryRecvError, bounded};
@@ -35,6 +35,17 @@ pub struct Job {
 pub struct Jobs {
     running: Vec<Job>,
     wake: Wake,
+}
+
+impl Drop for Jobs {
+    /// A hunt may have a real program running, which must not outlive the window.
+    fn drop(&mut self) {
+        const TIME_TO_END_IT: Duration = Duration::from_secs(10);
+        for hunt in self.running.iter().filter(|job| job.kind == JobKind::Hunt) {
+            hunt.progress.cancel();
+            let _ = hunt.result.recv_timeout(TIME_TO_END_IT);
+        }
+    }
 }
 
 impl Jobs {

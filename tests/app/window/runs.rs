@@ -84,3 +84,14 @@ fn a_scenario_is_made_of_a_log_which_stays_in_the_list() {
     assert_eq!(names(&window), ["As recorded", "Fitted scenario"]);
     window.assert_shows(&["Real time", "Lane physics"]);
 }
+
+#[test]
+fn a_comparison_with_a_run_that_hung_leads_with_that() {
+    let mut window = Window::open(project_file("tests/samples/helics/hang.txt"));
+    window.choose(&["Compare", "Compare with a file…"]);
+    window.give_path(project_file("tests/samples/helics/off-path.txt").as_ref());
+    window.until("they are compared", |window| window.document().runs.contrast().is_some());
+    let headline = window.document().runs.contrast().unwrap().headline.clone();
+    assert!(headline.to_lowercase().contains("run 1 hangs") && !headline.contains("wall time"), "{headline}");
+    window.assert_shows(&[&headline]);
+}

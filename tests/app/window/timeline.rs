@@ -130,3 +130,30 @@ fn the_readout_gives_the_time_at_which_the_cursor_stands() {
     window.settle();
     window.assert_shows(&[&format!("simulated {}", clockscope_trace::time::Span(window.document().cursor_value()))]);
 }
+
+#[test]
+fn a_live_view_rolls_at_a_steady_scale_until_it_is_zoomed() {
+    use std::io::Write;
+    let folder = Folder::new();
+    let step = |second: i64| {
+        let line = |ev, wall: i64| {
+            format!("{}\n", serde_json::json!({"ev": ev, "who": "a", "t": second * MS, "wall": wall * MS}))
+        };
+        line("request", second * 100) + &line("grant", second * 100 + 1)
+    };
+    let path = folder.write("live.jsonl", (0..10).map(step).collect::<String>());
+    let mut window = Window::open(&path);
+    window.choose(&["File", "Follow the file as it grows"]);
+    let grow = |window: &mut Window, steps: std::ops::Range<i64>| {
+        let lines: String = steps.clone().map(step).collect();
+        std::fs::File::options().append(true).open(&path).unwrap().write_all(lines.as_bytes()).unwrap();
+        window.until("the cursor is at the new end", |window| window.at_cursor().sim.0 == (steps.end - 1) * MS);
+        let viewport = window.document().viewport();
+        assert!((0.5..1.0).contains(&viewport.share_of(window.document().cursor_value())));
+        viewport.span()
+    };
+    let first = grow(&mut window, 10..100);
+    assert_eq!(grow(&mut window, 100..300), first);
+    window.press(Key::F);
+    assert!(grow(&mut window, 300..400) > 5.0 * first);
+}

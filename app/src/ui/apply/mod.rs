@@ -63,7 +63,11 @@ impl App {
             Command::RecordAgain(request) => self.record_again(*request)?,
             Command::DebugFrom(pos) => self.debug_from(pos),
             Command::HuntInProgram(hunt) => self.hunt_in_program(*hunt),
-            Command::CaughtInProgram(catch) => self.program_hunt.caught = Some(*catch),
+            Command::CaughtInProgram(catch) => {
+                // Its panel may have been closed meanwhile.
+                self.program_hunt.request.clone_from(&self.program_hunt.hunted);
+                self.program_hunt.caught = Some(*catch);
+            }
             Command::OpenCaughtRuns => self.open_caught_runs(),
             Command::SaveThen(command) => {
                 self.saving.after = Some(*command);

@@ -60,7 +60,7 @@ impl App {
     }
 
     pub(super) fn hunt_in_program(&mut self, hunt: Hunt) {
-        self.program_hunt.caught = None;
+        (self.program_hunt.caught, self.program_hunt.hunted) = (None, self.program_hunt.request.clone());
         let doing = self.program_hunt.doing.clone();
         self.jobs.start(JobKind::Hunt, "Hunting", move |progress| {
             progress.begin(hunt.most_runs().into());

@@ -189,7 +189,8 @@ impl Document {
         let shown = &self.runs.shown;
         let is_untouched =
             !shown.is_named_by_hand && !shown.trace().has_inputs() && self.view.notes.bookmarks.is_empty();
-        let replaced = Some(shown.id).filter(|_| shown.is_from_the_form && is_untouched && !self.runs.is_forking());
+        let can_go = shown.is_from_the_form && is_untouched && !self.unsaved.is_saved(shown.id);
+        let replaced = Some(shown.id).filter(|_| can_go && !self.runs.is_forking());
         let (axis, compared) = (self.view.axis, self.runs.compared);
         self.restart(scenario)?;
         self.view.notes.draft = None;

@@ -15,7 +15,9 @@ pub struct Contrast {
     /// Where the shorter run ends, if the other goes further.
     pub until: Option<SimTime>,
     /// How their endings differ, or else what the later run gains and costs against the earlier.
-    pub trade: Option<String>,
+    pub headline: String,
+    /// The faults that only one of them has.
+    pub details: Vec<String>,
     /// Each a label, the earlier run's figure and the later's.
     pub rows: Vec<[String; 3]>,
     pub lanes: Vec<LaneChange>,
@@ -105,7 +107,7 @@ impl Runs {
         Some(move |progress: &Progress| {
             let sides = sides.each_ref().map(Side::compared);
             progress.begin(sides.iter().map(|side| side.run.trace.len() as u64).sum());
-            let Comparison { headline, mut difference, until, mut rows, compared, .. } =
+            let Comparison { headline, details, mut difference, until, mut rows, compared, .. } =
                 Comparison::of(sides, 0, &|records| progress.advance(records).is_ok());
             progress.advance(0)?;
             if let Some(difference) = difference.as_mut().filter(|_| is_later) {
@@ -114,7 +116,7 @@ impl Runs {
             rows.retain(|[_, before, after]| before != after);
             let until = until.filter(|_| compared.is_some());
             let lanes = compared.map(|[earlier, later]| LaneChange::between(&earlier, &later)).unwrap_or_default();
-            Ok(Contrast { pair, difference, until, trade: Some(headline), rows, lanes })
+            Ok(Contrast { pair, difference, until, headline, details, rows, lanes })
         })
     }
 }

@@ -92,6 +92,11 @@ impl Unsaved {
         self.saved.runs.sort_by_key(|run| run.id);
     }
 
+    /// Whether some file has the run, if perhaps not all of it.
+    pub(super) fn is_saved(&self, id: RunId) -> bool {
+        self.saved.runs.iter().any(|run| run.id == id)
+    }
+
     /// For a run that its own file no longer holds.
     pub(super) fn mark_run_unsaved(&mut self, id: RunId) {
         self.saved.runs.retain(|run| run.id != id);

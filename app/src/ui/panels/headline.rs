@@ -65,8 +65,8 @@ fn most_pressing<'a>(ui: &Ui, panel: &Context<'a>) -> Headline<'a> {
         let remedy = is_elsewhere.then(|| ("Go to where it is held".to_owned(), Action::GoToEnd.into()));
         return Headline { remedy, ..plain(why, palette.link) };
     }
-    if let Some(trade) = document.runs.contrast().and_then(|contrast| contrast.trade.clone()) {
-        return Headline { subject: Subject::Drawer(Table::Compare), ..plain(trade, palette.link) };
+    if let Some(contrast) = document.runs.contrast() {
+        return Headline { subject: Subject::Drawer(Table::Compare), ..plain(contrast.headline.clone(), palette.link) };
     }
     if document.shown().has_recorded_nothing() {
         let text = if document.can_grow() { "Waiting for the program's first step" } else { "Nothing was recorded" };

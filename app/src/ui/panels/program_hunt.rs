@@ -20,6 +20,8 @@ use crate::words::{count, printable};
 pub struct ProgramHunt {
     /// While the panel is open, what would be run.
     pub request: Option<Request>,
+    /// What the last hunt ran, and its verdict once it has one.
+    pub hunted: Option<Request>,
     pub caught: Option<Catch>,
     /// What the hunt's thread is doing.
     pub doing: Arc<Mutex<String>>,
@@ -34,8 +36,12 @@ impl ProgramHunt {
         window.default_pos(context.content_rect().center_top() + egui::vec2(-250.0, 130.0)).show(context, |ui| {
             ui.set_width(480.0);
             ui.spacing_mut().item_spacing.y = 8.0;
+            let is_the_same = self
+                .hunted
+                .as_ref()
+                .is_some_and(|hunted| (hunted.title(), hunted.flags()) == (request.title(), request.flags()));
             self.form(ui, panel, jobs, request);
-            if let Some(catch) = &self.caught {
+            if let Some(catch) = self.caught.as_ref().filter(|_| is_the_same) {
                 ui.separator();
                 verdict(ui, panel, catch);
             }

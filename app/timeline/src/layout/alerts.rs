@@ -45,13 +45,13 @@ impl Picture<'_> {
     }
 
     /// A group's row. Once collapsed, it has its members' work and their findings.
-    pub(super) fn heading(&self, scene: &mut Scene, group: &Group, extent: Rangef) {
+    pub(super) fn heading(&self, scene: &mut Scene, group: &Group, extent: Rangef, searches: usize) {
         if !group.is_collapsed {
             let ground = Rect::from_x_y_ranges(self.scale.pixels, extent);
             return scene.draw(Shape::Block(ground), self.palette.grid.gamma_multiply(0.7));
         }
         let height = Rangef::point(extent.center()).expand((extent.span() / 2.0 - 7.0).min(28.0));
-        if !self.folded_work(scene, group, height) {
+        if !self.folded_work(scene, group, height, searches) {
             self.columns_of(scene, height, |lane| group.has(lane));
         }
         let is_about = |finding: &&Finding| {

@@ -7,18 +7,18 @@ use super::shading::TURNS;
 use crate::{Group, Scene, Shape, Target};
 use clockscope_trace::{Axis, Kinds, Lane};
 
-/// Each member costs a search for each column, and a frame can afford about this many.
-const SEARCHES: usize = 1500;
+/// Each member costs a search for each column, and all the groups in view share this many.
+pub(super) const SEARCHES: usize = 1200;
 const NARROWEST: f32 = 8.0;
 const FEWEST_COLUMNS: usize = 6;
 
 impl Picture<'_> {
     /// A column's height is the members' work in it, against that of the tallest column in view.
     /// Returns whether it was drawn, which for a group of very many it is not.
-    pub(super) fn folded_work(&self, scene: &mut Scene, group: &Group, height: Rangef) -> bool {
+    pub(super) fn folded_work(&self, scene: &mut Scene, group: &Group, height: Rangef, searches: usize) -> bool {
         let end = self.scale.x(self.trace.extent(self.scale.axis));
         let run = Rangef::new(self.scale.x(0), end + 1.0).intersection(self.scale.pixels);
-        let columns = (SEARCHES / group.members.len()).min((run.span() / NARROWEST) as usize);
+        let columns = (searches / group.members.len()).min((run.span() / NARROWEST) as usize);
         if columns < FEWEST_COLUMNS {
             return false;
         }

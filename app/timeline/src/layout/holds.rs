@@ -6,12 +6,13 @@ use super::Picture;
 use super::alerts::beside;
 use super::pen::Pen;
 use crate::Shape;
+use clockscope_analysis::Part;
 use clockscope_trace::{Axis, Flags, Kind, Kinds, Lane, Pos, Record, Trace};
 
 /// A hold lasts until the lane's next record of one of these kinds.
 const RELEASES: Kinds = Kinds::of(&[Kind::Grant, Kind::Call, Kind::Leave]);
 
-/// With more in a lane's view, as under real time, each is too narrow to draw.
+/// With more in a lane's view, as under real time, most are too narrow to draw.
 const MOST_HOLDS: usize = 200;
 
 /// The `Hold` that a lane is under just after the record at `pos`.
@@ -37,6 +38,8 @@ impl Picture<'_> {
                 entering.into_iter().chain(trace.find(lane, range, Kind::Hold)).take(MOST_HOLDS).collect();
             if holds.len() < MOST_HOLDS {
                 holds.into_iter().for_each(|(pos, hold)| stretch(pen, pos, &hold));
+            } else {
+                self.long_holds(lane).into_iter().for_each(|(pos, hold)| stretch(pen, pos, &hold));
             }
         }
         let Some((pos, hold)) = hold_at(trace, lane, self.cursor).filter(|_| self.shows_cursor) else { return };
@@ -46,6 +49,18 @@ impl Picture<'_> {
         if !hold.is(Flags::REAL) {
             self.held_tag(pen, pos, &hold);
         }
+    }
+
+    /// Among very many, those that the whole run waited for.
+    fn long_holds(&self, lane: Lane) -> Vec<(Pos, Record)> {
+        let pauses = self.waited_for().iter().filter(|column| column.part == Part::Held && column.share.span() == 1.0);
+        let hold_in = |column: &super::Column| {
+            let middle = self.scale.value_at(column.x.center());
+            hold_at(self.trace, lane, self.trace.first_beyond(Axis::Wall, middle).checked_sub(1)?)
+        };
+        let mut holds: Vec<_> = pauses.filter_map(hold_in).collect();
+        holds.dedup_by_key(|(pos, _)| *pos);
+        holds
     }
 
     /// From the lane's last step to the one that it is held before.

@@ -135,11 +135,13 @@ impl<'a> Picture<'a> {
         self.backdrop(&mut scene, screen);
         let mut traffic = Some(BTreeSet::new());
         let detail = Detail::among(rows.slots(screen).len() * if self.comparison.is_some() { 2 } else { 1 });
+        let folded =
+            rows.slots(screen).filter(|slot| matches!(slot, Slot::Group(group, _) if group.is_collapsed)).count();
         for slot in rows.slots(screen) {
             let bottom = slot.extent().max;
             match slot {
                 Slot::Lane(row) => self.row(&mut scene, row, detail, &mut traffic),
-                Slot::Group(group, extent) => self.heading(&mut scene, group, extent),
+                Slot::Group(group, extent) => self.heading(&mut scene, group, extent, folded::SEARCHES / folded.max(1)),
                 // Whoever paints draws its chart.
                 Slot::Track(..) => {}
             }

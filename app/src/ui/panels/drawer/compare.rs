@@ -28,7 +28,7 @@ pub(super) fn show(ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings) {
             return;
         };
         let lead = match document.runs.contrast() {
-            Some(contrast) => contrast.trade.as_deref().unwrap_or("One of the runs has not begun."),
+            Some(contrast) => &contrast.headline,
             None if document.is_playing() => "They are compared at the next pause.",
             None => "Comparing…",
         };
@@ -59,6 +59,7 @@ fn difference(ui: &mut Ui, panel: &mut Context<'_>, contrast: &Contrast, other: 
         None if document.can_grow() || other.trace().is_unfinished() => drop(ui.label("No difference so far.")),
         None => drop(ui.label("Their simulated behaviour is the same.")),
     }
+    contrast.details.iter().for_each(|detail| drop(ui.label(prose(detail))));
     if let Some(until) = contrast.until {
         let hint = if document.can_grow() && !document.is_playing() { " Run on to compare more." } else { "" };
         faint(ui, prose(&format!("The figures are for the first {until}, which both runs reached.{hint}")));
