@@ -23,7 +23,7 @@ start() {
 }
 keys() { for key in "$@"; do xdotool key "$key" sleep 0.4; done; }
 click() { xdotool mousemove "$1" "$2" sleep 0.3 mousedown 1 sleep 0.2 mouseup 1 sleep 1; }
-go() { keys ctrl+k; xdotool type "$1"; keys Return; }
+go() { xdotool key ctrl+k sleep 1.5 type "$1"; xdotool sleep 1 key Return sleep 1; }
 shot() {
     xdotool mousemove 1439 899 sleep 1
     timeout 30 import -window "$window" miff:- | convert - -strip +dither -colors 255 "png8:$root/docs/images/$1.png"

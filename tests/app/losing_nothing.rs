@@ -106,7 +106,7 @@ fn the_sample_sessions_of_every_format_open_whole() {
     let mut window = Window::open(folder.fetch("tests/sessions/format-2.clockscope"));
     window.settle();
     window.click("Setup");
-    window.assert_shows(&["Baseline", "Strict from 650 ms", "the first extension", "run 2 removes 250 ms of drift"]);
+    window.assert_shows(&["Baseline", "Strict from 650 ms", "the first extension", "Run 2 removes 250 ms of drift"]);
     for run in ["Show run 1", "Show run 2"] {
         window.choose(&[run, "Run", "Verify replay"]);
         window.wait_for(&format!("The replay is the same, in all {} records", window.document().trace().len()));

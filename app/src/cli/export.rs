@@ -61,7 +61,7 @@ fn other_run(args: &Args, format: ExportFormat) -> Result<Option<(Run, [String; 
         ensure!(can_show_both, "--compare needs an output that can show two runs: .html, .svg or .png");
         input::check_outputs(Some(other), &[Some(&args.output)])?;
         let (run, _) = input::into_run(other, input::content(other, None)?, &RunFlags::default())?;
-        let names = [other, &args.file].map(Location::short_name);
+        let names = [other, &args.file].map(|file| format!("“{}”", file.short_name()));
         return Ok(Some((
             run,
             if names[0] == names[1] { ["the other", "this one"].map(str::to_owned) } else { names },
@@ -77,11 +77,12 @@ fn other_run(args: &Args, format: ExportFormat) -> Result<Option<(Run, [String; 
 }
 
 pub fn export(args: &Args) -> Result<Passed> {
-    let other = other_run(args, ExportFormat::of(&args.output)?)?;
+    let format = ExportFormat::of(&args.output)?;
     input::check_outputs(Some(&args.file), &[Some(&args.output)])?;
     let content = input::content(&args.file, args.run)?;
     input::check_flags_apply(&[&content], &args.flags)?;
     let (run, view) = input::into_run(&args.file, content, &args.flags)?;
+    let other = other_run(args, format)?;
     let view = view.unwrap_or_else(|| View::whole(&run.trace));
     let (report, short_name) = (run.report(), args.file.short_name());
     let title = if run.trace.title().is_empty() { &short_name } else { run.trace.title() };

@@ -222,7 +222,9 @@ impl Rows {
         }
         let contents = self.contents[index];
         let room = ghost_top.unwrap_or(extent.max) - extent.min;
-        let stretch = ((room - 16.0) / contents.parts().iter().sum::<f32>().max(1.0)).clamp(1.0, 2.6);
+        // Work that has the lane to itself may take more of it.
+        let most = if contents.kinds.meets(LABELLED.union(PHASED)) { 2.6 } else { 4.0 };
+        let stretch = ((room - 16.0) / contents.parts().iter().sum::<f32>().max(1.0)).clamp(1.0, most);
         let bars = stretch.min(1.4);
         let [events, phases, line] = contents.parts();
         let [events, phases, line] = [events * bars, phases * bars, line * stretch].map(f32::round);

@@ -77,7 +77,7 @@ fn a_picture_and_the_report_have_the_run_that_is_compared() {
     folder.run("run example:key-press --strict on --save strict.clockscope", 0);
     folder.fetch("tests/sessions/format-2.clockscope");
     for (runs, other) in
-        [("strict.clockscope --compare example:key-press", "key-press"), ("format-2.clockscope", "run 2")]
+        [("strict.clockscope --compare example:key-press", "“key-press”"), ("format-2.clockscope", "run 2")]
     {
         for output in ["both.html", "both.svg"] {
             folder.run(&format!("export {runs} -o {output}"), 0);

@@ -10,7 +10,7 @@ use crate::ui::actions::{ACTIONS, Action};
 use crate::ui::command::Command;
 use crate::ui::context::Context;
 use crate::ui::panels::remedy_command;
-use crate::ui::widgets::{faint, named, text_field};
+use crate::ui::widgets::{faint, named};
 use crate::words::printable;
 
 const OFFERED: usize = 9;
@@ -38,16 +38,14 @@ impl Go {
     pub(super) fn show(&mut self, ui: &mut Ui, panel: &Context<'_>) -> Answer {
         let [up, down, is_entered] = [Key::ArrowUp, Key::ArrowDown, Key::Enter]
             .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
-        let field = text_field(
-            ui,
-            "Go to or do",
-            &mut self.text,
-            "12.5s, wall 3s, #162, break 5s, a lane or a command",
-            f32::INFINITY,
-        );
-        if !field.has_focus() {
-            field.request_focus();
+        // Before the field is drawn, so that it has what is typed in this very frame.
+        let id = egui::Id::unique("go to or do");
+        if !ui.memory(|memory| memory.has_focus(id)) {
+            ui.memory_mut(|memory| memory.request_focus(id));
         }
+        let hint = "12.5s, wall 3s, #162, break 5s, a lane or a command";
+        let field = egui::TextEdit::singleline(&mut self.text).id(id).hint_text(hint).desired_width(f32::INFINITY);
+        let field = named(ui.add(field), "Go to or do");
         let offers = offers(ui, panel, &self.text.trim().to_lowercase());
         let moved = (self.chosen + usize::from(down)).saturating_sub(usize::from(up));
         self.chosen = if field.changed() { 0 } else { moved.min(offers.len().saturating_sub(1)) };

@@ -188,11 +188,13 @@ impl KeptRun {
     }
 
     pub(super) fn head(&self, view: &View) -> Option<i64> {
-        // A paused program stands at the time of the step that goes next.
-        let is_at_its_gate = view.axis == Axis::Simulated && view.cursor + 1 == self.trace().len();
-        let next = self.paused_gate().filter(|_| is_at_its_gate).and_then(|gate| gate.held.first());
+        // A paused program stands at the time of the step that goes next. And where each lane has its own time,
+        // the last record may be a straggler's.
+        let is_at_the_end = view.axis == Axis::Simulated && view.cursor + 1 == self.trace().len();
+        let next = self.paused_gate().filter(|_| is_at_the_end).and_then(|gate| gate.held.first());
         next.map(|held| held.time.0)
             .or_else(|| self.player.head_on(view.axis))
+            .or(is_at_the_end.then(|| self.trace().extent(Axis::Simulated)))
             .filter(|head| *head > self.trace().place(view.cursor).on(view.axis))
     }
 

@@ -123,6 +123,9 @@ impl<'a> Figure<'a> {
         let chart = Chart::new(track.clone(), self.run, self.comparison, scale, PALETTE);
         let title = Shape::Text(pos2(MARGIN + 10.0, extent.min + 10.0), Align::Min, track.kind.name().to_owned());
         page.draw(title, PALETTE.text);
+        // Arrows between the lanes above and below fade as they pass behind it.
+        let ground = Rect::from_x_y_ranges(scale.pixels, extent.min..=extent.max - 1.0);
+        page.draw(Shape::Block(ground), PALETTE.canvas.gamma_multiply(0.75));
         let (area, mut scene) = (Chart::area_within(Rect::from_x_y_ranges(scale.pixels, extent)), Scene::default());
         page.marks.extend(chart.scene(area, PALETTE).marks);
         for (line, points) in chart.curves(area) {
