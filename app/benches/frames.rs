@@ -56,15 +56,22 @@ impl Window {
     /// Waits for the critical path and the statistics, and shows both.
     fn studied(mut self) -> Result<Self> {
         self.seconds_until(App::is_at_rest);
+        self.click_on("Statistics")?;
+        self.frame([press(Key::C), vec![Event::PointerMoved(AMONG_THE_LANES)]].concat());
+        Ok(self)
+    }
+
+    fn click_on(&mut self, label: &str) -> Result<()> {
+        // A drawer that has just opened is still sliding.
+        (0..30).for_each(|_| _ = self.paced_frame(vec![]));
         self.context.enable_accesskit();
         let mut output = self.output(vec![]);
         self.context.disable_accesskit();
         let nodes = output.platform_output.accesskit_update.take().into_iter().flat_map(|update| update.nodes);
-        let tab = nodes.filter(|(_, node)| node.label() == Some("Statistics")).find_map(|(_, node)| node.bounds());
-        let tab = tab.context("there is no Statistics tab")?;
+        let tab = nodes.filter(|(_, node)| node.label() == Some(label)).find_map(|(_, node)| node.bounds());
+        let tab = tab.with_context(|| format!("there is no {label}"))?;
         self.frame(click(pos2(tab.x0 as f32 + 4.0, tab.y0 as f32 + 4.0)));
-        self.frame([press(Key::C), vec![Event::PointerMoved(AMONG_THE_LANES)]].concat());
-        Ok(self)
+        Ok(())
     }
 
     fn output(&mut self, events: Vec<Event>) -> FullOutput {
@@ -126,6 +133,7 @@ pub fn all(bench: &Bench) -> Result<()> {
     }
     jumps(&mut large);
     drop((small, large));
+    a_million_values(bench)?;
     flat_out(bench)?;
     many_lanes(bench)
 }
@@ -167,6 +175,18 @@ fn jumps(window: &mut Window) {
         "  jumps and steps back to {} places: median {middle:.1} ms, worst {worst:.1} ms (target 16 ms)",
         visited.len()
     );
+}
+
+fn a_million_values(bench: &Bench) -> Result<()> {
+    let mut window = Window::open(bench, bench.path(&crate::values::session(bench, 1_000_000)?))?;
+    window.seconds_until(App::is_at_rest);
+    window.click_on("Connections")?;
+    window.click_on("Plot x")?;
+    window.frame(vec![Event::PointerMoved(AMONG_THE_LANES)]);
+    ensure!(!window.app.document().tracks().is_empty(), "the value was not plotted");
+    let [fit, worst] = window.zoom_through();
+    println!("  A million values, plotted: whole run {fit:.1} ms, dearest zoom {worst:.1} ms (target 4 ms)");
+    Ok(())
 }
 
 fn flat_out(bench: &Bench) -> Result<()> {

@@ -9,6 +9,7 @@ mod measure;
 mod planted;
 mod recording;
 mod sessions;
+mod values;
 mod wire;
 
 use anyhow::Result;
@@ -38,6 +39,7 @@ fn main() -> Result<()> {
         ("ns-3", recording::ns3),
         ("planted", planted::what_if),
         ("busy", planted::healthy_on_a_busy_machine),
+        ("values", values::costs),
         ("hold", engine::hold),
         ("grants", engine::grants),
         ("fork", engine::fork),

@@ -39,7 +39,12 @@ impl Ledger {
         for record in &batch.records {
             let lane = &mut self.lanes[record.lane.index()];
             // A lane's stack may be written after it has left, just before it is found to have died.
-            *lane = LaneEnd { sim: record.sim, is_there: record.kind != Kind::Leave };
+            let is_there = match record.kind {
+                // These may be about a lane that has left, or never got in.
+                Kind::Give | Kind::Release | Kind::Complaint => lane.is_there,
+                kind => kind != Kind::Leave,
+            };
+            *lane = LaneEnd { sim: record.sim, is_there };
             self.wall = record.wall;
         }
         self.records += batch.records.len();

@@ -60,6 +60,7 @@ pub enum Table {
     Shut,
     Records,
     Statistics,
+    Connections,
     Compare,
     Functions,
     Output,
@@ -92,7 +93,17 @@ impl View {
     pub fn shown_tracks(&self, trace: &Trace, report: &Report, other: Option<&Report>) -> Vec<Track> {
         if let Some(chosen) = &self.tracks {
             let offered: Vec<PlotKind> = PlotKind::offered_for(trace, report).collect();
-            return chosen.iter().filter(|track| offered.contains(&track.kind)).cloned().collect();
+            return chosen
+                .iter()
+                .filter(|track| {
+                    offered.contains(&track.kind) || track.kind == PlotKind::Value && trace.kinds().has(Kind::Value)
+                })
+                .cloned()
+                .collect();
+        }
+        let gravest = report.findings.first().filter(|one| one.severity != Severity::Note);
+        if let Some(track) = gravest.and_then(|finding| Track::of_finding(finding, trace)) {
+            return vec![track];
         }
         let has_a_fault_to_plot = |report: &&Report| {
             report.findings.iter().any(|one| one.severity != Severity::Note && PlotKind::about(one.kind).is_some())

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::diff_values::first_value_difference;
 use crate::simulated_time;
 use clockscope_trace::time::{SimTime, Span};
-use clockscope_trace::{Flags, Kind, Outcome, Pos, RecordView, Recording, Traits};
+use clockscope_trace::{Flags, Kind, Lane, Outcome, Pos, Record, RecordView, Recording, Traits};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Difference {
@@ -54,50 +54,105 @@ struct Steps<'a> {
     reads: Vec<Step<'a>>,
     now: Option<SimTime>,
     is_in_step: bool,
+    has_events: bool,
 }
 
-fn steps_by_participant<'a>(recording: &'a Recording, goes_on: &dyn Fn(u64) -> bool) -> BTreeMap<&'a str, Steps<'a>> {
-    const STRIDE: usize = 1 << 16;
-    let mut lanes: Vec<Steps<'_>> = std::iter::repeat_with(Steps::default).take(recording.names.lane_count()).collect();
-    let master_clock = recording.traits().contains(Traits::MASTER_CLOCK);
-    for (pos, record) in recording.iter().enumerate().take_while(|(pos, _)| pos % STRIDE != 0 || goes_on(STRIDE as u64))
-    {
-        let lane = &mut lanes[record.lane.index()];
+impl<'a> Steps<'a> {
+    /// With whether their order at one instant is chance.
+    fn each_aspect(&mut self) -> [(&mut Vec<Step<'a>>, bool); 5] {
+        let Self { events, grants, extensions, sends, reads, .. } = self;
+        [(events, false), (grants, false), (extensions, false), (sends, true), (reads, true)]
+    }
+
+    fn take(&mut self, pos: Pos, record: &Record, name: &'a str, master_clock: bool) {
         if record.kind == Kind::Grant && master_clock {
-            lane.now = Some(record.sim);
+            self.now = Some(record.sim);
         }
         match record.kind {
-            Kind::Grant | Kind::Call => lane.is_in_step = true,
-            Kind::Request | Kind::Return | Kind::Leave => lane.is_in_step = false,
+            Kind::Grant | Kind::Call => self.is_in_step = true,
+            Kind::Request | Kind::Return | Kind::Leave => self.is_in_step = false,
+            Kind::Event => self.has_events = true,
             _ => {}
         }
-        let step = Step {
-            kind: record.kind,
-            name: recording.names.word(record.name),
-            at: lane.now.unwrap_or(record.stated()),
-            age: Span::ZERO,
-            pos,
-        };
+        let step = Step { kind: record.kind, name, at: self.now.unwrap_or(record.stated()), age: Span::ZERO, pos };
         match record.view() {
-            RecordView::Event { .. } => lane.events.push(step),
-            RecordView::Grant { .. } if (!master_clock || lane.events.is_empty()) && !record.is(Flags::INITIAL) => {
-                lane.grants.push(step)
+            RecordView::Event { .. } => self.events.push(step),
+            RecordView::Grant { .. } if (!master_clock || !self.has_events) && !record.is(Flags::INITIAL) => {
+                self.grants.push(step)
             }
-            RecordView::Call { to_reach, .. } => lane.grants.push(Step { at: to_reach, ..step }),
-            RecordView::Extend { .. } => lane.extensions.push(step),
-            RecordView::Send { .. } => lane.sends.push(step),
-            RecordView::Recv { sent, .. } => lane.reads.push(Step { age: step.at - sent, ..step }),
+            RecordView::Call { to_reach, .. } => self.grants.push(Step { at: to_reach, ..step }),
+            RecordView::Extend { .. } => self.extensions.push(step),
+            RecordView::Send { .. } => self.sends.push(step),
+            RecordView::Recv { sent, .. } => self.reads.push(Step { age: step.at - sent, ..step }),
             RecordView::Read { written, .. } if !record.is(Flags::INFERRED) => {
-                lane.reads.push(Step { kind: Kind::Recv, age: step.at - written, ..step });
+                self.reads.push(Step { kind: Kind::Recv, age: step.at - written, ..step });
             }
             _ => {}
         }
     }
-    // The order of the messages at one instant is often chance.
-    for messages in lanes.iter_mut().flat_map(|lane| [&mut lane.sends, &mut lane.reads]) {
-        messages.sort_by_key(|message| (message.at, message.name, message.age));
+}
+
+impl Step<'_> {
+    fn is_like(&self, other: &Self) -> bool {
+        (self.name, self.at, self.age) == (other.name, other.at, other.age)
     }
-    recording.names.participant_names().zip(lanes.into_iter().skip(1)).collect()
+}
+
+/// Drops what two runs have in common, and all but the first of what they do not. `are_whole` says which can get no more.
+fn trim(mut sides: [&mut Vec<Step<'_>>; 2], has_chance_order: bool, are_whole: [bool; 2]) {
+    let settled = [0, 1].map(|side| {
+        let steps = &mut *sides[side];
+        if has_chance_order {
+            steps.sort_by_key(|step| (step.at, step.name, step.age));
+        }
+        // More may come at the last instant, and sort before these.
+        let last = steps.last().filter(|_| has_chance_order && !are_whole[side]).map(|last| last.at);
+        last.map_or(steps.len(), |last| steps.partition_point(|step| step.at < last))
+    });
+    let pairs = sides[0][..settled[0]].iter().zip(&sides[1][..settled[1]]);
+    let shared = pairs.take_while(|(a, b)| a.is_like(b)).count();
+    let have_parted = [0, 1].into_iter().all(|side| settled[side] > shared || are_whole[side]);
+    for steps in &mut sides {
+        steps.drain(..shared);
+        steps.truncate(if have_parted { 1 } else { usize::MAX });
+    }
+}
+
+/// For each participant of either run, the first of its steps that the other run lacks.
+///
+/// The runs are read side by side, so memory goes by how far a lane of one is ahead, and not by their length.
+fn unshared_steps<'a>(runs: [&'a Recording; 2], goes_on: &dyn Fn(u64) -> bool) -> BTreeMap<&'a str, [Steps<'a>; 2]> {
+    const STRIDE: usize = 1 << 16;
+    let everyone: BTreeSet<&str> = runs.iter().flat_map(|run| run.names.participant_names()).collect();
+    let everyone = Vec::from_iter(everyone);
+    let places =
+        runs.map(|run| Vec::from_iter(run.names.participant_names().flat_map(|name| everyone.binary_search(&name))));
+    let mut lanes: Vec<[Steps<'_>; 2]> = everyone.iter().map(|_| Default::default()).collect();
+    let (mut read, mut reached) = ([0; 2], [SimTime::ZERO; 2]);
+    while let Some(side) =
+        (0..2).filter(|side| read[*side] < runs[*side].len()).min_by_key(|side| (reached[*side], read[*side]))
+        && goes_on(STRIDE as u64)
+    {
+        let (run, stretch) = (runs[side], read[side]..runs[side].len().min(read[side] + STRIDE));
+        let master_clock = run.traits().contains(Traits::MASTER_CLOCK);
+        read[side] = stretch.end;
+        for (pos, record) in stretch.clone().zip(run.iter_range(stretch)).filter(|(_, it)| it.lane != Lane::CLOCK) {
+            lanes[places[side][record.lane.index() - 1]][side].take(
+                pos,
+                &record,
+                run.names.word(record.name),
+                master_clock,
+            );
+            reached[side] = reached[side].max(record.sim);
+        }
+        let are_whole = [0, 1].map(|side| read[side] == runs[side].len());
+        for [a, b] in &mut lanes {
+            for ((a, has_chance_order), (b, _)) in a.each_aspect().into_iter().zip(b.each_aspect()) {
+                trim([a, b], has_chance_order, are_whole);
+            }
+        }
+    }
+    everyone.into_iter().zip(lanes).collect()
 }
 
 /// The earliest difference of any kind. `labels` name the two runs in the text. With `may_go_on`, what a paused run has not reached yet
@@ -134,8 +189,7 @@ pub(crate) fn parting_of(
     tolerance: f64,
     is_wanted: &dyn Fn(u64) -> bool,
 ) -> Option<Difference> {
-    let (in_a, in_b, none) = (steps_by_participant(a, is_wanted), steps_by_participant(b, is_wanted), Steps::default());
-    let everyone: BTreeSet<&str> = in_a.keys().chain(in_b.keys()).copied().collect();
+    let everyone = unshared_steps([a, b], is_wanted);
     let is_settled = |difference: &Difference| {
         let mut sides = [(a, difference.record_a), (b, difference.record_b)].into_iter().zip(may_go_on);
         sides.all(|((run, record), may_go_on)| !may_go_on || record.is_some() || difference.sim_ns < reached(run).0)
@@ -143,11 +197,10 @@ pub(crate) fn parting_of(
     let has = |traits| [a, b].map(|run| run.traits().contains(traits));
     let (are_foreign, counts_steps) = (has(Traits::MASTER_CLOCK) == [false; 2], has(Traits::COUNTS_STEPS) == [true; 2]);
     let earliest = |aspect: Aspect| {
-        let differences = everyone.iter().filter_map(|who| {
-            let (a, b) = (in_a.get(who).unwrap_or(&none), in_b.get(who).unwrap_or(&none));
+        let differences = everyone.iter().filter_map(|(who, [a, b])| {
             let (a, b) = match aspect {
                 Aspect::Events => (&a.events, &b.events),
-                Aspect::Grants if are_foreign || a.events.is_empty() && b.events.is_empty() => (&a.grants, &b.grants),
+                Aspect::Grants if are_foreign || !a.has_events && !b.has_events => (&a.grants, &b.grants),
                 Aspect::Grants => return None,
                 Aspect::Extensions => (&a.extensions, &b.extensions),
                 Aspect::Sends => (&a.sends, &b.sends),
@@ -158,23 +211,22 @@ pub(crate) fn parting_of(
         // Where several part at one time, whoever never came back from its last step is the cause.
         let is_back = |difference: &Difference| {
             let who = difference.who.as_deref().unwrap_or_default();
-            let mut ended = [(&in_a, difference.record_a), (&in_b, difference.record_b)].into_iter();
-            !ended.any(|(lanes, record)| record.is_none() && lanes.get(who).is_some_and(|lane| lane.is_in_step))
+            let mut ended = everyone.get(who).into_iter().flatten().zip([difference.record_a, difference.record_b]);
+            !ended.any(|(lane, record)| record.is_none() && lane.is_in_step)
         };
         differences
             .filter(is_settled)
             .min_by_key(|difference| (difference.sim_ns, is_back(difference), difference.record_a))
     };
     let in_steps = Aspect::ALL.into_iter().filter_map(earliest).min_by_key(|difference| difference.sim_ns);
-    let in_values = first_value_difference([a, b], labels, tolerance, &is_settled);
+    let in_values = is_wanted(0).then(|| first_value_difference([a, b], labels, tolerance, &is_settled)).flatten();
     // A value that only one run has goes with a step that only one has.
     let place = |difference: &Difference| difference.record_b.and(difference.record_a).unwrap_or(Pos::MAX);
     in_steps.into_iter().chain(in_values).min_by_key(|difference| (difference.sim_ns, place(difference)))
 }
 
 fn parting(who: &str, a: &[Step<'_>], b: &[Step<'_>], labels: [&str; 2], counts_steps: bool) -> Option<Difference> {
-    let shared = a.iter().zip(b).take_while(|(a, b)| (a.name, a.at, a.age) == (b.name, b.at, b.age)).count();
-    let (a, b) = (a.get(shared), b.get(shared));
+    let (a, b) = (a.first(), b.first());
     let doing = |step: &Step<'_>| {
         let at = if counts_steps { simulated_time(step.at, true) } else { Span(step.at.0).exact() };
         let name = if step.name.is_empty() { "a message" } else { step.name };

@@ -67,7 +67,8 @@ impl<'a> Matcher<'a> {
 
 /// Whether a run has data that another's could be compared with.
 pub fn has_values(run: &Recording) -> bool {
-    run.iter().any(|record| record.kind == Kind::Value && record.data().is_known())
+    !run.traits().contains(Traits::MASTER_CLOCK)
+        && run.iter().any(|record| record.kind == Kind::Value && record.data().is_known())
 }
 
 /// `None` too if either run has no values. `is_settled` says whether a difference counts.
@@ -77,7 +78,7 @@ pub(crate) fn first_value_difference(
     tolerance: f64,
     is_settled: &dyn Fn(&Difference) -> bool,
 ) -> Option<Difference> {
-    if runs.iter().any(|run| run.traits().contains(Traits::MASTER_CLOCK)) || !runs.into_iter().all(has_values) {
+    if !runs.into_iter().all(has_values) {
         return None;
     }
     let mut values = runs.map(|run| (0..).zip(run.iter()).filter(|(_, it)| it.kind == Kind::Value).peekable());

@@ -17,6 +17,7 @@ mod planted;
 mod step_times;
 mod styles;
 mod unruly;
+mod values;
 
 use std::io::Write;
 use std::process::{Command, Output};

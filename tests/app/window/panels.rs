@@ -128,3 +128,28 @@ fn tab_reaches_the_controls_and_space_works_them() {
     window.press(Key::Space);
     window.until("it is strict", |window| window.document().is_strict());
 }
+
+#[test]
+fn a_value_is_plotted_from_its_connection_and_watched_by_a_breakpoint() {
+    let folder = Folder::new();
+    let step = |second: i64| {
+        let (time, wall, level) = (second * 1_000 * MS, second * MS, second as f64 * 0.75);
+        format!(
+            "{{\"ev\":\"grant\",\"who\":\"tank\",\"t\":{time},\"wall\":{wall}}}
+{{\"ev\":\"value\",\"who\":\"tank\",\"name\":\"level\",\"data\":{level},\"wall\":{wall}}}
+{{\"ev\":\"request\",\"who\":\"tank\",\"wall\":{}}}\n",
+            wall + 9
+        )
+    };
+    folder.write("tank.jsonl", (0..12).map(step).collect::<String>());
+    let mut window = Window::open(folder.path("tank.jsonl"));
+    window.click("Connections");
+    window.wait_for("Plot level");
+    window.click("Plot level");
+    window.press(Key::Home);
+    window.choose(&["Setup", "+ Breakpoint", "A value"]);
+    window.enter("Breakpoint value", "level > 5");
+    window.click("Next ▶");
+    assert_eq!((window.at_cursor().kind, window.at_cursor().sim.0), (Kind::Value, 7_000 * MS));
+    window.assert_shows(&["level of tank: 5.25"]);
+}

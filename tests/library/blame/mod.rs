@@ -3,6 +3,7 @@
 mod comings_and_goings;
 mod endings;
 mod evidence;
+mod flows;
 mod functions;
 mod gate;
 mod healthy;

@@ -11,13 +11,15 @@ use clockscope_trace::{Axis, Flags, Kind, Kinds, Pos, Record, Trace, Traits};
 pub(super) const FEW: usize = 90;
 
 pub(super) const TRAFFIC: Kinds =
-    Kinds::of(&[Kind::Send, Kind::Recv, Kind::Ask, Kind::Answer, Kind::Schedule, Kind::Call]);
+    Kinds::of(&[Kind::Send, Kind::Recv, Kind::Read, Kind::Ask, Kind::Answer, Kind::Schedule, Kind::Call]);
 
 /// The record at the tail of the arrow that this one is an end of.
 #[inline]
 pub(super) fn opener(trace: &Trace, pos: Pos, record: &Record) -> Option<Pos> {
     match record.kind {
         Kind::Send | Kind::Ask | Kind::Answer | Kind::Call => Some(pos),
+        // One value may have many readers, so the read stands for the arrow.
+        Kind::Read if !record.is(Flags::AGAIN) => Some(pos),
         Kind::Arrive | Kind::Recv | Kind::AskArrived => record.cause,
         // With no grants to show, what scheduled what is the picture.
         Kind::Schedule if !trace.traits().contains(Traits::GRANTS) => Some(pos),
@@ -58,6 +60,7 @@ impl Picture<'_> {
                 (pos, effect(record.peer, pos, Kind::Recv).or_else(|| arrival(pos, Kind::Arrive)), record.peer)
             }
             Kind::Send => (pos, arrival(pos, Kind::Arrive), record.peer),
+            Kind::Read => (record.cause?, Some(pos), record.lane),
             Kind::Ask => (pos, arrival(pos, Kind::AskArrived), record.peer),
             Kind::Answer => (pos, arrival(record.cause?, Kind::AnswerArrived), record.peer),
             Kind::Call if self.scale.axis != Axis::Simulated => (pos, Some(pos), record.lane),

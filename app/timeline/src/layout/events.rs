@@ -45,6 +45,7 @@ impl EventLine {
         }
         let is_shown = match record.kind {
             Kind::Event | Kind::Leave | Kind::Hang | Kind::Other => true,
+            Kind::Complaint => record.is_notable(),
             Kind::Require | Kind::Awaited | Kind::Request | Kind::Schedule | Kind::Skip => record.is_notable(),
             _ => false,
         };

@@ -19,6 +19,8 @@ pub enum PlotKind {
     ClocksApart,
     SimulatedAgainstWall,
     Speed,
+    /// One of a lane's outputs or inputs.
+    Value,
 }
 
 impl PlotKind {
@@ -42,6 +44,7 @@ impl PlotKind {
             Self::ClocksApart => "Clocks apart",
             Self::SimulatedAgainstWall => "Simulated vs wall",
             Self::Speed => "Speed",
+            Self::Value => "Value",
         }
     }
 
@@ -55,6 +58,7 @@ impl PlotKind {
             Self::ClocksApart => "How far one lane's time is ahead of another's, each time that they meet",
             Self::SimulatedAgainstWall => "How far the run had got in the other time",
             Self::Speed => "Simulated seconds in a second of wall time",
+            Self::Value => "Each number that it was given, which it keeps until the next",
         }
     }
 
@@ -65,6 +69,7 @@ impl PlotKind {
             Self::Lateness => "No one has been granted later than it asked.",
             Self::StepCost => "No step ends in view.",
             Self::ClocksApart => "No two clocks meet in view.",
+            Self::Value => "It has no number in view.",
             _ => "The clock does not move in view.",
         }
     }

@@ -6,7 +6,9 @@ use egui::Color32;
 
 use super::{Line, PlotKind, Plotted, Style};
 use crate::{Palette, Scale};
-use clockscope_analysis::{Block, Coupling, FindingKind, Measure, NORMAL_SPEED, Scope, Series, Statistics};
+use clockscope_analysis::{
+    Block, Coupling, FindingKind, Measure, NORMAL_SPEED, Scope, Series, Statistics, number_of_level,
+};
 use clockscope_trace::{Axis, Item, Kind, Lane, Place, RecordView, Traits};
 
 /// More lines than this could not be told apart; those with the most to show are drawn.
@@ -20,6 +22,8 @@ pub(super) struct Plotter<'a> {
     pub run: Plotted<'a>,
     /// For a plot of one lane.
     pub only: Option<Lane>,
+    /// For a plot of a value.
+    pub value: Option<&'a str>,
     pub scale: &'a Scale,
     pub palette: &'a Palette,
     pub color_of: &'a dyn Fn(Lane) -> Color32,
@@ -44,6 +48,7 @@ impl Plotter<'_> {
             (PlotKind::StepCost, Some(all)) => self.step_cost(all),
             (PlotKind::ClocksApart, Some(all)) => self.apart(all),
             (PlotKind::SimulatedAgainstWall, Some(all)) => vec![self.progress(&all.speed)],
+            (PlotKind::Value, Some(all)) => Vec::from_iter(self.value(all)),
             (PlotKind::Speed, Some(all)) => self.speed(&all.speed),
         };
         lines.retain(|line| !line.points.is_empty());
@@ -128,6 +133,28 @@ impl Plotter<'_> {
         }
         let peaks = Line { style: Style::Ranges, ..curve("each advance", self.palette.faint, peaks) };
         vec![peaks, curve("mean", self.palette.link, means)]
+    }
+
+    /// As steps, since a value stands until the next one. Where many share a few pixels, it spans them all.
+    fn value(&self, all: &Statistics) -> Option<Line> {
+        let (lane, name, trace) = (self.only?, self.value?, self.run.trace);
+        let mut points: Vec<[f64; 2]> = Vec::new();
+        for block in self.around(all.values(lane, trace.names.find_word(name)?)?) {
+            let number_at = |place: Place| trace.get(place.pos).data().number();
+            let (left, right, first) = (self.x(block.first), self.x(block.last), number_at(block.first)?);
+            points.extend(points.last().map(|[_, before]| [left, *before]));
+            points.push([left, first]);
+            if block.least != block.most {
+                let (last, mut peaks) = (number_at(block.last)?, [block.least, block.most].map(number_of_level));
+                if first > last {
+                    peaks.reverse();
+                }
+                points.extend([[left, peaks[0]], [right, peaks[1]], [right, last]]);
+            }
+        }
+        points.extend(points.last().map(|[x, last]| [self.end_of_study().max(*x), *last]));
+        points.dedup();
+        Some(curve(name, (self.color_of)(lane), points))
     }
 
     /// Those named in findings of a kind, the gravest finding's first.

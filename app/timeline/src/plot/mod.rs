@@ -13,7 +13,7 @@ use crate::ruler::{calendar_step, grid_values, in_calendar_units, round_step};
 use crate::{Palette, Scale, Scene, Shape, Study};
 use clockscope_analysis::Report;
 use clockscope_trace::time::Span;
-use clockscope_trace::{Lane, Trace};
+use clockscope_trace::{Data, Lane, Trace};
 
 /// A run, with what has been worked out about it.
 #[derive(Clone, Copy)]
@@ -71,7 +71,7 @@ impl Chart {
         scale: &Scale,
         palette: &Palette,
     ) -> Self {
-        let Track { kind, lane } = track.into();
+        let Track { kind, lane, value } = track.into();
         let lines_of = |plotted: Plotted<'_>| {
             let only = match &lane {
                 Some(name) => Some(plotted.trace.names.find_lane(name)?),
@@ -82,7 +82,10 @@ impl Chart {
                 let shown = run.trace.names.find_lane(plotted.trace.names.lane(lane));
                 shown.map_or(palette.faint, |lane| palette.lane(lane))
             };
-            Some(Plotter { run: plotted, only, scale, palette, color_of: &color_of }.lines(kind))
+            Some(
+                Plotter { run: plotted, only, value: value.as_deref(), scale, palette, color_of: &color_of }
+                    .lines(kind),
+            )
         };
         let mut lines = lines_of(run).unwrap_or_default();
         if let Some((other, run_name)) = other {
@@ -104,14 +107,19 @@ impl Chart {
             _ => (least, false),
         };
         // Deep into a run, a sum would be a flat line at the top of a plot that began at zero.
-        let keeps_floor =
-            is_logarithmic || kind == PlotKind::SimulatedAgainstWall || kind == PlotKind::Drift && least > 0.8 * most;
+        let keeps_floor = is_logarithmic
+            || kind == PlotKind::Value
+            || kind == PlotKind::SimulatedAgainstWall
+            || kind == PlotKind::Drift && least > 0.8 * most;
         let low = if keeps_floor && least <= most { least } else { least.min(0.0) };
         let high = match kind {
             _ if most > low => most,
             PlotKind::Speed => low + 1.0,
+            PlotKind::Value => low + low.abs().max(1.0) / 2.0,
             _ => low + 5e7,
         };
+        // A constant lies in the middle.
+        let low = if kind == PlotKind::Value && most <= low { low - (high - low) } else { low };
         Self { kind, lines, low, high, is_logarithmic }
     }
 
@@ -128,6 +136,7 @@ impl Chart {
     pub fn value_text(&self, value: f64) -> String {
         match self.kind {
             PlotKind::Speed => format!("{}×", format!("{value:.2e}").parse().unwrap_or(value)),
+            PlotKind::Value => in_digits(value, 5),
             _ => Span(value as i64).to_string(),
         }
     }
@@ -179,11 +188,14 @@ impl Chart {
         let (least, is_long) = ((self.high - self.low) / lines, self.high.abs().max(self.low.abs()) >= 6e11);
         let step = match self.kind {
             PlotKind::Speed => round_step(least),
+            // Floats have no more digits than that.
+            PlotKind::Value => round_step(least.max(self.low.abs() * 1e-12)),
             _ if is_long => calendar_step(least).max(1) as f64,
             _ => round_step(least).max(1.0),
         };
         let label = |value: f64| match self.kind {
             PlotKind::Speed => self.value_text(value),
+            PlotKind::Value => in_digits((value / step).round() * step, 13),
             _ if is_long => in_calendar_units(Span(value as i64)),
             _ => Span(value as i64).exact(),
         };
@@ -257,6 +269,11 @@ impl Chart {
         let joined = self.lines.iter().rev().filter(|line| line.style != Style::Ranges);
         joined.map(move |line| (line, line.points.iter().map(|[x, y]| pos2(*x as f32, self.y_of(*y, area))).collect()))
     }
+}
+
+/// Rounded to so many digits after its first, with no zeros at its end.
+fn in_digits(number: f64, digits: usize) -> String {
+    Data::Number(format!("{number:.digits$e}").parse().unwrap_or(number) + 0.0).to_string()
 }
 
 /// Where a logarithmic axis should begin, if one slow step would press all the rest into a line.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::PlotKind;
-use clockscope_analysis::{Report, Severity};
+use clockscope_analysis::{Finding, Report, Severity};
 use clockscope_trace::{Kind, Kinds, Lane, Trace};
 
 /// A plot as a row of the timeline.
@@ -13,12 +13,32 @@ pub struct Track {
     pub kind: PlotKind,
     /// The lane that it is of, and lies under. A plot of the whole run has none, and lies under the clock.
     pub lane: Option<String>,
+    /// For a plot of a value, its name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
 }
 
 impl Track {
+    pub fn of_value(lane: &str, name: &str) -> Self {
+        Self { kind: PlotKind::Value, lane: Some(lane.to_owned()), value: Some(name.to_owned()) }
+    }
+
+    /// The value that a finding is about, if it is about one.
+    pub fn of_finding(finding: &Finding, trace: &Trace) -> Option<Self> {
+        let record = (finding.record < trace.len()).then(|| trace.get(finding.record))?;
+        let value = if record.kind == Kind::Read { trace.get(record.cause?) } else { record };
+        let has_number = value.kind == Kind::Value && value.data().number().is_some();
+        has_number.then(|| Self::of_value(trace.names.lane(value.lane), trace.names.word(value.name)))
+    }
+
+    /// What stands beside it, under its lane's name.
+    pub fn name(&self) -> &str {
+        self.value.as_deref().unwrap_or(self.kind.name())
+    }
+
     pub fn title(&self) -> String {
         match &self.lane {
-            Some(lane) => format!("{} of {lane}", self.kind.name()),
+            Some(lane) => format!("{} of {lane}", self.name()),
             None => self.kind.name().to_owned(),
         }
     }
@@ -34,7 +54,7 @@ impl Track {
             (PlotKind::StepCost, Some(finding)) if finding.severity != Severity::Note => finding.who.first().cloned(),
             _ => None,
         };
-        Self { kind, lane }
+        Self { kind, lane, value: None }
     }
 
     /// Those that can lie under a lane.
@@ -46,12 +66,12 @@ impl Track {
             _ => false,
         };
         let name = trace.names.lane(lane);
-        PlotKind::offered_by(trace).filter(fits).map(|kind| Self { kind, lane: Some(name.to_owned()) })
+        PlotKind::offered_by(trace).filter(fits).map(|kind| Self { kind, lane: Some(name.to_owned()), value: None })
     }
 }
 
 impl From<PlotKind> for Track {
     fn from(kind: PlotKind) -> Self {
-        Self { kind, lane: None }
+        Self { kind, ..Self::default() }
     }
 }

@@ -121,7 +121,7 @@ impl<'a> Figure<'a> {
 
     fn track(&self, page: &mut Scene, track: &Track, scale: &Scale, extent: Rangef) -> Layer {
         let chart = Chart::new(track.clone(), self.run, self.comparison, scale, PALETTE);
-        let title = Shape::Text(pos2(MARGIN + 10.0, extent.min + 10.0), Align::Min, track.kind.name().to_owned());
+        let title = Shape::Text(pos2(MARGIN + 10.0, extent.min + 10.0), Align::Min, track.name().to_owned());
         page.draw(title, PALETTE.text);
         // Arrows between the lanes above and below fade as they pass behind it.
         let ground = Rect::from_x_y_ranges(scale.pixels, extent.min..=extent.max - 1.0);

@@ -1,4 +1,4 @@
-//! When each recurring thing happens: a lane's steps, and its events, messages and values of one name. Other detectors read it.
+//! When each recurring thing happens: a lane's steps, and its events, sends, reads and values of one name. Other detectors read it.
 
 use rustc_hash::FxHashMap;
 
@@ -76,8 +76,16 @@ pub(super) struct Beats {
 
 impl Detector for Beats {
     const RUNS: Runs = Runs::Foreign;
-    const READS: Kinds =
-        Kinds::of(&[Kind::Request, Kind::Grant, Kind::Return, Kind::Event, Kind::Send, Kind::Value, Kind::Schedule]);
+    const READS: Kinds = Kinds::of(&[
+        Kind::Request,
+        Kind::Grant,
+        Kind::Return,
+        Kind::Event,
+        Kind::Send,
+        Kind::Recv,
+        Kind::Value,
+        Kind::Schedule,
+    ]);
 
     #[inline]
     fn fold(&mut self, pos: Pos, record: &Record, _: Before<'_>) {

@@ -1,6 +1,6 @@
 //! What should be regular in simulated time, and is not.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::beats::{Beat, Gaps};
 use super::detector::{Before, Detector, Runs};
@@ -103,7 +103,13 @@ impl Detector for Rhythms {
         found.extend(pulses.filter_map(|(lane, pulse)| pulse.wall_timer(context, lane, &tickers)));
         let beats = &context.detectors.beats;
         let steps = (0..).map(Lane).zip(&beats.steps).map(|(lane, beat)| (lane, None, beat));
-        let named = beats.named.iter().map(|((lane, _, name), beat)| (*lane, Some(*name), beat));
+        // A message's reads count only where its sends are not in the trace.
+        let sent: FxHashSet<Word> = beats.named.keys().filter(|key| key.1 == Kind::Send).map(|key| key.2).collect();
+        let named = beats
+            .named
+            .iter()
+            .filter(|((_, kind, name), _)| *kind != Kind::Recv || !sent.contains(name))
+            .map(|((lane, _, name), beat)| (*lane, Some(*name), beat));
         let mut slipping: Vec<Irregular> =
             named.chain(steps).filter_map(|(lane, name, beat)| slips(context, lane, name, beat, &tickers)).collect();
         // What a lane sends at each of its steps slips with them, and its name says more.

@@ -107,10 +107,14 @@ impl Asker {
             Kind::Request => {
                 self.request = record.time().map(|time| (record.sim, time - record.sim));
                 // One that asks again for the time that it had wanted, or for the end, knows that it may be woken.
-                if let (Some(woken), Some((_, asked))) = (self.woken.take(), self.request)
-                    && (asked - woken.asked).0.saturating_abs() <= FLOAT_NOISE.0
-                {
+                let (Some(woken), Some((_, asked))) = (self.woken.take(), self.request) else { return };
+                let step = if self.restarts.count == 0 { woken.asked } else { self.restarts.asked };
+                // It counts a step from where it is, or from where it had wanted to be.
+                let lengths = [asked, woken.got + asked - woken.asked];
+                if lengths.iter().any(|length| (*length - step).0.saturating_abs() <= FLOAT_NOISE.0) {
                     self.restarts.add(woken);
+                } else if self.restarts.count < ENOUGH_STEPS {
+                    self.restarts = Habit::default();
                 }
             }
             Kind::Grant => {
@@ -147,7 +151,7 @@ impl Asker {
             let inputs = context.ports(PortSort::Input).into_iter().filter(|(_, port)| !port.is(Flags::FAILED));
             by.extend(inputs.filter(|(_, port)| port.lane == lane).map(|(_, port)| (port.name, Lane::CLOCK)));
         }
-        let span = context.totals[lane].now - context.totals[lane].first_time;
+        let span = context.totals.sim - context.totals[lane].first_time;
         (!by.is_empty() && self.restarts.asked * STEPS_IN_A_RUN <= span).then_some(How::Woken { by })
     }
 }

@@ -80,7 +80,10 @@ impl Subject<'_> {
             Kind::Port => (format!("{} of {who}", self.name), format!("{who} has the {what}.")),
             Kind::Trips => (format!("Round trips by {who}"), format!("Since its last step, {who} made {what}.")),
             Kind::Config => (format!("How {who} is set up"), format!("The recording has this of {who}: {what}.")),
-            _ => ("The library complains".to_owned(), format!("The library says this of {who}: {what}")),
+            _ => (
+                "The library complains".to_owned(),
+                format!("Of {who} it said: “{}”.", self.trace.names.word(self.record.note)),
+            ),
         }
     }
 }

@@ -16,6 +16,8 @@ pub struct JsonLines<W> {
     out: W,
     position: Pos,
     traits: Traits,
+    /// A recording's `Start` cannot say so, and its first records, at wall time zero, do not show it.
+    has_wall: bool,
     /// Each lane's granted time.
     nows: Vec<Option<SimTime>>,
     planned: FxHashMap<Pos, i64>,
@@ -28,7 +30,7 @@ pub fn is_json_lines(head: &[u8]) -> bool {
 }
 
 pub fn write_json_lines(recording: &Recording, out: impl Write) -> io::Result<()> {
-    let mut lines = JsonLines::new(out);
+    let mut lines = JsonLines { has_wall: recording.traits().contains(Traits::WALL), ..JsonLines::new(out) };
     let mut fields = recording.side.fields_in(0..recording.len()).peekable();
     for (pos, record) in recording.iter().enumerate() {
         let fields = fields.next_if(|fields| fields.record == pos);
@@ -39,7 +41,14 @@ pub fn write_json_lines(recording: &Recording, out: impl Write) -> io::Result<()
 
 impl<W: Write> JsonLines<W> {
     pub fn new(out: W) -> Self {
-        Self { out, position: 0, traits: Traits::ENGINE, nows: Vec::new(), planned: FxHashMap::default() }
+        Self {
+            out,
+            position: 0,
+            traits: Traits::ENGINE,
+            has_wall: false,
+            nows: Vec::new(),
+            planned: FxHashMap::default(),
+        }
     }
 
     pub fn write(&mut self, record: &Record, names: &Names) -> io::Result<()> {
@@ -67,7 +76,7 @@ impl<W: Write> JsonLines<W> {
         let mut line = serializer.serialize_map(None)?;
         let is_foreign = record.kind == Kind::Other;
         line.serialize_entry("ev", if is_foreign { names.word(record.name) } else { record.kind.name() })?;
-        if self.traits.contains(Traits::WALL) {
+        if self.has_wall || self.traits.contains(Traits::WALL) {
             line.serialize_entry("wall", &record.wall)?;
         }
         if record.lane != Lane::CLOCK {

@@ -1,6 +1,7 @@
 //! The drawer under the lanes. Its tabs are in the lowest bar, where they stay whether it is open or shut.
 
 mod compare;
+mod connections;
 mod functions;
 mod output;
 mod records;
@@ -9,6 +10,7 @@ mod statistics;
 
 use egui::Ui;
 
+use self::connections::ConnectionsTable;
 use self::functions::Functions;
 use self::records::Records;
 use self::statistics::StatisticsTable;
@@ -27,6 +29,7 @@ const PAGES: &[Page] = &[
     (Table::Records, "Records", |_| true),
     (Table::Statistics, "Statistics", |_| true),
     (Table::Functions, "Functions", |document| document.trace().kinds().has(Kind::Sample)),
+    (Table::Connections, "Connections", |document| !document.report().connections.is_empty()),
     (Table::Compare, "Compare", |_| true),
     (Table::Output, "Output", |document| document.source().is_a_command()),
 ];
@@ -38,6 +41,7 @@ pub struct Drawer {
     records: Records,
     functions: Functions,
     statistics: StatisticsTable,
+    connections: ConnectionsTable,
 }
 
 impl Drawer {
@@ -81,6 +85,7 @@ impl Drawer {
                 controls(ui, |ui| self.functions.controls(ui, document));
                 self.functions.show(ui, document, &workings);
             }
+            Table::Connections => self.connections.show(ui, panel, &workings),
             Table::Compare => compare::show(ui, panel, &workings),
             Table::Output => {
                 controls(ui, |ui| output::controls(ui, document.shown()));

@@ -21,7 +21,7 @@ fn words(names: &Names) -> impl Iterator<Item = &str> {
 }
 
 /// Each sort's label, an example of its value, and how that is read.
-const SORTS: [(&str, &str, Parse); 6] = [
+const SORTS: [(&str, &str, Parse); 7] = [
     ("A simulated time", "1.5 s", |text, _| Ok(Breakpoint::Time(SimTime(text.parse::<Span>()?.0)))),
     ("An event", "pressed", |text, names| match words(names).find(|word| word.eq_ignore_ascii_case(text)) {
         None if text.is_empty() => bail!("give the event's name"),
@@ -33,6 +33,7 @@ const SORTS: [(&str, &str, Parse); 6] = [
             .map(|_| Breakpoint::Participant(text.to_owned()))
             .with_context(|| unknown("participant", text, names.participant_names()))
     }),
+    ("A value", "tank/level > 5", |text, _| Ok(Breakpoint::Value(text.parse().map_err(anyhow::Error::msg)?))),
     ("A kind of record", "extend", |text, _| {
         Kind::from_name(&text.to_lowercase())
             .map(|kind| Breakpoint::Kind(kind.name().to_owned()))
@@ -74,7 +75,7 @@ pub(super) fn show(ui: &mut Ui, panel: &mut Context<'_>) {
     });
 }
 
-const CANNOT_HOLD: &str = "A real program can be held on a time, a participant, an event or a kind of record.";
+const CANNOT_HOLD: &str = "A real program can be held on a time, a participant, an event, a value or a kind of record.";
 
 fn can_hold_a_program(breakpoint: &Breakpoint) -> bool {
     !matches!(breakpoint, Breakpoint::Drift(_) | Breakpoint::Lag(_))
@@ -104,6 +105,11 @@ fn form(ui: &mut Ui, names: &Names, is_a_program: bool) -> Option<Breakpoint> {
     // Only a warning, since a real program may yet bring a name that is not known now.
     if matches!(&parsed, Ok(Breakpoint::Event(name)) if names.find_word(name).is_none()) {
         ui.colored_label(palette(ui).amber, unknown("event", text.trim(), words(names)));
+    }
+    if let Ok(Breakpoint::Value(watch)) = &parsed
+        && names.find_word(&watch.name).is_none()
+    {
+        ui.colored_label(palette(ui).amber, unknown("value", &watch.name, words(names)));
     }
     let is_added = ui.add_enabled(parsed.is_ok(), Button::new("Add")).clicked() || is_entered;
     let added = parsed.ok().filter(|_| is_added);

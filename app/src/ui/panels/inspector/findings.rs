@@ -113,7 +113,9 @@ pub(super) fn card(ui: &mut Ui, panel: &mut Context<'_>, finding: &Finding, is_o
 
 pub fn show_finding(panel: &mut Context<'_>, finding: &Finding) {
     panel.send(Command::GoTo(finding.record));
-    if let Some(kind) = PlotKind::about(finding.kind) {
+    if let Some(track) = Track::of_finding(finding, panel.document.trace()) {
+        panel.send(Command::AddTrack(track));
+    } else if let Some(kind) = PlotKind::about(finding.kind) {
         panel.send(Command::AddTrack(Track::showing(kind, panel.document.report())));
     }
     let (document, trace) = (panel.document, panel.document.trace());

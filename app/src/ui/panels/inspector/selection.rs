@@ -93,7 +93,10 @@ fn facts(trace: &Trace, pos: Pos) -> [(&'static str, Option<String>); 5] {
             ("Asks for", time.map(|time| time.to_string()))
         }
         RecordView::Schedule { stamp, .. } => ("Due at", Some(stamp.to_string())),
-        RecordView::Recv { sent, .. } => ("Age", Some((record.sim - sent).max(Span::ZERO).to_string())),
+        RecordView::Value { data, .. } => ("Value", data.is_known().then(|| data.to_string())),
+        RecordView::Recv { sent, .. } | RecordView::Read { written: sent, .. } => {
+            ("Age", Some((record.sim - sent).max(Span::ZERO).to_string()))
+        }
         _ if record.kind == Kind::Hold => ("Held for", in_wall_time(&[Kind::Grant, Kind::Call, Kind::Leave])),
         _ => ("Took", None),
     };

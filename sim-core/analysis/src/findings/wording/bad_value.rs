@@ -25,8 +25,8 @@ impl Wording for BadValue {
         let verb = if is_input { "is given" } else { "writes" };
         let reached = || format!("It reached {}.", context.listed(self.reached.iter().copied()));
         let remedy = match is_input {
-            true => format!("Look at where {who}'s caller gets that value."),
-            false => format!("Look at what {who} reads and computes in that step."),
+            true => format!("at where {who}'s caller gets that value."),
+            false => format!("at what {who} reads and computes in that step."),
         };
         Words::new(
             format!("{name} is {what} at {at}"),
@@ -34,6 +34,10 @@ impl Wording for BadValue {
         )
         .and((!self.reached.is_empty()).then(reached))
         .and((!self.spread.is_empty()).then(|| format!("After it {spread} went bad too.")))
-        .remedy(if self.is_fault { remedy } else { format!("It may stand for no value. If not: {remedy}") })
+        .remedy(if self.is_fault {
+            format!("Look {remedy}")
+        } else {
+            format!("If that does not just stand for “no value”, look {remedy}")
+        })
     }
 }

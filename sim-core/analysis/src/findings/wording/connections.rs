@@ -16,7 +16,7 @@ impl Wording for StaleValues {
                 let caller = context.totals[route.to].caller.map_or("Its caller", |caller| context.name(caller));
                 let late = if is_one_step { "a step".to_owned() } else { age.clone() };
                 Words::new(
-                    format!("{reader} gets {input} {late} late"),
+                    format!("{input} is set {late} late"),
                     format!(
                         "{caller} sets {input} to a value of {name} that is {age} old, {}, though {writer} has by then \
                          stepped on and has a newer one. So {reader} lags {writer} by {age} more than the coupling needs.",

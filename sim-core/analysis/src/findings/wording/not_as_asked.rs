@@ -16,8 +16,8 @@ impl Wording for NotAsAsked {
                 Words::new(
                     format!("{who} is woken early by {by}"),
                     format!(
-                        "{who} asks for steps of {asked}, but {by} wakes it after {usual}, and it then asks for {asked} \
-                         afresh. That happened in {often} of its {}, first at {}.",
+                        "{who} asks for steps of {asked}, but {by} wakes it after {usual}, and it then asks for another \
+                         {asked}. That happened in {often} of its {}, first at {}.",
                         count(totals.grants, "step"),
                         from.checked_add(got).unwrap_or(from)
                     ),

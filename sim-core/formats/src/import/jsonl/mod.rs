@@ -98,7 +98,11 @@ impl JsonLines {
         declared.into_iter().for_each(|name| self.lanes.declare(name));
         line.record.lane = match who {
             Some(who) => self.lanes.meet(who),
-            None if is_the_clocks(kind) || matches!(kind, Kind::Other | Kind::Pace) => Lane::CLOCK,
+            None if is_the_clocks(kind)
+                || matches!(kind, Kind::Other | Kind::Pace | Kind::Config | Kind::Complaint) =>
+            {
+                Lane::CLOCK
+            }
             None => self.lanes.unnamed(),
         };
         line.record.peer = peer.as_ref().map_or(Lane::CLOCK, |peer| self.lanes.meet(peer));
