@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use clockscope_formats::Observation;
 use clockscope_trace::time::Span;
 use clockscope_trace::words::{count, list};
 use clockscope_trace::{Flags, Kind, Lane, Pos, Record, Word};
@@ -10,6 +11,8 @@ use super::{Observer, ProbeId};
 use crate::protocol::Scheduled;
 
 const CALLBACKS_NAMED: usize = 5;
+/// Shorter events are added up to this before they are a sample, so that they make few records.
+const A_SAMPLE: Span = Span::MILLISECOND;
 
 #[derive(Clone, Copy)]
 pub struct Pending {
@@ -27,9 +30,17 @@ pub struct Handling {
     began: i64,
 }
 
-/// The wall time in each callback, and how often it ran.
+#[derive(Clone, Copy, Default)]
+struct Spent {
+    total: Span,
+    runs: u64,
+    /// What no sample stands for yet.
+    unsampled: Span,
+}
+
+/// The wall time in each callback of each lane.
 #[derive(Default)]
-pub struct Callbacks(FxHashMap<Word, (Span, u64)>);
+pub struct Callbacks(FxHashMap<(Lane, Word), Spent>);
 
 impl Observer {
     #[inline]
@@ -72,20 +83,29 @@ impl Observer {
         self.lanes[lane].handling = Some(Handling { record, name, began: wall });
     }
 
-    /// At the end of a lane's step.
+    /// At the end of a lane's step. Its callback is told as a sampled stack of one function.
     #[inline]
     pub(super) fn stop_handling(&mut self, lane: Lane, wall: i64) {
-        if let Some(Handling { name, began, .. }) = self.lanes[lane].handling.take() {
-            let (total, runs) = self.callbacks.0.entry(name).or_default();
-            *total += Span(wall - began);
-            *runs += 1;
+        let Some(Handling { name, began, .. }) = self.lanes[lane].handling.take() else { return };
+        let spent = self.callbacks.0.entry((lane, name)).or_default();
+        spent.total += Span(wall - began);
+        spent.unsampled += Span(wall - began);
+        spent.runs += 1;
+        if spent.unsampled >= A_SAMPLE {
+            let sample = Observation::new(Record::new(Kind::Sample, lane).noting(name), wall);
+            self.trace.push(sample.valued(std::mem::take(&mut spent.unsampled).0));
         }
     }
 
-    /// The callbacks that took the most wall time, if there was more than one.
+    /// The callbacks that took the most wall time over all lanes, if there was more than one.
     pub fn slowest_callbacks(&self) -> Option<String> {
-        let mut callbacks: Vec<_> =
-            self.callbacks.0.iter().map(|(name, (total, runs))| (*total, *runs, *name)).collect();
+        let mut by_name: FxHashMap<Word, (Span, u64)> = FxHashMap::default();
+        for ((_, name), spent) in &self.callbacks.0 {
+            let (total, runs) = by_name.entry(*name).or_default();
+            *total += spent.total;
+            *runs += spent.runs;
+        }
+        let mut callbacks: Vec<_> = by_name.into_iter().map(|(name, (total, runs))| (total, runs, name)).collect();
         callbacks.sort_by_key(|(total, runs, _)| std::cmp::Reverse((*total, *runs)));
         let all: i64 = callbacks.iter().map(|(total, ..)| total.0).sum();
         let percent = |total: Span| (total.0 as f64 * 100.0 / all as f64).round();

@@ -101,8 +101,8 @@ impl Observer {
 
     #[inline]
     pub(super) fn request(&mut self, lane: Lane, time: Option<Stated>, wall: i64) {
-        self.stop_work(lane, wall);
         self.stop_handling(lane, wall);
+        self.stop_work(lane, wall);
         let status = &mut self.lanes[lane];
         let asked =
             time.filter(|_| !status.is_shared).and_then(|time| self.axis.position_asked(status.time.nanos(time)));
@@ -148,8 +148,8 @@ impl Observer {
 
     #[inline]
     pub(super) fn come_back(&mut self, lane: Lane, reached: Option<Stated>, has_jumped: bool, wall: i64) {
-        self.stop_work(lane, wall);
         self.stop_handling(lane, wall);
+        self.stop_work(lane, wall);
         let status = &mut self.lanes[lane];
         let Some((caller, asked)) = status.call.take() else { return };
         let before = status.time.now;

@@ -41,6 +41,7 @@ fn events_have_their_callback_their_cause_and_their_wall_time() {
     }
     assert!(run.spans("node 1", "grant", "request").iter().all(|length| *length >= 99));
     run.assert_blames("bottleneck", "node 1");
+    assert_says(finding(&run.report, "bottleneck")["text"].as_str().unwrap(), &["Router::Receive"]);
     run.assert_healthy_but_for(&["Of the wall time in events, by callback: Router::Receive "]);
 }
 
