@@ -8,7 +8,11 @@ import subprocess
 import sys
 import time
 
-import helics as h
+# A program may replace its clock, as a test does. Its lane must still line up with those of the others.
+true_clock = time.perf_counter_ns
+time.perf_counter_ns = lambda: true_clock() - 600 * 10**9
+
+import helics as h  # noqa: E402
 
 BIN = os.path.join(os.path.dirname(h.__file__), "install", "bin")
 PORT = int(sys.argv[1])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ PROBES = {
 CODE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 # Shared with the recorder and with the command's other processes.
 FOLDER = os.environ.get("CLOCKSCOPE_RECORDER", "")
+# Taken before the program runs, since it may replace them with clocks that are frozen or shifted.
+perf_counter_ns, time_ns = time.perf_counter_ns, time.time_ns
 
 _after_import: dict[str, list[Callable[[ModuleType], None]]] = {}
 _before_import: dict[str, Callable[[str], None]] = {}
