@@ -35,7 +35,7 @@ start example:two-models
 keys ctrl+q
 wait
 
-start record --window --break 14s -- python plant.py
+start record --window --break 13s -- python plant.py
 sleep 6
 click 245 846
 shot paused
