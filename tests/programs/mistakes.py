@@ -269,5 +269,22 @@ def get_left_in_queue() -> None:
     in_simpy("Store", post, reader)
 
 
+def started_in_any_order() -> None:
+    """The order is in `ORDER`, where a real program would have it from a set."""
+
+    def use(env: Any, oven: Any) -> Iterator[Any]:
+        with oven.request() as turn:
+            yield turn
+            yield env.timeout(4)
+
+    def bread(env: Any, oven: Any) -> Iterator[Any]:
+        yield from use(env, oven)
+
+    def cake(env: Any, oven: Any) -> Iterator[Any]:
+        yield from use(env, oven)
+
+    in_simpy("Resource", *([bread, cake] if os.environ["ORDER"] == "forward" else [cake, bread]))
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]]()

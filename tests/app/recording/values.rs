@@ -142,3 +142,12 @@ fn a_breakpoint_on_a_value_holds_the_step_that_follows_it() {
     assert_eq!(held.time.0, 7_000 * MS);
     run.order(Order::Breakpoints(Vec::new())).order(Order::Continue).ending();
 }
+
+#[test]
+fn a_difference_that_comes_of_the_order_at_one_instant_gives_both_orders() {
+    let Some(folder) = folder_with("mistakes.py", &["simpy"]) else { return };
+    record(&folder, "-- env ORDER=forward python3 mistakes.py started_in_any_order", 0);
+    let replay = "replay run.clockscope --json -- env ORDER=back python3 mistakes.py started_in_any_order";
+    let found: Value = serde_json::from_str(&folder.run(replay, 1).0).unwrap();
+    assert_says(found["text"].as_str().unwrap(), &["bread and cake in the recording, but cake and bread in this run"]);
+}

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use clockscope_trace::time::SimTime;
+use clockscope_trace::words::list;
 use clockscope_trace::{Flags, Kind, Names, Pos, Record, Recording};
 
 use crate::observer::{NEW_EPISODE, instance_of};
@@ -138,6 +139,30 @@ impl Behaviour {
         candidates.find(|it| other.acts.binary_search_by_key(&it.0, |(act, _)| *act).is_err()).map(|(_, pos)| *pos)
     }
 
+    /// Who steps at an instant, in the order of their first steps there. `None` if two work at once, so that it is chance.
+    fn turns_at(&self, time: SimTime) -> Option<Vec<&str>> {
+        const MOST_LANES: usize = 64;
+        let (mut order, mut at_work) = (Vec::new(), None);
+        for record in self.recording.iter().filter(|record| record.sim == time) {
+            let who = instance_of(self.recording.names.lane(record.lane));
+            match record.kind {
+                Kind::Grant if at_work.replace(record.lane).is_some() || order.len() > MOST_LANES => return None,
+                Kind::Grant if !order.contains(&who) => order.push(who),
+                Kind::Request | Kind::Leave if at_work == Some(record.lane) => at_work = None,
+                _ => {}
+            }
+        }
+        Some(order)
+    }
+
+    /// Where the same lanes take their turns in another order, as when they are started from a set.
+    fn other_order(&self, other: &Self, time: SimTime, names: [&str; 2]) -> Option<String> {
+        let (own, theirs) = (self.turns_at(time)?, other.turns_at(time)?);
+        let is_shuffled = own != theirs && own.len() == theirs.len() && own.iter().all(|who| theirs.contains(who));
+        let ([first, second], own, theirs) = (names, list(&own), list(&theirs));
+        is_shuffled.then(|| format!(". At {time} the order of steps is {own} in {first}, but {theirs} in {second}"))
+    }
+
     /// `names` are what to call the two runs.
     pub fn first_difference(&self, other: &Self, names: [&str; 2]) -> Option<Difference> {
         let same = self.acts.iter().zip(&other.acts).take_while(|(own, other)| own.0 == other.0).count();
@@ -152,6 +177,8 @@ impl Behaviour {
             Some(instead) => format!("in {has_name} {what}, and in {lacks_name} {instead}"),
             None => format!("in {has_name} {what}, and in {lacks_name} it does not"),
         };
+        let order = (record.kind == Kind::Grant).then(|| self.other_order(other, record.sim, names)).flatten();
+        let text = text + &order.unwrap_or_default();
         let who = has.recording.names.lane(record.lane).to_owned();
         Some(Difference {
             who: Some(who),
