@@ -345,3 +345,18 @@ fn buffered_lines_give_what_the_same_lines_give_in_a_file_also_when_run_twice() 
         assert!(session["findings"].as_array().unwrap().iter().all(|finding| finding["kind"] != "clock-jump"));
     }
 }
+
+#[test]
+fn a_recorder_that_falls_behind_keeps_the_program_waiting_and_its_files_bounded() {
+    const FLOOD: &str = "simulate(2); open('ready', 'w').close(); time.sleep(1); simulate(10**9)";
+    let Some(folder) = simpy_and(FLOOD) else { return };
+    let (mut running, pid) = job(&folder, "record -o run.clockscope -- python3 sim.py");
+    signal("STOP", &pid);
+    let streams = std::fs::read_dir(folder.path("tmp")).unwrap().next().unwrap().unwrap().path().join("streams");
+    let copies = || std::fs::read_dir(&streams).unwrap().count() - ["live", "dump"].len();
+    eventually("it is 64 MB ahead", || copies() >= 256);
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    assert_eq!(copies(), 256);
+    signal("KILL", &format!("-{pid}"));
+    running.kill();
+}
