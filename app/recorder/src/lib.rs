@@ -22,6 +22,7 @@ mod observer;
 mod protocol;
 mod rebuild;
 mod request;
+mod sampler;
 mod secrets;
 mod sink;
 mod sources;

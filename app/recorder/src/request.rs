@@ -30,6 +30,8 @@ pub struct Request {
     pub output: Option<PathBuf>,
     pub console: Console,
     pub keeps_values: bool,
+    /// Whether the stacks of Python processes are sampled, for their functions.
+    pub takes_samples: bool,
     /// What the gate is to do, before any order comes.
     pub gate: Plan,
     /// An earlier run that this one should repeat. It is paused where it does not.
@@ -47,6 +49,7 @@ impl Default for Request {
             output: None,
             console: Console::default(),
             keeps_values: true,
+            takes_samples: true,
             gate: Plan::default(),
             expected: None,
         }

@@ -7,6 +7,7 @@
 
 mod command;
 mod federations;
+mod functions;
 mod gate;
 mod generated;
 mod harm;

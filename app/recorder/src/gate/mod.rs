@@ -90,6 +90,20 @@ struct Pause {
     instant: Option<SimTime>,
     /// The same for the next lane to arrive, since none was held when the order came.
     wants_instant: bool,
+    /// Lanes that are behind a breakpoint's time come up to it, so that what is seen there does not depend on who was first.
+    catch_up_to: Option<SimTime>,
+}
+
+impl Pause {
+    fn new(why: String) -> Self {
+        Self { why, steps: 0, instant: None, wants_instant: false, catch_up_to: None }
+    }
+
+    /// Whether this step goes without being counted.
+    fn lets_through(&self, arrival: &Arrival) -> bool {
+        self.instant.is_some_and(|instant| arrival.start <= instant)
+            || self.catch_up_to.is_some_and(|time| !arrival.reaches(time))
+    }
 }
 
 #[derive(Default)]
@@ -154,7 +168,7 @@ impl Gate {
     }
 
     pub fn pause(&mut self, why: String) {
-        self.pause = Some(Pause { why, steps: 0, instant: None, wants_instant: false });
+        self.pause = Some(Pause::new(why));
         self.pace = None;
         self.end_passes();
     }
@@ -164,8 +178,7 @@ impl Gate {
             self.pace = None;
             self.end_passes();
         }
-        let pause =
-            self.pause.get_or_insert(Pause { why: String::new(), steps: 0, instant: None, wants_instant: false });
+        let pause = self.pause.get_or_insert(Pause::new(String::new()));
         "Paused".clone_into(&mut pause.why);
         pause
     }
@@ -222,8 +235,14 @@ impl Gate {
     pub fn arrive(&mut self, arrival: Arrival, now: i64) {
         self.turns.arrive(&arrival, now);
         self.furthest = self.furthest.max(Some(arrival.end));
+        let reached = |breakpoint: &Breakpoint| match breakpoint {
+            Breakpoint::Time(time) if arrival.reaches(*time) => Some(*time),
+            _ => None,
+        };
+        let catch_up_to = self.plan.breakpoints.iter().filter_map(reached).min();
         if let Some(why) = self.reason_to_stop_before(&arrival) {
             self.pause(why);
+            self.pause.iter_mut().for_each(|pause| pause.catch_up_to = catch_up_to);
         }
         let is_due = |timed: &mut Timed| timed.change.is_some() && arrival.reaches(timed.time);
         let due: Vec<Change> = self.plan.at.extract_if(.., is_due).filter_map(|timed| timed.change).collect();
@@ -274,6 +293,9 @@ impl Gate {
                 next += 1;
             } else if self.may_go(next, now, names, activity) {
                 self.admit(next, now);
+            } else if self.pause.as_ref().is_some_and(|pause| pause.steps == 0 && !pause.lets_through(&self.held[next]))
+            {
+                next += 1;
             } else {
                 break;
             }
@@ -318,7 +340,7 @@ impl Gate {
             if std::mem::take(&mut pause.wants_instant) {
                 pause.instant = Some(next.start);
             }
-            if pause.steps == 0 && pause.instant.is_none_or(|instant| next.start > instant) {
+            if pause.steps == 0 && !pause.lets_through(next) {
                 return false;
             }
         }
@@ -343,7 +365,7 @@ impl Gate {
         let singles_out_lanes = self.plan.breakpoints.iter().any(|it| matches!(it, Breakpoint::Participant(_)));
         pass.is_for_whole_clock = self.plan.delays.is_empty() && self.plan.stop_before.is_none() && !singles_out_lanes;
         match (&mut self.pause, &self.clock) {
-            (Some(pause), _) if pause.instant.is_none_or(|instant| arrival.start > instant) => pause.steps -= 1,
+            (Some(pause), _) if !pause.lets_through(&arrival) => pause.steps -= 1,
             (None, ClockMode::RealTime(real)) => {
                 pass.pace = Some(*self.pace.get_or_insert(Pace { wall: now, time: arrival.start, speed: real.speed }));
             }

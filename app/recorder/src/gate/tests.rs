@@ -178,6 +178,13 @@ fn a_breakpoint_holds_before_the_step_that_would_pass_it_and_only_once() {
 }
 
 #[test]
+fn lanes_that_are_behind_come_up_to_a_breakpoint() {
+    let mut world =
+        World::new(Plan { breakpoints: vec![Breakpoint::Time(second(4))], ..Plan::default() }, &[1, 50], false);
+    assert_eq!(world.run_for(500).gate.status().held.iter().map(|held| held.time).collect::<Vec<_>>(), [second(4); 2]);
+}
+
+#[test]
 fn strict_timing_goes_by_time_and_then_by_name_whatever_the_costs() {
     for costs in [[1, 40, 3], [40, 1, 1], [2, 2, 700]] {
         let mut world = World::new(Plan { changes: vec![strict(true)], ..Plan::default() }, &costs, false);

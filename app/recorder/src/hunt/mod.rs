@@ -91,7 +91,13 @@ impl Hunt {
 
     /// `goes_on` is told how far it is. If it says no, the error is [`Stopped`].
     pub fn run(&self, goes_on: &mut dyn FnMut(HuntProgress) -> bool) -> Result<Catch> {
-        let mut request = Request { console: Console::Kept, output: None, expected: None, ..self.request.clone() };
+        let mut request = Request {
+            console: Console::Kept,
+            takes_samples: false,
+            output: None,
+            expected: None,
+            ..self.request.clone()
+        };
         // Nobody is there to let a paused run go on.
         request.gate.starts_paused = false;
         request.gate.stop_before = None;

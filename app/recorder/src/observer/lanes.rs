@@ -59,6 +59,8 @@ pub struct LaneStatus {
     pub calls_out: u32,
     /// While it works inside a call: whose, and the time that it is to reach.
     pub call: Option<(Lane, i128)>,
+    /// The thread that it was last seen to work in.
+    pub thread: Option<u64>,
     /// The wall time since which it has been at work.
     pub began: i64,
     /// Of that work: its processor time if that was measured, and the time that the machine kept from it.

@@ -12,6 +12,7 @@ mod notes;
 mod phases;
 mod probe;
 mod queues;
+mod samples;
 mod standing;
 mod steps;
 #[cfg(test)]
@@ -82,6 +83,8 @@ pub struct Observer {
     /// The real clock that the program keeps to by itself.
     pace: Option<Pace>,
     frames: BTreeMap<Lane, Vec<Frame>>,
+    /// Each sampled stack as a word. Masking one takes much longer than finding it here.
+    masked_stacks: FxHashMap<String, Word>,
 }
 
 impl Observer {
@@ -115,6 +118,7 @@ impl Observer {
             callbacks: Callbacks::default(),
             pace: None,
             frames: BTreeMap::new(),
+            masked_stacks: FxHashMap::default(),
         }
     }
 

@@ -131,6 +131,7 @@ impl Observer {
         if let Some(caller) = caller {
             self.stop_work(caller, wall);
             self.lanes[caller].calls_out += 1;
+            self.lanes[lane].thread = self.lanes[caller].thread;
         }
         let (time, _) = self.begin_step(lane, start, wall);
         let status = &mut self.lanes[lane];
@@ -274,6 +275,7 @@ impl Observer {
         let Some(lane) = lane else { return };
         self.gate.place(lane, Thread { pid: probe.pid, id: thread });
         let status = &mut self.lanes[lane];
+        status.thread = Some(thread);
         let length = Span(wall - status.began);
         let Some(before) = before.filter(|_| length >= SHORTEST_MEASURED && status.is_at_work()) else { return };
         let used = |index: usize| {

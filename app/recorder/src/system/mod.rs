@@ -4,6 +4,7 @@ mod family;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod native;
+mod python_reader;
 
 use std::io;
 use std::sync::{Mutex, PoisonError};
@@ -14,6 +15,7 @@ pub(crate) use self::native::{
     keep_private, now,
 };
 pub use self::native::{TIMER_RESOLUTION, survive_file_size_limit};
+pub(crate) use self::python_reader::{PythonReader, PythonStack};
 
 /// What to add to a calendar time in nanoseconds to get [`now`].
 pub(crate) fn unix_to_ours() -> i64 {

@@ -27,6 +27,7 @@ const RECORDS_READ_AGAIN: usize = 20_000_000;
 impl Watch {
     pub(super) fn finish(mut self, why: Why) {
         let close = self.take_last_records(why);
+        self.sampler = None;
         self.send_records();
         let live_records = self.sink.ledger.records();
         if live_records > 0 {

@@ -8,6 +8,7 @@ use super::{Every, Watch};
 use crate::languages::helics;
 use crate::launch::Launched;
 use crate::observer::ProbeId;
+use crate::sampler::{Sample, Sampled};
 use crate::sources::{Log, News, Tail};
 use crate::{Request, Update, nothing, system};
 
@@ -69,6 +70,7 @@ impl Watch {
     pub(super) fn gather(&mut self) {
         if self.chores.look_for_ended.is_due(Span::millis(20), self.now) {
             self.look_for_ended();
+            self.sampler.iter_mut().for_each(|sampler| sampler.watch(self.observer.pids_with_lanes()));
         }
         self.read_streams();
         self.finish_processes(Some(self.heard_up_to));
@@ -122,13 +124,11 @@ impl Watch {
                 News::Lost { .. } | News::Reaped { .. } => {}
             }
         }
-        let (observer, mut has_heard) = (&mut self.observer, false);
-        self.streams.release(complete, |id, event| {
-            has_heard = true;
-            observer.hear(id, event);
-        });
-        self.heard_up_to = self.heard_up_to.max(complete);
-        self.gating.has_news |= has_heard;
+        while let Some(sample) = self.next_sample_by(complete) {
+            self.hear_events(sample.ended);
+            self.observer.sample(&sample);
+        }
+        self.hear_events(complete);
         for item in news {
             match item {
                 News::Lost { id, pid, why } => self.lose(id, pid, &why),
@@ -136,6 +136,29 @@ impl Watch {
                 News::Opened { .. } | News::Reached { .. } => {}
             }
         }
+    }
+
+    fn hear_events(&mut self, up_to: i64) {
+        let (observer, has_news) = (&mut self.observer, &mut self.gating.has_news);
+        self.streams.release(up_to, |id, event| {
+            *has_news = true;
+            observer.hear(id, event);
+        });
+        self.heard_up_to = self.heard_up_to.max(up_to);
+    }
+
+    /// The next one, if it had ended by then.
+    fn next_sample_by(&mut self, wall: i64) -> Option<Sample> {
+        while self.next_sample.is_none() {
+            match self.sampler.as_ref()?.samples.try_recv().ok()? {
+                Sampled::Sample(sample) => self.next_sample = Some(sample),
+                Sampled::Forbidden => self.sink.notice(
+                    "This system does not let Clockscope read the program's stacks, so its functions are not known."
+                        .to_owned(),
+                ),
+            }
+        }
+        self.next_sample.take_if(|sample| sample.ended <= wall)
     }
 
     fn lose(&mut self, id: Option<ProbeId>, pid: u32, why: &str) {

@@ -22,6 +22,7 @@ use self::gating::Gating;
 use crate::hunt::Checker;
 use crate::launch::Launched;
 use crate::observer::Observer;
+use crate::sampler::{Sample, Sampler};
 use crate::sink::Sink;
 use crate::sources::{Output, Streams};
 use crate::supervisor::Supervisor;
@@ -94,6 +95,9 @@ pub struct Watch {
     supervisor: Supervisor,
     streams: Streams,
     logs: Logs,
+    sampler: Option<Sampler>,
+    /// One that ended after the events that have been heard.
+    next_sample: Option<Sample>,
     output: Option<Output>,
     gating: Gating,
     checker: Option<Checker>,
@@ -126,6 +130,8 @@ impl Watch {
             streams: Streams::new(launched.folder.path()),
             logs: Logs::new(request, &launched),
             output: is_kept.then(|| Output::new(launched.folder.output_paths(), request.console == Console::Copied)),
+            sampler: request.takes_samples.then(Sampler::start),
+            next_sample: None,
             gating: Gating::default(),
             checker: request.expected.as_ref().map(Checker::new),
             resumptions: Resumptions::watch(),
