@@ -71,10 +71,42 @@ struct Recorded {
     said: String,
 }
 
+/// How often a program in this folder is tried. With its in-process core HELICS itself hangs in a few runs of a hundred
+/// on a busy machine, at start-up or at the end, recorded or not.
+fn attempts(folder: &Folder) -> usize {
+    let mut files =
+        std::fs::read_dir(folder.path("")).unwrap().filter_map(|entry| std::fs::read(entry.ok()?.path()).ok());
+    if files.any(|bytes| String::from_utf8_lossy(&bytes).contains("\"inproc\"")) { 4 } else { 1 }
+}
+
+/// Runs `record` with these arguments, and again if HELICS has hung.
+fn run_recorded(folder: &Folder, arguments: &str, is_meant_to_hang: bool) -> Output {
+    let attempts = attempts(folder);
+    let limit = if attempts > 1 && !arguments.contains("--stall-after") { "--stall-after 15s" } else { "" };
+    let run = || folder.command(&format!("record -o run.clockscope {limit} {arguments}")).output().unwrap();
+    let has_helics_hung = || {
+        let report = folder.report_so_far("run.clockscope").unwrap_or_default();
+        report["outcome"] == "stalled" && (!is_meant_to_hang || report["sim_ns"] == 0)
+    };
+    (1..attempts).map(|_| run()).find(|_| !has_helics_hung()).unwrap_or_else(run)
+}
+
+fn run_alone(folder: &Folder, command: &str) -> Output {
+    const TIMED_OUT: i32 = 124;
+    let run = |words: &str| {
+        let mut words = words.split_whitespace();
+        Command::new(words.next().unwrap()).args(words).current_dir(folder.path("")).output().unwrap()
+    };
+    let mut limited = (1..attempts(folder)).map(|_| run(&format!("timeout 30 {command}")));
+    limited.find(|output| output.status.code() != Some(TIMED_OUT)).unwrap_or_else(|| run(command))
+}
+
 /// `arguments` are flags, `--`, and the command.
 #[track_caller]
 fn record(folder: &Folder, arguments: &str, code: i32) -> Recorded {
-    let (report, said) = folder.run(&format!("record --json -o run.clockscope {arguments}"), code);
+    let Output { status, stdout, stderr } = run_recorded(folder, &format!("--json {arguments}"), code == 1);
+    let [report, said] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert_eq!(status.code(), Some(code), "clockscope record {arguments}\n{report}{said}");
     Recorded { said, report: serde_json::from_str(&report).unwrap(), ..saved(folder) }
 }
 
@@ -89,10 +121,8 @@ fn saved(folder: &Folder) -> Recorded {
 /// Checks that the command's output and status are the same with and without us.
 #[track_caller]
 fn record_unchanged(folder: &Folder, flags: &str, command: &str) -> Recorded {
-    let (program, arguments) = command.split_once(' ').unwrap_or((command, ""));
-    let alone = Command::new(program).args(arguments.split_whitespace()).current_dir(folder.path("")).output().unwrap();
-    let Output { status, stdout, stderr } =
-        folder.command(&format!("record -o run.clockscope {flags} -- {command}")).output().unwrap();
+    let alone = run_alone(folder, command);
+    let Output { status, stdout, stderr } = run_recorded(folder, &format!("{flags} -- {command}"), false);
     let said = String::from_utf8(stderr).unwrap();
     assert_eq!((status.code(), stdout), (alone.status.code(), alone.stdout), "{said}");
     // Its own lines come before the report's title. mosaik's have the time of day in them.

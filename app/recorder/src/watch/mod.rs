@@ -29,7 +29,7 @@ use crate::supervisor::Supervisor;
 use crate::system::{self, Exit, Resumptions, StopRequest};
 use crate::{Console, Order, Request};
 
-/// Between rounds: while a lane may come to the gate at any moment, while the gate is closed, and while it is open.
+/// Between rounds: while a lane may come to the gate at any moment, while the gate is closed, and otherwise.
 const SHORTEST_REST: Duration = Duration::from_micros(100);
 const SHORT_REST: Duration = Duration::from_millis(2);
 const REST: Duration = Duration::from_millis(5);
@@ -182,7 +182,7 @@ impl Watch {
             Duration::ZERO
         } else if self.observer.gate.is_busy() || self.gating.has_just_admitted(self.now) {
             SHORTEST_REST
-        } else if self.observer.gate.epoch() != 0 {
+        } else if self.observer.gate.epoch() != 0 && !self.observer.gate.is_holding() {
             SHORT_REST
         } else {
             REST

@@ -35,8 +35,8 @@ def _at_exit() -> None:
             from .core import process
 
             process.end(error)
-    except Exception:
-        pass  # Less is known of the end, which is no reason to change it.
+    except BaseException:
+        pass  # Less is known of the end, which is no reason to change it. Nor is a Ctrl+C that comes this late.
 
 
 def _thread_raised(arguments: ExceptHookArgs) -> None:

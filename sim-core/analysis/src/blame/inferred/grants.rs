@@ -163,8 +163,11 @@ impl InferredGraph<'_> {
         let stop = stop.filter(|stop| stop.ends_wait(asked, granted));
         let ready = self.ready_for(turn, own, stop);
         let late_stop = stop.filter(|stop| stop.ends_wait(ready.wall, granted));
-        let rest =
-            if is_first { Charge::Startup } else { self.charge_for_gap(ready.node, granted, late_stop.is_some()) };
+        let rest = if is_first || time == BEFORE_TIME {
+            Charge::Startup
+        } else {
+            self.charge_for_gap(ready.node, granted, late_stop.is_some())
+        };
         let (node, was_paced) = match time {
             BEFORE_TIME => (self.graph.then(ready.node, rest, mark), false),
             _ => self.pass_gate(hold, Due { lane, stride, ready: ready.node, rest, mark }, true),
