@@ -7,68 +7,22 @@
 //!
 //! This is a state machine with time passed in. It reads no clock, file or process.
 
+mod arrival;
 mod plan;
 #[cfg(test)]
 mod tests;
 mod turns;
 
-use std::sync::Arc;
-
 use clockscope_analysis::Breakpoint;
 use clockscope_trace::settings::{Change, ClockMode};
-use clockscope_trace::time::{SimTime, Span, Speed};
+use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::words::unknown;
 use clockscope_trace::{Kind, Lane, Names, Record};
 
+pub use self::arrival::{Arrival, Pace, Pass};
 pub use self::plan::{Delay, GateStatus, Held, Order, Plan, StepMark, Timed, refusal_of};
 use self::turns::Turns;
 use crate::system::{Activity, Thread};
-
-/// A lane that waits to begin a step.
-#[derive(Clone, Debug)]
-pub struct Arrival {
-    pub lane: Lane,
-    pub name: Arc<str>,
-    pub thread: Thread,
-    /// A call goes from one to the other. For a grant they are the same.
-    pub start: SimTime,
-    pub end: SimTime,
-    pub steps_before: u64,
-    pub ticket: u64,
-}
-
-impl Arrival {
-    fn reaches(&self, time: SimTime) -> bool {
-        self.start >= time || self.end > time
-    }
-
-    /// `NAME` is all its instances, and `NAME #1` the first.
-    fn is_named(&self, wanted: &str) -> bool {
-        let is_instance = || crate::observer::instance_of(&self.name) == wanted;
-        *self.name == *wanted || wanted.strip_suffix(" #1") == Some(&self.name) || is_instance()
-    }
-
-    fn turn(&self) -> (SimTime, &str) {
-        (self.start, &self.name)
-    }
-}
-
-/// The real clock: it read `time` at the wall time `wall`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Pace {
-    pub wall: i64,
-    pub time: SimTime,
-    pub speed: Speed,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Pass {
-    /// A step that reaches this must ask again. With zero, every step must.
-    pub until: SimTime,
-    pub delay: Span,
-    pub pace: Option<Pace>,
-    pub is_for_whole_clock: bool,
-}
 
 #[derive(Debug)]
 pub enum Effect {

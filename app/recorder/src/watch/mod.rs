@@ -7,6 +7,7 @@ mod finish;
 mod gather;
 mod gating;
 mod quiet;
+mod rebuilding;
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
