@@ -162,7 +162,7 @@ fn a_program_that_is_killed_or_stopped_while_it_is_held_harms_nothing() {
     let process = run.recording.names.groups(run.recording.names.find_lane("Tank").unwrap())[0].clone();
     let pid = process.trim_end_matches(')').rsplit(' ').next().unwrap();
     assert!(std::process::Command::new("kill").args(["-9", pid]).status().unwrap().success());
-    assert_eq!(run.ending().report.findings[0].title, "Tank died at 0 ms");
+    assert_eq!(run.ending().report.findings[0].title, "Tank died before its first step");
 
     let mut run = Driven::start(&request);
     run.until_held(&[("Tank", 0)]).recorder.stop();

@@ -97,6 +97,8 @@ fn a_dropped_profile_names_its_bottleneck_and_is_compared_and_exported() {
     let folder = Folder::new();
     let mut window = Window::open("example:two-models");
     window.0.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(folder.fetch("tests/samples/multirate.txt"))));
+    window.wait_for("multirate.txt");
+    window.settle();
     window.click("Setup");
     window.wait_for("HELICS profile");
     window.settle();

@@ -268,10 +268,10 @@ impl Observer {
         self.frames.clear();
     }
 
-    /// Whether each process that has lanes has said where they are.
+    /// Whether each process that takes a lane's steps has said where it is.
     pub fn has_frames_of_all(&self) -> bool {
-        let has_told = |id: ProbeId| self.frames.keys().any(|lane| self.lanes[*lane].probe == id);
-        self.probes.keys().all(|id| has_told(*id) || self.lanes.present_in(*id).next().is_none())
+        let has_told = |id: ProbeId| self.frames.keys().any(|lane| self.lanes[*lane].stepping_probe() == id);
+        self.lanes.present().all(|(_, status)| has_told(status.stepping_probe()))
     }
 
     /// The held lanes first.
