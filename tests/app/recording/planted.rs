@@ -30,6 +30,15 @@ fn mosaik() {
     names_the_slow_one("mosaik", &["mosaik"], 0);
 }
 
+/// With this seed, the slow one shares the scheduler's thread with two that it has no connection to.
+#[test]
+fn mosaiks_local_simulators_take_turns_though_a_remote_one_works_beside_them() {
+    let Some(folder) = folder_with("planted.py", &["mosaik"]) else { return };
+    folder.fetch("tests/programs/mosaik_remote.py");
+    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    record(&folder, "-- python3 planted.py mosaik 7", 0).assert_blames("bottleneck", "grid");
+}
+
 #[test]
 fn simpy() {
     names_the_slow_one("simpy", &["simpy"], 0);

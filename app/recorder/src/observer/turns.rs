@@ -43,8 +43,11 @@ impl Observer {
         let nanos = time.map(|time| own.nanos(time));
 
         let names = self.trace.names_mut();
-        let group = format!("{} (pid {})", probe.script, probe.pid).into();
-        let name = LaneName { groups: vec![group], ..LaneName::new(names.word(name), None) };
+        let group = match style.contains(LaneStyle::ELSEWHERE) {
+            true => format!("{}'s own process", names.word(name)),
+            false => format!("{} (pid {})", probe.script, probe.pid),
+        };
+        let name = LaneName { groups: vec![group.into()], ..LaneName::new(names.word(name), None) };
         let is_free = |left: &LaneStatus| own.restarts || left.time.latest <= nanos.unwrap_or(own.offset);
         let lane = self.lanes.find(id, name, names, is_free);
         probe.lanes.insert(number, lane);

@@ -46,6 +46,8 @@ bitflags::bitflags! {
         const COUNTS_STEPS = 4;
         /// It is not at work before its first step.
         const AT_REST = 8;
+        /// It works in another process, so it takes no turns with this one's lanes.
+        const ELSEWHERE = 16;
     }
 }
 

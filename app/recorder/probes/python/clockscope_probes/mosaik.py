@@ -10,7 +10,7 @@ import os
 from typing import Any
 
 from .core import blocks, shared
-from .core.lanes import Clock, Lane
+from .core.lanes import ELSEWHERE, Clock, Lane
 from .core.probe import Probe
 from .core.process import raised_in
 from .core.values import Port
@@ -19,8 +19,8 @@ from .mosaik_api import connection_name
 
 class SimulatorLane(Lane):
     def __init__(self, sim: Any, clock: Clock) -> None:
-        super().__init__(sim.sid, 0, clock, 0)
         self.is_local = hasattr(_proxy_of(sim), "sim")
+        super().__init__(sim.sid, 0 if self.is_local else ELSEWHERE, clock, 0)
         self.is_served = False
         # The local simulator that last had the scheduler's thread while this one worked elsewhere.
         self.kept_by: Lane | None = None

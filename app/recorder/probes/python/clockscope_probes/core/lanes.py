@@ -39,8 +39,8 @@ if TYPE_CHECKING:
     from types import FrameType
 
 # A lane's style: time that goes back is a new episode; it has no steps of its own; it states no time; it is not at
-# work before its first step.
-RESTARTS, CALLS_OTHERS, COUNTS_STEPS, AT_REST = 1, 2, 4, 8
+# work before its first step; it works in another process.
+RESTARTS, CALLS_OTHERS, COUNTS_STEPS, AT_REST, ELSEWHERE = 1, 2, 4, 8, 16
 
 _numbers = itertools.count(1)
 write = stream.write
