@@ -173,7 +173,7 @@ impl Recorded {
     }
 
     fn depends<'a>(&'a self, lane: &'a str) -> Vec<&'a str> {
-        self.of_kind("depends", lane).map(|line| line["on"].as_str().unwrap()).collect()
+        self.of_kind("depends", lane).filter_map(|line| line["on"].as_str()).collect()
     }
 
     #[track_caller]

@@ -25,6 +25,16 @@ fn helics() {
     names_the_slow_one("helics", &["helics"], 220);
 }
 
+/// With this seed, the slow one is a source, and at half its work it would be quicker than its reader's steps.
+#[test]
+fn a_helics_source_would_not_wait_for_its_reader() {
+    let Some(folder) = folder_with("planted.py", &["helics"]) else { return };
+    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let recorded = record(&folder, &format!("-- python3 planted.py helics 1 --port {}", port(235)), 0);
+    let told: Vec<_> = recorded.of_kind("depends", "grid").map(|line| &line["on"]).collect();
+    assert_eq!(told, [&serde_json::Value::Null]);
+}
+
 #[test]
 fn mosaik() {
     names_the_slow_one("mosaik", &["mosaik"], 0);

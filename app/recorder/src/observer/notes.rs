@@ -48,7 +48,8 @@ impl Observer {
             Note::Extend { id: phase, by } => _ = self.extend_phase(id, phase, by, wall),
             Note::Done { id: phase, failed } => _ = self.end_phase(id, phase, failed, wall),
             Note::Depends { lane, on } => {
-                if let (Some(lane), Some(on)) = (self.lane_of(id, lane), self.peer(id, &on)) {
+                let on = on.map_or(Some(Lane::CLOCK), |on| self.peer(id, &on));
+                if let (Some(lane), Some(on)) = (self.lane_of(id, lane), on) {
                     self.trace.push(Observation::new(Record::new(Kind::Depends, lane).with(on), wall));
                 }
             }

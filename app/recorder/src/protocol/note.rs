@@ -33,7 +33,8 @@ pub enum Note {
     },
     Depends {
         lane: u32,
-        on: Peer,
+        /// `None` if it waits for no one.
+        on: Option<Peer>,
     },
     Send(Message),
     Recv(Message),

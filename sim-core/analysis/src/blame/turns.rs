@@ -143,7 +143,8 @@ impl Turns {
             }
             RecordView::Depends { on } => {
                 let known = self.stated.depends.entry(record.lane).or_default();
-                if !known.iter().rev().take(64).any(|lane| *lane == on) {
+                // One that depends on the clock's lane alone waits for no one.
+                if on != Lane::CLOCK && !known.iter().rev().take(64).any(|lane| *lane == on) {
                     known.push(on);
                 }
                 return None;

@@ -153,6 +153,10 @@ impl<'a> Subject<'a> {
                 format!("{who} joins"),
                 format!("{who} joined at {at}, which on its own clock was {}.", Span(at.0) + span),
             ),
+            Kind::Depends if record.peer == Lane::CLOCK => (
+                format!("{who} depends on no one"),
+                format!("{who} can be granted a time whatever the others have asked for."),
+            ),
             Kind::Depends => (
                 format!("{who} depends on {}", self.peer),
                 format!("{who} cannot be granted a time until {} has asked for it.", self.peer),

@@ -105,7 +105,10 @@ def tell_ports(federate: Federate) -> None:
 
 def tell_dependencies(federate: Federate) -> None:
     """They are stated only if all are known, since stating one denies the others."""
-    numbers = [int(number) for number in federate.ask("dependencies", list)]
+    answer = federate.ask("dependencies", object)
+    if answer == []:
+        federate.lane.tell("depends", on=None)
+    numbers = [int(number) for number in answer] if isinstance(answer, list) else []
     if len(numbers) == 1 and numbers[0] not in FEDERATE_IDS:
         # Under global time each waits for the broker alone, and that for everyone. One that waits for the broker
         # because anyone may send to its endpoints is among its own dependencies too.

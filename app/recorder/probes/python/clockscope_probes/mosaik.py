@@ -105,8 +105,8 @@ def install(probe: Probe, scheduler: Any) -> None:
             probe.give(sim, SimulatorLane(sim, clock))
         for sim in sims:
             lane = lanes[id(sim)]
-            for other in _waited_for(sim, is_lazy):
-                lane.tell("depends", on=lanes[id(other)].number)
+            for number in [lanes[id(other)].number for other in _waited_for(sim, is_lazy)] or [None]:
+                lane.tell("depends", on=number)
             for source, (entity, attribute), reader, port in _connections(sim):
                 full_id = f"{source.sid}.{entity}"
                 lanes[id(reader)].sources[(*port, full_id)] = f"{full_id}.{attribute}"

@@ -140,6 +140,9 @@ impl Probe {
 
         // Dependencies are stated only if all are known, since stating one denies the others. One on a broker is not.
         let dependencies = api.ask(handle, &name, c"dependencies");
+        if matches!(&dependencies, Json::Items(none) if none.is_empty()) {
+            self.stream.note(Note::new("depends").with("lane", lane.id));
+        }
         let name_of = |id: &Json| {
             id.text().parse().ok().filter(|id| FEDERATE_IDS.contains(id))?;
             Some(known(self, id)?.field("name").text().to_owned())
