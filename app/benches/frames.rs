@@ -178,7 +178,7 @@ fn jumps(window: &mut Window) {
 }
 
 fn a_million_values(bench: &Bench) -> Result<()> {
-    let mut window = Window::open(bench, bench.path(&crate::values::session(bench, 1_000_000)?))?;
+    let mut window = Window::open(bench, bench.path(&crate::values::wave(bench, 1_000_000)?))?;
     window.seconds_until(App::is_at_rest);
     window.click_on("Connections")?;
     window.click_on("Plot x")?;

@@ -39,10 +39,10 @@ fn publish(bench: &Bench, is_recorded: bool, values: u32, size: usize) -> Result
     usage(command.current_dir(bench.path("")).stderr(Stdio::null()))
 }
 
-/// A session of one lane, which writes a value at each of so many steps of three records.
-pub fn session(bench: &Bench, steps: u32) -> Result<String> {
-    let (log, session) = (bench.path("wave.jsonl"), format!("wave-{steps}.clockscope"));
-    let mut lines = std::io::BufWriter::new(std::fs::File::create(&log)?);
+/// A log of one lane, which writes a value at each of so many steps of three records.
+pub fn wave(bench: &Bench, steps: u32) -> Result<String> {
+    let log = "wave.jsonl".to_owned();
+    let mut lines = std::io::BufWriter::new(std::fs::File::create(bench.path(&log))?);
     for step in 0..i64::from(steps) {
         let (time, wall, data) = (step * 1_000_000, step * 10_000, (step as f64 / 1e4).sin());
         writeln!(lines, r#"{{"ev":"grant","who":"wave","t":{time},"wall":{wall}}}"#)?;
@@ -50,17 +50,14 @@ pub fn session(bench: &Bench, steps: u32) -> Result<String> {
         writeln!(lines, r#"{{"ev":"request","who":"wave","t":{},"wall":{}}}"#, time + 1_000_000, wall + 5_000)?;
     }
     lines.flush()?;
-    let mut export = Command::new(env!("CARGO_BIN_EXE_clockscope"));
-    export.args(["export", "wave.jsonl", "-o", &session]).current_dir(bench.path("")).output()?;
-    std::fs::remove_file(log)?;
-    Ok(session)
+    Ok(log)
 }
 
 pub fn costs(bench: &Bench) -> Result<()> {
     const VALUES: u32 = 200_000;
     for records in [1_000_000, 10_000_000] {
-        let session = session(bench, records / 3)?;
-        let diff = usage(&mut bench.command(&format!("diff {session} {session}")))?;
+        let log = wave(bench, records / 3)?;
+        let diff = usage(&mut bench.command(&format!("diff {log} {log}")))?;
         let (seconds, peak) = (diff.wall_seconds, diff.peak_bytes / 1e6);
         println!("  diff of two runs of {records} records: {seconds:.1} s, {peak:.0} MB (target: constant memory)");
     }
