@@ -181,7 +181,12 @@ impl Playback<'_> {
         }
         let lane = self.trace().get(self.selected.unwrap_or(self.cursor())).lane.participant();
         let go_on = Order::Play(Pace::FlatOut, 0);
-        match (stride, lane.map(|lane| self.trace().names.lane(lane).to_owned())) {
+        // A script that only calls others never comes to the gate, so the program would run on to its end.
+        let has_steps = |name: &String| {
+            run.gate().is_some_and(|gate| gate.held.iter().any(|held| held.who == *name))
+                || run.report().participants.iter().any(|it| it.name == *name && it.grants > Some(0))
+        };
+        match (stride, lane.map(|lane| self.trace().names.lane(lane).to_owned()).filter(has_steps)) {
             (Stride::Record, _) | (Stride::InLane, None) => self.drive(Order::Seek(Kinds::ALL, None), None),
             (Stride::Advance, _) => self.drive(Order::Seek(Kind::Advance.into(), None), None),
             (Stride::InLane, Some(lane)) => self.drive(go_on, Some(Errand::NextStepOf(lane))),
