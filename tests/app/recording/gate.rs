@@ -1,6 +1,7 @@
 //! Real programs, held at the gate.
 
 use std::ffi::OsString;
+use std::time::{Duration, Instant};
 
 use clockscope::record::{self, Console, Ending, GateStatus, Order, Recorder, Request, Update};
 use clockscope_analysis::Breakpoint;
@@ -70,6 +71,14 @@ impl Driven {
 
     pub fn ending(&mut self) -> Box<Ending> {
         std::iter::repeat_with(|| self.take_update()).flatten().next().unwrap()
+    }
+
+    /// Lets it stand for so long at its first breakpoint. Gives how it ends, and how long after the pause that is.
+    pub fn pause_for(&mut self, length: Duration) -> (Box<Ending>, Duration) {
+        self.until(|it| it.status.paused.is_some() && !it.status.held.is_empty());
+        std::thread::sleep(length);
+        let resumed = Instant::now();
+        (self.order(Order::Breakpoints(Vec::new())).order(Order::Continue).ending(), resumed.elapsed())
     }
 
     pub fn steps(&self) -> usize {
@@ -287,4 +296,24 @@ fn replay_runs_only_a_command_that_is_given_and_names_the_first_difference() {
     folder.write("tank.py", TANK.replace("tank.step(1)", "tank.step(1 if second < 4 else 2)"));
     let said = folder.run("replay run.clockscope -- python3 tank.py", 1).0;
     assert_says(&said, &["in the recording Tank has a step to 5 s"]);
+}
+
+#[test]
+fn simpys_strict_real_clock_stands_still_in_a_pause() {
+    const PACED: &str = "
+import simpy.rt
+def ticker(env):
+    while True: yield env.timeout(0.25)
+env = simpy.rt.RealtimeEnvironment(factor=2)
+env.process(ticker(env))
+env.run(until=1.1)
+";
+    let Some(folder) = folder_with("simpy_bank.py", &["simpy"]) else { return };
+    folder.write("paced.py", PACED);
+    let mut request = request(&folder, "python3 paced.py", &[]);
+    request.gate.breakpoints = vec![Breakpoint::Time(SimTime(500 * MS))];
+    // SimPy forgives one unit of time, which is 2 s here.
+    let (ending, rest) = Driven::start(&request).pause_for(Duration::from_secs(3));
+    assert_eq!(ending.origin.recording.unwrap().exit, Some(0), "{}", ending.printed[1]);
+    assert!(rest > Duration::from_millis(500), "it hurried to catch up, in {rest:?}");
 }

@@ -1,4 +1,4 @@
-// Node 0 sends five packets to node 1, which is slow to take each. Usage: ns3_relay [twice|realtime|throw|abort|fork|ms]
+// Node 0 sends five packets to node 1, which is slow to take each. Usage: ns3_relay [twice|realtime|hard|throw|abort|fork|ms]
 #include <ns3/core-module.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -49,7 +49,7 @@ static void Simulate(const std::string& how) {
   });
   if (how == "throw") Simulator::Schedule(MilliSeconds(25), &Fail);
   if (how == "abort") Simulator::ScheduleWithContext(3, MilliSeconds(25), [] { NS_FATAL_ERROR("no route"); });
-  if (how == "realtime") Simulator::Schedule(MilliSeconds(60), [] { Simulator::Stop(MilliSeconds(2000)); });
+  if (how == "realtime" || how == "hard") Simulator::Schedule(MilliSeconds(60), [] { Simulator::Stop(MilliSeconds(2000)); });
   try {
     Simulator::Run();
   } catch (const std::exception& error) {
@@ -61,7 +61,13 @@ static void Simulate(const std::string& how) {
 
 int main(int count, char** arguments) {
   std::string how = count > 1 ? arguments[1] : "";
-  if (how == "realtime") GlobalValue::Bind("SimulatorImplementationType", StringValue("ns3::RealtimeSimulatorImpl"));
+  if (how == "realtime" || how == "hard") {
+    GlobalValue::Bind("SimulatorImplementationType", StringValue("ns3::RealtimeSimulatorImpl"));
+  }
+  if (how == "hard") {
+    Config::SetDefault("ns3::RealtimeSimulatorImpl::SynchronizationMode", StringValue("HardLimit"));
+    Config::SetDefault("ns3::RealtimeSimulatorImpl::HardLimit", TimeValue(Seconds(2)));
+  }
   if (how == "ms") Time::SetResolution(Time::MS);
   Simulate(how);
   if (how == "twice" || (how == "fork" && fork() == 0)) Simulate(how);

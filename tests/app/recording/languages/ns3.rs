@@ -1,4 +1,10 @@
+use std::time::Duration;
+
+use clockscope_analysis::Breakpoint;
+use clockscope_trace::time::SimTime;
+
 use super::*;
+use crate::recording::gate::{Driven, request};
 
 const EVENTS: [(&str, &str, [i64; 5]); 2] =
     [("node 0", "Source::Send", [10, 20, 30, 40, 50]), ("node 1", "Router::Receive", [12, 22, 32, 42, 52])];
@@ -121,4 +127,14 @@ fn an_event_that_waits_for_a_federation_is_not_at_work_meanwhile() {
             |kind| run.of_kind(kind, "node 0").filter(|line| line["n"].as_u64() < request["n"].as_u64()).count();
         assert_eq!(count("call"), count("return"));
     }
+}
+
+#[test]
+fn its_real_clock_stands_still_in_a_pause_that_is_past_the_hard_limit() {
+    let Some((folder, relay)) = relay() else { return };
+    let mut request = request(&folder, &format!("{relay} hard"), &[]);
+    request.gate.breakpoints = vec![Breakpoint::Time(SimTime(10 * MS))];
+    let (ending, rest) = Driven::start(&request).pause_for(Duration::from_secs(3));
+    assert_eq!(ending.origin.recording.unwrap().exit, Some(0), "{}", ending.printed[1]);
+    assert!(rest > Duration::from_secs(1), "it hurried to catch up, in {rest:?}");
 }

@@ -27,7 +27,8 @@ macro_rules! exports {
 
 exports! {
     _ZN3ns39Simulator3RunEv _ZN3ns39Simulator7DestroyEv _ZN3ns39EventImpl6InvokeEv _ZN3ns39EventImpl6CancelEv
-    _ZN3ns312Synchronizer9SetOriginEm _ZN3ns39Simulator10DoScheduleERKNS_4TimeEPNS_9EventImplE
+    _ZN3ns312Synchronizer9SetOriginEm _ZN3ns312Synchronizer18GetCurrentRealtimeEv _ZN3ns312Synchronizer11SynchronizeEmm
+    _ZN3ns39Simulator10DoScheduleERKNS_4TimeEPNS_9EventImplE
     _ZN3ns39Simulator13DoScheduleNowEPNS_9EventImplE _ZN3ns39Simulator8ScheduleERKNS_4TimeERKNS_3PtrINS_9EventImplEEE
     _ZN3ns39Simulator11ScheduleNowERKNS_3PtrINS_9EventImplEEE
     _ZN3ns39Simulator19ScheduleWithContextEjRKNS_4TimeEPNS_9EventImplE

@@ -1,5 +1,6 @@
 //! Holds a thread where its step begins, for as long as the recorder says.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use crate::probe::{Lane, Map, with};
@@ -11,6 +12,11 @@ const FOR_THE_CLOCK: u64 = 256;
 // The flags of an `arrive`.
 const FOR_REAL_TIME: u8 = 1;
 const IS_CALL: u8 = 2;
+
+thread_local! {
+    /// The nanoseconds for which this thread has waited for answers, since someone last took them.
+    pub static HELD: Cell<i64> = const { Cell::new(0) };
+}
 
 #[derive(Clone, Copy)]
 struct Pass([u64; 7]);
@@ -105,8 +111,10 @@ fn ask(shared: Shared, step: &Step) -> Option<Pass> {
         (ticket.is_none() && shared.gate() != 0).then_some(Duration::MAX)
     });
     let ticket = ticket?;
+    let arrived = now();
     arrive(step, 0, ticket);
     sleep_while(shared, || (shared.answer(ticket).is_none() && shared.gate() != 0).then_some(Duration::MAX));
+    HELD.set(HELD.get() + now() - arrived);
     let pass = shared.answer(ticket).map(Pass);
     with(|probe| probe.passes.give_back(ticket, step.lane, pass));
     pass

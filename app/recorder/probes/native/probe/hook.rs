@@ -45,6 +45,13 @@ impl Call {
         self.floats[index]
     }
 
+    /// The same call with another argument.
+    pub fn with_word(&self, index: usize, word: usize) -> Self {
+        let mut changed = Self { ..*self };
+        changed.words[index] = word;
+        changed
+    }
+
     pub fn caller(&self) -> usize {
         unsafe { *self.stack }
     }

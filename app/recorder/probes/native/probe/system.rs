@@ -48,9 +48,11 @@ pub fn thread_id() -> u64 {
 
 /// This thread's processor time, and its time in the run queue or -1.
 pub fn usage() -> [i64; 2] {
+    // Reading this clock is when the scheduler notices that the thread has had its turn, so the wait is read after it.
+    let processor = nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     let waited = std::fs::read_to_string("/proc/thread-self/schedstat").ok();
     let waited = waited.and_then(|line| line.split(' ').nth(1)?.parse().ok());
-    [nanoseconds(CLOCK_THREAD_CPUTIME_ID), waited.unwrap_or(-1)]
+    [processor, waited.unwrap_or(-1)]
 }
 
 /// Shares the start of a file, for good. The file need not stay open.

@@ -13,7 +13,7 @@ from time import sleep
 from types import FrameType
 from typing import Any
 
-from . import hide_frame, simpy_resources
+from . import hide_frame, simpy_realtime, simpy_resources
 from .core import gate, lanes, process
 from .core.lanes import Clock, Lane, Worker
 from .core.probe import Probe
@@ -61,6 +61,19 @@ def seconds(env: Any, time: float) -> float:
     return float(time * getattr(env, "_factor", 1))
 
 
+def name_of(generator: Any, first_of_name: dict[str, tuple[str, str]]) -> str:
+    """Lanes of one name count as instances of one function, so a second function of that name gets a longer one."""
+    name: str = getattr(generator, "__name__", type(generator).__name__)
+    frame = getattr(generator, "gi_frame", None)
+    if frame is None or frame.f_code.co_name != name:
+        return name
+    module, full_name = frame.f_globals.get("__name__", ""), generator.__qualname__.replace(".<locals>", "")
+    first = first_of_name.setdefault(name, (module, full_name))
+    if first == (module, full_name):
+        return name
+    return f"{module}.{full_name}" if full_name in (name, first[1]) else str(full_name)
+
+
 def due_time(queue: list[Any], event: object) -> float:
     """When a timeout is due. A new one lies on the heap's path from its last leaf to its root."""
     index = len(queue)
@@ -75,6 +88,7 @@ def due_time(queue: list[Any], event: object) -> float:
 def install(probe: Probe, simpy: Any) -> None:
     realtime, timeout, pending = simpy.rt.RealtimeEnvironment, simpy.events.Timeout, simpy.events.PENDING
     environments: dict[int, Environment] = {}
+    first_of_name: dict[str, tuple[str, str]] = {}
 
     def has_moved(clock: Clock) -> bool:
         """One whose environment has been freed is over too."""
@@ -97,8 +111,7 @@ def install(probe: Probe, simpy: Any) -> None:
         known = environment_of(resumed.env)
         known.has_lanes = True
         process.begin()
-        name = getattr(generator, "__name__", type(generator).__name__)
-        lane = ProcessLane(name, 0, known.clock, resumed.env._now)
+        lane = ProcessLane(name_of(generator, first_of_name), 0, known.clock, resumed.env._now)
         lane.is_granted = lanes.at_work.get() is known
         probe.give(resumed, lane)
         return lane
@@ -201,15 +214,11 @@ def install(probe: Probe, simpy: Any) -> None:
         if not isinstance(env, realtime):
             environment_of(env)
 
-    def keep_pace(env: Any, _result: object) -> None:
-        environment_of(env).clock.pace(1, env.env_start)
-
     def own(env: Any, *_args: object, **_kwargs: object) -> Any:
         return env
 
     probe.wrap(simpy.core.Environment, "__init__", own, created)
     probe.wrap(simpy.core.Environment, "run", entering, left, left)
     simpy.events.Process._resume = disguised(resume, original, simpy.events.Process, "_resume")
-    for name in ("__init__", "sync"):
-        probe.wrap(realtime, name, own, keep_pace)
+    simpy_realtime.install(probe, simpy.rt, lambda env: environment_of(env).clock)
     simpy_resources.install(probe, simpy)

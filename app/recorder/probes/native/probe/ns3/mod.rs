@@ -5,6 +5,7 @@
 
 mod callbacks;
 mod names;
+mod real_clock;
 
 use std::cell::Cell;
 use std::mem::MaybeUninit;
@@ -193,18 +194,6 @@ fn cancel(_: &Api, call: &Call) -> Returned {
     call.go_on()
 }
 
-/// Whatever the simulator's time, its real clock starts from zero at each `Run`.
-fn set_origin(api: &Api, call: &Call) -> Returned {
-    let returned = call.go_on();
-    with(|probe| {
-        let simulation = probe.simulation(api);
-        simulation.origin = Some(system::now());
-        let clock = simulation.clock;
-        probe.stream.note(Note::new("pace").with("clock", clock).with("speed", 1).with("t", 0));
-    });
-    returned
-}
-
 /// Which word is which, for one of the ways to schedule. The first word may be `this`, or where the `EventId` goes.
 #[derive(Clone, Copy, Default)]
 struct Scheduling {
@@ -271,7 +260,9 @@ pub fn hook(name: &str, library: &Library) -> Option<Around> {
         "9Simulator7DestroyEv" => destroy,
         "9EventImpl6InvokeEv" => invoke,
         "9EventImpl6CancelEv" => cancel,
-        "12Synchronizer9SetOriginEm" => set_origin,
+        "12Synchronizer9SetOriginEm" => real_clock::set_origin,
+        "12Synchronizer18GetCurrentRealtimeEv" => real_clock::read,
+        "12Synchronizer11SynchronizeEmm" => real_clock::wait,
         _ => return None,
     };
     Some(Box::new(move |call| around(&api, call)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import threading
 from struct import Struct
 from time import sleep
 
@@ -29,6 +30,14 @@ _tickets = itertools.count(1)
 _free_answers = list(range(1, 256))
 # Called while a lane is held, to see if the recorder wants to know where everyone is.
 while_held: list[Callable[[], None]] = []
+
+
+class _Held(threading.local):
+    # The seconds for which this thread has waited for answers.
+    total = 0.0
+
+
+held = _Held()
 
 
 class Pass:
@@ -90,7 +99,7 @@ class _Waiting:
 def _ask(lane: Lane, start: float, end: float, caller: Lane | None) -> Pass | None:
     """None if the gate has opened meanwhile, or the lane is no longer ours, as in a child that was forked."""
     answers, waiting, pause, place = stream.map, _Waiting(), SHORTEST_SLEEP, 0
-    lane.is_held = True
+    lane.is_held, arrived = True, now()
     try:
         while answers is not None and stream.control[0] and lane.is_open:
             if not place and _free_answers:
@@ -109,6 +118,7 @@ def _ask(lane: Lane, start: float, end: float, caller: Lane | None) -> Pass | No
         return None
     finally:
         lane.is_held = False
+        held.total += (now() - arrived) / 1e9
         if place:
             _free_answers.append(place)
 
