@@ -1,6 +1,7 @@
 """A source in this process feeds a sink in another.
 
 With the argument `hang`, the sink stops at 6 s. With `slow-source` it is quick, and the source keeps the scheduler busy.
+With `unreached`, the sink has no probe in it, as if it were in another language.
 """
 
 import sys
@@ -41,7 +42,8 @@ class Stage(mosaik_api_v3.Simulator):
 def main():
     import mosaik
 
-    config = {"Source": {"python": "__main__:Stage"}, "Sink": {"cmd": f"%(python)s {__file__} %(addr)s"}}
+    flags = "-E" if "unreached" in sys.argv else ""
+    config = {"Source": {"python": "__main__:Stage"}, "Sink": {"cmd": f"%(python)s {flags} {__file__} %(addr)s"}}
     with mosaik.World(config, {"addr": ("127.0.0.1", 0), "start_timeout": 60}, skip_greetings=True) as world:
         costs = (0.1, 0.005) if "slow-source" in sys.argv else (0, 0.05)
         source = world.start("Source", cost=costs[0]).Node()

@@ -203,10 +203,13 @@ fn workers_that_idle_on_a_pipe_or_a_queue_wait_for_their_parent() {
 #[test]
 fn a_mosaik_simulator_elsewhere_is_not_at_work_while_a_local_one_keeps_the_scheduler() {
     let Some(folder) = folder_with("mosaik_remote.py", &["mosaik"]) else { return };
-    let recorded = record(&folder, "-- python3 mosaik_remote.py slow-source", 0);
-    assert!(recorded.busy("Sink-0") < recorded.busy("Source-0") / 2, "{:#}", recorded.report);
-    // Without lazy stepping, a source does not wait for its readers.
-    assert_eq!((recorded.depends("Source-0"), recorded.depends("Sink-0")), (vec![], vec!["Source-0"]));
+    for sink in ["", "unreached"] {
+        let recorded = record(&folder, &format!("-- python3 mosaik_remote.py slow-source {sink}"), 0);
+        assert!(recorded.busy("Sink-0") < recorded.busy("Source-0") / 2, "{:#}", recorded.report);
+        recorded.assert_blames("bottleneck", "Source-0");
+        // Without lazy stepping, a source does not wait for its readers.
+        assert_eq!((recorded.depends("Source-0"), recorded.depends("Sink-0")), (vec![], vec!["Source-0"]));
+    }
 }
 
 #[test]
@@ -216,6 +219,23 @@ fn a_mosaik_simulator_elsewhere_is_held_and_delayed_in_its_own_process() {
     let recorded = record(&folder, &format!("{flags} -- python3 mosaik_remote.py"), 0);
     assert_eq!(recorded.variable(0, "Sink-0", "self.outflow"), "20.0");
     assert!(recorded.busy("Sink-0") >= 6 * 150 * MS && recorded.steps("Sink-0") < 15, "{:#}", recorded.report);
+}
+
+#[test]
+fn simpy_methods_of_one_name_in_different_classes_are_not_instances_of_each_other() {
+    const NETWORK: &str = "
+import simpy
+class Port:
+    def run(self, env): yield env.timeout(1)
+class Wire:
+    def run(self, env): yield env.timeout(1)
+env = simpy.Environment()
+for part in (Port(), Wire(), Port(), Wire()): env.process(part.run(env))
+env.run()
+";
+    let Some(folder) = folder_with("simpy_bank.py", &["simpy"]) else { return };
+    folder.write("network.py", NETWORK);
+    assert_eq!(record(&folder, "-- python3 network.py", 0).lanes(), ["Wire.run", "Wire.run #2", "run", "run #2"]);
 }
 
 #[test]

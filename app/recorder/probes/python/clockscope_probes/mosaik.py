@@ -1,7 +1,7 @@
 """mosaik: a lane for each simulator, as the scheduler sees it. A step lasts until its outputs have been fetched.
 
 A simulator in another process, if that has a probe in it, says itself when its work begins and ends: the scheduler may
-be busy with a local one when the answer comes. See `mosaik_api.py`.
+be busy with a local one when the answer comes. See `mosaik_api.py`, and for any other, `mosaik_answers.py`.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from .core.lanes import ELSEWHERE, Clock, Lane
 from .core.probe import Probe
 from .core.process import raised_in
 from .core.values import Port
+from .mosaik_answers import Answers
 from .mosaik_api import connection_name
 
 
@@ -21,6 +22,7 @@ class SimulatorLane(Lane):
     def __init__(self, sim: Any, clock: Clock) -> None:
         self.is_local = hasattr(_proxy_of(sim), "sim")
         super().__init__(sim.sid, 0 if self.is_local else ELSEWHERE, clock, 0)
+        self.channel = getattr(_proxy_of(sim), "_channel", None)
         self.is_served = False
         # The local simulator that last had the scheduler's thread while this one worked elsewhere.
         self.kept_by: Lane | None = None
@@ -97,6 +99,7 @@ def install(probe: Probe, scheduler: Any) -> None:
     lanes: dict[int, Any] = probe.lanes
     # Those whose step is being made in their own process.
     away: set[SimulatorLane] = set()
+    answers = Answers()
 
     def join_all(world: Any, is_lazy: bool) -> None:
         clock = probe.next_clock(lambda _: True, world.time_resolution)
@@ -110,10 +113,9 @@ def install(probe: Probe, scheduler: Any) -> None:
             for source, (entity, attribute), reader, port in _connections(sim):
                 full_id = f"{source.sid}.{entity}"
                 lanes[id(reader)].sources[(*port, full_id)] = f"{full_id}.{attribute}"
-            channel = getattr(_proxy_of(sim), "_channel", None)
-            if channel is not None and shared.stated("mosaik-probe", connection_name(channel)):
+            if lane.channel is not None and shared.stated("mosaik-probe", connection_name(lane.channel)):
                 lane.is_served = True
-                shared.state("mosaik-lane", connection_name(channel), f"{os.getpid()} {lane.number}")
+                shared.state("mosaik-lane", connection_name(lane.channel), f"{os.getpid()} {lane.number}")
         if world.rt_factor:
             clock.pace(world.time_resolution / world.rt_factor, 0)
         for sim in sims:
@@ -133,32 +135,42 @@ def install(probe: Probe, scheduler: Any) -> None:
 
     def stepping(world: Any, sim: Any, inputs: Any, *_args: object, **_kwargs: object) -> SimulatorLane:
         lane: SimulatorLane = lanes[id(sim)]
-        if lane.is_served:
-            lane.untold, lane.kept_by = inputs, None
-            away.add(lane)
-            return lane
         if lane.is_local:
             lane.take_thread()
-        lane.grant(sim.current_step.time)
-        lane.tell_inputs(inputs)
+            answers.watch({other: other.channel for other in away if other.channel is not None and not other.is_served})
+        else:
+            lane.kept_by = None
+            away.add(lane)
+        if lane.is_served:
+            lane.untold = inputs
+        else:
+            lane.grant(sim.current_step.time)
+            lane.tell_inputs(inputs)
         return lane
 
     def stepped(lane: SimulatorLane, _result: object) -> None:
+        if not lane.is_local:
+            heard(lane)
         if lane.is_served:
-            blocks.unblock(lane, lane.kept_by)
-            inputs, lane.untold, lane.kept_by = lane.untold, None, None
+            inputs, lane.untold = lane.untold, None
             lane.tell_inputs(inputs)
+
+    def heard(lane: SimulatorLane) -> None:
+        answers.stop()
+        blocks.unblock(lane, lane.kept_by)
+        lane.kept_by = None
 
     def fetched(step: tuple[Any, Any], _result: object) -> None:
         world, sim = step
         lane = lanes[id(sim)]
-        if lane.is_served:
+        if not lane.is_local:
             away.discard(lane)
-            blocks.unblock(lane, lane.kept_by)
+            heard(lane)
         if sim.output_request:
             lane.tell_outputs(sim.output_request, sim.data)
         ask_for_next(world, sim)
         if lane.is_local:
+            answers.stop()
             lane.release_thread()
             for other in away:
                 other.kept_by = lane

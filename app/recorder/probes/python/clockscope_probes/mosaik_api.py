@@ -16,6 +16,7 @@ from .core.probe import Probe
 from .core.process import begin
 from .core.stacks import outwards
 from .core.stream import stream
+from .mosaik_answers import WAITS_FOR
 
 
 def connection_name(channel: Any) -> str:
@@ -80,7 +81,7 @@ def install(probe: Probe, connection: Any) -> None:
         channel = request._channel()
         known = served.get(channel) if channel is not None else None
         if known is not None and known.lane is not None:
-            blocks.block(known.lane, "its turn in the scheduler")
+            blocks.block(known.lane, WAITS_FOR)
             known.lane.release_thread()
 
     probe.wrap(connection.Channel, "next_request", lambda self: self, heard)
