@@ -183,3 +183,19 @@ fn a_death_is_placed_before_the_first_step_or_after_the_last() {
     assert_eq!(title(Log::default()), "arm died before its first step");
     assert_eq!(title(federation(MS, None)), "arm died after it had left the run at 30 s");
 }
+
+#[test]
+fn a_loop_that_calls_first_has_one_more_round_after_its_last_call() {
+    for (rest, work, closing) in [(330, 1200, 30), (40, 900, 40), (5000, 900, 5000)] {
+        let (mut log, mut wall) = (Log::default(), -300 * MS);
+        for step in 1..=4 {
+            wall = log.call(wall + 300 * MS, "script", "pond", step * MS, MS);
+        }
+        log.line(wall + rest * MS, "leave", "script", None, "");
+        let report = log.run().report();
+        assert_parts_add_up(&report, "rounds");
+        let script = report.participants.iter().find(|one| one.name == "script").unwrap();
+        assert_eq!([script.critical_ns, script.busy_ns], [Some(work * MS); 2], "{rest}");
+        assert_eq!(report.closing_ns, Some(closing * MS), "{rest}");
+    }
+}

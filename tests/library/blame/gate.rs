@@ -315,3 +315,19 @@ fn in_a_recording_the_time_blocked_on_another_lane_is_no_part_of_a_step() {
     let remote = report.participants.iter().find(|one| one.name == "remote").unwrap();
     assert_eq!((remote.busy_ns, &report.findings[0].who[..]), (Some(20 * 5 * MS), &["local".to_owned()][..]));
 }
+
+#[test]
+fn a_loop_that_makes_up_for_each_redraw_is_warned_of_only_if_its_pace_is_stated_or_it_is_very_late() {
+    let severity = |mut log: Log, redraw: i64| {
+        let mut wall = 0;
+        for step in 1..=900 {
+            let due = step * 2 * MS;
+            wall = log.call((wall + 10_000).max(due), "script", "ball", due, 50_000);
+            wall += if step % 30 == 0 && step < 900 { redraw } else { 0 };
+        }
+        finding(&log.run(), FindingKind::Lag).severity
+    };
+    assert_eq!(severity(Log::default(), 6 * MS), Severity::Note);
+    assert_eq!(severity(Log::in_real_time(), 6 * MS), Severity::Warning);
+    assert_eq!(severity(Log::default(), 20 * MS), Severity::Warning);
+}

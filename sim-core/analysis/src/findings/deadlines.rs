@@ -44,8 +44,17 @@ fn diagnose<'a>(context: &Context<'a>) -> Option<MissedDeadlines<'a>> {
     // Slight lateness is the machine's doing, or that of two steps due close together, unless one lane keeps overrunning.
     let between_deadlines = Span(context.totals.sim.0).per(misses.deadlines);
     let period = speed.wall_for(context.clocks().usual_stride(first).max(between_deadlines)).unwrap_or_default();
-    let keeps_overrunning = first != Lane::CLOCK && caused.count >= REPEATED_MISSES && caused.longest >= period * MOST;
-    let is_no_ones = culprits.iter().all(|(lane, caused)| *lane == Lane::CLOCK || caused.lateness < MACHINE_HICCUP);
+    // A script that paces itself may choose to be a little late now and then, as for a redraw, and make up for it.
+    let is_made_up = |lane: Lane, caused: &Caused| {
+        let is_its_own_pace = figures.paced.is_inferred && context.totals[lane].grants == 0;
+        let is_brief = caused.lateness.per(caused.count) < MACHINE_HICCUP && misses.behind < BUSY_MACHINE_WAIT;
+        is_its_own_pace && is_brief && !MOST.is_exceeded(caused.count, misses.deadlines)
+    };
+    let is_repeated = caused.count >= REPEATED_MISSES && caused.longest >= period * MOST;
+    let keeps_overrunning = first != Lane::CLOCK && is_repeated && !is_made_up(first, caused);
+    let is_no_ones = culprits
+        .iter()
+        .all(|(lane, caused)| *lane == Lane::CLOCK || caused.lateness < MACHINE_HICCUP || is_made_up(*lane, caused));
     // A recording would show whose work it was. Waking from the wait for a deadline is not in any step, so not measured.
     let is_measured = misses.preempted > 0 || context.traits.contains(Traits::ENDINGS);
     let is_passing = misses.worst < BUSY_MACHINE_WAIT || MOST.is_exceeded(misses.preempted, misses.count);

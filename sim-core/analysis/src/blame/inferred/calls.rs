@@ -1,13 +1,15 @@
 //! Calls and their returns, and the gate that every step passes.
 
 use clockscope_trace::Lane;
-use clockscope_trace::time::{SimTime, Span};
+use clockscope_trace::time::{SimTime, Span, WallTime};
 
 use super::{Hold, InferredGraph};
 use crate::blame::deadlines::Due;
 use crate::blame::graph::{Charge, Evidence, Id, Mark};
 use crate::blame::turns::Turn;
+use crate::thresholds::MOST;
 use crate::thresholds::pacing::MACHINE_HICCUP;
+use crate::thresholds::slow::SLOW_FACTOR;
 
 impl InferredGraph<'_> {
     pub(super) fn hold(&mut self, turn: &Turn, caller: Lane, is_for_real_clock: bool) {
@@ -65,9 +67,26 @@ impl InferredGraph<'_> {
     fn begin_call(&mut self, caller: Lane, mark: Mark) -> Id {
         let ready = self.end_step(caller, mark.time, mark);
         let caller = &mut self.threads[caller.index()];
+        if caller.is_between_calls() {
+            let (round, [longest, second]) = (mark.wall - caller.step_began, caller.longest_rounds);
+            caller.longest_rounds = [longest.max(round), second.max(round.min(longest))];
+        }
         caller.calls_out += 1;
         caller.now.get_or_insert(SimTime::ZERO);
         ready
+    }
+
+    /// Where a script that ends at `end` began to close down. A loop that calls first and works afterwards has one more
+    /// round after its last call, which shows by taking about as long as the others.
+    pub(super) fn end_of_last_round(&self, lane: Lane, end: WallTime) -> WallTime {
+        let (thread, last_seen) = (&self.threads[lane.index()], self.graph.wall(self.last_of(lane)));
+        // The very longest may have been setting up.
+        let (rest, usual) = (end - thread.step_began, thread.longest_rounds[1]);
+        let only_sleeps = self.deadlines.pacing.sleeper.is_some_and(|sleeper| sleeper.lane == lane);
+        if only_sleeps || rest < usual * MOST || rest >= usual * SLOW_FACTOR {
+            return last_seen;
+        }
+        last_seen.max(WallTime(thread.step_began.0 + usual.min(rest).0))
     }
 
     pub(super) fn call(&mut self, lane: Lane, caller: Lane, mark: Mark) {
@@ -110,6 +129,7 @@ impl InferredGraph<'_> {
             }
             if thread.grants == 0 {
                 thread.now = Some(mark.time);
+                thread.step_began = mark.wall;
             }
         }
     }

@@ -59,6 +59,8 @@ struct Thread {
     evidence: Evidence,
     step_began: WallTime,
     longest_step: Span,
+    /// A script's two longest stretches of work between calls, the longer first.
+    longest_rounds: [Span; 2],
     own: OwnTime,
 }
 
@@ -289,7 +291,7 @@ impl<'a> InferredGraph<'a> {
     fn closing_from(&self, index: usize, leave: &Turn) -> Option<WallTime> {
         let thread = &self.threads[leave.lane.index()];
         if thread.is_between_calls() {
-            return Some(self.graph.wall(self.last_of(leave.lane)));
+            return Some(self.end_of_last_round(leave.lane, leave.wall));
         }
         let (length, longest) = (leave.wall - thread.step_began, thread.longest_step);
         let is_last_step = thread.is_working && thread.grants > CONVINCING_GRANTS && index > self.stepping_ends;
@@ -343,7 +345,7 @@ impl<'a> InferredGraph<'a> {
         for lane in lanes.clone().filter(|_| is_last) {
             let thread = &self.threads[lane.index()];
             if thread.is_between_calls() && (self.has_finished || self.threads[thread.last_callee.index()].has_left) {
-                self.close_down(lane, self.graph.wall(self.last_of(lane)), end);
+                self.close_down(lane, self.end_of_last_round(lane, end.wall), end);
             }
         }
         let at_work = |lane: &Lane| self.threads[lane.index()].is_working && self.threads[lane.index()].calls_out == 0;
