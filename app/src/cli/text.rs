@@ -1,6 +1,6 @@
 //! Reports as text: the verdict first, and the figures after it.
 
-use clockscope_core::{Connection, Ending, FindingKind, Outcome, ParticipantTotals, Report, Severity};
+use clockscope_core::{Carries, Connection, Ending, FindingKind, Outcome, ParticipantTotals, Report, Severity};
 use textwrap::core::display_width;
 
 use crate::analysis::{ranked_together, simulated_length};
@@ -58,9 +58,10 @@ pub fn report(title: &str, report: &Report, run: Option<(usize, usize)>) -> Stri
         );
     }
     format!(
-        "{text}\n{}{}{}\n{}{}; fingerprint {}\n",
+        "{text}\n{}{}{}{}\n{}{}; fingerprint {}\n",
         participants(report),
         connections(report),
+        claims(report),
         wall_time(report),
         coverage(report),
         count(report.records, "record"),
@@ -102,24 +103,46 @@ fn verdict(report: &Report, run: Option<(usize, usize)>) -> String {
 
 /// Those that someone reads or should come first, if not all can be listed.
 fn connections(report: &Report) -> String {
-    let mut shown: Vec<&Connection> = report.connections.iter().collect();
-    if shown.len() > ROWS {
-        shown.sort_by_key(|one| (one.from.is_some(), one.to.is_none() && one.lost == 0));
-        shown.truncate(ROWS);
+    let mut all: Vec<&Connection> = report.connections.iter().filter(|one| one.carries != Carries::Claims).collect();
+    if all.len() > ROWS {
+        all.sort_by_key(|one| (one.from.is_some(), one.to.is_none() && one.lost == 0));
     }
-    let figure = |number: u64| if number == 0 { "-".to_owned() } else { grouped(number) };
-    let row = |one: &&Connection| {
+    let row = |one: &Connection| {
         let target = one.target.as_ref().map(|target| format!(" → {target}")).unwrap_or_default();
         let [from, to] = [&one.from, &one.to].map(|lane| lane.clone().unwrap_or_else(|| "-".to_owned()));
-        let age = one.median_age_ns.map_or("-".to_owned(), |age| simulated_length(Span(age), report.counts_steps));
         let name = format!("{}{target}", if one.name.is_empty() { "(no name)" } else { &one.name });
-        vec![name, from, to, grouped(one.sent), grouped(one.read), figure(one.overwritten), figure(one.lost), age]
+        let (overwritten, unread) = (unless_zero(one.overwritten), unless_zero(one.lost));
+        vec![name, from, to, grouped(one.sent), grouped(one.read), overwritten, unread, median_age(one, report)]
     };
-    let heading =
-        ["connection", "from", "to", "sent", "read", "overwritten", "unread", "median age"].map(str::to_owned);
-    let rows: Vec<Vec<String>> = std::iter::once(heading.to_vec()).chain(shown.iter().map(row)).collect();
-    match report.connections.len() - shown.len() {
-        _ if shown.is_empty() => String::new(),
+    first_rows(&["connection", "from", "to", "sent", "read", "overwritten", "unread", "median age"], &all, row)
+}
+
+/// The most used come first, if not all can be listed.
+fn claims(report: &Report) -> String {
+    let mut all: Vec<&Connection> = report.connections.iter().filter(|one| one.carries == Carries::Claims).collect();
+    if all.len() > ROWS {
+        all.sort_by_key(|one| std::cmp::Reverse(one.sent));
+    }
+    let row = |one: &Connection| {
+        let (name, by) = (one.name.clone(), one.from.clone().unwrap_or_default());
+        vec![name, by, grouped(one.sent), grouped(one.read), unless_zero(one.lost), median_age(one, report)]
+    };
+    first_rows(&["claim", "by", "made", "met", "not met", "median wait"], &all, row)
+}
+
+fn unless_zero(number: u64) -> String {
+    if number == 0 { "-".to_owned() } else { grouped(number) }
+}
+
+fn median_age(connection: &Connection, report: &Report) -> String {
+    connection.median_age_ns.map_or("-".to_owned(), |age| simulated_length(Span(age), report.counts_steps))
+}
+
+fn first_rows(heading: &[&str], all: &[&Connection], row: impl Fn(&Connection) -> Vec<String>) -> String {
+    let heading = heading.iter().map(|title| (*title).to_owned()).collect();
+    let rows: Vec<Vec<String>> = std::iter::once(heading).chain(all.iter().take(ROWS).map(|one| row(one))).collect();
+    match all.len().saturating_sub(ROWS) {
+        _ if all.is_empty() => String::new(),
         0 => format!("\n{}", table(&rows)),
         rest => format!("\n{}and {} more; --json has them all\n", table(&rows), grouped(rest as u64)),
     }

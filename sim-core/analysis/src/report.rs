@@ -98,7 +98,7 @@ pub struct Connection {
     /// The input's name if it has its own, or the address of messages that reached no participant.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
-    /// Whether it is for values or for messages.
+    /// Whether it is for values, messages or claims.
     pub carries: Carries,
     /// How many were written or sent.
     pub sent: u64,
@@ -125,6 +125,8 @@ pub enum Carries {
     Values,
     /// Each waits until it is read.
     Messages,
+    /// Requests, gets or puts on a resource. `sent` were made and `read` were met, and the age is the wait for that.
+    Claims,
 }
 
 /// One participant is taken to wait for another.

@@ -89,7 +89,11 @@ fn summed_steps_that_make_a_solver_stumble_are_irregular() {
 
 #[test]
 fn what_goes_to_a_process_that_is_gone_is_a_leak_and_a_queue_is_not() {
-    assert_found(&["simpy"], "never_released", "leak", "patient", &["without releasing", "5 requests"]);
+    let words = ["without releasing", "5 requests"];
+    let Some(mended) = assert_found(&["simpy"], "never_released", "leak", "patient", &words) else { return };
+    let [claims] = &mended.report["connections"].as_array().unwrap()[..] else { panic!("{:#}", mended.report) };
+    assert_eq!([&claims["name"], &claims["from"], &claims["carries"]], ["bed.request", "patient", "claims"]);
+    assert_eq!(counts(&mended, "bed.request"), [6, 4, 0, 2, 30_000 * MS].map(Some));
     assert_found(&["simpy"], "request_left_in_queue", "leak", "caller", &["request at 5 s", "granted at 9 s"]);
     assert_found(&["simpy"], "get_left_in_queue", "leak", "reader", &["5 items", "17 s"]);
 }

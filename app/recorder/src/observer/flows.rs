@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use clockscope_formats::Observation;
-use clockscope_trace::time::SimTime;
+use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::{Data, Flags, Kind, Lane, Pos, Record, Word};
 
 use super::wiring::Wiring;
@@ -19,6 +19,8 @@ const WRITES_KEPT: usize = 4096;
 const WRITES_SEARCHED: usize = 64;
 /// Twice so many of the latest values, of any output, can be found by their data.
 const DATA_KEPT: usize = 1 << 14;
+/// A value this soon after the last record takes that record's wall time. Its own would be a fifth of its size on disk.
+const SAME_MOMENT: Span = Span(50_000);
 
 #[derive(Default)]
 pub struct Flows {
@@ -139,13 +141,17 @@ impl Observer {
         self.trace.push_finished(record, Some(wall))
     }
 
+    fn moment_of(&self, wall: i64) -> i64 {
+        self.trace.last_wall().filter(|last| Span(wall - last) < SAME_MOMENT).unwrap_or(wall)
+    }
+
     fn value(&self, lane: Lane, name: Word, value: Value) -> Record {
         let record = Record::new(Kind::Value, lane).named(name).flagged(Flags::INVALID.when(value.is_missing));
         self.masker.record(record.holding(value.data))
     }
 
     pub(super) fn write(&mut self, lane: Lane, name: Word, value: Value, wall: i64) {
-        let (record, time) = (self.value(lane, name, value), self.trace.time_of(lane));
+        let (record, time, wall) = (self.value(lane, name, value), self.trace.time_of(lane), self.moment_of(wall));
         let (data, output) = (record.data(), self.flows.outputs.entry(name).or_default());
         if output.lane != lane {
             *output = Output { lane, writes: VecDeque::new() };
@@ -165,7 +171,7 @@ impl Observer {
 
     pub(super) fn read(&mut self, lane: Lane, name: Word, value: Value, wall: i64) {
         let got = self.value(lane, name, value).flagged(Flags::INPUT);
-        let data = got.data();
+        let (data, wall) = (got.data(), self.moment_of(wall));
         let source = match value.is_set {
             true => self.flows.source_of_set(lane, name, data),
             false => self.source_by_name(lane, name, data).filter(|_| !value.is_missing),

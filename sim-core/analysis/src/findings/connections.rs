@@ -16,7 +16,7 @@ use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::{Flags, Kind, Kinds, Lane, Pos, Record, Word};
 
 /// Only so many connections are followed, since a name may have a number in it.
-const MOST_FOLLOWED: usize = 1 << 16;
+pub(super) const MOST_FOLLOWED: usize = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Route {
@@ -206,7 +206,6 @@ impl Connections {
         read
     }
 
-    /// In the order in which they were first used.
     pub fn table(&self, context: &Context<'_>) -> Vec<Connection> {
         let text = |word: Word| (word != Word::NONE).then(|| context.names.word(word).to_owned());
         let lane = |lane: Lane| lane.participant().map(|lane| context.name(lane).to_owned());
@@ -241,7 +240,6 @@ impl Connections {
             rows.push(row(route, Carries::Values, &at(pos)));
         }
         rows.extend(self.message_rows(row));
-        rows.sort_by_key(|row| row.record);
         rows
     }
 

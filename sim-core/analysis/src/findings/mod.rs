@@ -6,6 +6,7 @@
 mod bad_value;
 mod beats;
 mod bottleneck;
+mod claims;
 mod complaints;
 mod connections;
 mod coverage;
@@ -93,8 +94,12 @@ impl Context<'_> {
         self.detectors.stamps.are_told(self)
     }
 
+    /// In the order in which they were first used.
     pub fn connections(&self) -> Vec<Connection> {
-        self.detectors.connections.table(self)
+        let mut rows = self.detectors.connections.table(self);
+        rows.extend(self.detectors.claims.table(self));
+        rows.sort_by_key(|row| row.record);
+        rows
     }
 
     fn clocks(&self) -> &jumps::Clocks {
@@ -126,9 +131,10 @@ impl Context<'_> {
     /// A lane's time in steps, less what was found to be a real-time sleep or closing down.
     pub fn work(&self, lane: Lane) -> Span {
         let share = self.share(lane);
-        // A script's closing down was never counted as a step.
+        // What a script does after its last call was never counted as a step, though the path may have a round of it.
         let closing = if self.totals[lane].grants > 0 { share.closing } else { Span::ZERO };
-        (self.totals.busy(lane) - share.slept - closing).max(Span::ZERO)
+        let least = if self.totals[lane].grants > 0 { Span::ZERO } else { share.critical };
+        (self.totals.busy(lane) - share.slept - closing).max(least)
     }
 
     /// What halving the work of all the lane's instances would save.
@@ -228,6 +234,7 @@ detectors! {
     askers: not_as_asked::Askers,
     rhythms: irregular::Rhythms,
     leaks: leak::Leaks,
+    claims: claims::Claims,
     bad_values: bad_value::BadValues,
     timers: never_ends::Timers,
     callers: trips::Callers,

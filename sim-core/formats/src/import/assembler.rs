@@ -99,6 +99,11 @@ impl Assembler {
         self.builder.wall_zero
     }
 
+    /// The source's wall time at the last record.
+    pub fn last_wall(&self) -> Option<i64> {
+        Some(self.builder.wall_zero?.saturating_add(self.builder.wall.0))
+    }
+
     pub fn is_full(&self) -> bool {
         self.builder.is_full()
     }

@@ -40,7 +40,7 @@ pub(super) struct Builder {
     batch: Batch,
     len: usize,
     lanes: Vec<LaneTime>,
-    wall: WallTime,
+    pub wall: WallTime,
 }
 
 impl Builder {
