@@ -2,6 +2,7 @@
 
 mod engine;
 mod frames;
+mod functions;
 mod gate;
 mod growth;
 mod importing;
@@ -39,6 +40,7 @@ fn main() -> Result<()> {
         ("ns-3", recording::ns3),
         ("planted", planted::what_if),
         ("busy", planted::healthy_on_a_busy_machine),
+        ("functions", functions::accuracy),
         ("values", values::costs),
         ("hold", engine::hold),
         ("grants", engine::grants),

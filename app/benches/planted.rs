@@ -8,21 +8,24 @@ use serde_json::{Value, json};
 
 use crate::measure::{Bench, quantile, usage};
 
-const LIBRARIES: [&str; 6] = ["helics", "mosaik", "simpy", "fmpy", "mujoco", "traci"];
+const LIBRARIES: [&str; 8] = ["helics", "mosaik", "simpy", "fmpy", "mujoco", "traci", "libsumo", "pyactr"];
 const PROGRAMS: [(&str, &str); 3] = [
     ("planted.py", include_str!("../../tests/programs/planted.py")),
     ("mosaik_remote.py", include_str!("../../tests/programs/mosaik_remote.py")),
     ("fmpy_drivetrain.py", include_str!("../../tests/programs/fmpy_drivetrain.py")),
 ];
 const SEEDS: usize = 10;
+/// Each run then takes about 4 s. HELICS's start-up alone differs by 100 ms or more from one run to the next.
+const SCALE: u32 = 3;
 const HEALTHY_RUNS: usize = 100;
 
 /// The report, or `None` if the program failed, as it does without its library.
-fn record(bench: &Bench, library: &str, seed: usize, is_halved: bool) -> Result<Option<Value>> {
+fn record(bench: &Bench, library: &str, seed: usize, scale: u32, is_halved: bool) -> Result<Option<Value>> {
     let mut command = bench.command("record -o planted.clockscope --stall-after 20s");
     // A port that has just been used may not be free yet.
     let port = 24_000 + 20 * seed + 5 * usize::from(is_halved) + 10 * usize::from(library == "traci");
     command.args(["--", "python3", "planted.py", library, &seed.to_string(), "--port", &port.to_string()]);
+    command.args(["--scale", &scale.to_string()]);
     let report = usage(command.args(is_halved.then_some("--halved")).stderr(Stdio::null()))?.json;
     let has_failed = findings(&report).any(|finding| finding["kind"] == "died" || finding["kind"] == "stall");
     if has_failed {
@@ -41,10 +44,10 @@ fn nanos(report: &Value, field: &str) -> f64 {
 
 /// Whether the slow one is named, and by how many points what-if misses the rerun.
 fn predict_and_rerun(bench: &Bench, library: &str, seed: usize) -> Result<Option<(bool, f64)>> {
-    let Some(plain) = record(bench, library, seed, false)? else { return Ok(None) };
+    let Some(plain) = record(bench, library, seed, SCALE, false)? else { return Ok(None) };
     let slow = std::fs::read_to_string(bench.path("slow.txt"))?;
     let predicted = bench.run(&format!("what-if planted.clockscope --faster {slow}=2"))?.json;
-    let Some(rerun) = record(bench, library, seed, true)? else { return Ok(None) };
+    let Some(rerun) = record(bench, library, seed, SCALE, true)? else { return Ok(None) };
     let is_named = findings(&plain).any(|finding| finding["kind"] == "bottleneck" && finding["who"] == json!([slow]));
     let missed = (nanos(&predicted, "predicted_ns") - nanos(&rerun, "wall_ns")).abs() / nanos(&plain, "wall_ns");
     Ok(Some((is_named, 100.0 * missed)))
@@ -83,7 +86,7 @@ pub fn healthy_on_a_busy_machine(bench: &Bench) -> Result<()> {
             });
         }
         let runs = (0..).flat_map(|seed| LIBRARIES.map(|library| (library, seed))).take(HEALTHY_RUNS);
-        let reports = runs.filter_map(|(library, seed)| record(bench, library, seed, false).transpose()).collect();
+        let reports = runs.filter_map(|(library, seed)| record(bench, library, seed, 1, false).transpose()).collect();
         is_over.store(true, Ordering::Relaxed);
         reports
     });

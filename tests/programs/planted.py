@@ -1,8 +1,9 @@
 """A random, healthy federation on a real library, in which one participant is made slow.
 
-    python3 planted.py LIBRARY SEED [--halved] [--port PORT]
+    python3 planted.py LIBRARY SEED [--halved] [--scale FACTOR] [--port PORT]
 
 The slow one's name is written to `slow.txt`. With --halved it works twice as fast, and all else is the same.
+--scale multiplies everyone's work.
 """
 
 import argparse
@@ -139,7 +140,7 @@ def simpy(parts, chance, _options):
     env.run()
 
 
-def fmpy(parts, chance, _options):
+def fmpy(parts, chance, _options, after_each_round=lambda: None):
     from concurrent.futures import ThreadPoolExecutor
 
     from fmpy_drivetrain import load
@@ -155,6 +156,7 @@ def fmpy(parts, chance, _options):
             for part in due:
                 fmus[part.name].setReal([0], [sum(fmus[source].getReal([1])[0] for source in part.sources)])
             list(pool.map(step, due, [now] * len(due)))
+            after_each_round()
     for fmu in fmus.values():
         fmu.terminate()
 
@@ -203,20 +205,64 @@ def traci(parts, _chance, options):
     traci.close()
 
 
+def libsumo(parts, chance, options):
+    """The first part is the script itself, which couples SUMO to the others. They are FMUs."""
+    import libsumo
+
+    script, *others = parts
+    for part in others:
+        part.sources = [source for source in part.sources if source != script.name]
+
+    def step_sumo():
+        libsumo.simulationStep()
+        time.sleep(script.work / script.period)
+
+    libsumo.start(sumo_command())
+    fmpy(others, chance, options, step_sumo)
+    libsumo.close()
+
+
+def pyactr(parts, _chance, _options):
+    """Each part is a retrieval buffer, which works at each request."""
+    import pyactr
+
+    class SlowBuffer(pyactr.declarative.DecMemBuffer):
+        def retrieve(self, *args, **kwargs):
+            time.sleep(self.work)
+            return super().retrieve(*args, **kwargs)
+
+    model = pyactr.ACTRModel()
+    pyactr.chunktype("count", "now")
+    model.decmem.add(pyactr.chunkstring(string="isa count now fact"))
+    model.goal.add(pyactr.chunkstring(string="isa count now 0"))
+    for part in parts:
+        buffer = model.set_retrieval(part.name)
+        buffer.__class__, buffer.work = SlowBuffer, part.work
+    for now in range(END):
+        due = [part.name for part in parts if now % part.period == 0]
+        are_free = "".join(f"?{name}> state free " for name in due)
+        requests = "".join(f"+{name}> isa count now fact " for name in due)
+        rule = f"=g> isa count now {now} {are_free} ==> =g> isa count now {now + 1} {requests}"
+        model.productionstring(name=f"count {now}", string=rule)
+    model.simulation(trace=False, gui=False).run(60)
+
+
 def main():
-    libraries = {library.__name__: library for library in (helics, mosaik, simpy, fmpy, mujoco, traci)}
+    everything = (helics, mosaik, simpy, fmpy, mujoco, traci, libsumo, pyactr)
+    libraries = {library.__name__: library for library in everything}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", choices=libraries)
     parser.add_argument("seed", type=int)
     parser.add_argument("--halved", action="store_true")
+    parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--port", type=int, default=23_900)
     parser.add_argument("--part", help=argparse.SUPPRESS)
     options = parser.parse_args()
     chance = random.Random(f"{options.library} {options.seed}")
     parts, slow = plan(chance, chance.randint(2, 3 if options.library == "traci" else 5))
     for part in parts:
-        part.work /= 2 if options.halved and part.name == slow else 1
-    is_script = options.library == "mujoco" and slow == parts[0].name
+        part.work *= options.scale / 2 if options.halved and part.name == slow else options.scale
+    is_script = options.library in ("mujoco", "libsumo") and slow == parts[0].name
     pathlib.Path("slow.txt").write_text("planted" if is_script else slow)
     libraries[options.library](parts, chance, options)
 

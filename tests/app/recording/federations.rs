@@ -1,19 +1,14 @@
 //! HELICS. Each test has loopback ports of its own.
 
-use std::sync::{Mutex, PoisonError};
-
 use serde_json::{Value, json};
 
-use super::{Recorded, folder_with, port, record, record_unchanged};
+use super::{Recorded, folder_with, port, record, record_unchanged, take_turn};
 use crate::support::*;
-
-/// Federations that share two processors would measure each other.
-pub(super) static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
 /// Checks who depends on whom, against what the same federation's profile is tested with.
 fn federation(case: &str, port: u16, code: i32) -> Option<Recorded> {
     let folder = folder_with("federation.py", &["helics"])?;
-    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let _turn = take_turn();
     let command = format!("python3 federation.py {case} --give-up 0 --port {port}");
     let recorded = record(&folder, &format!("--stall-after 4s -- {command}"), code);
     let truths = std::fs::read_to_string(project_file("tests/samples/helics/expected.json")).unwrap();
@@ -70,7 +65,7 @@ fn a_crashed_federate_died_with_its_status() {
 #[test]
 fn when_a_launcher_kills_everyone_only_the_one_that_hung_died() {
     let Some(folder) = folder_with("federation.py", &["helics"]) else { return };
-    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let _turn = take_turn();
     let recorded = record(&folder, &format!("-- python3 federation.py hang --give-up 4 --port {}", port(180)), 1);
     recorded.assert_blames_in("died", "solver", "wait_for_licence");
 }
@@ -89,7 +84,7 @@ fn federates_in_threads_use_the_class_api_and_send_messages() {
 #[test]
 fn compiled_federates_are_in_the_same_trace_as_a_python_one() {
     let Some(folder) = folder_with("helics_compiled.py", &["helics"]) else { return };
-    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let _turn = take_turn();
     let recorded = record(&folder, &format!("-- python3 helics_compiled.py {}", port(120)), 0);
     assert!(!recorded.said.contains("PROFILING"), "{}", recorded.said);
     assert_eq!(recorded.lanes(), ["doubler", "player", "recorder"]);
@@ -102,7 +97,7 @@ fn compiled_federates_are_in_the_same_trace_as_a_python_one() {
 #[test]
 fn a_compiled_federate_that_cannot_be_reached_is_spoken_of() {
     let Some(folder) = folder_with("helics_compiled.py", &["helics"]) else { return };
-    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let _turn = take_turn();
     let recorded =
         record(&folder, &format!("-- python3 helics_compiled.py {} --coreinitstring=--federates=1", port(200)), 0);
     assert_eq!(recorded.lanes(), ["doubler"]);
@@ -112,7 +107,7 @@ fn a_compiled_federate_that_cannot_be_reached_is_spoken_of() {
 #[test]
 fn helics_run_is_followed_into_each_federate() {
     let Some(folder) = folder_with("helics_runner.py", &["helics", "click"]) else { return };
-    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let _turn = take_turn();
     let broker = port(140);
     let federates = [
         ("broker", format!("helics_broker -f2 --local_interface=127.0.0.1 --port={broker}")),

@@ -2,16 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::folder_with;
+use super::{folder_with, take_turn};
 use crate::support::*;
-
-/// These programs race, and would lose to each other.
-static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
 
 /// Hunts in a program and in its healthy twin, and gives what was caught in the first.
 fn hunt(program: &str, modules: &[&str], flags: &str) -> Option<(Folder, Value)> {
     let folder = folder_with(&format!("races/{program}"), modules)?;
-    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    let _turn = take_turn();
     let (caught, said) = folder.run(&format!("hunt --json --save pair.clockscope {flags} -- python3 {program}"), 1);
     assert_says(said.lines().next().unwrap(), &["at least 3 times and at most"]);
     let healthy = folder.run(&format!("hunt {flags} -- python3 {program} --ok"), 0).0;

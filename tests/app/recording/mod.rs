@@ -22,6 +22,7 @@ mod values;
 
 use std::io::Write;
 use std::process::{Command, Output};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
 
@@ -53,6 +54,12 @@ fn folder_with(program: &str, modules: &[&str]) -> Option<Folder> {
 /// A loopback port for one test. Runs of the tests that go on at once seldom share any.
 fn port(number: u16) -> u16 {
     10_000 + (std::process::id() % 70) as u16 * 300 + number
+}
+
+/// Programs that race, or whose timing is judged, would measure each other if they shared the processors.
+fn take_turn() -> MutexGuard<'static, ()> {
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Whoever runs the tests may be ignoring Ctrl+C, and `record` would inherit that.

@@ -1,4 +1,4 @@
-"""pyactr: a lane for each module, from its first action. The recorder makes events and phases of the actions.
+"""pyactr: a lane for each module, from its first work. The recorder makes events and phases of the actions.
 
 pyactr runs its modules as SimPy processes, and each time that one is resumed is a step.
 """
@@ -42,24 +42,29 @@ def install(probe: Probe, module: Any) -> None:
     def created(simulation: Any, *_args: object, **_kwargs: object) -> None:
         simulations[simulation] = Simulation(probe.next_clock(has_moved))
 
-    def acting(simulation: Any, event: Any) -> None:
-        if event.action == simulation._UNKNOWN:
-            return
+    def lane_of(simulation: object, name: str, time: float) -> Lane:
         known = simulations[simulation]
-        owner, time = known.modules[event.proc], float(event.time)
-        lane = probe.lanes.get(id(owner)) or probe.add_lane(owner, str(event.proc), AT_REST, known.clock, time)
-        lane.event(str(event.action), time, is_action=True)
+        owner = known.modules[name]
+        return probe.lanes.get(id(owner)) or probe.add_lane(owner, str(name), AT_REST, known.clock, time)
 
-    def module_run_by(process: Any) -> Module | None:
+    def acting(simulation: Any, event: Any) -> None:
+        if event.action != simulation._UNKNOWN:
+            time = float(event.time)
+            lane_of(simulation, event.proc, time).event(str(event.action), time, is_action=True)
+
+    def lane_run_by(process: Any) -> Lane | None:
         frame = getattr(process._generator, "gi_frame", None)
         if frame is None or frame.f_globals.get("__name__") != module.__name__:
             return None
-        variables = variables_of(frame)
-        name = "PROCEDURAL" if frame.f_code.co_name == "__procprocessGenerator__" else variables.get("name")
-        return simulations[variables["self"]].modules[name] if name is not None else None
+        variables, function = variables_of(frame), frame.f_code.co_name
+        name = "PROCEDURAL" if function == "__procprocessGenerator__" else variables.get("name")
+        # Every module has a process that waits for requests, whether or not the model uses it. This one does the work.
+        if function == "__localprocess__":
+            return lane_of(variables["self"], variables["name"], round(process.env._now, DECIMALS))
+        return probe.lanes.get(id(simulations[variables["self"]].modules[name])) if name is not None else None
 
     def resuming(process: Any, _event: object) -> tuple[Lane, Any] | None:
-        lane = probe.lanes.get(id(module_run_by(process)))
+        lane = lane_run_by(process)
         if lane is None:
             return None
         lane.take_thread()

@@ -76,6 +76,9 @@ def install(probe: Probe, module: Any) -> None:
             return None
         if cmdID == tc.CMD_CLOSE:
             trips.tell()
+            if (known := connections.get(self)) is not None and not known.is_called:
+                # Leaving, too, passes SUMO on to the next client.
+                blocks.offer(known.lane, known.channel)
             probe.drop_lane(self)
             return None
         if cmdID == tc.CMD_LOAD or (cmdID, varID) == (tc.CMD_SET_SIM_VARIABLE, tc.CMD_LOAD_SIMSTATE):
