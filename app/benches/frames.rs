@@ -1,5 +1,7 @@
 //! The whole window at 1600×900, laid out and tessellated but not handed to a GPU.
 
+pub mod large;
+
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -136,27 +138,6 @@ pub fn all(bench: &Bench) -> Result<()> {
     a_million_values(bench)?;
     flat_out(bench)?;
     many_lanes(bench)
-}
-
-pub const HUNDRED_MILLION: usize = 100_000_000;
-
-/// In a process of its own, whose memory is measured.
-pub fn watch_a_hundred_million(bench: &Bench, session: PathBuf) -> Result<()> {
-    let mut window = Window::open(bench, session)?;
-    let first = window.began.elapsed().as_secs_f64();
-    let all = window.seconds_until(|app| app.document().trace().len() >= HUNDRED_MILLION);
-    let reported = window.seconds_until(|app| app.document().report().records >= HUNDRED_MILLION as u64);
-    let studied = window.seconds_until(App::is_at_rest);
-    println!("  opening: first picture {first:.2} s (target 1 s), every record {all:.1} s (target 6 s)");
-    println!("    the report {reported:.1} s, the critical path and statistics {studied:.1} s");
-    let mut window = window.studied()?;
-    for _ in 0..3 {
-        let (axis, [fit, worst]) = (window.app.document().view.axis, window.zoom_through());
-        println!("  {axis:?}: whole run {fit:.1} ms, dearest zoom {worst:.1} ms (target 8 ms)");
-        window.frame(press(Key::X));
-    }
-    jumps(&mut window);
-    Ok(())
 }
 
 /// Each frame shows the state at a new cursor, and its Why.

@@ -17,24 +17,26 @@ use anyhow::Result;
 
 use self::measure::Bench;
 
-const ONLY_IF_ASKED: [&str; 4] = ["100-million", "billion", "planted", "busy"];
+const ONLY_IF_ASKED: [&str; 5] = ["100-million", "billion", "hour", "planted", "busy"];
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let bench = Bench::new()?;
-    clockscope::files::spill_large_runs();
+    clockscope::files::spill_runs_past(clockscope::files::MEMORY_FOR_BROWSING);
     match &arguments[..] {
         [role, address, name] if role == wire::CLIENT => return wire::client(address, name),
-        [role, session] if role == sessions::OPENER => return sessions::open(session.into()).map(drop),
-        [role, session] if role == sessions::WATCHER => return frames::watch_a_hundred_million(&bench, session.into()),
+        [role] if role == sessions::RECORDER => return frames::large::record_for_an_hour(&bench),
+        [role, session] if role == sessions::WATCHER => return frames::large::watch(&bench, session.into()),
         _ => {}
     }
     type Part = fn(&Bench) -> Result<()>;
     // A child's peak memory starts at its parent's, so those that measure it go while this is small.
     let parts: &[(&str, Part)] = &[
         ("memory", sessions::memory),
+        ("10-million", sessions::ten_million),
         ("100-million", sessions::hundred_million),
         ("billion", sessions::billion),
+        ("hour", sessions::an_hour),
         ("recording", recording::costs),
         ("gate", gate::costs),
         ("ns-3", recording::ns3),

@@ -6,6 +6,7 @@
 pub mod cli;
 mod examples;
 pub mod files;
+mod folding;
 mod hunt;
 pub mod progress;
 pub mod record;

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 pub use clockscope_recorder::*;
 
-use crate::files::{Outputs, write_whole};
+use crate::files::{Outputs, write_session};
 use crate::formats::session::{self, RunToSave};
+use crate::progress::Progress;
 use crate::trace::{Batch, Origin, Recording};
 
 struct Session {
@@ -49,7 +50,10 @@ impl SessionFile for Session {
         }
         let runs: Vec<_> =
             runs.iter().map(|recording| RunToSave { name: "", parent: None, view: None, recording }).collect();
-        write_whole(&self.path, |out| Ok(session::write(out, &runs, shown, None, |_| Ok(()))?))
+        let records = runs.get(shown).map_or(0, |shown| shown.recording.len());
+        write_session(&self.path, records, &Progress::default(), |out| {
+            Ok(session::write(out, &runs, shown, None, |_| Ok(()))?)
+        })
     }
 }
 

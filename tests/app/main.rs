@@ -10,6 +10,7 @@ mod control_characters;
 mod docs;
 mod fuzzed;
 mod keeping;
+mod large_sessions;
 mod losing_nothing;
 mod misbehaving_clients;
 mod predicting;

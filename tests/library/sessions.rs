@@ -73,7 +73,7 @@ fn a_newer_format_is_refused_by_name() {
     let label = bytes.windows(4).position(|window| window == b"VERS").unwrap();
     bytes[label + 12] = b'7';
     bytes[label + 8..label + 12].copy_from_slice(&crc32fast::hash(b"\0\0\0\0VERS7").to_le_bytes());
-    assert_says(&open_session(&bytes).err().unwrap(), &["format 7", "up to format 2"]);
+    assert_says(&open_session(&bytes).err().unwrap(), &["format 7", "up to format 3"]);
 }
 
 #[test]

@@ -8,10 +8,10 @@ use anyhow::Result;
 use clockscope_core::Report;
 
 use crate::analysis::Tally;
-use crate::cli::folding::Folding;
 use crate::cli::terminal::{self, say};
 use crate::engine::Setup;
 use crate::files::Outputs;
+use crate::folding::Folding;
 use crate::progress::Progress;
 use crate::remote::Server;
 use crate::runs;

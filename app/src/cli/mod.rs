@@ -5,7 +5,6 @@ mod drive;
 mod examples;
 mod export;
 mod flags;
-mod folding;
 mod hunt;
 mod hunt_program;
 mod input;
@@ -26,8 +25,9 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::flags::RunFlags;
-use crate::files::Location;
+use crate::files::{self, Location};
 use crate::progress::Cancelled;
+use crate::trace::paged::reading;
 use crate::ui::{self, Launch};
 use crate::words::unknown;
 
@@ -101,8 +101,10 @@ type Passed = bool;
 
 pub fn main() -> ExitCode {
     crate::system::survive_file_size_limit();
-    crate::files::spill_large_runs();
-    match dispatch(Cli::parse()) {
+    let cli = Cli::parse();
+    let only_scans = matches!(cli.command, Some(Command::Diff(_) | Command::Replay(_) | Command::WhatIf(_)));
+    files::spill_runs_past(if only_scans { files::MEMORY_FOR_SCANNING } else { files::MEMORY_FOR_BROWSING });
+    match reading(|| dispatch(cli)).unwrap_or_else(|unreadable| Err(unreadable.into())) {
         Ok(status) => status,
         Err(error) if error.is::<Cancelled>() || terminal::was_interrupted() => {
             terminal::say("interrupted");

@@ -3,11 +3,10 @@ use clockscope_core::{Report, Severity};
 use serde::Serialize;
 
 use super::flags::RunFlags;
-use super::folding::Folded;
 use super::tallied::{Tallied, tallied};
 use super::{Passed, drive, input, terminal, text};
-use crate::analysis::Tally;
 use crate::files::{Location, parse_scenario};
+use crate::folding::Folded;
 use crate::trace::Origin;
 use crate::words::{grouped, printable};
 
@@ -90,8 +89,7 @@ pub fn report(args: &Args) -> Result<Passed> {
 }
 
 fn read(args: &Args, run: Option<usize>) -> Result<Tallied> {
-    let tally = args.flags.speed.map_or_else(Tally::default, Tally::paced_at);
-    terminal::with_progress("Reading", |progress| tallied(&args.file, run, tally, progress))
+    terminal::with_progress("Reading", |progress| tallied(&args.file, run, args.flags.speed, progress))
 }
 
 /// A fault in any run of a log is a fault in that log.

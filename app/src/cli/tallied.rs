@@ -1,17 +1,19 @@
 //! A file's report, folded as it is read, with no trace kept.
 
 use std::io::Read;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::folding::{Folded, Folding};
 use crate::analysis::Tally;
-use crate::files::{Content, Location, bag_folder, load, open_input};
-use crate::formats::session::SessionReader;
+use crate::files::{Checked, Content, InPlace, Location, bag_folder, load, open_input};
+use crate::folding::{Folded, Folding};
+use crate::formats::session::{SessionReader, Wanted};
 use crate::formats::{LogFile, Recognised, recognise};
 use crate::limits;
 use crate::progress::Progress;
-use crate::trace::Origin;
+use crate::time::Speed;
+use crate::trace::{Origin, Traits};
 
 pub enum Tallied {
     /// Its text: it has yet to be run.
@@ -48,9 +50,26 @@ fn read(file: impl Read, run: Option<usize>, mut folding: Folding) -> Result<Tal
     Ok(Tallied::Records { read: Box::new((folding.finish_as(&origin), origin)), is_log })
 }
 
-/// `run` picks one of several runs, from 1.
-pub fn tallied(location: &Location, run: Option<usize>, tally: Tally, progress: &Progress) -> Result<Tallied> {
-    let mut folding = Folding::start(tally);
+/// The report that a large session keeps in its index.
+fn kept(path: &Path, run: Option<usize>, progress: &Progress) -> Result<Option<Tallied>> {
+    let Some(in_place) = InPlace::open(path, run, Wanted::ShownRecords, Checked::AsItIsRead, progress)? else {
+        return Ok(None);
+    };
+    let (session, Some(report)) = in_place.into_shown()? else { return Ok(None) };
+    let (title, has_master_clock) =
+        (session.run.title().to_owned(), session.run.traits().contains(Traits::MASTER_CLOCK));
+    let read = Box::new((Folded { title, report, has_master_clock }, session.run.origin.clone()));
+    Ok(Some(Tallied::Records { read, is_log: false }))
+}
+
+/// `run` picks one of several runs, from 1. `speed` is the one that a log was meant to keep.
+pub fn tallied(location: &Location, run: Option<usize>, speed: Option<Speed>, progress: &Progress) -> Result<Tallied> {
+    if let (Some(path), None) = (location.path(), speed)
+        && let Some(kept) = kept(path, run, progress).with_context(|| format!("cannot open {location}"))?
+    {
+        return Ok(kept);
+    }
+    let mut folding = Folding::start(speed.map_or_else(Tally::default, Tally::paced_at));
     if let Some(path) = location.path().filter(|path| bag_folder(path).is_none())
         && let Ok(file) = open_input(path, progress)
         && let Ok(about) = file.metadata()

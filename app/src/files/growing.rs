@@ -67,6 +67,15 @@ impl GrowingFile {
         &self.path
     }
 
+    /// Where it can be read as it grows. A pipe cannot be.
+    pub fn readable_path(&self) -> Option<&Path> {
+        match &self.place {
+            Place::Stream => None,
+            Place::Itself { .. } => Some(&self.path),
+            Place::Beside { partial, .. } => Some(partial),
+        }
+    }
+
     /// What to say if writing to it fails.
     pub fn failure(&self) -> String {
         match &self.place {

@@ -5,7 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
+use super::indexing::{Checked, InPlace, run_in_place};
 use crate::analysis::Run;
+use crate::formats::session::Wanted;
 use crate::formats::{LogFile, Opened, Recognised, SqliteBag, open, read_log, recognise};
 use crate::progress::Progress;
 use crate::scenario::Scenario;
@@ -98,6 +100,10 @@ fn load_file(path: &Path, run: Option<usize>, progress: &Progress) -> Result<Con
     if let Some(folder) = bag_folder(path) {
         return Ok(Content::Log(Box::new(Run::of(read_log(open_bag(folder, run, progress)?)?))));
     }
+    if let Some(in_place) = InPlace::open(path, run, Wanted::ShownRun, Checked::First, progress)? {
+        let (session, report) = in_place.into_shown()?;
+        return Ok(with_view(run_in_place(session.run, report, progress)?, session.view.as_deref()));
+    }
     let file = open_input(path, progress).map_err(|error| match path.to_str().map(examples::find) {
         Some(Ok((name, _))) => anyhow!("{error}; for the example, write example:{name}"),
         _ => error.into(),
@@ -112,13 +118,17 @@ fn load_file(path: &Path, run: Option<usize>, progress: &Progress) -> Result<Con
         Opened::Log(run) => Content::Log(Box::new(Run::of(*run))),
         Opened::Session(mut session) => {
             session.run.origin_mut().run = session.place;
-            let view = session.view.as_deref().map(View::from_ron);
-            if view.as_ref().is_some_and(Option::is_none) {
-                session.run.origin_mut().notices.push("Its view and bookmarks could not be read.".to_owned());
-            }
-            Content::Session(Box::new(Run::of(session.run)), view.flatten().map(Box::new))
+            with_view(Run::of(session.run), session.view.as_deref())
         }
     })
+}
+
+fn with_view(mut run: Run, view: Option<&str>) -> Content {
+    let view = view.map(View::from_ron);
+    if view.as_ref().is_some_and(Option::is_none) {
+        run.trace.origin_mut().notices.push("Its view and bookmarks could not be read.".to_owned());
+    }
+    Content::Session(Box::new(run), view.flatten().map(Box::new))
 }
 
 /// A bag that is not one file to read from start to end: a folder, or an SQLite database. A file dialog cannot pick a

@@ -8,9 +8,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::growing::GrowingFile;
+use super::indexing::{INDEXED_FROM_RECORDS, Indexing};
 use super::save::OutputKind;
 use crate::formats::export::JsonLines;
 use crate::formats::session::SessionWriter;
+use crate::progress::Progress;
 use crate::trace::{Batch, Names, Origin};
 
 type Session = SessionWriter<BufWriter<File>>;
@@ -21,6 +23,9 @@ pub struct Outputs {
     session: Option<(Session, GrowingFile)>,
     trace: Option<(JsonLines<BufWriter<File>>, GrowingFile)>,
     flushed: Option<Instant>,
+    records: usize,
+    /// Of the session, once that is large.
+    indexing: Option<Indexing>,
 }
 
 fn attempt<W>(output: &mut Option<(W, GrowingFile)>, write: impl FnOnce(&mut W) -> io::Result<()>) -> Result<()> {
@@ -81,10 +86,23 @@ impl Outputs {
             names.map_or(Ok(()), |names| batch.records.iter().try_for_each(|record| lines.write(record, names)))
         });
         let appended = attempt(&mut self.session, |session| session.append(batch)).and(lines);
+        self.count(batch.records.len());
         if self.flushed.is_none_or(|flushed| flushed.elapsed() >= Self::FLUSH_EVERY) {
             appended.and(self.flush())
         } else {
             appended
+        }
+    }
+
+    fn count(&mut self, records: usize) {
+        let was_small = self.records < INDEXED_FROM_RECORDS;
+        self.records += records;
+        match &self.session {
+            Some((_, file)) if was_small && self.records >= INDEXED_FROM_RECORDS => {
+                self.indexing = file.readable_path().and_then(|path| Indexing::start(path).ok());
+            }
+            Some(_) => {}
+            None => self.indexing = None,
         }
     }
 
@@ -100,11 +118,18 @@ impl Outputs {
 
     /// Closes the session and the trace, and puts them in place.
     pub fn finish(&mut self) -> Result<()> {
-        let place = |buffered: io::Result<BufWriter<File>>, growing: GrowingFile| {
+        let place = |buffered: io::Result<BufWriter<File>>, growing: GrowingFile, indexing: Option<Indexing>| {
             let failure = growing.failure();
-            buffered.and_then(|buffered| growing.finish(&buffered.into_inner()?)).context(failure)
+            let finished = buffered.and_then(|buffered| {
+                let file = buffered.into_inner()?;
+                let _never_cancelled = indexing.map(|indexing| indexing.finish(&file, &Progress::default()));
+                growing.finish(&file)
+            });
+            finished.context(failure)
         };
-        let session = self.session.take().map_or(Ok(()), |(session, growing)| place(session.finish(), growing));
-        session.and(self.trace.take().map_or(Ok(()), |(lines, growing)| place(Ok(lines.into_inner()), growing)))
+        let indexing = self.indexing.take();
+        let session =
+            self.session.take().map_or(Ok(()), |(session, growing)| place(session.finish(), growing, indexing));
+        session.and(self.trace.take().map_or(Ok(()), |(lines, growing)| place(Ok(lines.into_inner()), growing, None)))
     }
 }

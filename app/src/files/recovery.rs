@@ -22,6 +22,7 @@ use super::sessions::{LoadedRun, LoadedRuns, SavedRuns, is_session, load_runs};
 use crate::formats::session::SessionWriter;
 use crate::progress::Progress;
 use crate::trace::Cut;
+use crate::trace::paged::reading;
 use crate::view::View;
 
 const INDEX: &str = "runs.ron";
@@ -81,6 +82,13 @@ impl OpenCopy {
         Ok(Self { folder: folder.keep(), runs: BTreeMap::new(), lock })
     }
 
+    fn update_or_create(copy: &mut Option<Self>, parent: &Path, work: SavedRuns) -> Result<()> {
+        match copy {
+            Some(copy) => copy.update(work),
+            None => copy.insert(Self::create(parent)?).update(work),
+        }
+    }
+
     /// The index comes after the records, so that it never names a run that cannot be read.
     fn update(&mut self, SavedRuns { title, runs, shown, compared }: SavedRuns) -> Result<()> {
         for run in &runs {
@@ -133,11 +141,10 @@ impl Keeper {
                 let kept = match work {
                     // The disk is not filled again and again, and what was written stays.
                     Some(_) if has_failed => continue,
-                    Some(work) => match &mut copy {
-                        Some(copy) => copy.update(work),
-                        None => {
-                            OpenCopy::create(&parent).map_err(Error::from).and_then(|new| copy.insert(new).update(work))
-                        }
+                    Some(work) => match reading(|| OpenCopy::update_or_create(&mut copy, &parent, work)) {
+                        Ok(kept) => kept,
+                        // The window says so, and goes on without that run.
+                        Err(_unreadable) => continue,
                     },
                     None => {
                         outdated.extend(copy.take().map(OpenCopy::close));

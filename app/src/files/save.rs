@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::claim::Claim;
+use super::indexing::{INDEXED_FROM_RECORDS, Indexing};
 use crate::formats::export;
 use crate::formats::session::{self, SessionWriter};
 use crate::progress::Progress;
@@ -71,9 +72,29 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>
     write_and_replace(path, write, |_| Ok(()))
 }
 
+/// As [`write_whole`], for a session whose shown run has so many records. A large one is given an index.
+pub fn write_session(
+    path: &Path,
+    records: usize,
+    progress: &Progress,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    replace(path, (records >= INDEXED_FROM_RECORDS).then_some(progress), write, |_| Ok(()))
+}
+
 /// As [`write_whole`]. If there is an earlier file, `before_replacing` gets the new one's draft, and can refuse.
 pub(super) fn write_and_replace(
     path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+    before_replacing: impl FnOnce(&Path) -> Result<()>,
+) -> Result<()> {
+    replace(path, None, write, before_replacing)
+}
+
+/// `indexed` is for a session that is to have an index, and can stop the wait for that.
+fn replace(
+    path: &Path,
+    indexed: Option<&Progress>,
     write: impl FnOnce(&mut dyn Write) -> Result<()>,
     before_replacing: impl FnOnce(&Path) -> Result<()>,
 ) -> Result<()> {
@@ -93,7 +114,9 @@ pub(super) fn write_and_replace(
         let draft = tempfile::Builder::new().prefix(".clockscope-").make_in(folder, |path| File::create_new(path))?;
         // Before it is filled, so that what replaces a private file is never open to others.
         permissions.map_or(Ok(()), |permissions| draft.as_file().set_permissions(permissions))?;
+        let indexing = indexed.and_then(|progress| Some((Indexing::start(draft.path()).ok()?, progress)));
         fill(draft.as_file())?;
+        indexing.map_or(Ok(()), |(indexing, progress)| indexing.finish(draft.as_file(), progress))?;
         draft.as_file().sync_all()?;
         // Looked at again, since a run may have taken the name meanwhile.
         if !target.exists() {
@@ -101,7 +124,11 @@ pub(super) fn write_and_replace(
         }
         let claim = Claim::of(&target)?;
         before_replacing(draft.path())?;
-        Ok(claim.replace_by(|| draft.persist(&target).map(drop).map_err(io::Error::from))?)
+        // On Windows `persist` cannot replace a file that is open, as a large session is while it is shown.
+        let mut draft = draft.into_temp_path();
+        claim.replace_by(|| fs::rename(&draft, &target))?;
+        draft.disable_cleanup(true);
+        Ok(())
     };
     attempt().with_context(|| failure(path))
 }
@@ -119,5 +146,6 @@ pub fn save_session(path: &Path, recording: &Recording, view: Option<&View>, pro
         writer.finish()?;
         Ok(())
     };
-    write_and_replace(path, write, |_| Ok(OutputKind::Session.check_replaceable(path)?))
+    let indexed = (recording.len() >= INDEXED_FROM_RECORDS).then_some(progress);
+    replace(path, indexed, write, |_| Ok(OutputKind::Session.check_replaceable(path)?))
 }

@@ -7,11 +7,12 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::save::write_whole;
+use super::indexing::{Checked, InPlace, run_in_place};
+use super::save::write_session;
 use crate::analysis::{Run, Tallying};
-use crate::formats::session::{self, RunToSave, Runs};
+use crate::formats::session::{self, Indexed, RunToSave, Runs, Wanted};
 use crate::progress::Progress;
-use crate::trace::Recording;
+use crate::trace::{Recording, Trace};
 use crate::view::View;
 use crate::words::count;
 
@@ -59,7 +60,7 @@ pub fn save_runs(path: &Path, saved: &SavedRuns, progress: &Progress) -> Result<
         .collect();
     let document = ron::to_string(&DocumentText { compared: saved.compared })?;
     progress.begin(runs.iter().map(|run| run.recording.len() as u64).sum());
-    write_whole(path, |out| {
+    write_session(path, runs.get(saved.shown).map_or(0, |shown| shown.recording.len()), progress, |out| {
         let advance = |records| progress.advance(records).map_err(io::Error::other);
         Ok(session::write(out, &runs, saved.shown, Some(&document), advance)?)
     })
@@ -75,6 +76,18 @@ pub fn is_session(path: &Path) -> bool {
 
 /// `shown` picks the run to show, counted from 1.
 pub fn load_runs(path: &Path, shown: Option<usize>, progress: &Progress) -> Result<LoadedRuns> {
+    load_runs_checked(path, shown, Checked::First, progress)
+}
+
+pub fn load_runs_checked(
+    path: &Path,
+    shown: Option<usize>,
+    checked: Checked,
+    progress: &Progress,
+) -> Result<LoadedRuns> {
+    if let Some(InPlace { runs, report }) = InPlace::open(path, shown, Wanted::AllRuns, checked, progress)? {
+        return tallied(runs, shown, |trace| run_in_place(trace, report, progress));
+    }
     let file = File::open(path)?;
     progress.begin(file.metadata()?.len());
     read(progress.watch(file), shown)
@@ -83,7 +96,7 @@ pub fn load_runs(path: &Path, shown: Option<usize>, progress: &Progress) -> Resu
 /// `None` for a file that is quick to open whole, or is no session.
 pub fn load_beginning(path: &Path) -> Option<LoadedRuns> {
     const BYTES: u64 = 1 << 20;
-    if !is_session(path) || fs::metadata(path).ok()?.len() < 4 * BYTES {
+    if !is_session(path) || fs::metadata(path).ok()?.len() < 4 * BYTES || Indexed::open(path).is_some() {
         return None;
     }
     read(File::open(path).ok()?.take(BYTES), None).ok()
@@ -91,7 +104,13 @@ pub fn load_beginning(path: &Path) -> Option<LoadedRuns> {
 
 fn read(file: impl Read, wanted: Option<usize>) -> Result<LoadedRuns> {
     let (file, mut tallying) = (BufReader::with_capacity(1 << 18, file), Tallying::default());
-    let Runs { contents, mut traces } = session::read_all_with(file, |batch| tallying.append(batch))?;
+    let runs = session::read_all_with(file, |batch| tallying.append(batch))?;
+    tallied(runs, wanted, |trace| Ok(tallying.into_run(trace)))
+}
+
+/// `tally` is for the run that was saved as shown.
+fn tallied(runs: Runs, wanted: Option<usize>, tally: impl FnOnce(Trace) -> Result<Run>) -> Result<LoadedRuns> {
+    let Runs { contents, mut traces } = runs;
     // The cursor is always on a record, so a run with none cannot be shown.
     let empty = traces.iter_mut().filter_map(|trace| trace.take_if(|trace| trace.is_empty())).count();
     ensure!(traces.iter().any(Option::is_some), "this session has no records");
@@ -102,8 +121,8 @@ fn read(file: impl Read, wanted: Option<usize>) -> Result<LoadedRuns> {
     let place_of = |index: usize| traces.get(index)?.as_ref().map(|_| traces[..index].iter().flatten().count());
     let (shown, compared) = (place_of(shown).unwrap_or(0), document.compared.and_then(place_of));
 
-    // The run that was saved as shown has been tallied as it was read, and the others begin as it does.
-    let tallied = traces.get_mut(contents.shown).and_then(Option::take).map(|trace| tallying.into_run(trace));
+    // The others may begin as that one does.
+    let tallied = traces.get_mut(contents.shown).and_then(Option::take).map(tally).transpose()?;
     let mut is_damaged = contents.flaws.any() || empty > 0;
     let mut runs = Vec::new();
     for (index, (head, trace)) in contents.runs.into_iter().zip(traces).enumerate() {

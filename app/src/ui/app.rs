@@ -21,6 +21,7 @@ use crate::examples::EXAMPLES;
 use crate::files::{Location, Watcher};
 use crate::progress::Progress;
 use crate::trace::Pos;
+use crate::trace::paged::reading;
 use crate::worker::Wake;
 
 pub(super) const NAME: &str = "Clockscope";
@@ -141,6 +142,26 @@ impl App {
 
     /// What goes on even while the window is hidden.
     pub fn keep_up(&mut self) {
+        // Another thread may have been the first to find out.
+        self.survive_unreadable_file();
+        self.reading(Self::take_in_news);
+    }
+
+    pub fn draw(&mut self, ui: &mut Ui) {
+        self.reading(|app| app.draw_and_obey(ui));
+    }
+
+    /// Work that meets a page of a session that cannot be read is left unfinished.
+    fn reading(&mut self, work: impl FnOnce(&mut Self)) {
+        if let Err(unreadable) = reading(|| work(self)) {
+            if !self.survive_unreadable_file() {
+                self.toasts.add(Toast::Notice(format!("{unreadable}.")));
+            }
+            self.context.request_repaint();
+        }
+    }
+
+    fn take_in_news(&mut self) {
         self.jobs.finished().into_iter().for_each(|command| self.apply(command));
         if self.document.keep_up() || self.document.is_playing() && !self.document.is_attached() {
             self.context.request_repaint();
@@ -165,7 +186,7 @@ impl App {
         }
     }
 
-    pub fn draw(&mut self, ui: &mut Ui) {
+    fn draw_and_obey(&mut self, ui: &mut Ui) {
         let mut commands: Vec<Command> = Vec::new();
         if self.dialog.is_none() {
             let pressed = actions::pressed(ui.ctx(), self.editor.is_open).into_iter();

@@ -7,6 +7,7 @@ use crossbeam_channel::{Receiver, TryRecvError, bounded};
 
 use super::command::Command;
 use crate::progress::{PATIENCE, Progress};
+use crate::trace::paged::reading;
 use crate::worker::Wake;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +65,7 @@ impl Jobs {
         let ((done, result), progress) = (bounded(1), Progress::default());
         let (wake, watched) = (self.wake.clone(), progress.clone());
         std::thread::spawn(move || {
-            if done.send(work(&watched)).is_ok() {
+            if done.send(reading(|| work(&watched)).unwrap_or_else(|unreadable| Err(unreadable.into()))).is_ok() {
                 wake();
             }
         });

@@ -14,6 +14,7 @@ use crate::engine::Input;
 use crate::progress::Progress;
 use crate::record::GateStatus;
 use crate::remote::Attendance;
+use crate::trace::paged::reading;
 use crate::trace::{Batch, Kinds, Lane, Origin, Pos};
 
 pub(crate) enum Order {
@@ -97,7 +98,7 @@ impl Worker {
         let (catching_up, wake) = (Progress::default(), wake.clone());
         let link = Link { orders: heard, updates: report, progress: catching_up.clone(), wake: wake.clone() };
         let thread = std::thread::spawn(move || {
-            match catch_unwind(AssertUnwindSafe(|| work(&link))) {
+            match catch_unwind(AssertUnwindSafe(|| reading(|| work(&link))?)) {
                 Ok(Ok(())) => {}
                 Ok(Err(error)) => link.send(Update::Failed(error)),
                 Err(panic) => {

@@ -79,8 +79,9 @@ pub(crate) fn drive(start: Start, checkpoints: Checkpoints, link: &Link) -> Resu
         let _ = engine.apply(engine.wall(), Input::Detach);
     }
     // A session that was cut short may have names from beyond its last record.
-    if fork_at.is_some() || cut != run.trace.cut() {
+    if fork_at.is_some() || cut != run.trace.cut() || !run.is_tallied() {
         let mut shared = run.prefix(cut);
+        shared.tally();
         *shared.trace.origin_mut() = run.trace.origin.for_new_file();
         link.send(Update::Begins(Box::new(shared)));
     }

@@ -1,5 +1,6 @@
 //! Lengths of time, counted in buckets that are 3% wide.
 
+use clockscope_trace::Packed;
 use clockscope_trace::time::Span;
 
 /// Each doubling is cut into this many bits' worth of buckets.
@@ -136,6 +137,41 @@ impl Histogram {
     /// How many lie in the buckets that reach into a range.
     pub fn count_between(&self, least: Span, most: Span) -> u64 {
         self.buckets().filter(|(low, high, _)| *high > least && *low <= most).map(|(.., count)| count).sum()
+    }
+}
+
+/// A list of histograms, in which a long run has many.
+#[derive(Default)]
+pub(crate) struct Histograms {
+    /// Each one's zeros, first bucket, count, least and most, and where its buckets end.
+    heads: Packed<6>,
+    /// The count and the sum of each.
+    buckets: Packed<2>,
+}
+
+impl Histograms {
+    pub fn len(&self) -> usize {
+        self.heads.len()
+    }
+
+    pub fn push(&mut self, Histogram { zeros, first, buckets, count, min, max }: Histogram) {
+        buckets.iter().for_each(|bucket| self.buckets.push([bucket.count as i64, bucket.sum.0]));
+        self.heads.push([zeros as i64, first as i64, count as i64, min.0, max.0, self.buckets.len() as i64]);
+    }
+
+    pub fn get(&self, index: usize) -> Histogram {
+        let [zeros, first, count, min, max, end] = self.heads.get(index);
+        let start = index.checked_sub(1).map_or(0, |before| self.heads.cell(before, 5));
+        let bucket = |[count, sum]: [i64; 2]| Bucket { count: count as u64, sum: Span(sum) };
+        let buckets = self.buckets.rows(start as usize..end as usize).map(bucket).collect();
+        Histogram {
+            zeros: zeros as u64,
+            first: first as usize,
+            buckets,
+            count: count as u64,
+            min: Span(min),
+            max: Span(max),
+        }
     }
 }
 

@@ -58,3 +58,6 @@ pub use tally::Tally;
 pub use twin::{NoSteps, twin};
 pub use watch::{Test, Watch};
 pub use why::{Why, why};
+
+/// Differs whenever the analysis may, so that what another edition worked out is not taken for this one's.
+pub const EDITION: &str = env!("ANALYSIS_EDITION");

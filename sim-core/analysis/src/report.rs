@@ -3,14 +3,14 @@
 use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::words::{count, grouped};
 use clockscope_trace::{Lane, Outcome};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Basis, Evidence, Finding};
 
 /// What a run came to. It serialises as `clockscope run --json` prints it.
 ///
 /// Times are nanoseconds. A figure that the trace cannot give is `None`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
     /// How the run ended.
@@ -67,7 +67,7 @@ pub struct Report {
 }
 
 /// How a run ended, as far as its records show.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Ending {
@@ -86,7 +86,7 @@ pub enum Ending {
 }
 
 /// The values or the messages of one name, from one participant to another.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Connection {
     /// The output's name, or the message's.
@@ -117,7 +117,7 @@ pub struct Connection {
 }
 
 /// What a [`Connection`] is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Carries {
@@ -130,7 +130,7 @@ pub enum Carries {
 }
 
 /// One participant is taken to wait for another.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct InferredWait {
     /// The one that waits.
@@ -144,7 +144,7 @@ pub struct InferredWait {
 }
 
 /// The share of a run that the lanes `name`, `name #2` and so on have together.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct InstanceTotals {
     /// How many there are.
@@ -155,7 +155,7 @@ pub struct InstanceTotals {
 }
 
 /// One participant's share of a run.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ParticipantTotals {
     /// Its name.
@@ -192,7 +192,7 @@ pub struct ParticipantTotals {
 }
 
 /// The wall time for which a participant was seen in one function.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FunctionTotals {
     /// Its name.
@@ -210,7 +210,7 @@ pub struct FunctionTotals {
 }
 
 /// How long one participant's steps took, in wall time. The median and the 99th percentile are within 3%.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct StepFigures {
     /// Steps begun, so one that hangs counts.

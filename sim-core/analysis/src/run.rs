@@ -14,6 +14,8 @@ const CHECKPOINTS: usize = 32;
 pub struct Run {
     pub trace: Trace,
     tallies: Tallies,
+    /// The report that it came with, for as long as it has not been tallied.
+    known: Option<Arc<Report>>,
 }
 
 #[derive(Clone, Default)]
@@ -42,11 +44,13 @@ pub struct Tallying {
 pub struct Snapshot {
     pub recording: Recording,
     tally: Tally,
+    known: Option<Arc<Report>>,
 }
 
 impl Snapshot {
     pub fn report(&self) -> Report {
-        self.tally.report_of(&self.recording.names, &self.recording.origin)
+        let tallied = || self.tally.report_of(&self.recording.names, &self.recording.origin);
+        self.known.as_deref().map_or_else(tallied, Report::clone)
     }
 }
 
@@ -90,7 +94,7 @@ impl Tallies {
             records.extend(trace.iter_range(from..trace.len().min(from + AT_A_TIME)));
             self.fold(&records, &trace.names);
             if records.is_empty() {
-                return Run { trace, tallies: self };
+                return Run { trace, tallies: self, known: None };
             }
         }
     }
@@ -110,7 +114,23 @@ impl Tallying {
 
 impl Run {
     pub fn new(origin: Origin) -> Self {
-        Self { trace: Trace::new(origin), tallies: Tallies::default() }
+        Self { trace: Trace::new(origin), tallies: Tallies::default(), known: None }
+    }
+
+    /// For a trace whose report is known, which is then not read. It is tallied only if it is to grow.
+    pub fn reported(trace: Trace, report: Report) -> Self {
+        Self { trace, tallies: Tallies::default(), known: Some(Arc::new(report)) }
+    }
+
+    /// Whether it can grow without first reading all its records.
+    pub fn is_tallied(&self) -> bool {
+        self.known.is_none()
+    }
+
+    pub fn tally(&mut self) {
+        if !self.is_tallied() {
+            *self = Self::of(std::mem::take(&mut self.trace));
+        }
     }
 
     /// Tallies a trace that is already there.
@@ -132,21 +152,30 @@ impl Run {
     }
 
     pub fn append(&mut self, batch: &Batch) {
+        self.tally();
         self.trace.append(batch);
         self.tallies.fold(&batch.records, &self.trace.names);
     }
 
     /// In a log that is still being written, one that is at work at its end has not hung.
     pub fn set_growing(&mut self, is_growing: bool) {
+        if is_growing {
+            self.tally();
+        }
         self.tallies.latest.set_growing(is_growing);
     }
 
     /// It works out the critical path of the run's last piece, which can take some tens of milliseconds.
     pub fn report(&self) -> Report {
-        self.tallies.latest.report_of(&self.trace.names, &self.trace.origin)
+        let tallied = || self.tallies.latest.report_of(&self.trace.names, &self.trace.origin);
+        self.known.as_deref().map_or_else(tallied, Report::clone)
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot { recording: Recording::clone(&self.trace), tally: self.tallies.latest.clone() }
+        Snapshot {
+            recording: Recording::clone(&self.trace),
+            tally: self.tallies.latest.clone(),
+            known: self.known.clone(),
+        }
     }
 }

@@ -14,13 +14,13 @@ const CHILDREN: usize = 1 << LEVEL_BITS;
 
 #[derive(Clone)]
 pub(super) struct LaneIndex {
-    positions: Packed<1>,
+    pub positions: Packed<1>,
     /// Whole groups only, the leaves first.
-    levels: Vec<Packed<SUMMARY_CELLS>>,
+    pub levels: Vec<Packed<SUMMARY_CELLS>>,
     /// The leaf that has the lane's last record.
-    latest: Summary,
+    pub latest: Summary,
     /// Those of the whole leaves.
-    earlier_kinds: Kinds,
+    pub earlier_kinds: Kinds,
 }
 
 /// What a sweep meets.
@@ -92,11 +92,6 @@ impl LaneIndex {
     #[inline]
     pub fn kinds(&self) -> Kinds {
         self.earlier_kinds.union(self.latest.kinds)
-    }
-
-    /// Of the leaf that has the lane's last record.
-    pub fn latest(&self) -> &Summary {
-        &self.latest
     }
 
     /// How many of the lane's records lie before a position.

@@ -8,6 +8,7 @@ mod cut;
 mod data;
 mod describe;
 mod holders;
+pub mod index;
 mod journal;
 mod kind;
 mod lane_index;
@@ -17,6 +18,7 @@ mod numbered;
 mod open;
 mod origin;
 pub mod packed;
+pub mod paged;
 mod record;
 mod recorded;
 mod recording;
@@ -52,7 +54,7 @@ pub use recorded::{Frame, LaneSnapshot, Recorded, Snapshot};
 pub use recording::{Batch, Recording};
 pub use room::{OutOfMemory, check_room};
 pub use search::Search;
-pub use side_tables::{Edge, Fields, SideTables};
+pub use side_tables::{Fields, SideTables};
 pub use summary::{Activity, LaneState, Place, Summary};
 pub use tags::{Tag, Tags};
 pub use view::RecordView;
@@ -78,7 +80,8 @@ pub struct Trace {
     lanes: Vec<LaneIndex>,
     kinds: Kinds,
     open: OpenRecords,
-    notables: Vec<u32>,
+    /// Each one's position, simulated time and wall time.
+    notables: Packed<3>,
     last_sim: SimTime,
     last_wall: WallTime,
     /// In some imports each lane keeps its own time. This is the first record that is behind an earlier one.
@@ -111,7 +114,7 @@ impl Trace {
             self.kinds = self.kinds.union(record.kinds());
             self.open.fold(pos, record);
             if record.is_notable() {
-                self.notables.push(pos as u32);
+                self.notables.push([pos as i64, record.sim.0, record.wall.0]);
             }
             if self.first_behind.is_none() && record.sim < self.last_sim {
                 self.first_behind = Some(pos);
@@ -149,8 +152,8 @@ impl Trace {
         Self {
             kinds: lanes.iter().map(LaneIndex::kinds).fold(Kinds::default(), Kinds::union),
             open: self.open_before(end),
-            notables: self.notables[..self.notables.partition_point(|pos| (*pos as Pos) < end)].to_vec(),
-            last_sim: lanes.iter().map(|lane| lane.latest().last().sim).max().unwrap_or_default(),
+            notables: self.notables.prefix(self.notables_before(end)),
+            last_sim: lanes.iter().map(|lane| lane.latest.last().sim).max().unwrap_or_default(),
             last_wall: recording.last().map_or(WallTime::ZERO, |last| last.wall),
             first_behind: self.first_behind.filter(|first| *first < end),
             lanes,
@@ -169,9 +172,32 @@ impl Trace {
         open
     }
 
-    /// The positions of the records that [must stay in sight](Record::is_notable), in every lane.
-    pub fn notables(&self) -> &[u32] {
-        &self.notables
+    /// How many records [must stay in sight](Record::is_notable), in every lane.
+    pub fn notable_count(&self) -> usize {
+        self.notables.len()
+    }
+
+    fn notables_before(&self, end: Pos) -> usize {
+        self.notables.count_up_to(0, end.min(self.len()) as i64 - 1)
+    }
+
+    /// The positions of those in a range.
+    pub fn notables(&self, range: Range<Pos>) -> impl DoubleEndedIterator<Item = Pos> {
+        let indexes = self.notables_before(range.start)..self.notables_before(range.end);
+        indexes.map(|index| self.notables.cell(index, 0) as Pos)
+    }
+
+    /// The first of them after `pos` that lies at `x` or beyond. Where lanes keep their own times, one may be missed.
+    pub fn next_notable(&self, pos: Pos, axis: Axis, x: i64) -> Option<Pos> {
+        let column = match axis {
+            Axis::Steps => 0,
+            Axis::Simulated => 1,
+            Axis::Wall => 2,
+        };
+        let next = self.notables_before(pos + 1);
+        let is_before = next < self.notables.len() && self.notables.cell(next, column) < x;
+        let index = if is_before { self.notables.count_up_to(column, x - 1).max(next + 1) } else { next };
+        (index < self.notables.len()).then(|| self.notables.cell(index, 0) as Pos)
     }
 
     /// The furthest that any record lies along an axis.
@@ -185,12 +211,7 @@ impl Trace {
             let firsts = self.lanes.iter().filter_map(|lane| lane.first_beyond(&self.recording, axis, x));
             return firsts.min().unwrap_or(self.len());
         }
-        let (mut low, mut high) = (0, self.len());
-        while low < high {
-            let middle = low.midpoint(high);
-            if self.place(middle).on(axis) <= x { low = middle + 1 } else { high = middle }
-        }
-        low
+        self.recording.count_up_to(axis, x)
     }
 
     /// The positions within which a lane's records lie from `from` to `to`, both included.

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Kind, Kinds, Lane, Pos, Record};
 
 /// The things that can be outstanding for a lane.
@@ -36,7 +38,7 @@ impl Pending {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct OpenRecords {
     by_lane: Vec<[BTreeSet<u32>; 4]>,
 }

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use crate::packed::{Layout, Packed, Stored};
+use crate::paged::Unreadable;
 use crate::time::{SimTime, WallTime};
 use crate::{
-    Chunked, Cut, Fields, Journal, JournalEntry, Kind, Kinds, NO_TIME, Names, NamesSeen, NewNames, Origin, Outcome,
-    Place, Pos, Record, SideTables, Tags, Traits, outcome_of,
+    Axis, Chunked, Cut, Fields, Journal, JournalEntry, Kind, Kinds, NO_TIME, Names, NamesSeen, NewNames, Origin,
+    Outcome, Place, Pos, Record, SideTables, Tags, Traits, outcome_of,
 };
 
 const RECORDS_A_BATCH: usize = 1 << 15;
@@ -24,6 +25,13 @@ pub struct Batch {
 }
 
 impl Batch {
+    pub fn append(&mut self, mut later: Self) {
+        self.names.append(&later.names);
+        self.inputs.append(&mut later.inputs);
+        self.records.append(&mut later.records);
+        self.fields.append(&mut later.fields);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.records.is_empty() && self.inputs.is_empty() && self.names.is_empty()
     }
@@ -31,7 +39,7 @@ impl Batch {
 
 /// A record as a row: its tag, its two times, its value, and how far back its cause is.
 #[derive(Clone)]
-struct RecordRow;
+pub(crate) struct RecordRow;
 
 const TAG: usize = 0;
 const WALL: usize = 1;
@@ -39,6 +47,16 @@ const SIM: usize = 2;
 
 impl Layout<5> for RecordRow {
     const COLUMNS: [Stored; 5] = [Stored::All, Stored::Changes, Stored::Changes, Stored::NonZero, Stored::NonZero];
+}
+
+impl RecordRow {
+    #[inline(always)]
+    pub fn of(tag: u32, pos: Pos, record: &Record) -> [i64; 5] {
+        let base = value_base(record.kind, record.sim.0);
+        let value = trade_no_time(record.value, base).wrapping_sub(base);
+        let cause_distance = pos - record.cause.unwrap_or(pos);
+        [tag.into(), record.wall.0, record.sim.0, value, cause_distance as i64]
+    }
 }
 
 /// Their `value` is a simulated time, which is stored as its distance from the record's own.
@@ -70,9 +88,9 @@ fn trade_no_time(value: i64, base: i64) -> i64 {
 
 /// From a position on, the records have shown these traits.
 #[derive(Clone, Copy)]
-struct Shown {
-    from: Pos,
-    traits: Traits,
+pub(crate) struct Shown {
+    pub from: Pos,
+    pub traits: Traits,
 }
 
 #[derive(Clone, Default)]
@@ -81,11 +99,11 @@ pub struct Recording {
     pub names: Names,
     pub inputs: Journal,
     pub side: SideTables,
-    shown: Vec<Shown>,
-    records: Packed<5, RecordRow>,
-    tags: Tags,
+    pub(crate) shown: Vec<Shown>,
+    pub(crate) records: Packed<5, RecordRow>,
+    pub(crate) tags: Tags,
     /// The position of each tag's first record.
-    tag_firsts: Chunked<u32>,
+    pub(crate) tag_firsts: Chunked<u32>,
 }
 
 impl Recording {
@@ -96,7 +114,7 @@ impl Recording {
     pub fn append(&mut self, batch: &Batch) {
         self.names.extend(batch.names.clone());
         batch.inputs.iter().for_each(|input| self.inputs.push(input.clone()));
-        self.side.append(self.len(), batch);
+        self.side.append(batch);
         let mut traits = self.shown_traits();
         for (record, pos) in batch.records.iter().zip(self.len()..) {
             if !traits.contains(record.shows()) {
@@ -107,10 +125,7 @@ impl Recording {
             if tag as usize == self.tag_firsts.len() {
                 self.tag_firsts.push(pos as u32);
             }
-            let base = value_base(record.kind, record.sim.0);
-            let value = trade_no_time(record.value, base).wrapping_sub(base);
-            let cause_distance = pos - record.cause.unwrap_or(pos);
-            self.records.push([tag.into(), record.wall.0, record.sim.0, value, cause_distance as i64]);
+            self.records.push(RecordRow::of(tag, pos, record));
         }
     }
 
@@ -142,6 +157,20 @@ impl Recording {
 
     pub fn place(&self, pos: Pos) -> Place {
         Place { pos, sim: SimTime(self.records.cell(pos, SIM)), wall: WallTime(self.records.cell(pos, WALL)) }
+    }
+
+    /// How many records lie at or before `x`, on an axis along which they never go back.
+    pub(crate) fn count_up_to(&self, axis: Axis, x: i64) -> usize {
+        match axis {
+            Axis::Simulated => self.records.count_up_to(SIM, x),
+            Axis::Wall => self.records.count_up_to(WALL, x),
+            Axis::Steps => x.saturating_add(1).clamp(0, self.len() as i64) as usize,
+        }
+    }
+
+    /// If its first records are read from a session as they are needed, and that has failed: why.
+    pub fn fault(&self) -> Option<&Unreadable> {
+        self.records.file()?.fault()
     }
 
     /// Whether it is a run that has not ended, as opposed to a log, which never does.
@@ -248,10 +277,6 @@ impl Recording {
         ];
         let records = ends.into_iter().flatten().fold(self.records.common_len(&other.records), Pos::min);
         Cut { records, inputs: self.inputs.common_len(&other.inputs), ..names }
-    }
-
-    pub(crate) fn tags(&self) -> &Tags {
-        &self.tags
     }
 
     /// How many tags the records before `end` use.

@@ -29,7 +29,7 @@ impl Recording {
     pub fn search(&self, search: &mut Search, range: Range<Pos>, found: &mut Vec<u32>) {
         let (known, names) = (search.matching_tags.len(), &self.names);
         // Only as far as the range needs, since a log may have a tag for each record.
-        for tag in self.tags().iter_from(known).take(self.tags_before(range.end).saturating_sub(known)) {
+        for tag in self.tags.iter_from(known).take(self.tags_before(range.end).saturating_sub(known)) {
             let text = [names.lane(tag.lane), tag.kind.name(), names.word(tag.name), names.word(tag.note)];
             let text = text.join("\n").to_lowercase();
             let has_terms = search.terms.iter().all(|term| text.contains(&term.text) == term.is_wanted);

@@ -107,7 +107,7 @@ fn calls_dependencies_pace_and_stacks() {
         (Flags::JUMP | Flags::DISPLACED, 100_000, 40_000)
     );
     assert_eq!(
-        trace.side.edges().map(|edge| (edge.who, edge.on)).collect::<Vec<_>>(),
+        records(&run, Kind::Depends).iter().map(|edge| (edge.lane, edge.peer)).collect::<Vec<_>>(),
         [(lane("sumo"), lane("script"))]
     );
     assert_eq!((records(&run, Kind::Pace)[0].value, &*trace.names.groups(lane("script"))[0]), (500 * MS, "pid 7"));

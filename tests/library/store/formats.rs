@@ -1,7 +1,5 @@
 //! Files of earlier and later releases, and files that are written as a run goes.
 
-use std::io::{Read, Write};
-
 use clockscope_engine::Replay;
 use clockscope_formats::session::{Flaws, MAGIC, SessionReader, SessionWriter, read_all, read_run};
 use clockscope_trace::time::SimTime;
@@ -25,23 +23,11 @@ fn rewritten(bytes: &[u8], change: impl Fn(&mut [u8; 4], &mut Vec<u8>)) -> Vec<u
     file
 }
 
-fn unpacked(payload: &[u8]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    lz4_flex::frame::FrameDecoder::new(payload).read_to_end(&mut bytes).unwrap();
-    bytes
-}
-
-fn packed(bytes: &[u8]) -> Vec<u8> {
-    let mut packer = lz4_flex::frame::FrameEncoder::new(Vec::new());
-    packer.write_all(bytes).unwrap();
-    packer.finish().unwrap()
-}
-
-fn sample(name: &str) -> Vec<u8> {
+pub fn sample(name: &str) -> Vec<u8> {
     std::fs::read(path(&format!("tests/sessions/{name}.clockscope"))).unwrap()
 }
 
-fn assert_replays(trace: &Trace) {
+pub fn assert_replays(trace: &Trace) {
     let mut replay = Replay::new(trace, usize::MAX).unwrap();
     while replay.next_batch().unwrap().is_some() {}
     assert_eq!(replay.checked(), trace.len());
@@ -70,8 +56,8 @@ fn a_kind_or_a_flag_of_a_later_release_is_not_damage() {
     for (later, kind) in [(&[60, 1][..], Kind::Other), (&later_flag, Kind::Work)] {
         let newer = rewritten(&bytes, |label, payload| {
             if label == b"RECS" {
-                let columns = unpacked(payload);
-                *payload = packed(&[&columns[..7], later, &columns[9..]].concat());
+                let columns = lz4_flex::decompress_size_prepended(payload).unwrap();
+                *payload = lz4_flex::compress_prepend_size(&[&columns[..7], later, &columns[9..]].concat());
             }
         });
         let session = read_run(&newer[..], None).unwrap();

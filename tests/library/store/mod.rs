@@ -1,6 +1,7 @@
 //! The store of records, and the session formats.
 
 mod formats;
+mod in_place;
 mod made_up;
 mod packed;
 mod runs;

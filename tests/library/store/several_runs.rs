@@ -8,9 +8,9 @@ use super::made_up::MadeUp;
 use crate::generate::config;
 use crate::support::assert_says;
 
-struct Member {
-    source: MadeUp,
-    trace: Trace,
+pub struct Member {
+    pub source: MadeUp,
+    pub trace: Trace,
     parent: Option<usize>,
     name: String,
     /// The source as it was at a few earlier points.
@@ -18,7 +18,7 @@ struct Member {
 }
 
 /// Runs that are each a fork of an earlier one, or its twin, or a stranger.
-fn family(seed: u64, runs: usize, stretch: usize) -> Vec<Member> {
+pub fn family(seed: u64, runs: usize, stretch: usize) -> Vec<Member> {
     let (mut random, mut family) = (MadeUp::new(seed), Vec::<Member>::new());
     for index in 0..runs {
         let seed = random.below(usize::MAX) as u64;
@@ -39,7 +39,7 @@ fn family(seed: u64, runs: usize, stretch: usize) -> Vec<Member> {
     family
 }
 
-fn saved(family: &[Member], shown: usize) -> Vec<u8> {
+pub fn saved(family: &[Member], shown: usize) -> Vec<u8> {
     let runs = family.iter().map(|Member { name, parent, trace, .. }| RunToSave {
         name,
         parent: *parent,

@@ -67,15 +67,13 @@ fn assert_pending_agrees(trace: &Trace, records: &[Record], lane: Lane, cursor: 
     }
 }
 
-fn assert_agrees(trace: &Trace, source: &MadeUp) {
+pub fn assert_agrees(trace: &Trace, source: &MadeUp) {
     source.assert_is(trace);
     let (records, mut random) = (&source.records[..], source.fork(7));
     assert!((0..records.len()).all(|pos| trace.get(pos) == records[pos]));
     assert_eq!(trace.traits(), records.iter().fold(Traits::empty(), |traits, record| traits | record.shows()));
     let widened = |found: &[u32]| found.iter().map(|pos| *pos as Pos).collect::<Vec<_>>();
-    assert_eq!(widened(trace.notables()), positions(records, |_, record| record.is_notable()));
-    assert_eq!(Vec::from_iter(trace.side.stacks()), positions(records, |_, record| record.kind == Kind::Stack));
-    assert_eq!(trace.side.edges().count(), positions(records, |_, record| record.kind == Kind::Depends).len());
+    assert_eq!(Vec::from_iter(trace.notables(0..trace.len())), positions(records, |_, record| record.is_notable()));
 
     let cursor = random.below(records.len());
     let (mut search, mut found) = (Search::new("ARRIVE -grant", Kinds::ALL), Vec::new());
@@ -91,6 +89,9 @@ fn assert_agrees(trace: &Trace, source: &MadeUp) {
         let beyond = (0..records.len()).find(|pos| on(*pos) > on(cursor));
         assert_eq!(trace.first_beyond(axis, on(cursor)), beyond.unwrap_or(records.len()));
     }
+    let wall = records[random.below(records.len())].wall;
+    let later = positions(records, |pos, record| record.is_notable() && pos > cursor && record.wall >= wall);
+    assert_eq!(trace.next_notable(cursor, Axis::Wall, wall.0), later.first().copied());
     for lane in trace.all_lanes() {
         assert_lane_agrees(trace, records, lane, &mut random);
         assert_pending_agrees(trace, records, lane, cursor);

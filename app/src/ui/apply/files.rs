@@ -9,7 +9,7 @@ use crate::files::{self, Content, KnownFile, Location, Watcher};
 use crate::progress::Progress;
 use crate::ui::app::App;
 use crate::ui::command::Command;
-use crate::ui::document::{Arrival, Document, Opened};
+use crate::ui::document::{Arrival, Document, NewRun, Opened};
 use crate::ui::jobs::JobKind;
 use crate::ui::launch::{Flags, no_flags};
 use crate::ui::panels::Toast;
@@ -93,6 +93,23 @@ impl App {
         if let Some(path) = self.document.files.location.as_ref().and_then(Location::path).map(Path::to_owned) {
             self.remember_and_watch(&path);
         }
+    }
+
+    /// If a session's file has failed: says so, closes the runs that were read from it, and opens what is left of it.
+    /// Returns whether one had.
+    pub(in crate::ui) fn survive_unreadable_file(&mut self) -> bool {
+        let Some(fault) = self.document.fault() else { return false };
+        let is_as_it_was = self.document.files.session.as_ref().is_some_and(|file| !file.has_changed());
+        let Ok(bookmarks) = self.document.close_unreadable_runs() else { return false };
+        self.jobs.cancel(|kind| matches!(kind, JobKind::Contrast | JobKind::Verify));
+        (self.dialog, self.timeline) = Default::default();
+        self.toasts.add(Toast::Notice(format!("{fault}. It is opened again, as far as it is sound.")));
+        let path = fault.file.clone();
+        self.jobs.start(JobKind::Make, "Opening again", move |progress| {
+            let run = NewRun::salvaged(&path, is_as_it_was.then_some(bookmarks), progress)?;
+            Ok(Command::Add(vec![(run, Arrival::Shown)]))
+        });
+        true
     }
 
     pub(super) fn remember_and_watch(&mut self, path: &Path) {

@@ -23,6 +23,7 @@ mod program;
 mod runs;
 mod source;
 mod stepping;
+mod unreadable;
 mod unsaved;
 
 use std::path::PathBuf;

@@ -13,13 +13,13 @@ use super::program::Program;
 use super::unsaved::Files;
 use crate::analysis::{Report, Run};
 use crate::engine::{Checkpoints, Engine, Setup, origin_of};
-use crate::files::{self, Content, KnownFile, LoadedRun, LoadedRuns, Location, Outputs};
+use crate::files::{self, Checked, Content, KnownFile, LoadedRun, LoadedRuns, Location, Outputs};
 use crate::progress::Progress;
 use crate::record::{self, Console, Ending, Request};
 use crate::scenario::{Change, Scenario};
 use crate::trace::Outcome;
 use crate::ui::launch::{Flags, Serving, for_window};
-use crate::view::View;
+use crate::view::{Bookmark, View};
 use crate::worker::{Driver, Link, Pace, Start, Wake, Worker, drive, nothing_yet, relay};
 
 type Work = Box<dyn FnOnce(Checkpoints, &Link) -> Result<()> + Send>;
@@ -134,6 +134,19 @@ impl NewRun {
         Self { name: name.unwrap_or(new.name), view: view.unwrap_or(new.view), is_in_a_file: true, ..new }
     }
 
+    /// The shown run of a session that has failed to be read, as far as it is sound. `bookmarks` take the place of its own.
+    pub fn salvaged(path: &Path, bookmarks: Option<Vec<Bookmark>>, progress: &Progress) -> Result<Self> {
+        let loaded =
+            files::load_runs(path, None, progress).with_context(|| format!("cannot open {}", path.display()))?;
+        let mut new = Opened::of_runs(loaded)?.into_run();
+        if let Some(mut bookmarks) = bookmarks {
+            bookmarks.retain(|bookmark| bookmark.record < new.run.trace.len());
+            new.is_in_a_file = new.view.notes.bookmarks == bookmarks;
+            new.view.notes.bookmarks = bookmarks;
+        }
+        Ok(new)
+    }
+
     pub fn named(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
     }
@@ -202,7 +215,8 @@ impl Opened {
         let mut opened = if let Some(path) = location.path()
             && files::is_session(path)
         {
-            let loaded = files::load_runs(path, run, progress).with_context(|| format!("cannot open {location}"))?;
+            let loaded = files::load_runs_checked(path, run, Checked::AsItIsRead, progress)
+                .with_context(|| format!("cannot open {location}"))?;
             let session = known.map(|known| known.damaged(loaded.is_damaged));
             let may_be_growing = loaded.is_damaged && loaded.runs.len() == 1;
             let mut opened = Self::of_runs(loaded)?;

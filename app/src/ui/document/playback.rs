@@ -128,9 +128,8 @@ impl Playback<'_> {
             return self.go_to(hit);
         }
         // Why follows what is notable, since every record in turn could not be read.
-        let notables = self.trace().notables();
-        let passed = notables[..notables.partition_point(|pos| *pos as Pos <= reached)].last().map(|pos| *pos as Pos);
-        *self.selected = passed.filter(|pos| *pos > from).or(*self.selected);
+        let passed = self.trace().notables(from + 1..reached + 1).next_back();
+        *self.selected = passed.or(*self.selected);
         self.view.cursor = reached;
         if from < reached && reached == last {
             let newest = self.trace().place(last).on(axis);

@@ -64,10 +64,7 @@ impl Playback<'_> {
                 nearest(&mut switched_on.filter_map(|(breakpoint, _)| breakpoint.find(trace, range.clone(), direction)))
             }
             (Stride::Finding, _) => {
-                let index = |pos: Pos| trace.notables().partition_point(|notable| (*notable as Pos) < pos);
-                let notable = direction
-                    .first(trace.notables()[index(range.start)..index(range.end.max(range.start))].iter())
-                    .map(|pos| *pos as Pos);
+                let notable = direction.first(trace.notables(range.clone()));
                 // A note is no place to stop on the way to a fault, but may be all that there is.
                 let findings = &self.runs.shown.report().findings;
                 let has_only_notes = !self.runs.shown.can_grow()

@@ -204,7 +204,7 @@ impl<'a> Picture<'a> {
         let mut activity = ActivityLine::entering(pen, range.start);
         let mut phases = PhaseLine::entering(pen, range.start);
         let mut events = EventLine::default();
-        let pinpoint = if trace.notables().len() <= RARE { narrow.min(self.scale.span_of(1.0) as i64) } else { narrow };
+        let pinpoint = if trace.notable_count() <= RARE { narrow.min(self.scale.span_of(1.0) as i64) } else { narrow };
         let is_wide = |group: &Summary| {
             group.last().on(axis) - group.first().on(axis)
                 > if group.kinds.meets(Kinds::NOTABLE) { pinpoint } else { narrow }

@@ -58,11 +58,11 @@ impl Picture<'_> {
 pub fn overview(trace: &Trace, findings: &[Finding], scale: &Scale, height: Rangef, palette: &Palette) -> Scene {
     let mut scene = Scene::default();
     let tick = |x: f32| Shape::Block(Rect::from_x_y_ranges(x.round() - 1.0..=x.round() + 2.0, height));
-    let mut rest = trace.notables();
-    while let [pos, later @ ..] = rest
+    let mut next = trace.notables(0..trace.len()).next();
+    while let Some(pos) = next
         && scene.marks.len() < 2000
     {
-        let (pos, record) = (*pos as Pos, trace.get(*pos as Pos));
+        let record = trace.get(pos);
         let x = scale.x_of(Place::of(pos, &record));
         let color = match record.kind {
             Kind::Setting => palette.text,
@@ -70,14 +70,7 @@ pub fn overview(trace: &Trace, findings: &[Finding], scale: &Scale, height: Rang
             _ => palette.amber,
         };
         scene.add(tick(x), color, Target::Record(pos));
-        let covered = scale.value_at(x.round() + 2.5);
-        let is_covered = |pos: &u32| trace.place(*pos as Pos).on(scale.axis) < covered;
-        // Searching the whole list makes every search begin with the same probes, which are then in the cache.
-        let all = trace.notables();
-        rest = match later.first() {
-            Some(next) if is_covered(next) => &all[all.partition_point(is_covered).max(all.len() - later.len() + 1)..],
-            _ => later,
-        };
+        next = trace.next_notable(pos, scale.axis, scale.value_at(x.round() + 2.5));
     }
     for finding in findings.iter().take(200).rev() {
         if finding.severity != Severity::Note && finding.record < trace.len() {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::{Lane, Pos};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// What a stretch of wall time was spent on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,7 +26,7 @@ pub(crate) enum Charge {
 }
 
 /// Why a wait is taken to have been for another participant, the surest first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Evidence {

@@ -2,7 +2,7 @@
 
 use clockscope_trace::time::{Span, Speed, WallTime};
 use clockscope_trace::{Lane, Names, Recording};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::graph::{Evidence, ORIGIN};
 use super::own_time::OwnTimes;
@@ -16,7 +16,7 @@ use crate::thresholds::bottleneck::WORTHWHILE_GAIN;
 const NODES_KEPT: usize = 1 << 21;
 
 /// What figures about waiting rest on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Basis {

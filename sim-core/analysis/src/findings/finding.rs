@@ -1,13 +1,14 @@
 //! A finding, as data.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, PoisonError};
 
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::wording::Words;
 
 /// One thing worth knowing about a run. Repeats fold into one.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Finding {
     /// What sort of thing it is.
@@ -27,6 +28,7 @@ pub struct Finding {
     /// The simulated time of its first or worst case.
     pub at_ns: Option<i64>,
     /// The numbers in its text, by name. A name that ends in `_ns` is of a time.
+    #[serde(deserialize_with = "figures_by_name")]
     pub figures: BTreeMap<&'static str, Figure>,
     /// What would change it, the likeliest first.
     pub remedies: Vec<Remedy>,
@@ -35,12 +37,10 @@ pub struct Finding {
     /// For clocks that diverge, how far apart they are at the end.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub apart_ns: Option<i64>,
-    #[serde(skip)]
-    cause_length: usize,
 }
 
 /// One of a [`Finding`]'s figures.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum Figure {
@@ -57,7 +57,7 @@ pub enum Figure {
 }
 
 /// Something that would change a [`Finding`].
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Remedy {
     /// A sentence.
@@ -67,7 +67,7 @@ pub struct Remedy {
 }
 
 /// The sorts of [`Finding`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum FindingKind {
@@ -144,7 +144,7 @@ impl FindingKind {
 }
 
 /// How much a [`Finding`] matters. A healthy run has only notes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Severity {
@@ -156,10 +156,26 @@ pub enum Severity {
     Note,
 }
 
+/// A whole number is a time if its name says so. Each name is kept for good, and there are only some dozens.
+fn figures_by_name<'de, D: Deserializer<'de>>(from: D) -> Result<BTreeMap<&'static str, Figure>, D::Error> {
+    static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+    let named = |(name, figure): (String, Figure)| {
+        let name = names.get(&*name).copied().unwrap_or_else(|| name.leak());
+        names.insert(name);
+        match figure {
+            Figure::Nanos(count @ 0..) if !name.ends_with("_ns") => (name, Figure::Count(count as u64)),
+            figure => (name, figure),
+        }
+    };
+    Ok(BTreeMap::deserialize(from)?.into_iter().map(named).collect())
+}
+
 impl Finding {
     /// Its `text` without the remedies.
     pub fn cause(&self) -> &str {
-        self.text.get(..self.cause_length).unwrap_or(&self.text)
+        let remedies: usize = self.remedies.iter().map(|remedy| 1 + remedy.text.len()).sum();
+        self.text.get(..self.text.len().wrapping_sub(remedies)).unwrap_or(&self.text)
     }
 
     pub(super) fn new(kind: FindingKind, severity: Severity, Words { title, cause, remedies }: Words) -> Self {
@@ -170,7 +186,6 @@ impl Finding {
             record: 0,
             count: 1,
             title,
-            cause_length: cause.len(),
             text: remedies.iter().fold(cause, |text, remedy| text + " " + &remedy.text),
             at_ns: None,
             figures: BTreeMap::new(),
@@ -181,7 +196,6 @@ impl Finding {
     }
 
     pub(super) fn add_to_cause(&mut self, sentence: &str) {
-        self.text.insert_str(self.cause_length, &format!(" {sentence}"));
-        self.cause_length += 1 + sentence.len();
+        self.text.insert_str(self.cause().len(), &format!(" {sentence}"));
     }
 }

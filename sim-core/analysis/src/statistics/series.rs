@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::{Range, RangeInclusive};
 
-use crate::Histogram;
+use crate::histogram::{Histogram, Histograms};
 use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::{Axis, Packed, Place, Pos, Recording};
 
@@ -102,7 +102,7 @@ pub struct Series {
     levels: Vec<Packed<8>>,
     unfinished_leaf: Option<Block>,
     /// For the levels from [`FIRST_COUNTED_LEVEL`] up.
-    histograms: Vec<Vec<Histogram>>,
+    histograms: Vec<Histograms>,
 }
 
 impl Series {
@@ -140,15 +140,15 @@ impl Series {
 
     /// Lets [`Self::histogram`] merge, where it would otherwise count every sample.
     pub(super) fn count_blocks(&mut self) {
-        for _ in FIRST_COUNTED_LEVEL..self.levels.len() {
-            let level = match self.histograms.last() {
-                Some(below) => below.chunks(CHILDREN).map(merged).collect(),
-                None => {
-                    let blocks = 0..self.levels[FIRST_COUNTED_LEVEL].len();
-                    blocks.map(|index| self.counted(FIRST_COUNTED_LEVEL, index)).collect()
-                }
-            };
-            self.histograms.push(level);
+        for level in FIRST_COUNTED_LEVEL..self.levels.len() {
+            let mut histograms = Histograms::default();
+            for index in 0..self.levels[level].len() {
+                histograms.push(match self.histograms.last() {
+                    Some(below) => merged(below, index * CHILDREN..below.len().min((index + 1) * CHILDREN)),
+                    None => self.counted(level, index),
+                });
+            }
+            self.histograms.push(histograms);
         }
     }
 
@@ -170,7 +170,7 @@ impl Series {
 
     fn counted(&self, level: usize, index: usize) -> Histogram {
         let mut histogram = Histogram::default();
-        self.samples_under(level, index).for_each(|index| histogram.add(Span(self.sample(index).value)));
+        self.samples.rows(self.samples_under(level, index)).for_each(|[_, value]| histogram.add(Span(value)));
         histogram
     }
 
@@ -251,7 +251,7 @@ impl Series {
                 Node::Sample(_) => histogram.add(Span(block.most)),
                 Node::Block { .. } if !scope.covers(block) => return true,
                 Node::Block { level, index } => match self.histograms.get(level.wrapping_sub(FIRST_COUNTED_LEVEL)) {
-                    Some(counted) => histogram.merge(&counted[index]),
+                    Some(counted) => histogram.merge(&counted.get(index)),
                     None => histogram.merge(&self.counted(level, index)),
                 },
             }
@@ -285,8 +285,8 @@ impl Series {
     }
 }
 
-fn merged(parts: &[Histogram]) -> Histogram {
+fn merged(all: &Histograms, parts: Range<usize>) -> Histogram {
     let mut histogram = Histogram::default();
-    parts.iter().for_each(|part| histogram.merge(part));
+    parts.for_each(|part| histogram.merge(&all.get(part)));
     histogram
 }

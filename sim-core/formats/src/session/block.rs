@@ -39,10 +39,30 @@ fn check_size(bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
+const HEADER_BYTES: usize = 12;
+
+pub(super) fn header(number: u32, label: Label, payload: &[u8]) -> [u8; HEADER_BYTES] {
+    let parts = [label, (payload.len() as u32).to_le_bytes(), checksum(number, label, payload)];
+    std::array::from_fn(|index| parts.as_flattened()[index])
+}
+
+/// Of the whole block.
+pub(super) fn size_of(payload: &[u8]) -> u64 {
+    (HEADER_BYTES + payload.len()) as u64
+}
+
 pub(super) fn write(out: &mut impl Write, number: u32, label: Label, payload: &[u8]) -> io::Result<()> {
     check_size(payload)?;
-    out.write_all([label, (payload.len() as u32).to_le_bytes(), checksum(number, label, payload)].as_flattened())?;
+    out.write_all(&header(number, label, payload))?;
     out.write_all(payload)
+}
+
+/// The labels and payloads in some bytes that have been checked as a whole.
+pub(super) fn split(mut bytes: &[u8]) -> impl Iterator<Item = (Label, &[u8])> {
+    std::iter::from_fn(move || {
+        let [label, length, _] = bytes.split_off(..HEADER_BYTES)?.as_chunks().0 else { return None };
+        Some((*label, bytes.split_off(..u32::from_le_bytes(*length) as usize)?))
+    })
 }
 
 /// `None` if the block is cut short or damaged. Memory grows only with the bytes really there.
@@ -54,7 +74,7 @@ pub(super) fn read(file: &mut impl Read, number: u32) -> io::Result<Option<(Labe
     }
     let [label, length, sum] = header;
     let length = u64::from(u32::from_le_bytes(length));
-    let mut payload = Vec::new();
+    let mut payload = Vec::with_capacity(length.min(1 << 16) as usize);
     file.take(length.min(MAX_PAYLOAD)).read_to_end(&mut payload)?;
     Ok((payload.len() as u64 == length && checksum(number, label, &payload) == sum).then_some((label, payload)))
 }

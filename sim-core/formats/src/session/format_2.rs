@@ -1,4 +1,4 @@
-//! Format 2. These types are frozen, but that one in RON may gain a field with a default.
+//! Format 2, and all of format 3 but its records. These types are frozen, but that one in RON may gain a field with a default.
 
 use std::io;
 use std::sync::Arc;

@@ -6,13 +6,19 @@ use std::mem::take;
 use clockscope_trace::{Batch, Cut, Fields, JournalEntry, NewNames, Tag, limits};
 
 use super::block::{self, Label};
-use super::columns::Decoder;
-use super::{format_1, format_2};
+use super::format_3::Dictionary;
+use super::{columns, format_1, format_2, format_3};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Format {
     One,
     Two,
+    Three,
+}
+
+enum Decoder {
+    Columns(columns::Decoder),
+    Blocks(format_3::Decoder),
 }
 
 /// Each method gives `None` for a block that makes no sense.
@@ -41,13 +47,14 @@ fn within<T>(mut new: Vec<T>, count: &mut usize, limit: Option<usize>) -> Vec<T>
 
 impl Intake {
     pub fn new(format: Format, shared: Cut, limit: Option<Cut>) -> Self {
-        let time_valued = match format {
-            Format::One => format_1::TIME_VALUED,
-            Format::Two => format_2::TIME_VALUED,
+        let decoder = match format {
+            Format::One => Decoder::Columns(columns::Decoder::new(format_1::TIME_VALUED)),
+            Format::Two => Decoder::Columns(columns::Decoder::new(format_2::TIME_VALUED)),
+            Format::Three => Decoder::Blocks(format_3::Decoder::default()),
         };
         Self {
             format,
-            decoder: Decoder::new(time_valued, shared.records),
+            decoder,
             read: shared,
             limit,
             names: NewNames::default(),
@@ -57,7 +64,18 @@ impl Intake {
     }
 
     pub fn met_newer(&self) -> bool {
-        self.decoder.met_newer
+        match &self.decoder {
+            Decoder::Columns(decoder) => decoder.tags.met_newer,
+            Decoder::Blocks(decoder) => decoder.dictionary.tags.met_newer,
+        }
+    }
+
+    /// `None` for a format whose blocks cannot be read alone.
+    pub fn into_dictionary(self) -> Option<Dictionary> {
+        match self.decoder {
+            Decoder::Columns(_) => None,
+            Decoder::Blocks(decoder) => Some(decoder.dictionary),
+        }
     }
 
     /// Takes in a block of names, inputs or fields.
@@ -65,9 +83,9 @@ impl Intake {
         let bytes = block::decompress(payload)?;
         match (label, self.format) {
             (block::NAMES, Format::One) => self.hold_names(format_1::names(&bytes)?),
-            (block::NAMES, Format::Two) => self.hold_names(format_2::names(&bytes)?),
+            (block::NAMES, _) => self.hold_names(format_2::names(&bytes)?),
             (block::INPUTS, Format::One) => self.hold_inputs(format_1::inputs(&bytes)?),
-            (block::INPUTS, Format::Two) => self.hold_inputs(format_2::inputs(&bytes)?),
+            (block::INPUTS, _) => self.hold_inputs(format_2::inputs(&bytes)?),
             _ => {
                 let is_wanted = |fields: &Fields| self.limit.is_none_or(|limit| fields.record < limit.records);
                 self.fields.extend(format_2::fields(&bytes)?.into_iter().filter(is_wanted));
@@ -90,7 +108,10 @@ impl Intake {
         if self.limit.is_some_and(|limit| self.read.records >= limit.records) {
             return Some(Batch::default());
         }
-        let records = self.decoder.decode(&postcard::from_bytes(&block::decompress(payload)?).ok()?, self.read)?;
+        let records = match &mut self.decoder {
+            Decoder::Columns(decoder) => decoder.decode(payload, self.read),
+            Decoder::Blocks(decoder) => decoder.decode(payload, self.read),
+        }?;
         let mut end = self.read.records;
         let records = within(records, &mut end, self.limit.map(|limit| limit.records));
         let lacks_names = |limit: Cut| records.iter().any(|record| !limit.covers(Tag::of(record).needs()));
@@ -104,6 +125,11 @@ impl Intake {
             fields: std::iter::from_fn(|| self.fields.pop_front_if(|fields| fields.record < end)).collect(),
             records,
         })
+    }
+
+    /// All that is held, for a run whose records are not read.
+    pub fn texts(&mut self) -> Batch {
+        Batch { fields: take(&mut self.fields).into(), ..self.rest() }
     }
 
     /// What follows the last record of a run that is whole.

@@ -1,6 +1,6 @@
 //! Sessions read into memory.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread;
@@ -27,14 +27,20 @@ pub struct Runs {
     pub traces: Vec<Option<Trace>>,
 }
 
+impl Runs {
+    pub fn into_run(self, index: usize) -> Result<Session, SessionError> {
+        let Self { mut contents, mut traces } = self;
+        let run = traces[index].take().ok_or(SessionError::Damaged)?;
+        let place = contents.place_of(index);
+        Ok(Session { run, view: contents.runs[index].view.take(), flaws: contents.flaws, place })
+    }
+}
+
 /// `run` counts from 1, and is otherwise the one that was shown.
 pub fn read_run(file: impl Read, run: Option<usize>) -> Result<Session, SessionError> {
     let mut reader = SessionReader::new(file)?;
     let index = reader.only(run)?;
-    let Runs { mut contents, mut traces } = load(reader, |_| {})?;
-    let run = traces[index].take().ok_or(SessionError::Damaged)?;
-    let place = contents.place_of(index);
-    Ok(Session { run, view: contents.runs[index].view.take(), flaws: contents.flaws, place })
+    load(reader, None, |_| Ok(()), |_| {})?.into_run(index)
 }
 
 pub fn read_all(file: impl Read) -> Result<Runs, SessionError> {
@@ -43,19 +49,28 @@ pub fn read_all(file: impl Read) -> Result<Runs, SessionError> {
 
 /// Also hands each batch of the shown run to `on_shown`, on a thread of its own.
 pub fn read_all_with(file: impl Read, on_shown: impl FnMut(&Batch) + Send) -> Result<Runs, SessionError> {
-    load(SessionReader::new(file)?, on_shown)
+    load(SessionReader::new(file)?, None, |_| Ok(()), on_shown)
 }
 
-/// Other threads work on each batch while this one decodes the next.
-fn load(mut reader: SessionReader<impl Read>, on_first_run: impl FnMut(&Batch) + Send) -> Result<Runs, SessionError> {
+/// Other threads work on each batch while this one decodes the next. `shown` is that run, if the reader is past it.
+pub(super) fn load(
+    mut reader: SessionReader<impl Read>,
+    shown: Option<Trace>,
+    mut progress: impl FnMut(u64) -> io::Result<()>,
+    on_first_run: impl FnMut(&Batch) + Send,
+) -> Result<Runs, SessionError> {
     const PARTS_IN_FLIGHT: usize = 2;
-    let runs = reader.contents().runs.len();
+    let mut traces = vec![None; reader.contents().runs.len()];
+    traces[reader.contents().shown] = shown;
     let mut traces = thread::scope(|scope| {
         let (to_index, parts) = sync_channel(PARTS_IN_FLIGHT);
-        let indexer = thread::Builder::new().spawn_scoped(scope, move || index(&parts, runs))?;
+        let indexer = thread::Builder::new().spawn_scoped(scope, move || index(&parts, traces))?;
         let (to_watch, parts) = sync_channel(PARTS_IN_FLIGHT);
         thread::Builder::new().spawn_scoped(scope, move || watch_first_run(&parts, on_first_run))?;
         while let Some(part) = reader.next_part()? {
+            if let Part::Batch(batch) = &part {
+                progress(batch.records.len() as u64)?;
+            }
             let part = Arc::new(part);
             // The watcher hangs up when its run ends, and the indexer when memory does.
             _ = to_watch.send(part.clone());
@@ -83,8 +98,8 @@ fn watch_first_run(parts: &Receiver<Arc<Part>>, mut on_batch: impl FnMut(&Batch)
     }
 }
 
-fn index(parts: &Receiver<Arc<Part>>, runs: usize) -> Result<Vec<Option<Trace>>, OutOfMemory> {
-    let (mut traces, mut growing): (Vec<Option<Trace>>, _) = (vec![None; runs], 0);
+fn index(parts: &Receiver<Arc<Part>>, mut traces: Vec<Option<Trace>>) -> Result<Vec<Option<Trace>>, OutOfMemory> {
+    let mut growing = 0;
     for part in parts {
         match *part {
             Part::Begin { run, base } => {

@@ -1,6 +1,7 @@
 //! The session file: runs with their scenarios, inputs, records and views, in checksummed blocks.
 //!
 //! It can grow during a run, and opens up to its last whole block without running anything.
+//! A large one ends in an index, by which it opens without being read.
 //! What is stored is not what is live: each format has types of its own, which never change.
 
 mod block;
@@ -8,13 +9,19 @@ mod columns;
 mod contents;
 mod format_1;
 mod format_2;
+mod format_3;
+mod in_place;
+mod index;
 mod intake;
 mod load;
 mod read;
 mod recorded;
+mod tags;
 mod write;
 
 pub use contents::{Base, Contents, Flaws, RunHead};
+pub use in_place::{Indexed, Wanted};
+pub use index::{Analysis, write_index};
 pub use load::{Runs, Session, read_all, read_all_with, read_run};
 pub use read::{Part, SessionReader};
 pub use write::{RunToSave, SessionWriter, write};
@@ -26,7 +33,7 @@ use clockscope_trace::words::count;
 pub const MAGIC: &[u8] = b"\x89Clockscope\r\n\x1a\n\0";
 
 /// Raised when an older reader would misread a new file.
-pub const FORMAT_VERSION: u32 = 2;
+pub const FORMAT_VERSION: u32 = 3;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SessionError {
@@ -47,6 +54,8 @@ pub enum SessionError {
     RunLost { wanted: usize },
     #[error("run {wanted} of this session has no records")]
     EmptyRun { wanted: usize },
+    #[error("only a whole session of the current format can be given an index")]
+    NotIndexable,
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
 }

@@ -1,15 +1,21 @@
 //! A session read from end to end, with nothing kept but the block in hand.
 
 use std::collections::VecDeque;
-use std::io::Read;
+use std::io::{Read, Seek, SeekFrom};
 
 use clockscope_trace::words::count;
-use clockscope_trace::{Batch, Cut};
+use clockscope_trace::{Batch, Cut, Recording};
 
 use super::block::{self, Label};
 use super::contents::{Base, Contents, Flaws, RunHead, Section};
+use super::format_3::Dictionary;
+use super::index::BlockMap;
 use super::intake::{Format, Intake};
 use super::{FORMAT_VERSION, MAGIC, SessionError, format_1, format_2};
+
+/// Blocks are gathered into batches of about so many records, or of fewer if they have so many inputs.
+const BATCH_RECORDS: usize = 1 << 14;
+const BATCH_INPUT_BYTES: usize = 1 << 20;
 
 pub enum Part {
     /// The batches that follow are this run's. It starts as a prefix of its base, or else empty.
@@ -23,7 +29,9 @@ pub enum Part {
 pub struct SessionReader<R> {
     file: R,
     format: Format,
+    /// The number and the offset of the next block.
     blocks: u32,
+    offset: u64,
     contents: Contents,
     sections: Vec<Section>,
     /// The section that is being read, or the count of them once there is no more to read.
@@ -36,7 +44,12 @@ pub struct SessionReader<R> {
     skips_inputs: bool,
     has_begun: bool,
     records_given: usize,
+    gathering: Batch,
+    gathered_input_bytes: usize,
     ready: VecDeque<Part>,
+    /// For making an index: where the blocks lie, and what those of the last run that was read whole need.
+    pub(super) map: Option<BlockMap>,
+    pub(super) dictionary: Option<Dictionary>,
 }
 
 struct Only {
@@ -53,13 +66,18 @@ impl<R: Read> SessionReader<R> {
         if magic != MAGIC {
             return Err(SessionError::NotASession);
         }
+        let mut offset = MAGIC.len() as u64;
         let mut expect = |number, wanted: Label| match block::read(&mut file, number)? {
-            Some((label, payload)) if label == wanted => Ok(payload),
+            Some((label, payload)) if label == wanted => {
+                offset += block::size_of(&payload);
+                Ok(payload)
+            }
             _ => Err(SessionError::Damaged),
         };
         let (format, table) = match ron::de::from_bytes(&expect(0, block::VERSION)?) {
             Ok(1) => (Format::One, single_run(&expect(1, block::HEAD)?)),
-            Ok(2) => (Format::Two, block::decompress(&expect(1, block::RUNS)?).and_then(|ron| format_2::table(&ron))),
+            Ok(2) => (Format::Two, table_of_runs(&expect(1, block::RUNS)?)),
+            Ok(3) => (Format::Three, table_of_runs(&expect(1, block::RUNS)?)),
             Ok(format) if format > FORMAT_VERSION => return Err(SessionError::Newer { format }),
             _ => return Err(SessionError::Damaged),
         };
@@ -68,6 +86,7 @@ impl<R: Read> SessionReader<R> {
             file,
             format,
             blocks: 2,
+            offset,
             extents: vec![None; sections.len()],
             contents,
             sections,
@@ -77,7 +96,11 @@ impl<R: Read> SessionReader<R> {
             skips_inputs: false,
             has_begun: false,
             records_given: 0,
+            gathering: Batch::default(),
+            gathered_input_bytes: 0,
             ready: VecDeque::new(),
+            map: None,
+            dictionary: None,
         })
     }
 
@@ -124,9 +147,7 @@ impl<R: Read> SessionReader<R> {
             self.begin_section();
         }
         while self.ready.is_empty() && self.section < self.sections.len() {
-            let block = block::read(&mut self.file, self.blocks)?;
-            self.blocks += 1;
-            if block.and_then(|(label, payload)| self.take_in(label, payload)).is_none() {
+            if !self.read_block()? {
                 self.stop_at_damage()?;
             }
         }
@@ -159,19 +180,31 @@ impl<R: Read> SessionReader<R> {
         };
     }
 
+    /// Returns whether the block was whole, and made sense.
+    fn read_block(&mut self) -> Result<bool, SessionError> {
+        let (number, offset) = (self.blocks, self.offset);
+        let Some((label, payload)) = block::read(&mut self.file, number)? else { return Ok(false) };
+        (self.blocks, self.offset) = (number.wrapping_add(1), offset + block::size_of(&payload));
+        let noted = self.take_in(label, &payload).and_then(|()| match &mut self.map {
+            Some(map) => map.note(offset, number, label, &payload, self.records_given),
+            None => Some(()),
+        });
+        Ok(noted.is_some())
+    }
+
     /// `None` if the block makes no sense.
-    fn take_in(&mut self, label: Label, payload: Vec<u8>) -> Option<()> {
+    fn take_in(&mut self, label: Label, payload: &[u8]) -> Option<()> {
         let head = &mut self.contents.runs[self.sections[self.section].run];
         match (label, &mut self.intake) {
             (block::NEXT | block::DONE, _) => self.end_section(label)?,
-            (block::HEAD, _) => head.origin = format_2::origin(&payload)?,
-            (block::VIEW, _) => head.view = Some(String::from_utf8(payload).ok()?),
-            (block::DOCUMENT, _) => self.contents.document = Some(String::from_utf8(payload).ok()?),
+            (block::HEAD, _) => head.origin = format_2::origin(payload)?,
+            (block::VIEW, _) => head.view = Some(str::from_utf8(payload).ok()?.to_owned()),
+            (block::DOCUMENT, _) => self.contents.document = Some(str::from_utf8(payload).ok()?.to_owned()),
             (_, None) => {}
             (block::INPUTS, _) if self.skips_inputs => {}
-            (block::NAMES | block::INPUTS | block::FIELDS, Some(intake)) => intake.hold(label, &payload)?,
+            (block::NAMES | block::INPUTS | block::FIELDS, Some(intake)) => intake.hold(label, payload)?,
             (block::RECORDS, Some(intake)) => {
-                let batch = intake.records(&payload)?;
+                let batch = intake.records(payload)?;
                 self.contents.flaws.newer |= intake.met_newer();
                 self.give(batch);
             }
@@ -182,8 +215,17 @@ impl<R: Read> SessionReader<R> {
 
     fn give(&mut self, batch: Batch) {
         self.records_given += batch.records.len();
-        if !batch.is_empty() {
-            self.ready.push_back(Part::Batch(batch));
+        self.gathered_input_bytes += batch.inputs.iter().map(|input| input.text.len()).sum::<usize>();
+        self.gathering.append(batch);
+        if self.gathering.records.len() >= BATCH_RECORDS || self.gathered_input_bytes >= BATCH_INPUT_BYTES {
+            self.hand_over();
+        }
+    }
+
+    fn hand_over(&mut self) {
+        self.gathered_input_bytes = 0;
+        if !self.gathering.is_empty() {
+            self.ready.push_back(Part::Batch(std::mem::take(&mut self.gathering)));
         }
     }
 
@@ -195,6 +237,8 @@ impl<R: Read> SessionReader<R> {
         if let Some(mut intake) = self.intake.take() {
             self.extents[run] = Some(intake.read);
             self.give(intake.rest());
+            self.hand_over();
+            self.dictionary = intake.into_dictionary();
         }
         match next {
             Some(next) if self.only.as_ref().is_none_or(|only| only.run != run) => {
@@ -223,6 +267,7 @@ impl<R: Read> SessionReader<R> {
     fn stop_at_damage(&mut self) -> Result<(), SessionError> {
         let (at, runs) = (self.section, self.sections.len());
         self.section = runs;
+        self.hand_over();
         self.contents.flaws.damaged = true;
         let cut_short = |records: usize| {
             let records = count(records as u64, "record");
@@ -249,6 +294,34 @@ impl<R: Read> SessionReader<R> {
         }
         Ok(())
     }
+}
+
+impl<R: Read + Seek> SessionReader<R> {
+    /// Before the first part: goes through the first run, reading only these blocks, which are all but its records.
+    /// Gives its names, inputs and fields, or `None` if the blocks are not as they were said to be.
+    pub(super) fn read_around(
+        &mut self,
+        blocks: &[(u64, u32)],
+        records: usize,
+    ) -> Result<Option<Recording>, SessionError> {
+        let mut texts = Recording::default();
+        let mut intake = Intake::new(self.format, Cut::START, None);
+        intake.read.records = records;
+        (self.has_begun, self.records_given, self.intake) = (true, records, Some(intake));
+        for &(offset, number) in blocks {
+            let Some(intake) = self.intake.as_mut().filter(|_| self.section == 0) else { return Ok(None) };
+            texts.append(&intake.texts());
+            (self.blocks, self.offset) = (number, self.file.seek(SeekFrom::Start(offset))?);
+            if !self.read_block()? || self.records_given != records {
+                return Ok(None);
+            }
+        }
+        Ok((self.format == Format::Three && self.section > 0).then_some(texts))
+    }
+}
+
+fn table_of_runs(payload: &[u8]) -> Option<(Contents, Vec<Section>)> {
+    format_2::table(&block::decompress(payload)?)
 }
 
 /// Format 1 has one run, and only its head.

@@ -4,11 +4,12 @@ use std::mem::take;
 use clockscope_trace::{Batch, Cut, Fields, JournalEntry, NewNames, Origin, Recording};
 
 use super::block::{self, Label};
-use super::columns::Encoder;
 use super::contents::{Base, Contents, Flaws, RunHead, Section};
+use super::format_3::Encoder;
 use super::{FORMAT_VERSION, MAGIC, format_2};
 
-const RECORDS_A_BLOCK: usize = 1 << 15;
+/// So many blocks of records are written together, so that the texts that come before them are worth compressing.
+const BLOCKS_AT_A_TIME: usize = 64;
 /// Of names, inputs or fields. A reader unpacks a block whole, so this bounds its memory.
 const TEXT_BYTES_A_BLOCK: usize = 4 << 20;
 
@@ -21,6 +22,7 @@ pub struct SessionWriter<W> {
     fields: Vec<Fields>,
     text_bytes: usize,
     records: Encoder,
+    full_blocks: Vec<Vec<u8>>,
 }
 
 pub struct RunToSave<'a> {
@@ -115,7 +117,8 @@ impl<W: Write> SessionWriter<W> {
             inputs: Vec::new(),
             fields: Vec::new(),
             text_bytes: 0,
-            records: Encoder::new(format_2::TIME_VALUED, 0),
+            records: Encoder::new(0),
+            full_blocks: Vec::new(),
         };
         writer.block(block::VERSION, FORMAT_VERSION.to_string().as_bytes())?;
         writer.compressed_block(block::RUNS, &format_2::table_bytes(contents, sections)?)?;
@@ -124,7 +127,7 @@ impl<W: Write> SessionWriter<W> {
 
     fn next_run(&mut self, shared: Cut) -> io::Result<()> {
         self.write_waiting()?;
-        self.records = Encoder::new(format_2::TIME_VALUED, shared.records);
+        self.records = Encoder::new(shared.records);
         self.block(block::NEXT, &[])
     }
 
@@ -135,10 +138,12 @@ impl<W: Write> SessionWriter<W> {
         let texts = batch.inputs.iter().map(|input| &input.text).chain(batch.fields.iter().map(|fields| &fields.text));
         self.text_bytes += texts.map(|text| text.len()).sum::<usize>();
         for record in &batch.records {
-            if self.records.waiting() == RECORDS_A_BLOCK {
-                self.write_waiting()?;
+            if self.records.push(record) {
+                self.full_blocks.extend(self.records.take()?);
+                if self.full_blocks.len() == BLOCKS_AT_A_TIME {
+                    self.write_waiting()?;
+                }
             }
-            self.records.push(record);
         }
         if self.text_bytes >= TEXT_BYTES_A_BLOCK { self.write_waiting() } else { Ok(()) }
     }
@@ -165,11 +170,8 @@ impl<W: Write> SessionWriter<W> {
             self.compressed_block(block::FIELDS, &format_2::fields_bytes(fields)?)?;
         }
         self.text_bytes = 0;
-        if self.records.waiting() > 0 {
-            let columns = self.records.take();
-            self.compressed_block(block::RECORDS, &columns)?;
-        }
-        Ok(())
+        let mut payloads = take(&mut self.full_blocks).into_iter().chain(self.records.take()?);
+        payloads.try_for_each(|payload| self.block(block::RECORDS, &payload))
     }
 
     /// Replaces the run's origin, for what is known only at its end.
