@@ -238,6 +238,7 @@ fn real_time_holds_each_step_until_it_is_due_and_a_delay_is_the_lanes_own_work()
     let walls: Vec<i64> = paced.of_kind("call", "Tank").map(|line| line["wall"].as_i64().unwrap()).collect();
     let held = paced.of_kind("hold", "Tank").next().unwrap()["wall"].as_i64().unwrap();
     assert!((0..).zip(&walls).all(|(step, wall)| wall - held >= step * 100 * MS), "{walls:?}");
+    assert_eq!(paced.report["held_by_user_ns"].as_i64().unwrap_or(0), 0);
 
     let delayed = record(&folder, "--step tank:Tank.step --delay Tank=30ms -- python3 tank.py", 0);
     assert!(delayed.report["participants"][0]["busy_ns"].as_i64().unwrap() >= 300 * MS);

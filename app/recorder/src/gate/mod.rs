@@ -38,6 +38,8 @@ pub enum Effect {
 
 struct Pause {
     why: String,
+    /// The lane before whose step it paused, where that was asked for by name.
+    stopped_for: Option<Lane>,
     /// How many steps may go.
     steps: u32,
     /// Steps up to this time may go.
@@ -50,7 +52,7 @@ struct Pause {
 
 impl Pause {
     fn new(why: String) -> Self {
-        Self { why, steps: 0, instant: None, wants_instant: false, catch_up_to: None }
+        Self { why, stopped_for: None, steps: 0, instant: None, wants_instant: false, catch_up_to: None }
     }
 
     /// Whether this step goes without being counted.
@@ -134,6 +136,7 @@ impl Gate {
         }
         let pause = self.pause.get_or_insert(Pause::new(String::new()));
         "Paused".clone_into(&mut pause.why);
+        pause.stopped_for = None;
         pause
     }
 
@@ -194,9 +197,9 @@ impl Gate {
             _ => None,
         };
         let catch_up_to = self.plan.breakpoints.iter().filter_map(reached).min();
-        if let Some(why) = self.reason_to_stop_before(&arrival) {
+        if let Some((why, stopped_for)) = self.reason_to_stop_before(&arrival) {
             self.pause(why);
-            self.pause.iter_mut().for_each(|pause| pause.catch_up_to = catch_up_to);
+            self.pause = self.pause.take().map(|pause| Pause { stopped_for, catch_up_to, ..pause });
         }
         let is_due = |timed: &mut Timed| timed.change.is_some() && arrival.reaches(timed.time);
         let due: Vec<Change> = self.plan.at.extract_if(.., is_due).filter_map(|timed| timed.change).collect();
@@ -205,7 +208,8 @@ impl Gate {
         self.held.insert(self.held.partition_point(|held| held.turn() <= arrival.turn()), arrival);
     }
 
-    fn reason_to_stop_before(&mut self, arrival: &Arrival) -> Option<String> {
+    /// With the lane, if the reason names it.
+    fn reason_to_stop_before(&mut self, arrival: &Arrival) -> Option<(String, Option<Lane>)> {
         let is_marked = |mark: &mut StepMark| *mark.who == *arrival.name && arrival.steps_before >= mark.steps_before;
         let marked = self.plan.stop_before.take_if(is_marked).map(|_| "the chosen step".to_owned());
         let is_met = |breakpoint: &&Breakpoint| match breakpoint {
@@ -213,9 +217,17 @@ impl Gate {
             Breakpoint::Participant(name) => arrival.is_named(name),
             _ => false,
         };
-        let met = self.plan.breakpoints.iter().find(is_met).map(|it| format!("a breakpoint on {it}"));
+        let met = self.plan.breakpoints.iter().find(is_met).cloned();
         self.plan.breakpoints.retain(|it| !matches!(it, Breakpoint::Time(time) if arrival.reaches(*time)));
-        Some(format!("Paused before {}'s step at {}: {}", arrival.name, arrival.start, marked.or(met)?))
+        let reason = match (marked, met) {
+            (Some(marked), _) => marked,
+            // Whichever lane came to that time first need not be the one that goes next.
+            (None, Some(time @ Breakpoint::Time(_))) => {
+                return Some((format!("Paused at a breakpoint on {time}"), None));
+            }
+            (None, met) => format!("a breakpoint on {}", met?),
+        };
+        Some((format!("Paused before {}'s step at {}: {reason}", arrival.name, arrival.start), Some(arrival.lane)))
     }
 
     /// Whether [`see`](Self::see) must be given each record before the next [`tick`](Self::tick).
@@ -352,6 +364,12 @@ impl Gate {
         !self.held.is_empty() && (self.pause.is_some() || self.is_taking_snapshot)
     }
 
+    /// Whether a lane that has just arrived is only to be told the pace of real time.
+    pub fn only_paces(&self, lane: Lane) -> bool {
+        let is_halted = self.held.iter().any(|held| held.lane == lane && self.halt_before(held).is_some());
+        matches!(self.clock, ClockMode::RealTime(_)) && self.pause.is_none() && !self.is_strict && !is_halted
+    }
+
     /// Whether some lane waits for a decision that may come at any moment.
     pub fn is_busy(&self) -> bool {
         !self.held.is_empty() && !self.is_holding()
@@ -368,8 +386,13 @@ impl Gate {
     /// With no frames, which the gate does not see.
     pub fn status(&self) -> GateStatus {
         let held = self.held.iter().filter(|_| self.pause.is_some());
+        let lane = self.pause.as_ref().and_then(|pause| pause.stopped_for);
         GateStatus {
             paused: self.pause.as_ref().map(|pause| pause.why.clone()),
+            stopped_for: held
+                .clone()
+                .find(|arrival| Some(arrival.lane) == lane)
+                .map(|arrival| arrival.name.to_string()),
             held: held.map(|arrival| Held { who: arrival.name.to_string(), time: arrival.start }).collect(),
             clock: self.clock.clone(),
             is_strict: self.is_strict,

@@ -165,6 +165,8 @@ impl StepMark {
 pub struct GateStatus {
     /// Why it is paused, as a sentence.
     pub paused: Option<String>,
+    /// The held lane that a breakpoint or a chosen step names. An earlier one may go before it.
+    pub stopped_for: Option<String>,
     /// While it is paused. The next to go comes first.
     pub held: Vec<Held>,
     /// While it is paused: where the lanes are, and their variables.

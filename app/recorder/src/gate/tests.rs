@@ -259,3 +259,15 @@ proptest! {
         prop_assert_eq!(world.begun.len(), costs.len() * STEPS as usize);
     }
 }
+
+#[test]
+fn a_pause_names_a_lane_only_if_its_breakpoint_does() {
+    let status = |breakpoint| {
+        World::new(Plan { breakpoints: vec![breakpoint], ..Plan::default() }, &[9, 1], false).run_for(100).gate.status()
+    };
+    let at_time = status(Breakpoint::Time(second(3)));
+    assert_eq!(at_time.paused.as_deref(), Some("Paused at a breakpoint on the clock at 3 s"));
+    assert_eq!((at_time.held[0].who.as_str(), at_time.stopped_for), ("lane 0", None));
+    let at_lane = status(Breakpoint::Participant("lane 1".to_owned()));
+    assert_eq!((at_lane.held[0].who.as_str(), at_lane.stopped_for.as_deref()), ("lane 0", Some("lane 1")));
+}

@@ -259,9 +259,6 @@ impl Observer {
         }
         let ends = end.map_or(time.now, |end| time.nanos(end)).max(time.now);
         let (start, end) = (self.axis.place(time.now), self.axis.position(ends));
-        let hold = Record::new(Kind::Hold, lane).with(caller.unwrap_or(Lane::CLOCK));
-        let hold = Observation::new(hold.flagged(Flags::REAL.when(ticket.is_none())), wall).valued(start.0);
-        self.trace.push(hold);
 
         let thread = Thread { pid: self.probes.get(&status.stepping_probe()).map_or(0, |probe| probe.pid), id: thread };
         caller.inspect(|caller| self.gate.place(*caller, thread));
@@ -269,6 +266,9 @@ impl Observer {
             let name = self.trace.names().lane(lane).into();
             self.gate.arrive(Arrival { lane, name, thread, start, end, steps_before: status.steps, ticket }, wall);
         }
+        let is_for_real_clock = ticket.is_none() || self.gate.only_paces(lane);
+        let hold = Record::new(Kind::Hold, lane).with(caller.unwrap_or(Lane::CLOCK));
+        self.trace.push(Observation::new(hold.flagged(Flags::REAL.when(is_for_real_clock)), wall).valued(start.0));
     }
 
     /// `totals` are the thread's processor time and its time in the run queue.

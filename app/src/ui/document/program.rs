@@ -102,6 +102,9 @@ impl KeptRun {
         let has_reason = why != "Paused";
         Some(match (gate.held.first(), finding) {
             (_, Some(finding)) => format!("Paused at a finding: {finding}"),
+            (Some(next), None) if gate.stopped_for.as_ref().is_some_and(|who| *who != next.who) => {
+                format!("{why}. {} goes before it", next.who)
+            }
             _ if has_reason => why,
             (Some(next), None) => format!("Paused before {}'s step at {}", next.who, next.time),
             (None, None) => "Paused. Each lane is held as it comes to its next step".to_owned(),
