@@ -17,8 +17,11 @@ const OWN_PIXELS: f32 = 5.0;
 
 /// A pool is at least this wide and has at least this many stretches, so that where it happens to cut a
 /// regular run's cycle makes no visible difference.
-const POOL_PIXELS: f32 = 12.0;
+const POOL_PIXELS: f32 = 16.0;
 const POOL_STRETCHES: usize = 48;
+
+/// A pool of this many may be cut short, to where it is quick to add up.
+const ROUNDED_FROM: usize = 2 * POOL_STRETCHES;
 
 /// Up to this many narrow stretches between two wide ones are still drawn in their order.
 const IN_ORDER: usize = 3;
@@ -87,6 +90,9 @@ impl Picture<'_> {
                     Some(cut) if is_wide(&cut) => cut.from,
                     cut => cut.map_or(least, |cut| cut.to.min(end)),
                 };
+                if to < end && path.count_between(from, to) >= ROUNDED_FROM {
+                    to = path.round_end(from, to);
+                }
             }
             let mut parts = path.parts_of(from, to);
             parts.sort_unstable();

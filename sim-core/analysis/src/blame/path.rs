@@ -143,10 +143,7 @@ impl CriticalPath {
     }
 
     fn indexes(&self, from: WallTime, to: WallTime) -> Range<usize> {
-        self.indexes_from(self.stretches.count_up_to(0, from.0), to)
-    }
-
-    fn indexes_from(&self, first: usize, to: WallTime) -> Range<usize> {
+        let first = self.stretches.count_up_to(0, from.0);
         let last = self.stretches.count_on_to(first, 0, to.0.saturating_sub(1));
         first..self.stretches.len().min(last + 1)
     }
@@ -160,64 +157,39 @@ impl CriticalPath {
         self.indexes(from, to).len()
     }
 
-    /// Adds a range's parts to `totals`, from its largest whole groups outwards, until that `is_enough` for what is left.
-    fn add_between(
-        &self,
-        (from, to): (WallTime, WallTime),
-        all: Range<usize>,
-        rows_read: usize,
-        totals: &mut Totals,
-        is_enough: impl Fn(&Totals, Span) -> bool,
-    ) {
+    /// An end for a range, no later than `to`, that keeps over half of its stretches. Ranges between such ends are made of
+    /// a few whole groups, so [`Self::parts_of`] has little to add up, and they stay in place as a view is panned.
+    pub fn round_end(&self, from: WallTime, to: WallTime) -> WallTime {
+        let all = self.indexes(from, to);
+        let sizes = (1..=self.levels.len() as u32).rev().map(|height| GROUP.pow(height));
+        let end = sizes.map(|size| all.end / size * size).find(|end| *end > all.start + all.len() / 2);
+        end.map_or(to, |end| self.get(end - 1).to.min(to))
+    }
+
+    /// How a range of wall time is split, the largest part first.
+    pub fn parts_of(&self, from: WallTime, to: WallTime) -> Vec<(Part, Span)> {
+        let (all, mut totals) = (self.indexes(from, to), Totals::default());
+        if all.is_empty() {
+            return Vec::new();
+        }
+        // The first and the last stretch may be cut.
+        let whole = all.start + usize::from(self.get(all.start).from < from)
+            ..all.end - usize::from(self.get(all.end - 1).to > to);
+        // From the largest groups outwards.
         let mut added: Option<Range<usize>> = None;
         for (height, level) in self.levels.iter().enumerate().rev() {
-            // The first and the last stretch may be cut.
             let size = GROUP.pow(height as u32 + 1);
-            let groups = all.start / size + 1..all.end.saturating_sub(1) / size;
-            if groups.is_empty() {
-                continue;
-            }
-            let inner = groups.start * size..groups.end * size;
-            let before =
-                added.replace(inner.clone()).map_or(groups.end..groups.end, |old| old.start / size..old.end / size);
-            for group in (groups.start..before.start).chain(before.end..groups.end) {
-                totals.extend(level.totals(group..group + 1).take(rows_read));
-            }
-            if is_enough(totals, (self.get(inner.start).from - from) + (to - self.get(inner.end).from)) {
-                return;
+            let groups = whole.start.div_ceil(size)..whole.end / size;
+            if !groups.is_empty() {
+                let inner = added.replace(groups.start * size..groups.end * size);
+                let inner = inner.map_or(groups.end..groups.end, |inner| inner.start / size..inner.end / size);
+                totals.extend(level.totals(groups.start..inner.start).chain(level.totals(inner.end..groups.end)));
             }
         }
         let inner = added.unwrap_or(all.end..all.end);
         for stretch in (all.start..inner.start).chain(inner.end..all.end).map(|index| self.get(index)) {
             totals.add(stretch.part.number(), stretch.to.min(to) - stretch.from.max(from));
         }
-    }
-
-    /// How a range of wall time is split, the largest part first.
-    pub fn parts_of(&self, from: WallTime, to: WallTime) -> Vec<(Part, Span)> {
-        let mut totals = Totals::default();
-        self.add_between((from, to), self.indexes(from, to), PARTS_KEPT, &mut totals, |_, _| false);
         totals.drain_ranked().map(|(part, length)| (Part::numbered(part), length)).collect()
-    }
-
-    /// The part that has most of each range, of which none begins before the last. They are pixels, so where no part has
-    /// half, it is only among the largest.
-    pub fn most_of_each(
-        &self,
-        ranges: impl IntoIterator<Item = (WallTime, WallTime)>,
-    ) -> impl Iterator<Item = Option<Part>> {
-        const ROWS_READ: usize = 4;
-        let (mut totals, mut last_to, mut indexes) = (Totals::default(), WallTime(i64::MIN), 0..0_usize);
-        ranges.into_iter().map(move |(from, to)| {
-            // The search goes on from the last range's last stretch, or from its first if the two overlap.
-            let known = if from >= last_to { indexes.end.saturating_sub(1).max(indexes.start) } else { indexes.start };
-            (last_to, indexes) = (to, self.indexes_from(self.stretches.count_on_to(known, 0, from.0), to));
-            let half = (to - from).per(2);
-            totals.clear();
-            self.add_between((from, to), indexes.clone(), ROWS_READ, &mut totals, |totals, left| {
-                totals.largest().is_some_and(|(_, most)| most > half || most + left < half)
-            });
-            totals.largest().map(|(part, _)| Part::numbered(part))
-        })
     }
 }

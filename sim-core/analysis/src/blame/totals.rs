@@ -17,10 +17,6 @@ fn rank(&(part, length): &(u32, Span)) -> (Reverse<Span>, u32) {
 }
 
 impl Totals {
-    pub fn clear(&mut self) {
-        self.rows.clear();
-    }
-
     pub fn add(&mut self, part: u32, length: Span) {
         if self.places.len() <= part as usize {
             self.places.resize(part as usize + 1, 0);
@@ -33,10 +29,6 @@ impl Totals {
                 self.rows.push((part, length));
             }
         }
-    }
-
-    pub fn largest(&self) -> Option<(u32, Span)> {
-        self.rows.iter().copied().min_by_key(rank)
     }
 
     /// Empties it, the largest part first.
