@@ -71,10 +71,7 @@ impl App {
         let wake: Wake = Arc::new(move || to_wake.request_repaint());
         let is_bare =
             matches!(&launch, Launch::Open { location: Location::Example(name), .. } if name == EXAMPLES[0].0);
-        let mut toasts = Toasts::default();
-        if !preferences.has_started_before {
-            toasts.add(Toast::Hint);
-        }
+
         let mut app = Self {
             document: Document::new(Opened::blank()?, &wake, None),
             jobs: Jobs::new(wake.clone()),
@@ -83,10 +80,10 @@ impl App {
             context: context.clone(),
             wake,
             host,
-            preferences: Preferences { has_started_before: true, ..preferences },
+            preferences,
             stop: Progress::default(),
             title: String::new(),
-            toasts,
+            toasts: Toasts::default(),
             dialog: None,
             timeline: TimelineView::default(),
             drawer: Drawer::default(),

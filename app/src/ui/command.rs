@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::actions::Action;
-use super::document::{Arrival, Contrast, NewRun, Opened, Revision, RunId};
+use super::document::{Arrival, Contrast, EditedIn, NewRun, Opened, Revision, RunId};
 use super::paths::PathPurpose;
 use crate::engine::Setup;
 use crate::files::{KnownFile, Location};
@@ -72,9 +72,8 @@ pub enum Command {
     },
     /// Makes the shown run again with only this different, and compares the two.
     Try(Change),
-    RunScenario(String),
-    /// The same, at once and to its end, in place of the run that the form's last change made.
-    RunEdited(String),
+    /// Runs a scenario's text at once and to its end, in place of the run that the last edit made.
+    RunEdited(String, EditedIn),
     StartHunt(Box<Hunt>),
     /// The first is shown, and compared with the second.
     OpenPair(Box<[(String, Setup); 2]>),

@@ -10,7 +10,7 @@ use crate::timeline::Density;
 #[serde(default)]
 pub struct Preferences {
     pub recent: Vec<PathBuf>,
-    pub has_started_before: bool,
+
     pub density: Density,
     pub hides_inspector: bool,
     /// The sizes that panels have been dragged to, by name.

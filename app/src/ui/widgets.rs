@@ -77,10 +77,18 @@ pub fn choice(ui: &mut Ui, is_chosen: bool, label: &str) -> Response {
 
 /// Text that can be clicked, wrapped or cut short like a label.
 pub fn link(ui: &mut Ui, text: RichText, wraps: bool) -> Response {
-    let name = text.text().to_owned();
-    let label = Label::new(text).sense(Sense::click());
-    let response =
-        ui.add(if wraps { label.wrap() } else { label.truncate() }).on_hover_cursor(egui::CursorIcon::PointingHand);
+    let label = Label::new(text);
+    clickable(ui, if wraps { label.wrap() } else { label.truncate() })
+}
+
+/// One line, whose `tip` takes the place of the one that shows a cut text whole.
+pub fn link_with_tip(ui: &mut Ui, text: RichText, tip: &str) -> Response {
+    clickable(ui, Label::new(text).truncate().show_tooltip_when_elided(false)).on_hover_text(tip)
+}
+
+fn clickable(ui: &mut Ui, label: Label) -> Response {
+    let name = label.text().to_owned();
+    let response = ui.add(label.sense(Sense::click())).on_hover_cursor(egui::CursorIcon::PointingHand);
     response.widget_info(|| WidgetInfo::labeled(Role::Link, true, &name));
     response
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use clockscope_analysis::{ParticipantTotals, Report};
-use clockscope_trace::time::Span;
+use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::words::grouped;
 
 /// Those that changed the most are listed.
@@ -12,6 +12,11 @@ const LISTED: usize = 24;
 
 /// Measured wall time is never the same twice, so a change of less than this share says nothing.
 const NOISE: f64 = 0.05;
+
+/// The caption of the tables, where one run went further than the other.
+pub fn span_compared(until: SimTime) -> String {
+    format!("Apart from how far each run got, the figures are for the first {until}, which both reached.")
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct LaneChange {

@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 
 use egui::{Rect, pos2};
 
-use crate::{Palette, Scene, Shape};
-use clockscope_analysis::{FindingKind, Histogram, Measure, Part, Report, ranked_lanes};
+use crate::{Palette, Plotted, Scene, Shape};
+use clockscope_analysis::{FindingKind, Histogram, Measure, Part, Report, Scope, ranked_lanes};
 use clockscope_trace::Names;
 use clockscope_trace::time::Span;
+use clockscope_trace::words::grouped;
 
 /// One part of a run's wall time.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,6 +51,25 @@ pub fn measure_name(measure: Measure, names: &Names, says_what: bool) -> String 
     }
 }
 
+/// Its count, its median and its 99th percentile.
+pub fn figures_of(histogram: &Histogram) -> [String; 3] {
+    let quantile = |share| if histogram.count() > 0 { histogram.quantile(share).to_string() } else { "–".to_owned() };
+    [grouped(histogram.count()), quantile(0.5), quantile(0.99)]
+}
+
+impl Plotted<'_> {
+    /// This run's histogram of what another run, which has those `names`, calls `measure`.
+    pub fn histogram_like(&self, measure: Measure, names: &Names, scope: &Scope) -> Option<Histogram> {
+        let own = &self.trace.names;
+        let same = match measure {
+            Measure::Steps(lane) => Measure::Steps(own.find_lane(names.lane(lane))?),
+            Measure::Phase(name) => Measure::Phase(own.find_word(names.word(name))?),
+            Measure::MessageAge(name) => Measure::MessageAge(own.find_word(names.word(name))?),
+        };
+        Some(self.study?.statistics.series(same)?.histogram(self.trace, scope))
+    }
+}
+
 /// The width of a histogram's bar, with its gap.
 const BAR: f32 = 6.0;
 
@@ -84,13 +104,9 @@ impl HistogramScale {
         format!("{} to {}", Span(10_i64.pow(self.low)), Span(10_i64.pow(self.high)))
     }
 
-    /// Even a bar of one among millions has some height.
-    pub fn scene(self, histogram: &Histogram, area: Rect, measure: Measure, palette: &Palette) -> Scene {
-        self.overlaid(histogram, None, area, measure, palette)
-    }
-
-    /// With the other run's bars behind: fainter, and wider, so that equal bars can both be seen.
-    pub fn overlaid(
+    /// Even a bar of one among millions has some height. The other run's bars are behind: fainter, and wider, so that
+    /// equal bars can both be seen.
+    pub fn scene(
         self,
         own: &Histogram,
         other: Option<&Histogram>,

@@ -16,6 +16,7 @@ pub enum Sign {
     Crowded,
     InTransit,
     Blocked,
+    Sync,
     Held,
     Hung,
     Coordination,
@@ -31,7 +32,7 @@ pub enum Sign {
 }
 
 impl Sign {
-    pub const ALL: [Self; 19] = [
+    pub const ALL: [Self; 20] = [
         Self::Granted,
         Self::Standing,
         Self::Advance,
@@ -39,6 +40,7 @@ impl Sign {
         Self::Crowded,
         Self::InTransit,
         Self::Blocked,
+        Self::Sync,
         Self::Held,
         Self::Hung,
         Self::Coordination,
@@ -63,6 +65,7 @@ impl Sign {
             Self::Held => "Held by a pause, a breakpoint or strict timing",
             Self::InTransit => "A grant or a request on the link",
             Self::Blocked => "Blocked on a sync, a message or an answer",
+            Self::Sync => "A step in which strict timing made it wait for another",
             Self::Hung => "Hung",
             Self::Coordination => "The run waited for no participant's work",
             Self::SlowStep => "A step far slower than its lane's usual",
@@ -95,6 +98,10 @@ impl Sign {
             Self::Held => (Shape::Hatched(bar, Color32::TRANSPARENT), palette.faint.gamma_multiply(0.45)),
             Self::InTransit => (Shape::Block(at.shrink2(vec2(0.0, 5.0))), lane.gamma_multiply(0.45)),
             Self::Blocked => (Shape::Hatched(bar, Color32::TRANSPARENT), lane),
+            Self::Sync => {
+                scene.draw(Shape::Dot(at.center(), 3.2), lane);
+                (Shape::sync(at.center()), lane)
+            }
             Self::Hung => (Shape::Bar(bar), palette.red),
             Self::Coordination => (Shape::Block(bar), palette.part(Part::Coordination)),
             Self::SlowStep => (Shape::Beacon(Rect::from_center_size(at.center(), vec2(3.0, 16.0))), amber),
@@ -129,6 +136,7 @@ impl Sign {
                 }
                 (Self::InTransit, Shape::Block(_)) => kind == Some(Kind::RequestSent),
                 (Self::Blocked, Shape::Hatched(..)) => matches!(kind, Some(Kind::Sync | Kind::Await)),
+                (Self::Sync, Shape::Outline(_)) => kind == Some(Kind::Sync),
                 (Self::Held, Shape::Hatched(..)) => kind == Some(Kind::Hold),
                 (Self::Hung, Shape::Bar(_)) => mark.color == palette.red,
                 (Self::Coordination, _) => matches!(mark.target, Waited(part) if !matches!(part, Part::Work(_))),

@@ -92,8 +92,8 @@ const LABELLED: Kinds = Kinds::of(&[Kind::Event, Kind::Require, Kind::Await, Kin
 const PHASED: Kinds = Kinds::of(&[Kind::PhaseStart, Kind::Extend]);
 const LINED: Kinds = Kinds::of(&[Kind::Grant, Kind::Request, Kind::Call, Kind::Schedule, Kind::Send, Kind::Recv]);
 
-/// More phases than this at once in one lane share the last row.
-const PHASE_ROWS: usize = 6;
+/// More phases than this at once in one lane are not told apart.
+pub(crate) const PHASE_ROWS: usize = 12;
 
 impl Contents {
     fn phase_rows(self) -> usize {

@@ -65,6 +65,11 @@ impl Shape {
         Self::Tag(Align2([align, Align::Center]).anchor_size(at, vec2(text_width(&text) + 8.0, 16.0)), text, ink)
     }
 
+    /// A frame around the dot of a step in which its lane synced.
+    pub fn sync(at: Pos2) -> Self {
+        Self::Outline(Rect::from_center_size(at, Vec2::splat(9.0)))
+    }
+
     /// The colour of its words, in a mark of this colour.
     pub fn ink(&self, color: Color32) -> Color32 {
         if let Self::Tag(.., ink) = self { *ink } else { color }

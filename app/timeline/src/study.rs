@@ -1,6 +1,7 @@
 //! What one pass over a whole run yields for drawing it.
 
-use clockscope_analysis::{Blame, CriticalPath, Measure, Statistics};
+use clockscope_analysis::{Blame, CriticalPath, Measure, Scope, Statistics};
+use clockscope_trace::time::Span;
 use clockscope_trace::{Kind, Lane, Recording, Traits};
 
 /// It stays true of the records that it covers while the run grows.
@@ -10,6 +11,9 @@ pub struct Study {
     pub statistics: Statistics,
     /// `None` for a trace without grants or without wall time.
     pub blame: Option<Blame>,
+    /// The median step of the lane that works the most. A step of about that length is of no weight, however
+    /// unusual for its own lane.
+    pub weighty_step: Span,
     /// By lane, the most phases that were under way at once.
     overlaps: Vec<usize>,
 }
@@ -22,16 +26,36 @@ impl Study {
         let statistics = Statistics::of(recording, blame.as_ref().and_then(Blame::pace), is_wanted)?;
         let has_phases = statistics.measures().any(|measure| matches!(measure, Measure::Phase(_)));
         let overlaps = if has_phases { overlaps(recording) } else { Vec::new() };
-        if is_wanted() { Some(Self { records: recording.len(), statistics, blame, overlaps }) } else { None }
+        let weighty_step = weighty_step(recording, &statistics);
+        if is_wanted() {
+            Some(Self { records: recording.len(), statistics, blame, weighty_step, overlaps })
+        } else {
+            None
+        }
     }
 
     pub fn phases_at_once(&self, lane: Lane) -> usize {
         self.overlaps.get(lane.index()).copied().unwrap_or(0)
     }
 
+    /// Whether phases overlap in one lane, or in any. The sum of their extensions is then more than anyone has drifted.
+    pub fn has_overlaps(&self, only: Option<Lane>) -> bool {
+        only.map_or_else(|| self.overlaps.iter().any(|most| *most > 1), |lane| self.phases_at_once(lane) > 1)
+    }
+
     pub fn path(&self) -> Option<&CriticalPath> {
         self.blame.as_ref().map(Blame::path)
     }
+}
+
+fn weighty_step(recording: &Recording, statistics: &Statistics) -> Span {
+    let work_and_median = |lane| {
+        let median = statistics.habit(lane)?.median;
+        let steps = statistics.series(Measure::Steps(lane))?.histogram(recording, &Scope::WHOLE).count();
+        // A first step or two may be start-up, of any length.
+        Some((median.0.saturating_mul(steps.checked_sub(3)? as i64), median))
+    };
+    recording.names.participants().filter_map(work_and_median).max().map_or(Span::ZERO, |(_, median)| median)
 }
 
 fn overlaps(recording: &Recording) -> Vec<usize> {

@@ -11,6 +11,10 @@ use clockscope_analysis::{Breakpoint, Report, Severity, changes_up_to};
 use clockscope_trace::settings::{Change, ClockMode};
 use clockscope_trace::{Axis, Kind, Lane, Names, Pos, Trace};
 
+/// With up to so many lanes, there is room for so many plots that no one asked for. With more, there is one.
+const FEW_LANES: usize = 6;
+const FIRST_TRACKS: usize = 3;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct View {
@@ -88,8 +92,7 @@ impl View {
         Self { cursor: trace.len().saturating_sub(1), axis, ..Self::default() }
     }
 
-    /// The plots among the lanes. Until a person chooses, that is the plot of the gravest fault, if this run
-    /// or the `other` that it is compared with has one.
+    /// The plots among the lanes. Until a person chooses, they are that of the gravest fault, and the first few values.
     pub fn shown_tracks(&self, trace: &Trace, report: &Report, other: Option<&Report>) -> Vec<Track> {
         if let Some(chosen) = &self.tracks {
             let offered: Vec<PlotKind> = PlotKind::offered_for(trace, report).collect();
@@ -101,19 +104,28 @@ impl View {
                 .cloned()
                 .collect();
         }
+        let mut tracks = Vec::from_iter(self.track_of_fault(trace, report, other));
+        let most = if trace.names.participants().len() <= FEW_LANES { FIRST_TRACKS } else { 1 };
+        for value in Track::of_first_values(trace, report, most) {
+            if tracks.len() < most && !tracks.contains(&value) {
+                tracks.push(value);
+            }
+        }
+        tracks
+    }
+
+    /// If this run has a fault with a plot, or the `other` that it is compared with does.
+    fn track_of_fault(&self, trace: &Trace, report: &Report, other: Option<&Report>) -> Option<Track> {
         let gravest = report.findings.first().filter(|one| one.severity != Severity::Note);
         if let Some(track) = gravest.and_then(|finding| Track::of_finding(finding, trace)) {
-            return vec![track];
+            return Some(track);
         }
         let has_a_fault_to_plot = |report: &&Report| {
             report.findings.iter().any(|one| one.severity != Severity::Note && PlotKind::about(one.kind).is_some())
         };
         let faulty = [report].into_iter().chain(other).find(has_a_fault_to_plot);
-        let Some(report) = faulty.or(Some(report).filter(|_| self.plot != PlotKind::Automatic)) else {
-            return Vec::new();
-        };
-        let kind = self.plot.settled(trace, report);
-        kind.map(|kind| Track::showing(kind, report)).into_iter().collect()
+        let report = faulty.or(Some(report).filter(|_| self.plot != PlotKind::Automatic))?;
+        Some(Track::showing(self.plot.settled(trace, report)?, report))
     }
 
     /// The view that the selected range fills.

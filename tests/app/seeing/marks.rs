@@ -5,7 +5,7 @@ use clockscope_timeline::view::View;
 use clockscope_timeline::{Chart, Palette, PlotKind, Shape, Target, Viewport};
 use clockscope_trace::{Axis, Kind, Lane};
 
-use super::drawn::{Drawn, calling, words};
+use super::drawn::{Drawn, calling, taking_turns, words};
 use crate::support::{MS, project_file};
 
 const THREE: &str = r#"(until: "3s", participants: [
@@ -242,4 +242,45 @@ fn a_hold_is_drawn_for_as_long_as_it_lasted() {
     let held = marks.iter().find(|mark| matches!(mark.shape, Shape::Hatched(..))).unwrap().shape.bounds();
     assert_eq!([held.left(), held.right()], [2, 9].map(|millis| scale.x(millis * MS)));
     assert!(words(&marks).contains(&"held 7 ms"));
+}
+
+#[test]
+fn an_odd_step_is_marked_only_if_it_has_weight_beside_the_lane_that_works_the_most() {
+    let labels = |odd: i64| {
+        let run = Drawn::log(&taking_turns((0..40).map(|round| [50 * MS, if round == 20 { odd } else { MS / 10 }])));
+        words(&run.marks(run.scale(Axis::Simulated, 1.0, 0.0)).lanes).join(" | ")
+    };
+    assert!(!labels(4 * MS).contains("step"), "{}", labels(4 * MS));
+    assert!(labels(120 * MS).contains("120 ms step"), "{}", labels(120 * MS));
+}
+
+#[test]
+fn a_wait_that_takes_no_simulated_time_has_no_bar_there() {
+    let run = Drawn::log(
+        r#"{"ev":"grant","who":"a","wall":0,"t":0}
+{"ev":"await","who":"a","wall":1000000,"name":"its turn"}
+{"ev":"awaited","who":"a","wall":9000000,"name":"its turn"}
+{"ev":"request","who":"a","wall":10000000,"t":5000}
+{"ev":"grant","who":"a","wall":11000000,"t":5000}
+"#,
+    );
+    let bars = |axis| {
+        let marks = run.marks(run.scale(axis, 1.0, 0.0)).lanes;
+        marks.iter().filter(|mark| matches!(mark.shape, Shape::Hatched(..))).count()
+    };
+    assert_eq!([Axis::Simulated, Axis::Wall].map(bars), [0, 1]);
+}
+
+#[test]
+fn extensions_of_phases_that_overlap_are_not_called_drift() {
+    let name = |period: &str| {
+        let run = Drawn::scenario(&format!(
+            r#"(until: "2s", participants: [
+            (name: "model", cost: "1ms", every: {{"go": "{period}"}}, on: {{"go": [Ask(to: "arm", phase: "reach", planned: "150ms")]}}),
+            (name: "arm", answer: "1500us"),
+        ])"#
+        ));
+        Chart::new(PlotKind::Drift, run.plotted(), None, &run.scale(Axis::Simulated, 1.0, 0.0), &Palette::DARK).name
+    };
+    assert_eq!([name("1s"), name("100ms")], ["Drift", "Extensions"]);
 }

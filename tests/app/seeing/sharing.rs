@@ -34,7 +34,7 @@ fn markup_in_names_stays_text_and_the_report_loads_nothing() {
     folder.run("export odd.jsonl -o odd.html", 0);
     let html = folder.read("odd.html");
     assert_says(&html, &["steps of &lt;img src=", "age of &lt;img src=", "<pre>&lt;img src=", "default-src 'none'"]);
-    let ours = "!doctype html head meta title style body h1 h2 h3 p ul li pre article figure div span table tr th td \
+    let ours = "!doctype html head meta title style body h1 h2 h3 p ul li pre article figure div span table tr th td dl dt dd \
                 svg rect text circle polyline polygon";
     for tag in
         html.replace("<!-- Drawn by Clockscope -->", "").split('<').skip(1).map(|rest| rest.split('>').next().unwrap())

@@ -34,7 +34,7 @@ fn pause_withholds_grants_and_a_step_lets_one_through() {
     window.click("Play");
     assert_eq!(arm.granted(), MS);
     arm.leave();
-    window.wait_for("The run is over (finished)");
+    window.wait_for("The run is over: ");
     window.choose(&["Run", "Verify replay"]);
     window.wait_for("The replay is the same");
 }

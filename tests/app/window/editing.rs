@@ -9,13 +9,13 @@ Scenario(until: "1s", participants: [
 "#;
 
 #[test]
-fn a_mistake_is_shown_at_its_line_and_apply_runs_the_mended_text() {
+fn a_mistake_is_shown_at_its_line_and_the_mended_text_runs_at_once() {
     let folder = Folder::new();
     let mut window = Window::open(folder.write("mine.ron", COMMENTED.replace("cost", "cots")));
     window.assert_shows(&["line 3", "`cost`"]);
     window.type_into("Scenario text", COMMENTED);
-    window.choose(&["Apply", "Save the text"]);
-    window.run_to_end();
+    window.settle();
+    window.click("Save the text");
     assert_eq!(window.document().report().participants[0].events, 10);
     assert_eq!(folder.read("mine.ron"), COMMENTED);
     assert!(!window.document().has_unsaved_work());
@@ -110,8 +110,27 @@ fn the_text_completes_a_word_and_says_all_that_is_missing() {
     let lacking = r#"(until: "1s", participants: [(name: "a", every: {"x": "1s", "y": "1s"})])"#;
     let mut window = Window::open(folder.write("mine.ron", lacking));
     window.assert_shows(&["a has no `x`", "a has no `y`"]);
-    window.choose(&["Add the missing events", "Apply"]);
+    window.click("Add the missing events");
     window.type_into("Scenario text", "start: [wor");
     window.press(Key::Tab);
     assert_eq!(window.document().scenario_text(), r#"start: [Work("5ms")"#);
+}
+
+#[test]
+fn typing_runs_each_sound_text_in_one_tab_named_by_what_differs_and_is_undone_as_one() {
+    let folder = Folder::new();
+    let mut window = Window::finished(folder.write("mine.ron", COMMENTED));
+    window.press_with(Modifiers::COMMAND, Key::E);
+    window.click("Text");
+    for (cost, busy) in [("2ms", 2), ("3m s", 2), ("3ms", 3), ("4ms", 4)] {
+        window.type_into("Scenario text", &COMMENTED.replace("1ms", cost));
+        window.settle();
+        assert_eq!(window.document().report().participants[0].busy_ns, Some(11 * busy * MS), "{cost}");
+        assert_eq!(window.document().runs().len(), 2);
+    }
+    assert_eq!(window.document().shown().name(), "a cost 4ms");
+    window.choose(&["Edit", "Undo"]);
+    assert_eq!((window.document().scenario_text(), window.document().runs().len()), (COMMENTED, 1));
+    window.choose(&["Edit", "Redo"]);
+    assert_says(window.document().scenario_text(), &["4ms"]);
 }

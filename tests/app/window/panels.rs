@@ -130,7 +130,7 @@ fn tab_reaches_the_controls_and_space_works_them() {
 }
 
 #[test]
-fn a_value_is_plotted_from_its_connection_and_watched_by_a_breakpoint() {
+fn a_value_is_plotted_unasked_or_from_its_connection_and_watched_by_a_breakpoint() {
     let folder = Folder::new();
     let step = |second: i64| {
         let (time, wall, level) = (second * 1_000 * MS, second * MS, second as f64 * 0.75);
@@ -144,8 +144,7 @@ fn a_value_is_plotted_from_its_connection_and_watched_by_a_breakpoint() {
     folder.write("tank.jsonl", (0..12).map(step).collect::<String>());
     let mut window = Window::open(folder.path("tank.jsonl"));
     window.click("Connections");
-    window.wait_for("Plot level");
-    window.click("Plot level");
+    window.choose(&["Close plot level", "Plot level"]);
     window.press(Key::Home);
     window.choose(&["Setup", "+ Breakpoint", "A value"]);
     window.enter("Breakpoint value", "level > 5");

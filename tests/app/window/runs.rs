@@ -50,10 +50,7 @@ fn a_fork_and_a_bookmarks_change_are_undone_and_redone() {
 fn totals_are_compared_over_the_span_that_both_runs_cover() {
     let mut window = forked();
     window.click("Compare");
-    window.assert_shows(&[
-        "The figures are for the first 650 ms, which both runs reached.",
-        "simulates the same as run 1",
-    ]);
+    window.assert_shows(&["the figures are for the first 650 ms, which both reached.", "simulates the same as run 1"]);
     window.run_to_end();
     window.assert_shows(&["Run 2 removes 250 ms of drift"]);
     assert!(!window.text().contains("both runs reached"));
@@ -67,8 +64,8 @@ fn only_a_forks_parent_becomes_the_comparison_unasked() {
     let edited = window.document().scenario_text().replace("\"2s\"", "\"1s\"");
     window.click("Text");
     window.type_into("Scenario text", &edited);
-    window.choose(&["Apply", "Close the editor"]);
-    assert_eq!(names(&window), ["As written", "As written, again", "Edited"]);
+    window.click("Close the editor");
+    assert_eq!(names(&window), ["As written", "As written, again", "until 1s"]);
     assert!(window.document().comparison().is_none());
     window.choose(&["Menu for run 1", "Compare with this"]);
     assert_eq!(window.document().comparison().unwrap().name(), "As written");

@@ -68,14 +68,13 @@ impl App {
             JobKind::Open => !is_partial,
             _ => true,
         });
-        let is_first = self.document.is_blank();
-        self.inspector.offers_ways_in &= is_first;
+        self.inspector.offers_ways_in &= self.document.is_blank();
         self.toasts.retain(|banner| match banner {
             Toast::Recoveries(abandoned) => {
                 abandoned.retain(|copy| Some(&copy.path) != opened.recovered.as_ref());
                 !abandoned.is_empty()
             }
-            Toast::Hint => is_first,
+
             _ => false,
         });
         self.saving.forget_document();

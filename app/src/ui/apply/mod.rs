@@ -8,8 +8,6 @@ mod runs;
 mod saving;
 mod share;
 
-use std::sync::Arc;
-
 use anyhow::{Result, bail};
 
 pub(super) use self::saving::Saving;
@@ -25,7 +23,7 @@ use super::paths::PathPurpose;
 use crate::engine::Input;
 use crate::files::remove_recovery;
 use crate::progress::Progress;
-use crate::scenario::{Change, ClockMode, Scenario};
+use crate::scenario::{Change, ClockMode};
 use crate::view::Table;
 
 impl App {
@@ -127,11 +125,7 @@ impl App {
                 let parent = document.shown().id();
                 self.try_change(change, Arrival::ForkOf(parent));
             }
-            Command::RunScenario(text) => self.run_scenario(&text)?,
-            Command::RunEdited(text) => match Scenario::parse(&text) {
-                Ok(scenario) => document.run_edited(Arc::new(scenario))?,
-                Err(_) => document.annotate(|notes| notes.draft = Some(text)),
-            },
+            Command::RunEdited(text, place) => document.run_edited(text, place)?,
             Command::StartHunt(hunt) => self.jobs.start(JobKind::Hunt, "Hunting", |progress| {
                 hunt.run(progress).map(|catch| Command::Caught(Box::new((*hunt, catch))))
             }),

@@ -36,7 +36,7 @@ impl App {
     }
 
     /// A text with a mistake in it goes to the editor, and the runs stay as they are.
-    pub(super) fn run_scenario(&mut self, text: &str) -> Result<()> {
+    fn run_scenario(&mut self, text: &str) -> Result<()> {
         match Scenario::parse(text) {
             Ok(scenario) => self.document.restart(Arc::new(scenario))?,
             Err(_) => {
@@ -58,6 +58,7 @@ impl App {
 
     pub(super) fn new_from(&mut self, text: &str) -> Result<()> {
         self.take_opened(NewRun::of_scenario(Arc::new(Scenario::parse(text)?), Setup::default())?.into());
+        self.document.run_to_its_end();
         self.editor.is_open = true;
         Ok(())
     }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::history::Edit;
 use super::kept_run::{KeptRun, Records, RunId};
 use super::list::Arrival;
 use super::opened::NewRun;
@@ -171,40 +170,16 @@ impl Document {
     pub(in crate::ui) fn restart(&mut self, scenario: Arc<Scenario>) -> Result<()> {
         let mut setup = self.present_setup(&scenario);
         setup.changes.retain(|change| scenario.check(change, &[]).is_ok());
-        let is_edited = self.scenario().is_some_and(|old| old.text != scenario.text && old.text != NewRun::BLANK);
+        let old = self.scenario().filter(|old| old.text != scenario.text && old.text != NewRun::BLANK);
+        let edit = old.map(|old| naming::of_edit(&old.text, &scenario.text));
         self.view.notes.draft.take_if(|draft| *draft == scenario.text);
         let mut new = NewRun::of_scenario(scenario, setup)?;
-        if is_edited {
-            new.name = "Edited".to_owned();
+        if let Some(edit) = edit {
+            new.name = edit;
         } else if self.runs.every_run().any(|run| run.name == new.name) && self.trace().names.lane_count() > 1 {
             new.name.push_str(", again");
         }
         self.add(new, Arrival::Shown);
-        Ok(())
-    }
-
-    /// Shows what a change in the form leads to. So that tabs do not pile up, the run takes the place of the
-    /// last such one, if nothing has been done with that. Undo brings that one back.
-    pub(in crate::ui) fn run_edited(&mut self, scenario: Arc<Scenario>) -> Result<()> {
-        let shown = &self.runs.shown;
-        let is_untouched =
-            !shown.is_named_by_hand && !shown.trace().has_inputs() && self.view.notes.bookmarks.is_empty();
-        let can_go = shown.is_from_the_form && is_untouched && !self.unsaved.is_saved(shown.id);
-        let replaced = Some(shown.id).filter(|_| can_go && !self.runs.is_forking());
-        let (axis, compared) = (self.view.axis, self.runs.compared);
-        self.restart(scenario)?;
-        self.view.notes.draft = None;
-        self.runs.shown.is_from_the_form = true;
-        let id = self.runs.shown.id;
-        if let Some(run) = replaced.and_then(|replaced| self.take_out(replaced)) {
-            self.history.replace_last(Edit::Replace { id, with: Box::new(run) });
-            self.runs.compare_with(compared);
-        }
-        if self.runs.shown.preview.has_an_end {
-            self.finish_run(id);
-            (self.runs.shown.player.keeps_to_end, self.runs.shown.player.head) = (true, None);
-            (self.view.axis, self.view.viewport) = (axis, None);
-        }
         Ok(())
     }
 

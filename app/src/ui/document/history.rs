@@ -1,7 +1,7 @@
 //! Undo and redo: of a run's joining or leaving the list, of its name, and of the notes.
 
-use super::Document;
 use super::kept_run::{KeptRun, RunId};
+use super::{Document, EditedIn};
 use crate::view::{Bookmark, Notes};
 
 /// A change to the document. Making one yields the edit that takes it back.
@@ -42,9 +42,16 @@ pub(super) struct History {
 }
 
 impl History {
-    pub fn replace_last(&mut self, undo: Edit) {
+    /// The run that has just been added took the place of `old`, which undo is to bring back.
+    pub fn replace_run(&mut self, old: KeptRun, new: &KeptRun, notes_now: &Notes) {
         self.undo.pop();
-        self.push(undo);
+        // A draft that was typed on the way to this run has gone with it.
+        self.undo.pop_if(|edit| matches!(edit, Edit::Notes { notes, .. } if notes == notes_now));
+        let is_typed = [&old, new].iter().all(|run| run.edited_in == Some(EditedIn::Text));
+        match self.undo.last_mut() {
+            Some(Edit::Replace { id, .. } | Edit::Remove { id, .. }) if is_typed && *id == old.id => *id = new.id,
+            _ => self.push(Edit::Replace { id: new.id, with: Box::new(old) }),
+        }
     }
 
     pub fn push(&mut self, undo: Edit) {

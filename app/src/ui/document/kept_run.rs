@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::analyst::Analyst;
+use super::editing::EditedIn;
 use super::player::Player;
 use super::preview::Preview;
 use super::program::Program;
@@ -32,8 +33,8 @@ pub struct KeptRun {
     pub(super) name: String,
     /// Whether its name is one that a person typed, or that came in a file.
     pub(super) is_named_by_hand: bool,
-    /// Whether a change in the scenario's form made it.
-    pub(super) is_from_the_form: bool,
+    /// For a run that an edit made.
+    pub(super) edited_in: Option<EditedIn>,
     /// The run that this is a trial of, and the one setting that differs.
     pub(super) trial_of: Option<(RunId, Change)>,
     pub(super) records: Records,
@@ -107,7 +108,7 @@ impl KeptRun {
             id: RunId(next_number()),
             name,
             is_named_by_hand: false,
-            is_from_the_form: false,
+            edited_in: None,
             trial_of: None,
             analyst: Analyst::new(report),
             parked: Parked { cursor: records.run.trace.len() - 1, bookmarks: Vec::new() },

@@ -9,6 +9,7 @@
 mod analyst;
 mod changes;
 mod comparison;
+mod editing;
 mod feeds;
 mod framing;
 mod history;
@@ -31,6 +32,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use self::comparison::{Contrast, Side};
+pub use self::editing::EditedIn;
 use self::history::History;
 pub use self::kept_run::{KeptRun, RunId};
 pub use self::list::Arrival;

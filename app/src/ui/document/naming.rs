@@ -1,11 +1,13 @@
 //! A run's name, which says what differs, and its result in a few words.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::kept_run::KeptRun;
 use crate::analysis::{Severity, total_drift};
 use crate::engine::{Input, Setup};
 use crate::record::Request;
+use crate::scenario::edit::{Draft, Node};
 use crate::scenario::{Change, ClockMode};
 use crate::time::{SimTime, Span};
 use crate::trace::{Axis, Kind, Outcome, Trace};
@@ -39,6 +41,42 @@ pub(super) fn of_fork(input: &Input, at: SimTime) -> String {
         Input::Inject { event, .. } => format!("{event} injected at {at}"),
         _ => format!("Fork at {at}"),
     }
+}
+
+/// What an edit changed, where that is little enough to say.
+pub(super) fn of_edit(old: &str, new: &str) -> String {
+    let Some((old, new)) = Draft::parse(old).zip(Draft::parse(new)) else { return EDITED.to_owned() };
+    let mut changes = changed_fields([&old, &new], [&old.root, &new.root], "");
+    let [before, after] = [&old, &new]
+        .map(|draft| draft.participants().map(|one| (one.word_of("name"), one)).collect::<BTreeMap<_, _>>());
+    for (name, is) in &after {
+        match before.get(name) {
+            Some(was) => changes.extend(changed_fields([&old, &new], [was, is], &format!("{name} "))),
+            None => changes.push(format!("with {name}")),
+        }
+    }
+    changes.extend(before.keys().filter(|name| !after.contains_key(*name)).map(|name| format!("without {name}")));
+    changes.dedup();
+    if matches!(changes.len(), 1 | 2) { changes.join(", ") } else { EDITED.to_owned() }
+}
+
+const EDITED: &str = "Edited";
+
+/// Each as `camera answer 8ms`, or for a list as `model edited`.
+fn changed_fields(drafts: [&Draft; 2], [was, is]: [&Node; 2], owner: &str) -> Vec<String> {
+    let keys: BTreeSet<&str> = was.items.iter().chain(&is.items).map(|item| item.name()).collect();
+    let differs = |key: &&str| {
+        let [before, after] =
+            [(drafts[0], was), (drafts[1], is)].map(|(draft, node)| node.get(key).map(|value| draft.source_of(value)));
+        *key != "participants" && before != after
+    };
+    let describe = |key: &str| match is.get(key) {
+        Some(value) if value.bracket.is_none() && value.word.len() <= 16 => format!("{owner}{key} {}", value.word),
+        None => format!("{owner}with no {key}").trim_start_matches("with ").to_owned(),
+        Some(_) if owner.is_empty() => format!("{key} edited"),
+        Some(_) => format!("{owner}edited"),
+    };
+    keys.into_iter().filter(differs).map(describe).collect()
 }
 
 pub(super) fn of_setup(setup: &Setup) -> String {

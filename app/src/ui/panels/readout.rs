@@ -9,6 +9,7 @@ use crate::time::Span;
 use crate::trace::{Axis, Traits};
 use crate::ui::document::Document;
 use crate::ui::theme::{bold, palette};
+use crate::ui::timeline::Workings;
 
 pub(super) struct Readout {
     /// Each with its name.
@@ -30,7 +31,7 @@ pub fn time_at_cursor(document: &Document, axis: Axis) -> Span {
 }
 
 impl Readout {
-    pub fn of(document: &Document) -> Self {
+    pub fn of(ui: &Ui, document: &Document) -> Self {
         let [sim, wall] = [Axis::Simulated, Axis::Wall].map(|axis| time_at_cursor(document, axis));
         let mut figures = vec![("simulated", sim.to_string())];
         if document.trace().traits().contains(Traits::WALL) {
@@ -44,7 +45,8 @@ impl Readout {
             }
         }
         let drift = Some(drift_at_cursor(document)).filter(|drift| *drift > Span::ZERO);
-        figures.extend(drift.map(|drift| ("drift", format!("+{drift}"))));
+        let has_overlaps = || Workings::of(ui.ctx(), document).study.is_some_and(|study| study.has_overlaps(None));
+        figures.extend(drift.map(|drift| (if has_overlaps() { "extensions" } else { "drift" }, format!("+{drift}"))));
 
         Self { figures }
     }
@@ -53,7 +55,7 @@ impl Readout {
     pub fn show(&self, ui: &mut Ui) {
         let palette = palette(ui);
         for (name, figure) in self.figures.iter().rev() {
-            let ink = if *name == "drift" { palette.amber } else { palette.text };
+            let ink = if matches!(*name, "drift" | "extensions") { palette.amber } else { palette.text };
             let label = ui.painter().layout_no_wrap((*name).to_owned(), FontId::proportional(11.5), palette.faint);
             let value = ui.painter().layout_no_wrap(figure.clone(), bold(12.5), ink);
             let size = vec2(label.size().x + 5.0 + value.size().x.max(FIGURE), 20.0);
@@ -64,6 +66,7 @@ impl Readout {
             ui.painter().galley(value_at, value, ink);
             response.on_hover_text(match *name {
                 "drift" => "The sum of every extension up to the cursor",
+                "extensions" => "Their sum up to the cursor. Phases overlap, so no one is that far behind",
                 "speed" => "Simulated seconds for each second of wall time, up to the cursor",
                 _ => "At the cursor",
             });

@@ -1,6 +1,6 @@
 //! The right part of the lowest bar: where the run stands, and any slow work.
 
-use egui::{Align, Layout, ProgressBar, RichText, Ui};
+use egui::{Align, Button, Layout, ProgressBar, RichText, Ui};
 
 use super::Context;
 use super::readout::Readout;
@@ -22,10 +22,8 @@ pub fn status_bar(ui: &mut Ui, panel: &mut Context<'_>, jobs: &Jobs, has_readout
             Some(catching_up) if progress(ui, "Running the past again", catching_up) => {
                 panel.send(Command::CancelCatchingUp)
             }
-            None if jobs.slow().next().is_none() && has_readout => Readout::of(document).show(ui),
-            None if jobs.slow().next().is_none() => {
-                faint(ui, format!("{} go to or do anything      ? keys", panel.key_text(ui, Action::GoAnywhere)));
-            }
+            None if jobs.slow().next().is_none() && has_readout => Readout::of(ui, document).show(ui),
+            None if jobs.slow().next().is_none() => help(ui, panel),
             _ => {}
         }
         ui.add_space(14.0);
@@ -36,6 +34,15 @@ pub fn status_bar(ui: &mut Ui, panel: &mut Context<'_>, jobs: &Jobs, has_readout
         };
         clipped(ui, RichText::new(text).color(color));
     });
+}
+
+/// Laid out from the right.
+fn help(ui: &mut Ui, panel: &mut Context<'_>) {
+    let anything = format!("{} does anything", panel.key_text(ui, Action::GoAnywhere));
+    for (label, action) in [("Keys", Action::Keys), ("Legend", Action::Legend), (&anything, Action::GoAnywhere)] {
+        let button = Button::new(RichText::new(label).color(palette(ui).link)).frame_when_inactive(false);
+        panel.button(ui, button, action);
+    }
 }
 
 /// Laid out from the right. Returns whether Cancel was clicked.
@@ -75,7 +82,11 @@ fn status(document: &Document) -> String {
         Outcome::Open if document.scenario().is_none() => format!("At {place}"),
         Outcome::Open => format!("Paused at {place}"),
         _ if document.cursor() + 1 < records => format!("Paused at {place}"),
-        outcome if report.reason.is_empty() => format!("The run is over ({outcome}). {all}"),
-        outcome => format!("The run is over ({outcome}): {}. {all}", printable(&report.reason)),
+        outcome if report.reason.is_empty() => format!("{}. {all}", ending(outcome)),
+        outcome => format!("{}: {}. {all}", ending(outcome), printable(&report.reason)),
     }
+}
+
+fn ending(outcome: Outcome) -> String {
+    if outcome == Outcome::Finished { "The run is over".to_owned() } else { format!("The run is over ({outcome})") }
 }

@@ -1,4 +1,4 @@
-//! News, in a corner of the lanes. It moves nothing, and goes away by itself unless it needs an answer.
+//! News, at the foot of the lanes. It moves nothing, and goes away by itself unless it needs an answer.
 
 use std::time::{Duration, Instant};
 
@@ -14,8 +14,6 @@ use crate::words::{count, printable};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Toast {
-    /// For a first start.
-    Hint,
     Recoveries(Vec<Abandoned>),
     ChangedOnDisk,
     /// A run of this name.
@@ -39,7 +37,7 @@ impl Toast {
     fn lifetime(&self) -> Option<Duration> {
         match self {
             Self::Saved(_) | Self::Done(_) => Some(Duration::from_secs(5)),
-            Self::Hint | Self::Removed(_) => Some(Duration::from_secs(12)),
+            Self::Removed(_) => Some(Duration::from_secs(12)),
             Self::Notice(_) => Some(Duration::from_secs(30)),
             Self::Recoveries(_) | Self::ChangedOnDisk | Self::Problem(_) => None,
         }
@@ -52,10 +50,6 @@ impl Toast {
     /// Returns whether it has been dealt with.
     fn show(&self, ui: &mut Ui, panel: &mut Context<'_>) -> bool {
         match self {
-            Self::Hint => {
-                let offers = [("What the marks mean", Action::Legend)];
-                news(ui, panel, "Click any mark to ask why it happened.", &offers)
-            }
             Self::Recoveries(abandoned) => recoveries(ui, panel, abandoned),
             Self::ChangedOnDisk => {
                 let offers = [("Reload", Action::Reload), ("Follow it", Action::FollowFile)];
@@ -107,13 +101,11 @@ impl Toasts {
         if self.0.is_empty() {
             return;
         }
-        let area = Area::new(Id::unique("toasts")).order(Order::Middle).pivot(Align2::RIGHT_BOTTOM);
-        area.fixed_pos(over.right_bottom() - vec2(16.0, 12.0)).show(context, |ui| {
+        // The newest records are at the right, and the lanes' names at the left.
+        let area = Area::new(Id::unique("toasts")).order(Order::Middle).pivot(Align2::CENTER_BOTTOM);
+        area.fixed_pos(over.center_bottom() - vec2(0.0, 12.0)).show(context, |ui| {
             ui.set_width(WIDTH.min(over.width() - 32.0));
             self.0.retain_mut(|(toast, since)| {
-                if *toast == Toast::Hint && panel.document.is_blank() {
-                    return true;
-                }
                 let margin = Margin { left: 14, right: 8, top: 8, bottom: 8 };
                 let frame = Frame::popup(ui.style()).corner_radius(6).inner_margin(margin);
                 let shown = frame.show(ui, |ui| toast.show(ui, panel));

@@ -30,7 +30,7 @@ pub fn toolbar(ui: &mut Ui, panel: &mut Context<'_>, is_wide: bool) {
             clock(ui, panel);
         }
         if is_wide {
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| Readout::of(panel.document).show(ui));
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| Readout::of(ui, panel.document).show(ui));
         }
     });
     if !has_one_row {

@@ -3,12 +3,13 @@
 use egui::{Align, Button, Layout, Popup, Rect, Ui, UiBuilder};
 
 use crate::timeline::{LaneTree, PlotKind, SortBy, Track};
-use crate::trace::{Axis, Traits};
+use crate::trace::{Axis, Kind, Lane, Traits};
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
 use crate::ui::controls::{Icon, Joint, Tool, joined};
 use crate::ui::panels::Context;
 use crate::ui::widgets::{faint, text_field};
+use crate::words::printable;
 
 /// Laid out from the right.
 pub fn view_controls(ui: &mut Ui, panel: &mut Context<'_>, is_wide: bool) {
@@ -52,16 +53,38 @@ fn axes(ui: &mut Ui, panel: &mut Context<'_>) {
 
 fn plots(ui: &mut Ui, panel: &mut Context<'_>) {
     let (trace, report) = (panel.document.trace(), panel.document.report());
-    let has_any = PlotKind::offered_for(trace, report).next().is_some();
+    let has_any = PlotKind::offered_for(trace, report).next().is_some() || trace.kinds().has(Kind::Value);
     let tool = ui.add_enabled(has_any, Tool::new("Plots", 60.0).icon(Icon::Down));
     Popup::menu(&tool).show(|ui| {
         for kind in PlotKind::offered_for(trace, report) {
             track_switch(ui, panel, kind.into(), kind.name());
         }
+        values(ui, panel, "A value", |_| true);
         ui.separator();
         faint(ui, "A lane's own menu plots it alone.");
     });
     tool.on_disabled_hover_text("Without wall time or extensions there is nothing to plot");
+}
+
+/// A menu of the numbers that some lanes write or read, if there are any.
+pub(super) fn values(ui: &mut Ui, panel: &mut Context<'_>, title: &str, is_wanted: impl Fn(Lane) -> bool) {
+    let (names, workings) = (&panel.document.trace().names, super::Workings::of(ui.ctx(), panel.document));
+    let all = workings.study.iter().flat_map(|study| study.statistics.named_values());
+    let values: Vec<_> = all.filter(|(lane, _)| is_wanted(*lane)).collect();
+    if values.is_empty() {
+        return;
+    }
+    ui.menu_button(title, |ui| {
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+        let height = ui.spacing().interact_size.y;
+        egui::ScrollArea::vertical().max_height(320.0).show_rows(ui, height, values.len(), |ui, rows| {
+            for (lane, name) in &values[rows] {
+                let track = Track::of_value(names.lane(*lane), names.word(*name));
+                let label = printable(&track.title());
+                track_switch(ui, panel, track, &label);
+            }
+        });
+    });
 }
 
 pub(super) fn track_switch(ui: &mut Ui, panel: &mut Context<'_>, track: Track, label: &str) {

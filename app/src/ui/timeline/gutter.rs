@@ -8,7 +8,7 @@ use egui::{
 use super::Workings;
 use super::lane_menu::{flip_strict, lane_menu, move_lane, strictness};
 use super::paint::{shortened_name, swatch, truncated};
-use crate::analysis::own_time_at;
+use crate::analysis::{Finding, FindingKind, Report, Severity, own_time_at};
 use crate::timeline::{Group, Row, Rows, Slot, text_width};
 use crate::trace::{Axis, Lane, Outcome};
 use crate::ui::command::Command;
@@ -78,6 +78,10 @@ fn lane_label(ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings, rows: &
     let response =
         ui.interact(rect.intersect(ui.clip_rect()), ui.scope_id().with(("lane", row.lane)), Sense::CLICK | Sense::DRAG);
     response.widget_info(|| WidgetInfo::labeled(Role::RowHeader, true, format!("Lane {name}")));
+    let finding = blame_on(document.report(), name, row.is_compact);
+    if let Some(finding) = finding {
+        ui.painter().rect_filled(rect, 0.0, palette.severity(finding.severity).gamma_multiply(0.13));
+    }
     let edge = rect.left() + 8.0 + INDENT * row.depth as f32;
     let height = row.extent.shrink(if row.is_compact { 4.0 } else { 7.0 });
     swatch(ui, Rect::from_x_y_ranges(edge..=edge + 4.0, height), row.lane);
@@ -127,7 +131,16 @@ fn lane_label(ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings, rows: &
     response.on_hover_ui(|ui| {
         let role = trace.names.role(row.lane).map(|role| format!(" ({role:?})")).unwrap_or_default();
         ui.label(printable(&format!("{name}{role}: {}", workings.requests.words_for(trace, row.lane))));
+        if let Some(finding) = finding {
+            ui.colored_label(palette.severity(finding.severity), printable(&finding.title));
+        }
     })
+}
+
+/// The gravest fault that names a lane first. Among many lanes, the bottleneck is worth pointing out too.
+fn blame_on<'a>(report: &'a Report, lane: &str, is_among_many: bool) -> Option<&'a Finding> {
+    let counts = |one: &&Finding| one.severity < Severity::Note || is_among_many && one.kind == FindingKind::Bottleneck;
+    report.findings.iter().take(64).filter(counts).find(|one| one.who.first().is_some_and(|who| who == lane))
 }
 
 /// What it is doing; or once it has left, on the wall axis, what its steps cost.

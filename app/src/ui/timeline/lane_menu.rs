@@ -58,7 +58,7 @@ pub(super) fn lane_menu(ui: &mut Ui, panel: &mut Context<'_>, tree: &LaneTree, l
         let label = format!("Plot its {}", track.kind.name().to_lowercase());
         super::bar::track_switch(ui, panel, track, &label);
     }
-    values(ui, panel, lane, &name);
+    super::bar::values(ui, panel, "Plot a value", |of| of == lane);
     let is_pinned = document.view.lanes.pinned.contains(&name);
     if ui.button(if is_pinned { "Unpin" } else { "Pin" }).clicked() {
         let name = name.clone();
@@ -81,23 +81,6 @@ pub(super) fn lane_menu(ui: &mut Ui, panel: &mut Context<'_>, tree: &LaneTree, l
     if ui.button("Hide").clicked() {
         panel.send(Command::annotate(|notes| notes.hidden_lanes.push(name)));
     }
-}
-
-fn values(ui: &mut Ui, panel: &mut Context<'_>, lane: Lane, name: &str) {
-    let (document, workings) = (panel.document, super::Workings::of(ui.ctx(), panel.document));
-    let all = workings.study.iter().flat_map(|study| study.statistics.named_values());
-    let values: Vec<&str> =
-        all.filter(|(of, _)| *of == lane).map(|(_, value)| document.trace().names.word(value)).collect();
-    if values.is_empty() {
-        return;
-    }
-    ui.menu_button("Plot a value", |ui| {
-        egui::ScrollArea::vertical().max_height(320.0).show(ui, |ui| {
-            for value in values {
-                super::bar::track_switch(ui, panel, Track::of_value(name, value), &crate::words::printable(value));
-            }
-        });
-    });
 }
 
 fn injections(ui: &mut Ui, panel: &mut Context<'_>, lane: Lane, name: &str) {

@@ -172,6 +172,8 @@ impl TimelineView {
         }
 
         let target_at = |point: Pos2| match scenes.iter().find(|(area, _)| area.contains(point)) {
+            // An arrow may pass behind a plot, which has a tooltip of its own.
+            Some(_) if charts.iter().any(|(area, _)| area.contains(point)) => Target::Nothing,
             Some((_, scene)) => scene.target_at(point),
             None => Target::Nothing,
         };
@@ -273,7 +275,7 @@ fn why_no_lanes(document: &Document, tree: &LaneTree) -> &'static str {
         }
         _ if document.shown().is_recording() => "The program has started. A lane appears as each simulator joins.",
         _ if document.scenario().is_none() => "No participant has shown itself.",
-        _ if document.view.notes.draft.is_some() => "Mend the scenario, and Apply runs it.",
+        _ if document.view.notes.draft.is_some() => "The scenario runs as soon as it has no mistake.",
         _ => "There are no participants. Add some under Edit, or pick one of the Examples.",
     }
 }

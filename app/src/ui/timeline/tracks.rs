@@ -39,7 +39,7 @@ pub(super) fn show(
     }
 
     let (left, right) = (row.left() + 19.0, scale.pixels.min - 24.0);
-    let name = truncated(ui.painter(), &printable(track.name()), bold(11.0), palette.faint, right - left);
+    let name = truncated(ui.painter(), &printable(&chart.name), bold(11.0), palette.faint, right - left);
     ui.painter().galley(pos2(left, row.top() + 4.0), name, palette.faint);
     let value = chart.value_at(cursor);
     if let Some(value) = &value {

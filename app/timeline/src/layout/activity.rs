@@ -40,7 +40,7 @@ pub(super) struct ActivityLine {
     /// Where the ask being answered reached this lane.
     answering_since: Option<f32>,
     last_marker: f32,
-    last_block: f32,
+    last_sync: f32,
     work: Shading,
     /// Hops, markers and answers that are too close to tell apart.
     crowd: Strip,
@@ -59,7 +59,7 @@ impl ActivityLine {
             },
             answering_since: None,
             last_marker: f32::MIN,
-            last_block: f32::MIN,
+            last_sync: f32::MIN,
             work: Shading::default(),
             crowd: Strip::default(),
         }
@@ -124,12 +124,18 @@ impl ActivityLine {
             Activity::Hung => self.hang(pen, x),
             Activity::Waiting if record.is_some_and(|record| record.kind == Kind::Return) => {}
             Activity::Waiting => self.request(pen, x, next),
-            // Even with no width, a block shows that strict timing was at work here.
-            Activity::Blocked if span.span() >= 5.0 || pen.has_labels() && from - self.last_block > 16.0 => {
-                let span = if span.span() < 5.0 { Rangef::point(from).expand(2.5) } else { pen.clipped(span, 5.0) };
-                let rect = Rect::from_x_y_ranges(span, pen.row.bar());
+            Activity::Blocked if span.span() >= 5.0 => {
+                let rect = Rect::from_x_y_ranges(pen.clipped(span, 5.0), pen.row.bar());
                 pen.mark(Shape::Hatched(rect, pen.color.gamma_multiply(0.25)), pen.color, pos);
-                self.last_block = from;
+            }
+            // A sync takes no simulated time, but shows that strict timing was at work here.
+            Activity::Blocked
+                if pen.is_on(Axis::Simulated) && record.is_some_and(|record| record.kind == Kind::Sync) =>
+            {
+                if pen.has_labels() && from - self.last_sync > 16.0 {
+                    pen.mark(Shape::sync(pos2(from, pen.row.line)), pen.color, pos);
+                    self.last_sync = from;
+                }
             }
             // A call takes its lane from one time to another, as a request does.
             _ if pen.is_on(Axis::Simulated) && next.is_some_and(|(_, next)| next.kind == Kind::Return) => {

@@ -7,7 +7,7 @@ use super::pen::Pen;
 use crate::{Group, Scene, Shape, Target, text_width};
 use clockscope_analysis::{Finding, FindingKind, Habit, Sample, Severity, jump_at};
 use clockscope_trace::time::Span;
-use clockscope_trace::{Axis, Lane, Pos};
+use clockscope_trace::{Axis, Kind, Lane, Pos};
 
 /// Of a lane's slow steps in view, so many of the slowest have a label.
 const LABELLED_STEPS: usize = 3;
@@ -34,9 +34,15 @@ impl Picture<'_> {
                 clock_jump(pen, finding.record);
             }
         }
-        if let Some(habit) = self.study.and_then(|study| study.statistics.habit(pen.row.lane)) {
-            // The slowest has the first claim to a label.
+        if let Some(study) = self.study
+            && let Some(habit) = study.statistics.habit(pen.row.lane)
+        {
+            let is_named = self
+                .faults()
+                .any(|finding| finding.kind == FindingKind::SlowStep && self.culprit(finding) == Some(pen.row.lane));
             let mut steps = habit.slow_steps.clone();
+            steps.retain(|step| is_named || own_length(pen, step) > study.weighty_step + study.weighty_step);
+            // The slowest has the first claim to a label.
             steps.sort_by_key(|step| std::cmp::Reverse(step.value));
             let mut labels = LABELLED_STEPS;
             let starts: Vec<f32> = steps.iter().map(|step| pen.x_of(step.record)).collect();
@@ -103,6 +109,14 @@ pub(super) fn jump_text(by: Span) -> String {
     let size = Span(by.0.saturating_abs());
     let size = if size.0 >= 3600 * Span::SECOND.0 { crate::ruler::roughly(size) } else { size.to_string() };
     format!("jumps {} {size}", if by < Span::ZERO { "back" } else { "ahead" })
+}
+
+/// Less the time for which the machine kept it from a processor.
+fn own_length(pen: &Pen<'_>, step: &Sample) -> Span {
+    let began = pen.trace.place(step.record).wall;
+    let wait = pen.trace.find(pen.row.lane, step.record..pen.trace.len(), Kind::Preempted).next();
+    Span(step.value)
+        - wait.filter(|(_, wait)| wait.wall - began <= Span(step.value)).map_or(Span::ZERO, |(_, wait)| wait.span())
 }
 
 /// Its label covers none of the `starts` of the others.

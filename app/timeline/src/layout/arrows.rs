@@ -30,6 +30,13 @@ pub(super) fn opener(trace: &Trace, pos: Pos, record: &Record) -> Option<Pos> {
     }
 }
 
+/// Whether arrows at these places mostly lie too close to be followed. Those that leave together count as one.
+fn is_a_thicket(places: impl Iterator<Item = f32> + Clone) -> bool {
+    let columns = |width: f32| places.clone().map(|x| (x / width) as i32).collect::<BTreeSet<_>>().len();
+    let taken = columns(3.0);
+    taken > 6 && 2 * taken > 5 * columns(18.0)
+}
+
 impl Picture<'_> {
     pub(super) fn arrows(&self, scene: &mut Scene, rows: &Rows, traffic: &BTreeSet<Pos>) {
         let chain = self.selected.iter().chain(self.causes);
@@ -41,11 +48,14 @@ impl Picture<'_> {
         }
         // Among the joins of the critical path, other arrows would only confuse.
         let traffic = if self.dims_work() { &lit } else { traffic };
-        for pos in traffic.union(&lit) {
-            if let Some(shape) = self.arrow(rows, *pos) {
-                let color = if lit.contains(pos) { self.palette.link } else { self.palette.faint.gamma_multiply(0.7) };
-                scene.add(shape, self.dimmed_after_cursor(color, *pos), Target::Record(*pos));
-            }
+        let arrows: Vec<_> = traffic.union(&lit).filter_map(|pos| Some((*pos, self.arrow(rows, *pos)?))).collect();
+        // The more there are, the fainter, so that they never outweigh the work.
+        let plain =
+            self.palette.faint.gamma_multiply(egui::remap_clamp(arrows.len() as f32, 12.0..=FEW as f32, 0.7..=0.3));
+        let is_a_thicket = is_a_thicket(arrows.iter().map(|(_, shape)| shape.bounds().center().x));
+        for (pos, shape) in arrows.into_iter().filter(|(pos, _)| !is_a_thicket || lit.contains(pos)) {
+            let color = if lit.contains(&pos) { self.palette.link } else { plain };
+            scene.add(shape, self.dimmed_after_cursor(color, pos), Target::Record(pos));
         }
     }
 
@@ -93,7 +103,13 @@ impl Picture<'_> {
             // Along its own lane it would run through the names, so it goes beneath them.
             return Some(Shape::Arrow(pos2(from.x, from_row.line), pos2(to.x, from_row.line)));
         }
-        let inset = (to - from).normalized() * if self.scale.axis == Axis::Simulated { 5.0 } else { 8.0 };
+        if self.scale.axis != Axis::Simulated && from_y == from_row.line && from_lane != to_lane {
+            // From the edge of one bar of work to that of the other, and over neither.
+            let [tail, head] = [from_row, to_row].map(|row| row.bar().expand(1.0));
+            let (from_y, to_y) = if from_y < to_y { (tail.max, head.min) } else { (tail.min, head.max) };
+            return Some(Shape::Arrow(pos2(from.x, from_y), pos2(to.x, to_y)));
+        }
+        let inset = (to - from).normalized() * 5.0;
         Some(Shape::Arrow(from + inset, to - inset))
     }
 }

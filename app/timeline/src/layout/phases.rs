@@ -3,13 +3,11 @@
 use egui::{Color32, Rangef, Rect};
 
 use super::pen::{Pen, Strip};
+use crate::rows::PHASE_ROWS;
 use crate::{Palette, Shape, text_width};
 use clockscope_trace::{Axis, Flags, Kind, Kinds, Pending, Pos, Record, Summary};
 
 const PHASE_KINDS: Kinds = Kinds::of(&[Kind::PhaseStart, Kind::Extend, Kind::Phase]);
-
-/// More phases than this at once in one lane are not told apart.
-const AT_ONCE: usize = 8;
 
 /// A phase's planned part or one of its extensions, which has begun and not yet ended.
 #[derive(Clone, Copy)]
@@ -27,7 +25,7 @@ pub(super) struct PhaseLine {
     /// A phase began inside a group, so only that it goes on is known: from here.
     unseen_since: Option<(f32, Pos)>,
     /// By row.
-    strips: [Strip; AT_ONCE],
+    strips: [Strip; PHASE_ROWS],
     last_beacon: f32,
     last_label: f32,
 }
@@ -35,13 +33,13 @@ pub(super) struct PhaseLine {
 impl PhaseLine {
     pub fn entering(pen: &Pen<'_>, first: Pos) -> Self {
         let (trace, lane) = (pen.trace, pen.row.lane);
-        let count = usize::from(trace.state_before(lane, first).open_phases).min(AT_ONCE);
+        let count = usize::from(trace.state_before(lane, first).open_phases).min(PHASE_ROWS);
         let open = trace.pending(lane, first.saturating_sub(1), Pending::Phases).take(count).enumerate().map(
             |(index, phase)| {
                 let extension = trace
                     .find(lane, phase..first, Kind::Extend)
                     .rev()
-                    .take(AT_ONCE)
+                    .take(PHASE_ROWS)
                     .find(|(_, extend)| extend.cause == Some(phase));
                 let (pos, record) = extension.unwrap_or((phase, trace.get(phase)));
                 Piece { phase, pos, record, from: pen.x_of(pos), level: index }
@@ -71,9 +69,9 @@ impl PhaseLine {
             self.draw(pen, piece, x, Some(record));
         }
         let piece = |phase, level| Piece { phase, pos, record: *record, from: x, level };
-        let free = (0..AT_ONCE).find(|level| self.open.iter().all(|piece| piece.level != *level)).unwrap_or(0);
+        let free = (0..PHASE_ROWS).find(|level| self.open.iter().all(|piece| piece.level != *level)).unwrap_or(0);
         match (record.kind, record.cause) {
-            (Kind::PhaseStart, _) if self.open.len() < AT_ONCE => self.open.push(piece(pos, free)),
+            (Kind::PhaseStart, _) if self.open.len() < PHASE_ROWS => self.open.push(piece(pos, free)),
             (Kind::Extend, Some(phase)) => self.open.push(piece(phase, ended.map_or(free, |piece| piece.level))),
             // A real program reports its extensions before the phase that they belong to.
             (Kind::Extend, None) => self.draw(pen, piece(pos, 0), x, None),
@@ -108,7 +106,7 @@ impl PhaseLine {
 
     pub fn finish(&mut self, pen: &mut Pen<'_>, beyond: Pos) {
         let (trace, lane) = (pen.trace, pen.row.lane);
-        let mut later = trace.find(lane, beyond..trace.len(), PHASE_KINDS).take(2 * AT_ONCE).peekable();
+        let mut later = trace.find(lane, beyond..trace.len(), PHASE_KINDS).take(2 * PHASE_ROWS).peekable();
         self.close_unseen(pen, later.peek().map_or(pen.live_end, |(pos, _)| pen.x_of(*pos)).min(pen.scale.pixels.max));
         // These end the open pieces; and a phase reported at its end may have begun in view.
         for (pos, record) in later {
@@ -151,7 +149,7 @@ impl PhaseLine {
                 pen.beacon_over(&mut self.last_beacon, Rangef::new(from, to), height, color, pos);
             } else {
                 // In one colour, since several this narrow would only make stripes.
-                let strip = &mut self.strips[piece.level.min(AT_ONCE - 1)];
+                let strip = &mut self.strips[piece.level.min(PHASE_ROWS - 1)];
                 pen.dense(strip, Rangef::new(from, to), height, Palette::CROWDED_PHASES, pos, PHASE_KINDS);
             }
             return;
@@ -188,12 +186,12 @@ impl PhaseLine {
                 .char_indices()
                 .nth(4)
                 .map(|(end, _)| &name[..end])
-                .filter(|_| name.chars().all(char::is_lowercase));
+                .filter(|_| name.len() > 7 && name.chars().all(char::is_lowercase));
             let short = stem.map(|stem| format!("{stem}."));
             // White is lost on a dimmed bar in the light theme.
             let ink = if pos > pen.cursor { pen.palette.text } else { Color32::WHITE };
             for label in [Some(name), short.as_deref(), stem].into_iter().flatten() {
-                if pen.caption(rect.x_range().shrink(1.5), height.center(), label, ink, pos) {
+                if pen.caption(rect.x_range().shrink(0.5), height.center(), label, ink, pos) {
                     break;
                 }
             }

@@ -50,6 +50,11 @@ impl Picture<'_> {
             if is_simulated { "" } else { "until " },
             if is_beyond && is_simulated { " →" } else { "" }
         );
+        // A compact lane has no room beneath its line, so a label to the left would cover its newest marks.
+        let fits = |text: &String| to + GAP + text_width(text) + 8.0 <= pixels.max;
+        let text =
+            if pen.row.is_compact && !is_beyond { [text, time.to_string()].into_iter().find(fits) } else { Some(text) };
+        let Some(text) = text else { return };
         let (x, align) = match to + GAP + text_width(&text) + 8.0 {
             _ if is_beyond => (pixels.max - 1.0, Align::Max),
             end if end > pixels.max => (to - GAP, Align::Max),

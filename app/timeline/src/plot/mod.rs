@@ -55,6 +55,8 @@ pub struct Line {
 
 pub struct Chart {
     pub kind: PlotKind,
+    /// What stands beside it.
+    pub name: String,
     pub lines: Vec<Line>,
     /// The values at the bottom and the top of the grid.
     low: f64,
@@ -71,7 +73,11 @@ impl Chart {
         scale: &Scale,
         palette: &Palette,
     ) -> Self {
-        let Track { kind, lane, value } = track.into();
+        let track: Track = track.into();
+        let only = track.lane.as_ref().and_then(|lane| run.trace.names.find_lane(lane));
+        let is_a_mere_sum = track.kind == PlotKind::Drift && run.study.is_some_and(|study| study.has_overlaps(only));
+        let name = if is_a_mere_sum { "Extensions" } else { track.name() }.to_owned();
+        let Track { kind, lane, value } = track;
         let lines_of = |plotted: Plotted<'_>| {
             let only = match &lane {
                 Some(name) => Some(plotted.trace.names.find_lane(name)?),
@@ -120,7 +126,7 @@ impl Chart {
         };
         // A constant lies in the middle.
         let low = if kind == PlotKind::Value && most <= low { low - (high - low) } else { low };
-        Self { kind, lines, low, high, is_logarithmic }
+        Self { kind, name, lines, low, high, is_logarithmic }
     }
 
     /// Where a value lies in `area`.
@@ -194,6 +200,7 @@ impl Chart {
             _ => round_step(least).max(1.0),
         };
         let label = |value: f64| match self.kind {
+            _ if value == 0.0 => "0".to_owned(),
             PlotKind::Speed => self.value_text(value),
             PlotKind::Value => in_digits((value / step).round() * step, 13),
             _ if is_long => in_calendar_units(Span(value as i64)),

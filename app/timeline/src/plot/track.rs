@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::PlotKind;
 use clockscope_analysis::{Finding, Report, Severity};
-use clockscope_trace::{Kind, Kinds, Lane, Trace};
+use clockscope_trace::{Kind, Kinds, Lane, Pos, Trace};
 
 /// A plot as a row of the timeline.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -25,7 +25,27 @@ impl Track {
 
     /// The value that a finding is about, if it is about one.
     pub fn of_finding(finding: &Finding, trace: &Trace) -> Option<Self> {
-        let record = (finding.record < trace.len()).then(|| trace.get(finding.record))?;
+        Self::of_record(finding.record, trace)
+    }
+
+    /// The first few numbers that a run passes on: one of each lane, before any lane's second.
+    pub(crate) fn of_first_values(trace: &Trace, report: &Report, most: usize) -> Vec<Self> {
+        const LOOKED_AT: usize = 32;
+        let mut firsts: Vec<Pos> = report.connections.iter().take(LOOKED_AT).map(|one| one.record).collect();
+        firsts.sort_unstable();
+        let mut ranked: Vec<(usize, Self)> = Vec::new();
+        for track in firsts.into_iter().filter_map(|pos| Self::of_record(pos, trace)) {
+            if ranked.iter().all(|(_, known)| *known != track) {
+                ranked.push((ranked.iter().filter(|(_, known)| known.lane == track.lane).count(), track));
+            }
+        }
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.into_iter().take(most).map(|(_, track)| track).collect()
+    }
+
+    /// The number that a record writes or reads, if it has one.
+    fn of_record(pos: Pos, trace: &Trace) -> Option<Self> {
+        let record = (pos < trace.len()).then(|| trace.get(pos))?;
         let value = if record.kind == Kind::Read { trace.get(record.cause?) } else { record };
         let has_number = value.kind == Kind::Value && value.data().number().is_some();
         has_number.then(|| Self::of_value(trace.names.lane(value.lane), trace.names.word(value.name)))

@@ -17,6 +17,8 @@ use clockscope_trace::{Axis, Pos};
 const PALETTE: &Palette = &Palette::LIGHT;
 const MARGIN: f32 = 12.0;
 const TITLE: f32 = 34.0;
+/// A few lanes share this height.
+const LEAST_HEIGHT: f32 = 300.0;
 
 const LEGEND_ROW: f32 = 20.0;
 
@@ -55,8 +57,9 @@ impl<'a> Figure<'a> {
         let other = self.comparison.map(|(other, _)| other.trace);
         let phases_at_once = |lane| self.run.study.map_or(1, |study| study.phases_at_once(lane));
         let contents = |lane| Contents { kinds: trace.lane_kinds(lane), phases_at_once: phases_at_once(lane) };
-        let mut rows = Rows::new(Arc::new(tree), contents, density, other.is_some(), 0.0);
-        rows.top = TITLE + Picture::RULER + Picture::CLOCK;
+        let mut rows = Rows::new(Arc::new(tree), contents, density, other.is_some(), LEAST_HEIGHT);
+        let top = if self.title.is_empty() { 0.0 } else { TITLE };
+        rows.top = top + Picture::RULER + Picture::CLOCK;
         let body = Rangef::new(rows.top, rows.top + rows.height());
 
         let viewport = view.viewport.unwrap_or_else(|| Viewport::fitting([trace].into_iter().chain(other), view.axis));
@@ -77,12 +80,12 @@ impl<'a> Figure<'a> {
             shows_path: view.critical_path,
             ..Picture::of(trace, scale, PALETTE)
         };
-        let (header, lanes) = (picture.header(TITLE), picture.lanes(&rows, body));
+        let (header, lanes) = (picture.header(top), picture.lanes(&rows, body));
 
         let signs = Sign::ALL.into_iter().filter(|sign| sign.is_among(&[&header, &lanes], trace, view.axis, PALETTE));
         let (mut page, signs) = (Scene::default(), Vec::from_iter(signs));
         let marked = |y: Rangef, scene| Layer { clip: Some(Rect::from_x_y_ranges(scale.pixels, y)), scene };
-        let mut layers = vec![marked(Rangef::new(TITLE, body.min), header), marked(body, lanes)];
+        let mut layers = vec![marked(Rangef::new(top, body.min), header), marked(body, lanes)];
         page.draw(Shape::Heading(pos2(MARGIN, TITLE / 2.0), self.title.to_owned(), 15.0), PALETTE.text);
         heading(&mut page, pos2(MARGIN + 10.0, body.min - Picture::CLOCK / 2.0), picture.clock_name());
         let (curves, bottom) = (self.names_and_tracks(&mut page, &rows, &scale, body), body.max);
@@ -121,7 +124,7 @@ impl<'a> Figure<'a> {
 
     fn track(&self, page: &mut Scene, track: &Track, scale: &Scale, extent: Rangef) -> Layer {
         let chart = Chart::new(track.clone(), self.run, self.comparison, scale, PALETTE);
-        let title = Shape::Text(pos2(MARGIN + 10.0, extent.min + 10.0), Align::Min, track.name().to_owned());
+        let title = Shape::Text(pos2(MARGIN + 10.0, extent.min + 10.0), Align::Min, chart.name.clone());
         page.draw(title, PALETTE.text);
         // Arrows between the lanes above and below fade as they pass behind it.
         let ground = Rect::from_x_y_ranges(scale.pixels, extent.min..=extent.max - 1.0);

@@ -7,10 +7,10 @@ use super::svg::{escaped, hex};
 use super::{Drawing, Figure, Layer};
 use crate::view::View;
 use crate::{
-    HistogramScale, LaneChange, Palette, PlotKind, Plotted, Viewport, is_read_in_part, measure_name, part_name,
-    parts_of_wall_time,
+    HistogramScale, LaneChange, Palette, PlotKind, Plotted, Viewport, figures_of, is_read_in_part, measure_name,
+    part_name, parts_of_wall_time, span_compared,
 };
-use clockscope_analysis::{Comparison, Finding, FindingKind, Measure, Scope, Severity, why};
+use clockscope_analysis::{Comparison, Finding, FindingKind, Measure, Report, Scope, Severity, why};
 use clockscope_trace::time::Span;
 use clockscope_trace::words::{count, grouped};
 use clockscope_trace::{Axis, Lane, Outcome, Pos, Traits};
@@ -69,6 +69,18 @@ pub fn html_report(title: &str, run: Plotted<'_>, view: &View, against: Option<A
     page.html + "</body>\n</html>\n"
 }
 
+fn severity_name(finding: &Finding) -> &'static str {
+    match finding.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        _ => "note",
+    }
+}
+
+fn all_clear(report: &Report) -> &'static str {
+    if is_read_in_part(report) { "No fault was found in the part that could be read." } else { "No fault was found." }
+}
+
 impl Page<'_> {
     /// `opening` is a tag's name and attributes, which are ours; `text` may be anyone's.
     fn element(&mut self, opening: &str, text: &str) {
@@ -97,13 +109,25 @@ impl Page<'_> {
 
     fn summary(&mut self) {
         let Plotted { trace, report, .. } = self.run;
-        let mut parts = vec![format!("{} simulated", Span(report.sim_ns))];
-        parts.extend(report.wall_ns.map(|wall| format!("{} of wall time", Span(wall))));
-        parts.extend([count(report.participants.len() as u64, "participant"), count(report.records, "record")]);
-        if report.outcome != Outcome::Open {
-            parts.push(report.outcome.to_string());
+        match report.findings.first().filter(|gravest| gravest.severity != Severity::Note) {
+            Some(fault) => self.element(&format!(r#"p class="verdict {}""#, severity_name(fault)), &fault.title),
+            None => self.element(r#"p class="verdict fine""#, all_clear(report)),
         }
-        self.element(r#"p class="faint""#, &parts.join(" · "));
+        let figures = [
+            ("simulated", Some(Span(report.sim_ns).to_string())),
+            ("wall time", report.wall_ns.map(|wall| Span(wall).to_string())),
+            ("participants", Some(grouped(report.participants.len() as u64))),
+            ("records", Some(grouped(report.records))),
+            ("outcome", (report.outcome != Outcome::Open).then(|| report.outcome.to_string())),
+        ];
+        self.html += "<dl>\n";
+        for (name, figure) in figures.into_iter().filter_map(|(name, figure)| Some((name, figure?))) {
+            self.html += "<div>";
+            self.element("dt", name);
+            self.element("dd", &figure);
+            self.html += "</div>\n";
+        }
+        self.html += "</dl>\n";
         trace.origin.notices.iter().for_each(|notice| self.element("p", notice));
         self.figure(&View { cursor: trace.len(), viewport: None, range: None, ..self.view.clone() }, None);
     }
@@ -124,10 +148,7 @@ impl Page<'_> {
             None => self.element("p", "No difference was found in their simulated behaviour."),
         }
         if let Some(until) = comparison.until.filter(|_| comparison.compared.is_some()) {
-            self.element(
-                r#"p class="faint""#,
-                &format!("The figures are for the first {until}, which both runs reached."),
-            );
+            self.element(r#"p class="faint""#, &span_compared(until));
         }
         self.html += "<table>\n";
         self.row("th", ["in all", labels[0], labels[1]]);
@@ -153,27 +174,17 @@ impl Page<'_> {
         let report = self.run.report;
         self.element("h2", "Findings");
         if report.findings.iter().all(|finding| finding.severity == Severity::Note) {
-            self.element(
-                "p",
-                if is_read_in_part(report) {
-                    "No fault was found in the part that could be read."
-                } else {
-                    "No fault was found."
-                },
-            );
+            self.element("p", all_clear(report));
             if !report.checked.is_empty() {
                 self.element("p", "It was checked for:");
                 self.list(report.checked.iter().map(String::as_str));
             }
         }
         for (index, finding) in report.findings.iter().take(MOST_FINDINGS).enumerate() {
-            let severity = match finding.severity {
-                Severity::Error => "error",
-                Severity::Warning => "warning",
-                _ => "note",
-            };
+            let severity = severity_name(finding);
             self.html += &format!("<article class=\"{severity}\">\n");
-            self.element("h3", &format!("{severity}: {}", finding.title));
+            self.element(r#"span class="badge""#, severity);
+            self.element("h3", &finding.title);
             self.element("p", finding.cause());
             if !finding.remedies.is_empty() {
                 self.list(finding.remedies.iter().map(|remedy| remedy.text.as_str()));
@@ -263,22 +274,38 @@ impl Page<'_> {
         }
         let spread_of = |measure: &Measure| (*measure, study.statistics.spread(trace, *measure, &Scope::WHOLE, 1));
         let spreads: Vec<_> = measures.iter().take(MOST_ROWS).map(spread_of).collect();
-        let scale = HistogramScale::over(spreads.iter().map(|(_, spread)| &spread.histogram));
+        let in_other = |measure: &Measure| self.against?.other.histogram_like(*measure, &trace.names, &Scope::WHOLE);
+        let others: Vec<_> = spreads.iter().map(|(measure, _)| in_other(measure)).collect();
+        let scale =
+            HistogramScale::over(spreads.iter().map(|(_, spread)| &spread.histogram).chain(others.iter().flatten()));
         self.element("h2", "Statistics");
+        if let Some(against) = self.against {
+            self.element(
+                r#"p class="faint""#,
+                &format!("The fainter bars, and the figures before an arrow, are of {}.", against.labels[0]),
+            );
+        }
         self.html += "<table>\n<tr><th>of</th><th>count</th><th>median</th><th>99%</th><th>longest</th>";
         self.element("th", &scale.label());
         self.html += "</tr>\n";
-        for (measure, spread) in &spreads {
+        for ((measure, spread), other) in spreads.iter().zip(&others) {
             let (histogram, size) = (&spread.histogram, Vec2::new(320.0, 22.0));
-            let scene = scale.scene(histogram, Rect::from_min_size(Default::default(), size), *measure, PALETTE);
+            let scene = scale.scene(
+                histogram,
+                other.as_ref(),
+                Rect::from_min_size(Default::default(), size),
+                *measure,
+                PALETTE,
+            );
             let bars = Drawing { title: "histogram".to_owned(), size, layers: vec![Layer { clip: None, scene }] };
             let longest =
                 spread.longest.first().map(|one| format!("{} at {}", Span(one.value), trace.place(one.record).sim));
             self.html += "<tr>";
             self.element("td", &measure_name(*measure, &trace.names, true));
-            self.element("td", &grouped(histogram.count()));
-            for share in [0.5, 0.99] {
-                self.element("td", &histogram.quantile(share).to_string());
+            let before = other.as_ref().map(figures_of);
+            for (index, figure) in figures_of(histogram).iter().enumerate() {
+                let before = before.as_ref().map(|before| &before[index]).filter(|before| *before != figure);
+                self.element("td", &before.map_or(figure.clone(), |before| format!("{before} → {figure}")));
             }
             self.element("td", &longest.unwrap_or_default());
             self.html += &format!("<td>{}</td></tr>\n", bars.svg());

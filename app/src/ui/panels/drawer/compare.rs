@@ -5,7 +5,7 @@ use egui::{Align, Button, Margin, Rangef, Rect, RichText, ScrollArea, Sense, Ui,
 
 use super::statistics::cell;
 use crate::analysis::{Measure, Scope};
-use crate::timeline::{HistogramScale, LaneChange, paint};
+use crate::timeline::{HistogramScale, LaneChange, paint, span_compared};
 use crate::trace::Axis;
 use crate::ui::actions::Action;
 use crate::ui::document::{Contrast, KeptRun};
@@ -62,7 +62,7 @@ fn difference(ui: &mut Ui, panel: &mut Context<'_>, contrast: &Contrast, other: 
     contrast.details.iter().for_each(|detail| drop(ui.label(prose(detail))));
     if let Some(until) = contrast.until {
         let hint = if document.can_grow() && !document.is_playing() { " Run on to compare more." } else { "" };
-        faint(ui, prose(&format!("The figures are for the first {until}, which both runs reached.{hint}")));
+        faint(ui, prose(&format!("{}{hint}", span_compared(until))));
     }
 }
 
@@ -151,7 +151,7 @@ fn lanes(ui: &Ui, panel: &Context<'_>, workings: &Workings, area: Rect, contrast
         swatch(ui, Rect::from_center_size(pos2(area.left() + 4.5, y), vec2(9.0, 9.0)), lane);
         if let Some(own) = own.as_ref().filter(|_| bars.span() > 40.0) {
             let area = Rect::from_x_y_ranges(bars, rect.y_range().shrink(3.0));
-            paint(ui.painter(), &scale.overlaid(own, other.as_ref(), area, Measure::Steps(lane), palette));
+            paint(ui.painter(), &scale.scene(own, other.as_ref(), area, Measure::Steps(lane), palette));
         }
     }
 }

@@ -8,7 +8,7 @@ use egui::{Align, Align2, Button, Color32, FontId, Rangef, Rect, Sense, Ui, Widg
 
 use crate::analysis::{Histogram, Measure, Sample, Scope, Spread};
 use crate::time::Span;
-use crate::timeline::{HistogramScale, Study, measure_name, paint};
+use crate::timeline::{HistogramScale, Study, figures_of, measure_name, paint};
 use crate::trace::Axis;
 use crate::ui::command::Command;
 use crate::ui::document::Document;
@@ -17,7 +17,7 @@ use crate::ui::panels::inspector::show_step;
 use crate::ui::theme::palette;
 use crate::ui::timeline::{Workings, scrollbar, shortened_name, swatch, truncated};
 use crate::ui::widgets::{choice, clipped, faint};
-use crate::words::{grouped, printable};
+use crate::words::printable;
 
 const ROW: f32 = 23.0;
 const LONGEST: usize = 3;
@@ -126,15 +126,8 @@ impl StatisticsTable {
             spreads.entry(*measure).or_insert_with(|| study.statistics.spread(trace, *measure, scope, LONGEST));
         }
         let other = workings.comparison(document).map(|(other, _)| other);
-        let in_other = |measure: &Measure| {
-            let other = other.filter(|_| scope.axis == Axis::Simulated || *scope == Scope::WHOLE)?;
-            let same = match *measure {
-                Measure::Steps(lane) => Measure::Steps(other.trace.names.find_lane(trace.names.lane(lane))?),
-                Measure::Phase(name) => Measure::Phase(other.trace.names.find_word(trace.names.word(name))?),
-                Measure::MessageAge(name) => Measure::MessageAge(other.trace.names.find_word(trace.names.word(name))?),
-            };
-            Some(other.study?.statistics.series(same)?.histogram(other.trace, scope))
-        };
+        let other = other.filter(|_| scope.axis == Axis::Simulated || *scope == Scope::WHOLE);
+        let in_other = |measure: &Measure| other?.histogram_like(*measure, &trace.names, scope);
         let others: Vec<Option<Histogram>> = shown.iter().map(in_other).collect();
         let own = shown.iter().map(|measure| &spreads[measure].histogram);
         let scale = HistogramScale::over(own.chain(others.iter().flatten()));
@@ -156,7 +149,7 @@ impl StatisticsTable {
             row(ui, panel, &columns, height, *measure, spread, others[slot].as_ref());
             if columns.histogram.span() > 40.0 {
                 let area = Rect::from_x_y_ranges(columns.histogram, height.shrink(3.0));
-                paint(ui.painter(), &scale.overlaid(&spread.histogram, others[slot].as_ref(), area, *measure, palette));
+                paint(ui.painter(), &scale.scene(&spread.histogram, others[slot].as_ref(), area, *measure, palette));
             }
         }
     }
@@ -187,11 +180,7 @@ fn row(
     let shown =
         shortened_name(ui.painter(), &name, FontId::proportional(12.0), palette.text, columns.name.span() - 16.0);
     ui.painter().galley(pos2(columns.name.min + 16.0, y - shown.size().y / 2.0), shown, palette.text);
-    let figures_of = |histogram: &Histogram| {
-        let quantile =
-            |share| if histogram.count() > 0 { histogram.quantile(share).to_string() } else { "–".to_owned() };
-        [grouped(histogram.count()), quantile(0.5), quantile(0.99)]
-    };
+
     let (figures, others) = (figures_of(histogram), other.map(figures_of));
     for (index, (right, figure)) in columns.figures.into_iter().zip(&figures).enumerate() {
         let own = cell(ui, Rangef::new(right - 70.0, right), y, Align::Max, figure, palette.text);

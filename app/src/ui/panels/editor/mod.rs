@@ -1,4 +1,4 @@
-//! The scenario's editor: a form, each change of which runs at once, and the text that the form changes.
+//! The scenario's editor: a form, and the text that the form changes. Each change to either runs at once.
 
 mod completion;
 mod form;
@@ -14,6 +14,7 @@ use crate::scenario::edit::Draft;
 use crate::ui::actions::Action;
 use crate::ui::command::Command;
 use crate::ui::controls::tab;
+use crate::ui::document::EditedIn;
 use crate::ui::theme::palette;
 use crate::ui::widgets::{faint, link, named, prose, remove_button, row};
 
@@ -57,7 +58,7 @@ impl Checked {
 
 impl Editor {
     pub fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>) {
-        let (document, text) = (panel.document, panel.document.scenario_text());
+        let text = panel.document.scenario_text();
         if self.checked.text != text || text.is_empty() {
             self.checked = Checked::of(text);
         }
@@ -69,15 +70,13 @@ impl Editor {
             Some(draft) if !self.shows_text => {
                 if let Some(edited) = form::show(ui, draft) {
                     let mended = Draft::parse(&edited).and_then(|draft| draft.with_events_declared());
-                    panel.send(Command::RunEdited(mended.unwrap_or(edited)));
+                    panel.send(Command::RunEdited(mended.unwrap_or(edited), EditedIn::Form));
                 }
             }
             _ => {
                 self.shows_text = true;
                 if let Some(edited) = text::show(ui, &self.checked, goes_to_mistake) {
-                    let runs = |edited: &String| document.scenario().is_some_and(|scenario| scenario.text == *edited);
-                    let draft = Some(edited).filter(|edited| !runs(edited));
-                    panel.send(Command::annotate(|notes| notes.draft = draft));
+                    panel.send(Command::RunEdited(edited, EditedIn::Text));
                 }
             }
         }
@@ -97,19 +96,16 @@ impl Editor {
                 ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
                 for (name, text) in TEMPLATES {
                     if ui.button(name).on_hover_text("Begin again from this. Undo brings yours back").clicked() {
-                        panel.send(Command::RunEdited(text.to_owned()));
+                        panel.send(Command::RunEdited(text.to_owned(), EditedIn::Form));
                     }
                 }
             });
             if document.view.notes.draft.is_none() {
                 return is_closed;
             }
-            let can_apply = self.checked.mistake.is_none();
-            let is_keyed = ui.input_mut(|input| input.consume_key(egui::Modifiers::COMMAND, egui::Key::Enter));
-            let apply = ui.add_enabled(can_apply, Button::new("Apply").fill(palette(ui).selection));
-            let apply = apply.on_hover_text("Run it from zero, as a new run   Ctrl+Enter");
-            if apply.on_disabled_hover_text("It has a mistake").clicked() || is_keyed && can_apply {
-                panel.send(Command::RunScenario(self.checked.text.clone()));
+            // A saved session may hold a sound draft that was never run.
+            if self.checked.mistake.is_none() && ui.add(Button::new("Run it").fill(palette(ui).selection)).clicked() {
+                panel.send(Command::RunEdited(self.checked.text.clone(), EditedIn::Form));
             }
             let has_run = document.trace().names.lane_count() > 1;
             if has_run && ui.button("Revert").on_hover_text("Back to the text that runs").clicked() {
@@ -125,7 +121,14 @@ impl Editor {
         let Checked { mistake, missing, mended, .. } = &self.checked;
         let Some(mistake) = mistake else {
             let is_changed = panel.document.view.notes.draft.is_some();
-            faint(ui, if is_changed { "✓ No mistakes. Apply runs it." } else { "✓ This is what runs." });
+            faint(
+                ui,
+                if is_changed {
+                    "This text has not been run."
+                } else {
+                    "✓ This is what runs. Each change runs at once."
+                },
+            );
             return false;
         };
         let is_clicked = link(ui, RichText::new(format!("✗ {mistake}")).color(palette(ui).red), true).clicked();
@@ -138,7 +141,7 @@ impl Editor {
         if let Some(mended) = mended.clone()
             && ui.button("Add the missing events").clicked()
         {
-            panel.send(Command::annotate(|notes| notes.draft = Some(mended)));
+            panel.send(Command::RunEdited(mended, EditedIn::Form));
         }
         is_clicked
     }

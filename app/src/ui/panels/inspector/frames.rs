@@ -8,14 +8,14 @@ use crate::ui::document::Document;
 use crate::ui::panels::Context;
 use crate::ui::theme::{bold, palette};
 use crate::ui::timeline::Workings;
-use crate::ui::widgets::{choice, faint, figure, heading, link};
+use crate::ui::widgets::{choice, faint, figure, heading, link, link_with_tip};
 use crate::words::{count, printable};
 
 const MOST_LANES: usize = 12;
 
 #[derive(Default)]
 pub struct Frames {
-    /// The lane that was clicked. Without one, it is the lane that goes next.
+    /// The lane that was clicked. Without one, it is the lane that was stopped for, or that goes next.
     lane: Option<String>,
     /// The function that was clicked. Without one, it is the innermost of the user's own.
     function: Option<String>,
@@ -43,7 +43,9 @@ impl Section for Frames {
     fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, _: &Workings) {
         let document = panel.document;
         let Some((_, lanes)) = lanes_at_cursor(document) else { return };
-        let next = document.gate_at_cursor().and_then(|gate| gate.held.first()).map(|held| &held.who);
+        let next = document
+            .gate_at_cursor()
+            .and_then(|gate| gate.stopped_for.as_ref().or(gate.held.first().map(|held| &held.who)));
         let named = |who: &String| lanes.iter().find(|lane| lane.who == *who);
         let fresh = match self.lane.as_ref().or(next) {
             Some(who) => named(who),
@@ -103,10 +105,15 @@ impl Frames {
         ui.spacing_mut().item_spacing.y = 3.0;
         for (index, frame) in listed.iter().enumerate() {
             let file = frame.file.rsplit(['/', '\\']).next().unwrap_or_default();
-            let text = RichText::new(printable(&format!("{}, {file}:{}", frame.function, frame.line)));
+            let label = match frame.line {
+                // A simulator that is in none of its methods has no line, but still has its state.
+                0 => format!("the {} object, {file}", frame.function),
+                line => format!("{}, {file}:{line}", frame.function),
+            };
+            let text = RichText::new(printable(label.trim_end_matches(", ")));
             let text = text.color(if frame.is_library { palette(ui).faint } else { palette(ui).link });
             let text = if index == chosen { text.font(bold(13.5)) } else { text };
-            if link(ui, text, false).on_hover_text(printable(&frame.file)).clicked() {
+            if link_with_tip(ui, text, &printable(&format!("{}\u{2003}{}", frame.function, frame.file))).clicked() {
                 self.function = Some(frame.function.clone());
             }
         }
