@@ -37,6 +37,7 @@ fn every_scenario_shown_loads_and_meets_its_expectations() {
 }
 
 /// The files that the manual's commands name.
+#[cfg(unix)]
 const SAMPLES: &[&str] = &[
     "tests/samples/multirate.txt",
     "tests/samples/sampled.jsonl",

@@ -9,6 +9,7 @@ mod commands;
 mod control_characters;
 mod docs;
 mod fuzzed;
+mod installed;
 mod keeping;
 mod large_sessions;
 mod losing_nothing;

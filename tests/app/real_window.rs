@@ -1,5 +1,7 @@
 //! The real binary in a real window, driven by real key presses.
 
+#![cfg(unix)]
+
 use std::process::Command;
 
 use crate::support::*;

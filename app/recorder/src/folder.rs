@@ -19,6 +19,9 @@ use crate::system::{self, Janitor};
 
 pub static PYTHON_PROBES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/probes/python");
 
+/// How the private folder's name begins.
+pub const PREFIX: &str = "clockscope-record-";
+
 // In the private folder.
 pub const CONTROL: &str = "control";
 pub const STREAMS: &str = "streams";
@@ -91,7 +94,7 @@ fn furnish(home: &Path, name: &str) -> io::Result<(PathBuf, PathBuf)> {
 impl Folder {
     pub fn create() -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
-        system::keep_private(builder.prefix("clockscope-record-"));
+        system::keep_private(builder.prefix(PREFIX));
         let private = builder.tempdir_in(std::path::absolute(std::env::temp_dir())?)?;
         for name in [STREAMS, READY, SHARED] {
             fs::create_dir(private.path().join(name))?;

@@ -13,13 +13,15 @@ use crate::folder::{CONTROL, Folder, PYTHON_PROBES};
 use crate::gate::Gate;
 use crate::protocol::ControlPage;
 use crate::system::{Family, Witness};
-use crate::{Console, MASK, Request, languages, refusal_of};
+use crate::{Console, MASK, Request, languages, refusal_of, search_path};
 
 /// Names the private folder. Every process of the command is known by it too.
 const RECORDER_VARIABLE: &str = "CLOCKSCOPE_RECORDER";
 
 pub struct Prepared {
     command: Command,
+    /// As it was typed.
+    program: String,
     folder: Folder,
     control: ControlPage,
     notices: Vec<String>,
@@ -89,9 +91,10 @@ pub fn prepare(request: &Request) -> Result<Prepared> {
         ControlPage::create(&folder.path().join(CONTROL), gate, request.keeps_values).with_context(no_room)?;
     let steps: Vec<String> = request.steps.iter().map(ToString::to_string).collect();
     let words = languages::words(request, &folder);
-    let mut command = Command::new(&words[0]);
+    let mut command = Command::new(search_path::find(&words[0], &request.in_folder("")));
     command
         .args(&words[1..])
+        .envs(search_path::without_uvx().map(|path| ("PATH", path)))
         .env("PYTHONPATH", python_path(&folder.python_probes())?)
         .env("CLOCKSCOPE_PYTHON_PROBES", folder.python_probes())
         .env(RECORDER_VARIABLE, folder.path())
@@ -102,7 +105,7 @@ pub fn prepare(request: &Request) -> Result<Prepared> {
     }
     connect_console(&mut command, request.console, &folder).with_context(no_room)?;
     let notices = languages::prepare(&mut command, &folder);
-    Ok(Prepared { command, folder, control, notices })
+    Ok(Prepared { command, program: words[0].to_string_lossy().into_owned(), folder, control, notices })
 }
 
 impl Prepared {
@@ -111,21 +114,21 @@ impl Prepared {
         mark.push(self.folder.path());
         let mut family = Family::new(mark).context("cannot see this system's processes")?;
         let witness = Witness::start();
-        let child = self.command.spawn().map_err(|error| self.explain(&error))?;
-        family.adopt(&child);
+        let child = family.start(&mut self.command).map_err(|error| self.explain(&error))?;
         Ok(Launched { child, family, witness, control: self.control, folder: self.folder, notices: self.notices })
     }
 
     fn explain(&self, error: &io::Error) -> anyhow::Error {
-        let program = self.command.get_program().to_string_lossy();
-        let is_a_file = self.command.get_current_dir().unwrap_or(Path::new(".")).join(&*program).is_file();
+        let program = &self.program;
+        let is_a_file = self.command.get_current_dir().unwrap_or(Path::new(".")).join(program).is_file();
         let is_missing = error.kind() == ErrorKind::NotFound;
         if is_a_file && program.ends_with(".py") {
             anyhow!("cannot run {program} by itself; write `python {program}`")
         } else if is_missing && is_a_file && !program.contains(std::path::is_separator) {
             anyhow!("there is no command `{program}`; for the file in this folder, write ./{program}")
         } else if is_missing && program.contains(' ') {
-            anyhow!("there is no command `{program}`; give its words without quotes, or after `sh -c`")
+            let shell = if cfg!(windows) { "cmd /c" } else { "sh -c" };
+            anyhow!("there is no command `{program}`; give its words without quotes, or after `{shell}`")
         } else if is_missing && !is_a_file {
             anyhow!("there is no command `{program}`")
         } else {

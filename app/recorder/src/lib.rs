@@ -23,6 +23,7 @@ mod protocol;
 mod rebuild;
 mod request;
 mod sampler;
+mod search_path;
 mod secrets;
 mod sink;
 mod sources;

@@ -13,6 +13,7 @@ use clockscope_trace::{Pos, Recorded, Recording};
 use crate::gate::{Plan, StepMark, Timed};
 use crate::hunt::Expected;
 use crate::secrets::{MASK, Masker};
+use crate::system;
 
 /// The `format` of a recording's origin.
 pub(crate) const FORMAT: &str = "recording";
@@ -112,17 +113,13 @@ impl fmt::Display for StepTarget {
     }
 }
 
-fn joined(words: &[String]) -> String {
-    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
-}
-
 impl Request {
     /// What would record that run again. `None` if it is no recording.
     pub fn of(recording: &Recording) -> Option<Self> {
         let Some(Recorded { command, flags, folder, .. }) = &recording.origin.recording else {
             // A session of format 2 has its request only in its title.
             let is_recording = recording.origin.format.as_deref() == Some(FORMAT);
-            return Self::from_title(recording.title()).filter(|_| is_recording);
+            return Self::from_words(shlex::split(recording.title())?).filter(|_| is_recording);
         };
         let folder = match Path::new(folder).strip_prefix("~") {
             Ok(inside_home) => dirs::home_dir().map(|home| home.join(inside_home)),
@@ -134,7 +131,7 @@ impl Request {
 
     /// The reverse of [`title`](Self::title).
     pub fn from_title(title: &str) -> Option<Self> {
-        Self::from_words(shlex::split(title)?)
+        Self::from_words(system::split_words(title)?)
     }
 
     /// Flags as [`flags`](Self::flags) gives them, and then a command.
@@ -201,7 +198,7 @@ impl Request {
         }
         let (masker, command) = self.masker();
         words.extend(command.iter().map(|word| masker.text(word)));
-        joined(&words)
+        system::join_words(words.iter().map(String::as_str))
     }
 
     /// The places in the command of the words that were masked when it was saved, and must be typed again.

@@ -128,12 +128,12 @@ fn conclude(args: &Args, request: &Request, ending: &Ending) -> Result<ExitCode>
         terminal::say(&format!("\n{report}"));
     }
     if let Some(session) = &ending.session {
-        let session = session.to_string_lossy();
-        let quoted = shlex::try_quote(&session).unwrap_or(session.clone());
+        let quoted = system::join_words([&*session.to_string_lossy()]);
         terminal::say(&format!("\nTo see it: clockscope {quoted}"));
     }
     Ok(ExitCode::from(match ending.exit.map(system::Exit::code) {
-        Some(code) if code != 0 => u8::try_from(code).unwrap_or(1),
+        // Windows has wider statuses than `ExitCode` does.
+        Some(code) if code != 0 => u8::try_from(code).unwrap_or_else(|_| std::process::exit(code)),
         _ if !ending.errors.is_empty() => 2,
         None if !ending.has_reached_until => 1,
         _ => u8::from(args.fail_on.is_met(&ending.report)),

@@ -32,7 +32,14 @@ pub use self::paths::PathPurpose;
 pub use self::preferences::Preferences;
 pub(crate) use self::theme::fonts;
 use crate::record::{Ending, Request};
-use crate::system::on_stop_request;
+use crate::system::{close_own_console, on_stop_request};
+
+const NEEDS: &str = if cfg!(target_os = "linux") {
+    "The window needs a desktop (X11 or Wayland) and an OpenGL driver. On Debian or Ubuntu:
+  sudo apt install libgl1 libgl1-mesa-dri libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1"
+} else {
+    "The window needs a desktop and an OpenGL driver, which a virtual machine or a remote desktop may lack."
+};
 
 /// Records a command in the window, and returns how that ended once the window is closed.
 pub fn show_recording(request: Request) -> Result<Box<Ending>> {
@@ -43,6 +50,17 @@ pub fn show_recording(request: Request) -> Result<Box<Ending>> {
 
 /// Opens the window, and returns when it is closed.
 pub fn show(launch: Launch) -> Result<()> {
+    // A server or a recorded command may have a use for the console.
+    let has_no_console = matches!(launch, Launch::Open { .. }) && close_own_console();
+    run(launch).inspect_err(|error| {
+        if has_no_console {
+            let dialog = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error).set_title(NAME);
+            dialog.set_description(format!("error: {error:#}")).show();
+        }
+    })
+}
+
+fn run(launch: Launch) -> Result<()> {
     let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../../assets/icon.png"))?;
     let viewport = egui::ViewportBuilder::default()
         .with_title(NAME)
@@ -72,8 +90,7 @@ pub fn show(launch: Launch) -> Result<()> {
             error.rsplit_once(".rs:").and_then(|(_, rest)| rest.split_once(": ")).map_or(&*error, |(_, cause)| cause);
         anyhow!(
             "cannot open a window ({cause}).
-The window needs a desktop (X11 or Wayland on Linux) and an OpenGL driver. On Debian or Ubuntu:
-  sudo apt install libgl1 libgl1-mesa-dri libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1
+{NEEDS}
 Everything else works without one. Try: clockscope run example:key-press"
         )
     })

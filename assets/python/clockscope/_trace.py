@@ -3,10 +3,27 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ._time import nanoseconds, wall
+
+
+def _for_appending(path: str | os.PathLike[str]) -> int | str | os.PathLike[str]:
+    """On Windows, Python seeks to the end and then writes, so two processes would write over each other's lines."""
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
+
+        append_only, share_all, open_or_create = 0x4 | 0x10_0080, 0x7, 4
+        create = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
+        create.restype = ctypes.c_ssize_t
+        handle = create(os.fspath(path), append_only, share_all, None, open_or_create, 0, None)
+        if handle == -1:
+            raise ctypes.WinError(ctypes.get_last_error())
+        return msvcrt.open_osfhandle(handle, os.O_NOINHERIT)
+    return path
 
 
 @dataclass
@@ -30,7 +47,7 @@ class Trace:
         self._reached: dict[str, int] = {}
         # Each line is written at once, so a hang or a kill loses nothing and the file can be followed.
         is_shared = os.fspath(path) == os.environ.get("CLOCKSCOPE_TRACE")
-        self._file = open(path, "a" if is_shared else "w", encoding="utf-8", buffering=1)
+        self._file = open(_for_appending(path) if is_shared else path, "a" if is_shared else "w", 1, "utf-8")
         self._write("grant", t=self._start)
 
     @contextlib.contextmanager

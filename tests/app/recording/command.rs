@@ -2,9 +2,12 @@
 
 use std::process::Command;
 
-use super::{folder_with, record};
+use super::folder_with;
+#[cfg(unix)]
+use super::record;
 use crate::support::*;
 
+#[cfg(unix)]
 fn files(folder: &Folder) -> Vec<String> {
     let names = std::fs::read_dir(folder.path("")).unwrap().map(|entry| entry.unwrap().file_name());
     let mut names: Vec<String> = names.map(|name| name.into_string().unwrap()).collect();
@@ -12,11 +15,13 @@ fn files(folder: &Folder) -> Vec<String> {
     names
 }
 
+#[cfg(unix)]
 const TRACED: &str = r#"for t in 1 2 3; do
     echo "{\"ev\":\"call\",\"who\":\"solver\",\"from\":\"shell\",\"t_s\":$t,\"wall_s\":$t}"
     echo "{\"ev\":\"return\",\"who\":\"solver\",\"wall_s\":$t.9}"
 done >> "$CLOCKSCOPE_TRACE""#;
 
+#[cfg(unix)]
 #[test]
 fn any_program_can_append_lines_and_no_session_is_replaced_unasked() {
     let folder = Folder::new();
@@ -30,6 +35,7 @@ fn any_program_can_append_lines_and_no_session_is_replaced_unasked() {
     assert_eq!(folder.json("report sh.clockscope", 0)["wall_ns"], 2900 * MS);
 }
 
+#[cfg(unix)]
 #[test]
 fn speed_says_that_the_run_had_deadlines() {
     let folder = Folder::new();
@@ -37,6 +43,7 @@ fn speed_says_that_the_run_had_deadlines() {
     record(&folder, "--speed 10 -- sh traced.sh", 0).assert_blames("lag", "solver");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_command_that_cannot_run_or_records_nothing_leaves_the_earlier_session() {
     let folder = Folder::new();

@@ -87,7 +87,7 @@ impl Driven {
 
     /// The innermost of that name in a lane's frames, once they have come.
     #[track_caller]
-    fn variable(&mut self, who: &str, name: &str) -> String {
+    pub fn variable(&mut self, who: &str, name: &str) -> String {
         let find = |it: &Self| {
             let frames = it.status.frames.iter().filter(|lane| lane.who == who).flat_map(|lane| &lane.frames);
             frames.flat_map(|frame| &frame.variables).find(|(own, _)| own == name).map(|(_, value)| value.clone())
@@ -142,7 +142,7 @@ fn a_held_lane_shows_its_stack_and_variables_and_none_of_its_code_is_run_for_the
     assert_eq!(run.order(Order::Step).until_held(&[("Tank", 8)]).steps(), 8);
     assert_eq!(run.variable("Tank", "self.level"), "12.0");
     let ending = run.order(Order::Continue).ending();
-    assert_eq!((ending.printed[0].as_str(), ending.origin.recording.unwrap().exit), ("15.0\n", Some(0)));
+    assert_eq!((ending.printed[0].trim_end(), ending.origin.recording.unwrap().exit), ("15.0", Some(0)));
 }
 
 #[test]
@@ -170,7 +170,13 @@ fn a_program_that_is_killed_or_stopped_while_it_is_held_harms_nothing() {
     run.until_held(&[("Tank", 0)]);
     let process = run.recording.names.groups(run.recording.names.find_lane("Tank").unwrap())[0].clone();
     let pid = process.trim_end_matches(')').rsplit(' ').next().unwrap();
-    assert!(std::process::Command::new("kill").args(["-9", pid]).status().unwrap().success());
+    assert!(
+        std::process::Command::new("python3")
+            .args(["-c", &format!("import os; os.kill({pid}, 9)")])
+            .status()
+            .unwrap()
+            .success()
+    );
     assert_eq!(run.ending().report.findings[0].title, "Tank died before its first step");
 
     let mut run = Driven::start(&request);

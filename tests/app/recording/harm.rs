@@ -1,9 +1,12 @@
 //! A recorded program ends as it would have ended, and what is recorded of it gives nothing away.
 
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::Command;
+#[cfg(unix)]
+use std::{os::unix::process::CommandExt, process::Stdio};
 
-use super::{folder_with, hearing_ctrl_c, record, saved};
+use super::{folder_with, record};
+#[cfg(unix)]
+use super::{hearing_ctrl_c, saved};
 use crate::support::*;
 
 /// A folder with `sim.py` in it, which is `SIMPY` and then this.
@@ -30,11 +33,13 @@ def save(name, lines):
     Some(folder)
 }
 
+#[cfg(unix)]
 fn signal(name: &str, target: &str) {
     assert!(Command::new("kill").args(["-s", name, "--", target]).status().unwrap().success());
 }
 
 /// In a process group of its own, as a shell starts a job, and once it has made the file `ready`.
+#[cfg(unix)]
 fn job(folder: &Folder, arguments: &str) -> (Running, String) {
     let mut command = hearing_ctrl_c(folder, arguments);
     let said = std::fs::File::create(folder.path("said")).unwrap();
@@ -44,11 +49,13 @@ fn job(folder: &Folder, arguments: &str) -> (Running, String) {
     (running, pid)
 }
 
+#[cfg(unix)]
 fn temporary(folder: &Folder) -> std::path::PathBuf {
     std::fs::create_dir_all(folder.path("tmp")).unwrap();
     folder.path("tmp")
 }
 
+#[cfg(unix)]
 const SAVES_ON_CTRL_C: &str = "
 import signal
 signals = []
@@ -65,6 +72,7 @@ except KeyboardInterrupt:
     sys.exit(40 + len(signals))
 ";
 
+#[cfg(unix)]
 #[test]
 fn one_ctrl_c_reaches_the_program_once_and_it_has_as_long_as_it_needs() {
     for sign in ["-", ""] {
@@ -77,6 +85,7 @@ fn one_ctrl_c_reaches_the_program_once_and_it_has_as_long_as_it_needs() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_second_ctrl_c_kills_it_and_says_so() {
     let Some(folder) = simpy_and(SAVES_ON_CTRL_C) else { return };
@@ -96,6 +105,7 @@ fn a_session_replaces_no_other_file() {
     assert_eq!(folder.read("sim.py"), script);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_child_that_outlives_the_command_goes_on_and_may_still_use_all_that_it_was_given() {
     const LATE: &str = "
@@ -147,6 +157,7 @@ fn fifty_years_are_fifty_years_and_a_negative_start_is_spoken_of() {
     assert_eq!(recorded.report["sim_ns"], 9_000 * MS);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_job_that_was_suspended_has_not_stalled() {
     let Some(folder) = simpy_and("simulate(2); open('ready', 'w').close(); simulate(20, 0.1)") else { return };
@@ -158,6 +169,7 @@ fn a_job_that_was_suspended_has_not_stalled() {
     assert_eq!(saved(&folder).steps("ticker"), 24);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_program_goes_on_and_no_file_stays_when_we_are_killed() {
     const WAITS: &str = "
@@ -203,6 +215,7 @@ env = simpy.Environment(); env.process(client(env)); env.run()";
     assert_says(&clockscope::record::start(&again).err().unwrap().to_string(), &["type that again"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn what_the_probes_stand_in_for_behaves_as_it_did() {
     const CURIOUS: &str = "
@@ -248,6 +261,7 @@ print(both(), [step(t) for t in range(4)], plain(0), len(step.signatures))";
     assert_eq!((recorded.steps("step"), recorded.steps("plain")), (4, 1));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_program_that_dies_before_its_first_step_gets_its_status_and_traceback() {
     let Some(folder) = folder_with("step_styles.py", &[]) else { return };
@@ -262,6 +276,7 @@ fn a_program_that_dies_before_its_first_step_gets_its_status_and_traceback() {
     assert_says(&folder.run("record -- false", 1).1, &["exited with status 1 before its first step"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_pool_a_daemon_and_an_exec_are_no_deaths() {
     const DISMISSING: &str = "
@@ -313,6 +328,7 @@ for second in range(3):
     assert_eq!(covered.unwrap().stdout, b"100\n");
 }
 
+#[cfg(unix)]
 const WRITES_LINES: &str = "
 import json, multiprocessing, os, sys, time
 def run(who, cost, barrier):
@@ -329,6 +345,7 @@ for who, cost in (('slow', 0.02), ('quick', 0.002)):
     multiprocessing.get_context('fork').Process(target=run, args=(who, cost, barrier)).start()
 ";
 
+#[cfg(unix)]
 #[test]
 fn buffered_lines_give_what_the_same_lines_give_in_a_file_also_when_run_twice() {
     let Some(folder) = folder_with("step_styles.py", &[]) else { return };
@@ -346,6 +363,7 @@ fn buffered_lines_give_what_the_same_lines_give_in_a_file_also_when_run_twice() 
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_recorder_that_falls_behind_keeps_the_program_waiting_and_its_files_bounded() {
     const FLOOD: &str = "simulate(2); open('ready', 'w').close(); time.sleep(1); simulate(10**9)";

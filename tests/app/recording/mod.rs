@@ -3,12 +3,11 @@
 //! The libraries are those of `tests/programs/requirements.txt`. A test whose library is missing says so and passes,
 //! unless `CLOCKSCOPE_TEST_LIBRARIES` is set, as it is by `.ci/run`.
 
-#![cfg(unix)]
-
 mod command;
 mod federations;
 mod functions;
 mod gate;
+#[cfg(unix)]
 mod generated;
 mod harm;
 mod hunting;
@@ -17,8 +16,11 @@ mod libraries;
 mod planted;
 mod step_times;
 mod styles;
+#[cfg(unix)]
 mod unruly;
 mod values;
+#[cfg(windows)]
+mod windows;
 
 use std::io::Write;
 use std::process::{Command, Output};
@@ -63,6 +65,7 @@ fn take_turn() -> MutexGuard<'static, ()> {
 }
 
 /// Whoever runs the tests may be ignoring Ctrl+C, and `record` would inherit that.
+#[cfg(unix)]
 fn hearing_ctrl_c(folder: &Folder, arguments: &str) -> Command {
     const EXEC: &str = "import os, signal, sys; signal.signal(2, signal.SIG_DFL); os.execv(sys.argv[1], sys.argv[1:])";
     let mut command = Command::new("python3");
@@ -99,20 +102,24 @@ fn run_recorded(folder: &Folder, arguments: &str, is_meant_to_hang: bool) -> Out
 }
 
 fn run_alone(folder: &Folder, command: &str) -> Output {
+    const LIMITED: &str = "
+import subprocess, sys
+try: sys.exit(subprocess.run(sys.argv[1:], timeout=30).returncode)
+except subprocess.TimeoutExpired: sys.exit(124)";
     const TIMED_OUT: i32 = 124;
-    let run = |words: &str| {
-        let mut words = words.split_whitespace();
+    let run = |before: &[&str]| {
+        let mut words = before.iter().copied().chain(command.split_whitespace());
         Command::new(words.next().unwrap()).args(words).current_dir(folder.path("")).output().unwrap()
     };
-    let mut limited = (1..attempts(folder)).map(|_| run(&format!("timeout 30 {command}")));
-    limited.find(|output| output.status.code() != Some(TIMED_OUT)).unwrap_or_else(|| run(command))
+    let mut limited = (1..attempts(folder)).map(|_| run(&["python3", "-c", LIMITED]));
+    limited.find(|output| output.status.code() != Some(TIMED_OUT)).unwrap_or_else(|| run(&[]))
 }
 
 /// `arguments` are flags, `--`, and the command.
 #[track_caller]
 fn record(folder: &Folder, arguments: &str, code: i32) -> Recorded {
     let Output { status, stdout, stderr } = run_recorded(folder, &format!("--json {arguments}"), code == 1);
-    let [report, said] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    let (report, said) = (String::from_utf8(stdout).unwrap(), String::from_utf8_lossy(&stderr).into_owned());
     assert_eq!(status.code(), Some(code), "clockscope record {arguments}\n{report}{said}");
     Recorded { said, report: serde_json::from_str(&report).unwrap(), ..saved(folder) }
 }

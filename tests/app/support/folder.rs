@@ -74,7 +74,10 @@ impl Folder {
     #[track_caller]
     pub fn run(&self, arguments: &str, code: i32) -> (String, String) {
         let output = self.command(arguments).output().unwrap();
-        let [out, error] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        // A recorded program ends its lines as its system does.
+        let line_end = if cfg!(windows) { "\r\n" } else { "\n" };
+        let text = |bytes| String::from_utf8(bytes).unwrap().replace(line_end, "\n");
+        let [out, error] = [output.stdout, output.stderr].map(text);
         assert_eq!(output.status.code(), Some(code), "clockscope {arguments}\n{out}{error}");
         (out, error)
     }

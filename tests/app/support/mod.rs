@@ -16,7 +16,8 @@ pub const MS: i64 = 1_000_000;
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
 pub fn project_file(relative: &str) -> String {
-    format!("{}/{relative}", env!("CARGO_MANIFEST_DIR"))
+    // Under Wine the project's path has no drive until this gives it one.
+    std::path::absolute(format!("{}/{relative}", env!("CARGO_MANIFEST_DIR"))).unwrap().to_str().unwrap().to_owned()
 }
 
 #[track_caller]

@@ -1,7 +1,5 @@
 //! A real program, driven by the same keys and buttons as a scenario.
 
-#![cfg(unix)]
-
 use clockscope::ui::{Command, Source};
 use clockscope_trace::Kind;
 use egui::{Key, Modifiers};

@@ -1,7 +1,8 @@
 //! Keys, Ctrl+K, the first screen, the layout, and recording from the window.
 
-use clockscope::record::Request;
-use clockscope::ui::{Host, Launch};
+use clockscope::ui::Host;
+#[cfg(unix)]
+use clockscope::{record::Request, ui::Launch};
 use clockscope_trace::Kind;
 use egui::{Key, Modifiers};
 

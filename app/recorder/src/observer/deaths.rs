@@ -8,13 +8,12 @@ use super::lanes::State;
 use super::probe::Probe;
 use super::{Observer, ProbeId};
 use crate::protocol::ExitReport;
-use crate::system::Exit;
+use crate::system::{Exit, Fate};
 
 /// How long the parent of a process that has ended is given to say how.
 const WORD_FROM_PARENT: Span = Span::millis(200);
-/// The signals with which a pool dismisses its workers, and a launcher the rest of a run that has failed.
+/// The signal with which a pool dismisses its workers.
 const SIGTERM: i32 = 15;
-const SIGKILL: i32 = 9;
 const FAILURES_KEPT: usize = 16;
 
 /// A process that ended badly before it had a lane.
@@ -30,11 +29,15 @@ pub struct Failure {
 fn cause_of_death(probe: &Probe) -> Option<String> {
     let report = probe.report.as_ref();
     let own_word = report.and_then(|report| report.status.or(report.intends)).map(Exit::Status);
-    match (probe.exit.or(own_word), report.and_then(|report| report.raised.as_ref())) {
+    let exit = probe.exit.or((probe.had_status_zero && report.is_some()).then_some(Exit::FINE));
+    match (exit.or(own_word), report.and_then(|report| report.raised.as_ref())) {
         _ if probe.is_replaced => None,
         (Some(Exit::FINE), _) => None,
         (Some(Exit::Signal(SIGTERM)), _) if probe.is_dismissible => None,
         (Some(exit), Some(raised)) => Some(format!("it raised {raised}, and its process {exit}")),
+        (Some(exit @ Exit::Status(_)), None) if exit.may_be_kill() && report.is_none() => {
+            Some(format!("its process {exit} and no word, as one does that is killed"))
+        }
         (Some(exit), None) => Some(format!("its process {exit}")),
         (None, Some(raised)) => Some(format!("it raised {raised}")),
         (None, None) => match probe.crash() {
@@ -58,6 +61,18 @@ impl Observer {
             .for_each(|probe| probe.exit = probe.exit.or(Some(exit)));
     }
 
+    pub fn hear_of_fate(&mut self, pid: u32, fate: Fate, now: i64) {
+        match fate {
+            Fate::Running => return,
+            Fate::Exited(exit) => self.hear_of_exit(pid, exit),
+            Fate::ExitedOrKilled => {
+                self.probes.values_mut().filter(|probe| probe.pid == pid).for_each(|it| it.had_status_zero = true);
+            }
+            Fate::Gone => {}
+        }
+        self.saw_ended(pid, now);
+    }
+
     pub fn saw_ended(&mut self, pid: u32, now: i64) {
         self.probes
             .values_mut()
@@ -70,7 +85,12 @@ impl Observer {
         if report.raised.is_none() && report.status.or(report.intends).unwrap_or(0) == 0 {
             self.remove_lanes_of(id, "", wall);
         }
-        self.probes.entry(id).and_modify(|probe| probe.report = Some(report));
+        // On Windows even `os._exit` unloads each library, and HELICS's may then wait for ever for its threads.
+        let is_as_good_as_ended = cfg!(windows) && report.status.is_some_and(|status| status != 0);
+        self.probes.entry(id).and_modify(|probe| {
+            probe.ended = probe.ended.or(is_as_good_as_ended.then_some(wall));
+            probe.report = Some(report);
+        });
     }
 
     /// A lane has died, or a thread, in a process that goes on.
@@ -131,7 +151,7 @@ impl Observer {
 
     /// Whether it was ended from outside while it only waited for others.
     fn is_bystander(&self, id: ProbeId, probe: &Probe) -> bool {
-        let was_killed = matches!(probe.exit, None | Some(Exit::Signal(SIGTERM | SIGKILL))) && probe.report.is_none();
+        let was_killed = probe.exit.is_none_or(Exit::may_be_kill) && probe.report.is_none();
         was_killed && probe.serves.is_empty() && !self.lanes.present_in(id).any(|(_, status)| status.is_at_work())
     }
 

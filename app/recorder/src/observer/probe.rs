@@ -55,6 +55,8 @@ pub struct Probe {
     pub dump: String,
     pub report: Option<ExitReport>,
     pub exit: Option<Exit>,
+    /// On Windows, where that is a good end only for a process that has said that it was ending.
+    pub had_status_zero: bool,
     /// The wall time at which it was seen to have ended, or to be about to become another program.
     pub ended: Option<i64>,
     pub is_replaced: bool,

@@ -4,7 +4,7 @@ use clockscope_trace::{Flags, Kind, Recording};
 
 use super::*;
 use crate::protocol::{LaneStyle, Stated};
-use crate::system::Exit;
+use crate::system::{Exit, Fate};
 
 const MS: i64 = 1_000_000;
 const KILLED: Exit = Exit::Signal(9);
@@ -100,6 +100,23 @@ fn a_pools_worker_is_dismissed_and_dies_only_of_something_else() {
         let mut run = Run::of(&["worker"]);
         assert!(run.note(1, r#"{"is":"dismissible"}"#).works(1).ends(1, exit).after(250)[0].starts_with(how));
     }
+}
+
+#[test]
+fn on_windows_status_0_is_a_good_end_only_after_a_word() {
+    for (last_word, how) in
+        [(r#"{"is":"ending","intends":3}"#, "pump left"), (r#"{"is":"word","id":2,"text":""}"#, "pump died")]
+    {
+        let mut run = Run::of(&["pump"]);
+        run.works(1).observer.hear_of_fate(1, Fate::ExitedOrKilled, MS);
+        assert!(run.note(1, last_word).after(250)[0].starts_with(how));
+    }
+}
+
+#[test]
+fn a_crash_on_windows_is_named() {
+    let leaves = Run::of(&["pump"]).works(1).ends(1, Some(Exit::Status(0xC000_00FD_u32 as i32))).after(0);
+    assert_eq!(leaves, ["pump died its process was ended by a stack overflow (status 0xC00000FD)"]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use super::time::{LaneTime, Move};
 use super::{Observer, ProbeId};
 use crate::gate::Arrival;
 use crate::protocol::{LaneStyle, Stated};
-use crate::system::Thread;
+use crate::system::{CPU_TIME_RESOLUTION, Thread};
 
 /// The name of the event that begins each episode of a lane but its first.
 pub const NEW_EPISODE: &str = "time starts again";
@@ -280,7 +280,8 @@ impl Observer {
         let status = &mut self.lanes[lane];
         status.thread = Some(thread);
         let length = Span(wall - status.began);
-        let Some(before) = before.filter(|_| length >= SHORTEST_MEASURED && status.is_at_work()) else { return };
+        let shortest = SHORTEST_MEASURED.max(Span(4 * CPU_TIME_RESOLUTION.0));
+        let Some(before) = before.filter(|_| length >= shortest && status.is_at_work()) else { return };
         let used = |index: usize| {
             let is_known = before[index] >= 0 && totals[index] >= before[index];
             is_known.then(|| Span(totals[index] - before[index]).min(length))

@@ -8,6 +8,8 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use clockscope_trace::time::Span;
+
 use crate::folder::{READY, STREAMS};
 use crate::observer::ProbeId;
 use crate::protocol::{Answer, Body, Event, Note, Stream};
@@ -43,6 +45,8 @@ struct Reader {
     queue: VecDeque<Event>,
     /// What to add to its wall times to get ours.
     offset: i64,
+    /// Whether its clock is one that only its probe knows, such as Java's.
+    has_own_clock: bool,
     latest: i64,
     is_at_end: bool,
 }
@@ -53,6 +57,10 @@ pub struct Streams {
     opened: usize,
     /// The offset of each clock, by its name. Streams on one clock stay exactly aligned with each other.
     clocks: HashMap<String, i64>,
+}
+
+fn is_own_clock(name: &str) -> bool {
+    ![system::CLOCK_NAME, "monotonic", "calendar"].contains(&name)
 }
 
 impl Streams {
@@ -66,11 +74,22 @@ impl Streams {
         self.clocks.values().copied()
     }
 
+    /// For a system on which the probes' own clocks stand still while the machine sleeps, and ours does not.
+    pub fn catch_up_after_sleep(&mut self, length: Span) {
+        let of_clocks = self.clocks.iter_mut().filter(|(name, _)| is_own_clock(name)).map(|(_, offset)| offset);
+        let of_readers = self.readers.values_mut().filter(|it| it.has_own_clock).map(|it| &mut it.offset);
+        of_clocks.chain(of_readers).for_each(|offset| *offset = offset.saturating_add(length.0));
+    }
+
     fn find_new(&mut self, news: &mut Vec<News>) -> io::Result<()> {
         for entry in fs::read_dir(self.folder.join(READY))? {
             let entry = entry?;
             let name = entry.file_name().to_string_lossy().into_owned();
-            fs::remove_file(entry.path())?;
+            match fs::remove_file(entry.path()) {
+                // Its process is still making it, and has made no step since.
+                Err(error) if system::is_in_use(&error) => continue,
+                removed => removed?,
+            }
             let pid = |text: &str| text.parse().unwrap_or(0);
             if let Some((process, why)) = name.strip_prefix("lost-").and_then(|rest| rest.split_once('-')) {
                 let id = self.readers.iter().find(|(_, it)| it.stream.pid == pid(process)).map(|(id, _)| *id);
@@ -84,7 +103,8 @@ impl Streams {
                 let stream = Stream::open(self.folder.join(STREAMS).join(name))?;
                 self.opened += 1;
                 news.push(News::Opened { id: self.opened, pid: stream.pid });
-                let reader = Reader { stream, queue: VecDeque::new(), offset: 0, latest: i64::MIN, is_at_end: false };
+                let (queue, latest) = (VecDeque::new(), i64::MIN);
+                let reader = Reader { stream, queue, offset: 0, has_own_clock: false, latest, is_at_end: false };
                 self.readers.insert(self.opened, reader);
             }
         }
@@ -96,7 +116,7 @@ impl Streams {
         self.find_new(news)?;
         let mut complete = began;
         for (id, reader) in &mut self.readers {
-            let Reader { stream, queue, offset, latest, is_at_end } = reader;
+            let Reader { stream, queue, offset, has_own_clock, latest, is_at_end } = reader;
             let is_full = queue.len() >= EVENTS_QUEUED;
             let take = |mut event: Event| {
                 if let Body::Note(note) = &event.body
@@ -104,6 +124,7 @@ impl Streams {
                 {
                     let aligned = || unix_ns.saturating_add(system::unix_to_ours()).saturating_sub(event.wall);
                     *offset = *self.clocks.entry(clock.clone()).or_insert_with(aligned);
+                    *has_own_clock = is_own_clock(clock);
                 }
                 // A stamp from the future would hold back everything behind it.
                 event.wall = event.wall.saturating_add(*offset).min(began + 100_000_000).max(*latest);

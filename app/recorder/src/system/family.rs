@@ -7,12 +7,12 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
-use std::process::Child;
+use std::process::{Child, Command};
 
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Signal, System, UpdateKind};
 
-use super::StopRequest;
-use super::native::{self, Job};
+use super::native::{self, Exits, Job};
+use super::{Fate, StopRequest};
 use crate::supervisor::Life;
 
 /// A process that has used less between two looks only keeps its timers going.
@@ -63,6 +63,7 @@ pub struct Family {
     /// `NAME=value`.
     mark: OsString,
     job: Job,
+    exits: Exits,
     members: HashSet<Identity>,
     usage: HashMap<u32, Usage>,
 }
@@ -91,28 +92,45 @@ pub fn exists(pid: u32) -> bool {
 
 impl Family {
     pub fn new(mark: OsString) -> io::Result<Self> {
-        Ok(Self { system: new_system()?, mark, job: Job::none(), members: HashSet::new(), usage: HashMap::new() })
+        let (job, exits, members, usage) = Default::default();
+        Ok(Self { system: new_system()?, mark, job, exits, members, usage })
     }
 
-    /// A child of ours, which may yet clear its environment.
-    pub fn adopt(&mut self, child: &Child) {
-        self.job = Job::of(child);
+    /// Starts the first of them, which may yet clear its environment.
+    pub fn start(&mut self, command: &mut Command) -> io::Result<Child> {
+        let child;
+        (child, self.job) = Job::start(command)?;
         refresh_only(&mut self.system, &[child.id()]);
         self.members.extend(self.system.process(Pid::from_u32(child.id())).map(|it| (child.id(), it.start_time())));
+        Ok(child)
     }
 
-    /// Which of these have ended.
-    pub fn ended(&mut self, mut pids: Vec<u32>) -> Vec<u32> {
+    /// It is going to be asked after by [`fates`](Self::fates).
+    pub fn follow(&mut self, pid: u32) {
+        self.exits.follow(pid);
+    }
+
+    /// What has become of these. No others are followed any more.
+    pub fn fates(&mut self, mut pids: Vec<u32>) -> Vec<(u32, Fate)> {
         pids.sort_unstable();
         pids.dedup();
+        self.exits.keep_only(&pids);
+        if let Some(fates) = pids.iter().map(|pid| Some((*pid, self.exits.fate(*pid)?))).collect() {
+            return fates;
+        }
         refresh_only(&mut self.system, &pids);
-        pids.retain(|pid| !self.system.process(Pid::from_u32(*pid)).is_some_and(is_running));
-        pids
+        let look_for = |pid: u32| match self.system.process(Pid::from_u32(pid)) {
+            Some(process) if is_running(process) => Fate::Running,
+            _ => native::exit_of_zombie(pid).map_or(Fate::Gone, Fate::Exited),
+        };
+        pids.into_iter().map(|pid| (pid, self.exits.fate(pid).unwrap_or_else(|| look_for(pid)))).collect()
     }
 
     fn running(&mut self) -> Vec<&Process> {
         let details = ProcessRefreshKind::nothing().without_tasks().with_cpu().with_disk_usage();
-        let details = details.with_environ(UpdateKind::Always).with_cmd(UpdateKind::Always);
+        // Windows has no `exec`, and there these two are read out of each process's memory.
+        let when = if cfg!(windows) { UpdateKind::OnlyIfNotSet } else { UpdateKind::Always };
+        let details = details.with_environ(when).with_cmd(when);
         self.system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
         let listed = self.job.pids();
         let descent = |(pid, process): (&Pid, &Process)| {

@@ -11,13 +11,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use clockscope_trace::time::Span;
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
-use super::{Activity, Exit, StopRequest, Thread};
+use super::{Activity, Exit, Fate, StopRequest, Thread};
 
 /// By how much a wait with a timeout usually overruns.
 pub const TIMER_RESOLUTION: Duration = Duration::from_micros(100);
+/// How finely a thread's processor time is counted.
+pub const CPU_TIME_RESOLUTION: Span = Span::ZERO;
 
 /// Makes a write past `ulimit -f` fail like any other, where it would have ended the process.
 pub fn survive_file_size_limit() {
@@ -87,12 +90,48 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
 }
 
 /// The name that probes give the clock of [`now`].
-pub const CLOCK_NAME: &str = "monotonic";
+pub const CLOCK_NAME: &str = if cfg!(target_os = "macos") { "monotonic_raw" } else { "monotonic" };
 
 /// In nanoseconds.
+#[cfg(not(target_os = "macos"))]
 pub fn now() -> i64 {
     let time = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
     time.tv_sec * 1_000_000_000 + time.tv_nsec
+}
+
+/// That clock stands still while the machine sleeps.
+#[cfg(not(target_os = "macos"))]
+pub use self::now as time_awake;
+
+/// In nanoseconds. It is C++'s `steady_clock`, and so HELICS's, and goes on while the machine sleeps.
+#[cfg(target_os = "macos")]
+pub fn now() -> i64 {
+    read_clock(libc::CLOCK_MONOTONIC_RAW)
+}
+
+/// In nanoseconds. It is Python's `monotonic` and Java's `nanoTime`, and stands still while the machine sleeps.
+#[cfg(target_os = "macos")]
+pub fn time_awake() -> i64 {
+    read_clock(libc::CLOCK_UPTIME_RAW)
+}
+
+#[cfg(target_os = "macos")]
+#[expect(unsafe_code)]
+fn read_clock(clock: libc::clockid_t) -> i64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: it writes one time to the place that it is given.
+    unsafe { libc::clock_gettime(clock, &mut time) };
+    time.tv_sec * 1_000_000_000 + time.tv_nsec
+}
+
+/// An open file can be removed.
+pub fn is_in_use(_error: &io::Error) -> bool {
+    false
+}
+
+/// No console is ever opened for us.
+pub fn close_own_console() -> bool {
+    false
 }
 
 /// Gives the disk back the start of a file that has been read, where the system can. Its length stays.
@@ -236,15 +275,12 @@ impl Drop for Resumptions {
 }
 
 /// The system has no list of a command's processes, so [`Family`](super::Family) finds them itself.
+#[derive(Default)]
 pub struct Job;
 
 impl Job {
-    pub fn none() -> Self {
-        Self
-    }
-
-    pub fn of(_child: &Child) -> Self {
-        Self
+    pub fn start(command: &mut Command) -> io::Result<(Child, Self)> {
+        Ok((command.spawn()?, Self))
     }
 
     pub fn pids(&self) -> Option<Vec<u32>> {
@@ -254,5 +290,20 @@ impl Job {
     /// Returns whether it could.
     pub fn kill(&mut self) -> bool {
         false
+    }
+}
+
+/// Nothing keeps the status of another's child for us.
+#[derive(Default)]
+pub struct Exits;
+
+impl Exits {
+    pub fn follow(&mut self, _pid: u32) {}
+
+    pub fn keep_only(&mut self, _pids: &[u32]) {}
+
+    /// `None` if it must be looked for among all processes.
+    pub fn fate(&self, _pid: u32) -> Option<Fate> {
+        None
     }
 }

@@ -105,9 +105,8 @@ impl Watch {
     }
 
     fn look_for_ended(&mut self) {
-        for pid in self.launched.family.ended(self.observer.pids()) {
-            self.observer.saw_ended(pid, self.now);
-            system::exit_of_zombie(pid).inspect(|exit| self.observer.hear_of_exit(pid, *exit));
+        for (pid, fate) in self.launched.family.fates(self.observer.pids()) {
+            self.observer.hear_of_fate(pid, fate, self.now);
         }
     }
 
@@ -119,7 +118,10 @@ impl Watch {
         });
         for item in &news {
             match *item {
-                News::Opened { id, pid } => self.observer.add_probe(id, pid),
+                News::Opened { id, pid } => {
+                    self.launched.family.follow(pid);
+                    self.observer.add_probe(id, pid);
+                }
                 News::Reached { pid } => drop(self.reached.insert(pid)),
                 News::Lost { .. } | News::Reaped { .. } => {}
             }
@@ -213,7 +215,7 @@ impl Watch {
                 self.logs.advances += u64::from(before != record.stated().0);
             }
             let log = &mut self.logs.all[index];
-            let offsets = self.streams.clock_offsets().chain([system::unix_to_ours()]);
+            let offsets = self.streams.clock_offsets().chain([system::awake_to_ours(), system::unix_to_ours()]);
             let zero = log.align(self.began - Span::SECOND.0..system::now(), offsets);
             // A line from the future would push the probes' later events out of their places.
             let latest = if self.observer.has_had_lanes() { self.heard_up_to } else { i64::MAX };

@@ -27,7 +27,7 @@ use crate::sampler::{Sample, Sampler};
 use crate::sink::Sink;
 use crate::sources::{Output, Streams};
 use crate::supervisor::Supervisor;
-use crate::system::{self, Exit, Resumptions, StopRequest};
+use crate::system::{self, Exit, Resumptions, Sleeps, StopRequest};
 use crate::{Console, Order, Request};
 
 /// Between rounds: while a lane may come to the gate at any moment, while the gate is closed, and otherwise.
@@ -103,6 +103,7 @@ pub struct Watch {
     gating: Gating,
     checker: Option<Checker>,
     resumptions: Resumptions,
+    sleeps: Sleeps,
     chores: Chores,
     /// Wall times: of the start, of this round, and up to which all events have been heard.
     began: i64,
@@ -131,11 +132,12 @@ impl Watch {
             streams: Streams::new(launched.folder.path()),
             logs: Logs::new(request, &launched),
             output: is_kept.then(|| Output::new(launched.folder.output_paths(), request.console == Console::Copied)),
-            sampler: request.takes_samples.then(Sampler::start),
+            sampler: (request.takes_samples && system::CAN_READ_STACKS).then(Sampler::start),
             next_sample: None,
             gating: Gating::default(),
             checker: request.expected.as_ref().map(Checker::new),
             resumptions: Resumptions::watch(),
+            sleeps: Sleeps::watch(),
             chores: Chores { look_for_unreached: Every(now), ..Chores::default() },
             launched,
             sink,
@@ -162,7 +164,7 @@ impl Watch {
     }
 
     fn round(&mut self) -> Option<Why> {
-        let first = self.messages.recv_timeout(self.rest()).ok();
+        let first = system::receive_within(&self.messages, self.rest());
         self.read_clock();
         for message in first.into_iter().chain(self.messages.clone().try_iter()) {
             if let Some(why) = self.hear(message) {
@@ -192,7 +194,13 @@ impl Watch {
 
     fn read_clock(&mut self) {
         let before = std::mem::replace(&mut self.now, system::now());
-        if self.resumptions.has_resumed() {
+        let has_resumed = self.resumptions.has_resumed();
+        if let Some(length) = self.sleeps.length() {
+            self.observer.was_suspended(length);
+            if cfg!(target_os = "macos") {
+                self.streams.catch_up_after_sleep(length);
+            }
+        } else if has_resumed {
             // The stop came either in the rest, or in the round before it.
             self.observer.was_suspended(Span(self.now - before));
         }

@@ -8,6 +8,7 @@ use egui::Ui;
 use super::form::{Answer, buttons, fields, title};
 use super::masked::MaskedWords;
 use crate::record::Request;
+use crate::system::{join_words, split_words};
 use crate::ui::command::Command;
 use crate::ui::paths::typed_path;
 use crate::ui::theme::palette;
@@ -32,7 +33,7 @@ impl RecordForm {
         let words: Vec<_> = earlier.command.iter().map(|word| word.to_string_lossy()).collect();
         let folder = earlier.folder.clone().or_else(|| std::env::current_dir().ok()).unwrap_or_default();
         Self {
-            command: shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default(),
+            command: join_words(words.iter().map(AsRef::as_ref)),
             folder: folder.to_string_lossy().into_owned(),
             steps: earlier.steps.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "),
             masked: MaskedWords::default(),
@@ -42,9 +43,7 @@ impl RecordForm {
     }
 
     fn request(&self) -> Result<Request> {
-        // On Windows a backslash is part of a path, and escapes nothing.
-        let line = if cfg!(windows) { self.command.replace('\\', r"\\") } else { self.command.clone() };
-        let command = shlex::split(&line).context("A quote in the command is not closed.")?;
+        let command = split_words(&self.command).context("A quote in the command is not closed.")?;
         ensure!(!command.is_empty(), "Type the command that starts your simulation.");
         let folder = typed_path(if self.folder.trim().is_empty() { "." } else { &self.folder });
         ensure!(folder.is_dir(), "There is no folder {}.", folder.display());

@@ -35,7 +35,7 @@ CODE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 # Shared with the recorder and with the command's other processes.
 FOLDER = os.environ.get("CLOCKSCOPE_RECORDER", "")
 # Taken before the program runs, since it may replace them with clocks that are frozen or shifted.
-perf_counter_ns, time_ns = time.perf_counter_ns, time.time_ns
+real_time: dict[str, Any] = dict(vars(time))
 
 _after_import: dict[str, list[Callable[[ModuleType], None]]] = {}
 _before_import: dict[str, Callable[[str], None]] = {}

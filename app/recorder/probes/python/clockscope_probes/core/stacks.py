@@ -29,6 +29,8 @@ TEXT_LIMIT = 8_000
 STACKS_TOLD = 12
 # Far from the numbers that a program which closes all its descriptors would open next.
 HIGH_DESCRIPTOR = 200
+# Windows would otherwise change the line ends.
+_AS_BYTES = getattr(os, "O_BINARY", 0)
 
 _dump_later = faulthandler.dump_traceback_later
 
@@ -94,7 +96,7 @@ class Watcher:
 
     def start(self) -> None:
         self._pid = os.getpid()
-        self._dump = os.open(stream.path + ".dump", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self._dump = os.open(stream.path + ".dump", os.O_WRONLY | os.O_CREAT | os.O_APPEND | _AS_BYTES)
         if sys.platform != "win32":
             import fcntl
 

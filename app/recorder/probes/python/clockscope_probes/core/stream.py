@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import mmap
 import os
-import sys
 import time
 from _thread import RLock
 from struct import Struct
 
-from .. import FOLDER, is_recorder_there, is_the_programs, leave_word, perf_counter_ns, time_ns
+from .. import FOLDER, is_recorder_there, is_the_programs, leave_word
+from . import clock
 from .text import as_json
 
 TYPE_CHECKING = False
@@ -21,10 +21,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 VERSION = 1
-# Before 3.10, `perf_counter` counts from each process's own start on Windows and macOS.
-_HAS_SHARED_COUNTER = sys.platform == "linux" or sys.version_info >= (3, 10)
-now = perf_counter_ns if _HAS_SHARED_COUNTER else time_ns
-CLOCK = "monotonic" if sys.platform == "linux" else "perf_counter" if _HAS_SHARED_COUNTER else "calendar"
+now = clock.now
 
 JOIN, LEAVE, REQUEST, GRANT, CALL, RETURN, EVENT, REWIND, ARRIVE, USAGE, WRITE, READ = range(1, 13)
 SEAL, NOTE = 14, 15
@@ -102,7 +99,7 @@ class Stream:
             return False
         self.map.seek(EVENTS_BEGIN)
         self.control, self.put = control, self.map.write
-        self.tell("hello", script=script, clock=CLOCK, unix_ns=time_ns())
+        self.tell("hello", script=script, clock=clock.NAME, unix_ns=clock.calendar())
         leave_word(name)
         return True
 

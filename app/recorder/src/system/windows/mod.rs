@@ -1,19 +1,23 @@
 //! Windows.
 
+mod clock;
+mod console;
+mod processes;
+
 use std::fs::{self, File};
 use std::io;
 use std::os::windows::fs::OpenOptionsExt;
-use std::os::windows::io::AsRawHandle;
 use std::path::Path;
-use std::process::{Child, ExitStatus};
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use windows_sys::Win32::Foundation::ERROR_SHARING_VIOLATION;
+
+pub use self::clock::{CLOCK_NAME, CPU_TIME_RESOLUTION, TIMER_RESOLUTION, now, time_awake};
+pub use self::console::close_own_console;
+pub use self::processes::{Exits, Job, exit_of, signal_name};
 use super::{Activity, Exit, StopRequest, Thread};
-
-/// By how much a wait with a timeout usually overruns: one tick of the system's timer.
-pub const TIMER_RESOLUTION: Duration = Duration::from_millis(16);
+use crate::folder::{CONTROL, PREFIX};
 
 /// Windows has no such limit.
 pub fn survive_file_size_limit() {}
@@ -28,16 +32,13 @@ pub fn catch_stop_requests(_may_ignore: bool, hear: fn(StopRequest)) -> io::Resu
     ctrlc::set_handler(handler).map_err(io::Error::other)
 }
 
-pub fn exit_of(status: ExitStatus) -> Exit {
-    Exit::Status(status.code().unwrap_or(1))
-}
-
 pub fn exit_of_zombie(_pid: u32) -> Option<Exit> {
     None
 }
 
-pub fn signal_name(_signal: i32) -> Option<&'static str> {
-    None
+/// Whether a file could not be removed only because another process has it open.
+pub fn is_in_use(error: &io::Error) -> bool {
+    error.raw_os_error() == Some(ERROR_SHARING_VIOLATION as i32)
 }
 
 /// The temporary folder is the user's own already.
@@ -46,15 +47,6 @@ pub fn keep_private(_folder: &mut tempfile::Builder<'_, '_>) {}
 /// So is the cache.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)
-}
-
-/// No probe has this clock, so each is aligned by the calendar.
-pub const CLOCK_NAME: &str = "recorder";
-
-/// In nanoseconds.
-pub fn now() -> i64 {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    START.elapsed().as_nanos() as i64
 }
 
 pub fn free_start_of(_path: &Path, _length: u64) {}
@@ -67,11 +59,30 @@ pub fn writes_of(_pid: u32, _ours: &Path) -> Option<(u64, u64)> {
     None
 }
 
+/// Nothing of ours outlives us to remove the folder of a recording that was killed, so a later one does.
+fn sweep_up_beside(sign_of_life: &Path) -> Option<()> {
+    // A recording that is being closed has no sign of life either.
+    const LEFT_FOR: Duration = Duration::from_secs(24 * 3600);
+    for entry in fs::read_dir(sign_of_life.parent()?.parent()?).ok()?.flatten() {
+        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        if entry.file_name().to_string_lossy().starts_with(PREFIX)
+            && entry.path().join(CONTROL).is_file()
+            && !entry.path().join(sign_of_life.file_name()?).exists()
+            && age().is_some_and(|age| age > LEFT_FOR)
+        {
+            // Its program may still be running, with a file open.
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+    Some(())
+}
+
 /// Keeps a file that tells the probes that we are there. The system removes it when we end, even if we are killed.
 pub struct Janitor(Option<File>);
 
 impl Janitor {
     pub fn start(sign_of_life: &Path, _remove: &[&Path]) -> io::Result<Self> {
+        sweep_up_beside(sign_of_life);
         const FILE_FLAG_DELETE_ON_CLOSE: u32 = 0x0400_0000;
         let file =
             File::options().write(true).create_new(true).custom_flags(FILE_FLAG_DELETE_ON_CLOSE).open(sign_of_life)?;
@@ -106,29 +117,5 @@ impl Resumptions {
 
     pub fn has_resumed(&self) -> bool {
         false
-    }
-}
-
-/// A job object: the system's own list of a command's processes. An id that is used again cannot put a stranger on it.
-pub struct Job(Option<win32job::Job>);
-
-impl Job {
-    pub fn none() -> Self {
-        Self(None)
-    }
-
-    pub fn of(child: &Child) -> Self {
-        Self(win32job::Job::create().ok().filter(|job| job.assign_process(child.as_raw_handle() as isize).is_ok()))
-    }
-
-    pub fn pids(&self) -> Option<Vec<u32>> {
-        Some(self.0.as_ref()?.query_process_id_list().ok()?.into_iter().map(|pid| pid as u32).collect())
-    }
-
-    /// Returns whether it could. Closing the job kills by handle, and not by id.
-    pub fn kill(&mut self) -> bool {
-        let mut limits = win32job::ExtendedLimitInfo::new();
-        limits.limit_kill_on_job_close();
-        self.0.take().is_some_and(|job| job.set_extended_limit_info(&limits).is_ok())
     }
 }
