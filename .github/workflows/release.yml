@@ -29,6 +29,13 @@ jobs:
           python-version: "3.11"
       - run: rustup toolchain install 1.95 --profile minimal --no-self-update && rustup default 1.95
       - run: python .ci/build_wheel.py
+      - if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update
+          sudo apt-get install -y xvfb xdotool libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1 libgl1 libgl1-mesa-dri
+          xvfb-run --auto-servernum python .ci/try_wheel.py target/wheels/*.whl
+      - if: runner.os != 'Linux'
+        run: python .ci/try_wheel.py target/wheels/*.whl
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.system }}
