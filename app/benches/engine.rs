@@ -42,8 +42,8 @@ pub fn hold(bench: &Bench) -> Result<()> {
             ])
         })?;
         println!("  {pending} pending, in million events a second: ns-3's fastest {fastest:.2}, its default {map:.2}");
-        println!("    `run`, with its report: {ours:.2}, {:.2}× the fastest (target {target}×)", ours / fastest);
-        println!("    the same, for each second of CPU: {by_cpu:.2}, {:.2}×", by_cpu / fastest);
+        println!("    `run`, with its report: {ours:.2}, {:.2}× the fastest", ours / fastest);
+        println!("    the same, for each second of CPU: {by_cpu:.2}, {:.2}× (target {target}×)", by_cpu / fastest);
         println!("    the engine alone, making every record: {alone:.2}, {:.2}×", alone / fastest);
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! Importing each foreign format at two sizes, alone and in `clockscope report`; the memory that opening
+//! Importing each foreign format alone and in `clockscope report`; the memory that opening
 //! takes; and the cost of following.
 
 use std::fs::File;
@@ -88,30 +88,27 @@ fn write_log(bench: &Bench, step: Step, is_enough: impl Fn(u64, usize) -> bool) 
 pub fn each_format(bench: &Bench) -> Result<()> {
     memory(bench)?;
     following(bench)?;
-    against_duckdb(bench)?;
     for (name, step) in FORMATS {
-        for megabytes in [20, 200] {
-            let (_, bytes) = write_log(bench, step, |_, bytes| bytes >= megabytes * 1_000_000)?;
-            let [alone, rate, cpu_rate] = medians(|| {
-                let (mut log, began) = (LogFile::new(File::open(bench.path("log"))?, None), Instant::now());
-                while log.next_batch()?.is_some() {}
-                let imported = began.elapsed();
-                let run = bench.run("report log")?;
-                ensure!(run.json["unread_lines"].is_null(), "the {name} log was not understood");
-                let seconds = [imported.as_secs_f64(), run.wall_seconds, run.cpu_seconds];
-                Ok(seconds.map(|seconds| bytes as f64 / 1e6 / seconds))
-            })?;
-            let target = if name == FORMATS[0].0 { " (target: 300)" } else { "" };
-            println!(
-                "  {name}, {megabytes} MB: {alone:.0} MB/s{target}; with its report, {rate:.0} MB/s and {cpu_rate:.0} MB a second of CPU"
-            );
-        }
+        const MEGABYTES: usize = 20;
+        let (_, bytes) = write_log(bench, step, |_, bytes| bytes >= MEGABYTES * 1_000_000)?;
+        let [alone, rate, cpu_rate] = medians(|| {
+            let (mut log, began) = (LogFile::new(File::open(bench.path("log"))?, None), Instant::now());
+            while log.next_batch()?.is_some() {}
+            let imported = began.elapsed();
+            let run = bench.run("report log")?;
+            ensure!(run.json["unread_lines"].is_null(), "the {name} log was not understood");
+            let seconds = [imported.as_secs_f64(), run.wall_seconds, run.cpu_seconds];
+            Ok(seconds.map(|seconds| bytes as f64 / 1e6 / seconds))
+        })?;
+        println!(
+            "  {name}, {MEGABYTES} MB: {alone:.0} MB/s; with its report, {rate:.0} MB/s and {cpu_rate:.0} MB a second of CPU"
+        );
     }
     Ok(())
 }
 
 /// DuckDB only groups the lines, and its time leaves out starting Python.
-fn against_duckdb(bench: &Bench) -> Result<()> {
+pub fn against_duckdb(bench: &Bench) -> Result<()> {
     const GROUPING: &str = r#"import duckdb, sys, time
 began = time.perf_counter()
 duckdb.execute("select who, ev, count(*), max(t), max(wall) from read_ndjson(?) group by all", sys.argv[1:]).fetchall()

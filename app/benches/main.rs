@@ -50,6 +50,7 @@ fn main() -> Result<()> {
         ("pacing", engine::pacing),
         ("wire", wire::grants_a_second),
         ("importing", importing::each_format),
+        ("duckdb", importing::against_duckdb),
         ("sessions", sessions::save_and_open),
         ("analysis", sessions::analysis),
         ("frames", frames::all),

@@ -1,18 +1,18 @@
-//! Folds batches into a report on a second thread, while the first makes or reads the next.
+//! Folds batches into a report on other threads, while the first makes or reads the next.
 
 use std::thread::JoinHandle;
 
 use clockscope_core::Report;
 use crossbeam_channel::{Sender, bounded};
 
-use crate::analysis::Tally;
+use crate::analysis::{Tally, Unweighed, Weighing};
 use crate::trace::{Batch, Names, Origin, RecordView, Traits, Word};
 
 /// Enough to go on while a piece of the graph is worked out.
-const PARCELS_IN_FLIGHT: usize = 8;
+const PARCELS_IN_FLIGHT: usize = 4;
 
 /// Small batches gather up to this many records, since waking the thread costs more than folding a few.
-const PARCEL: usize = 1024;
+const PARCEL: usize = 8192;
 
 pub struct Folding {
     parcel: Vec<Batch>,
@@ -80,6 +80,12 @@ impl Folding {
 
 fn fold(mut tally: Tally, batches: impl Iterator<Item = Batch>) -> Tallies {
     let (mut names, mut start) = (Names::default(), None);
+    let (to_weigh, pieces) = bounded::<Unweighed>(1);
+    let weigher = std::thread::spawn(move || {
+        let mut weighing = Weighing::default();
+        pieces.into_iter().for_each(|piece| weighing.add(piece));
+        weighing
+    });
     tally.fold(&[], &names);
     for batch in batches {
         names.extend(batch.names);
@@ -88,8 +94,11 @@ fn fold(mut tally: Tally, batches: impl Iterator<Item = Batch>) -> Tallies {
         {
             start = Some((title, traits));
         }
-        tally.fold(&batch.records, &names);
+        // Only a panic ends that thread early, which is passed on below.
+        tally.fold_unweighed(&batch.records, &names, |piece| drop(to_weigh.send(piece)));
     }
+    drop(to_weigh);
+    let tally = tally.weighed(weigher.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
     let (title, traits) = start.unwrap_or_default();
     Tallies { tally, names, title, traits }
 }

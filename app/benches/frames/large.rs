@@ -82,7 +82,11 @@ pub fn record_for_an_hour(bench: &Bench) -> Result<()> {
     let reached = |app: &App| app.document().trace().extent(clockscope_trace::Axis::Simulated);
     for minutes in (10..60).step_by(10).chain([59]) {
         window.seconds_until(|app| reached(app) >= minutes * MINUTE || app.is_at_rest() && !ending.is_empty());
-        ensure!(reached(&window.app) >= minutes * MINUTE, "the recording ended early");
+        ensure!(
+            reached(&window.app) >= minutes * MINUTE,
+            "the recording ended early: {:?}",
+            ending.recv()?.origin.notices
+        );
         let millions = window.app.document().trace().len() as f64 / 1e6;
         println!("  after {minutes} minutes of it, {millions:.0} million records: {:.0} MB", peak_megabytes());
     }

@@ -19,7 +19,7 @@ use crate::progress::{Cancelled, Progress};
 use crate::trace::paged::reading;
 use crate::trace::{Batch, Origin, Trace};
 
-/// A smaller session opens in about a second from its blocks.
+/// A smaller session opens in a second or two from its blocks.
 pub(super) const INDEXED_FROM_RECORDS: usize = 1 << 23;
 
 const LOOK_EVERY: Duration = Duration::from_millis(20);

@@ -54,7 +54,7 @@ pub use statistics::{
     number_of_level,
 };
 pub use steps::{Step, StepSort};
-pub use tally::Tally;
+pub use tally::{Tally, Unweighed, Weighing};
 pub use twin::{NoSteps, twin};
 pub use watch::{Test, Watch};
 pub use why::{Why, why};

@@ -3,9 +3,10 @@
 use clockscope_trace::time::{Span, Speed};
 use clockscope_trace::{Flags, Kind, Lane, Names, Origin, Outcome, Pos, Record, RecordView, Traits};
 
-use crate::blame::{Basis, Figures, Gain, GraphFold, Seen};
+use crate::blame::{Basis, Figures, Gain, GraphFold, Piece, Seen};
 use crate::findings::{Before, Context, Detectors, EndRecord, coverage, findings};
 use crate::holding::Holding;
+use crate::instances::Instances;
 use crate::lanes::LaneStatus;
 use crate::report::{Ending, InferredWait, InstanceTotals, ParticipantTotals, Report, StepFigures};
 use crate::totals::Totals;
@@ -24,6 +25,22 @@ pub struct Tally {
     expectation_failed: bool,
     is_growing: bool,
 }
+
+/// A stretch of the run's graph, whose critical path and gains have yet to be worked out.
+pub struct Unweighed(Box<Piece>, Instances);
+
+/// Works those out. It can be half of a tally's work, so it may be done apart from the rest.
+#[derive(Default)]
+pub struct Weighing(Figures);
+
+impl Weighing {
+    /// They must come in order.
+    pub fn add(&mut self, Unweighed(piece, instances): Unweighed) {
+        self.0.add(&piece, &instances);
+    }
+}
+
+type OnPiece<'a> = dyn FnMut(&mut Figures, Box<Piece>, &Instances) + 'a;
 
 impl Tally {
     /// For a log that was meant to keep to real time at this speed.
@@ -45,25 +62,38 @@ impl Tally {
     }
 
     pub fn fold(&mut self, records: &[Record], names: &Names) {
+        self.fold_with(records, names, &mut |figures, piece, instances| figures.add(&piece, instances));
+    }
+
+    /// In place of every [`fold`](Self::fold), for a tally that will be given its [`Weighing`] at the end.
+    pub fn fold_unweighed(&mut self, records: &[Record], names: &Names, mut take: impl FnMut(Unweighed)) {
+        self.fold_with(records, names, &mut |_, piece, instances| take(Unweighed(piece, instances.clone())));
+    }
+
+    pub fn weighed(self, Weighing(figures): Weighing) -> Self {
+        Self { figures, ..self }
+    }
+
+    fn fold_with(&mut self, records: &[Record], names: &Names, on_piece: &mut OnPiece<'_>) {
         self.totals.learn(names);
         self.holding.learn(names);
         self.graph.learn(names);
         for (record, pos) in records.iter().zip(self.count..) {
             // Each frequent kind gets a copy of the fold in which nothing asks again what kind it is.
             match record.kind {
-                Kind::Request => self.fold_one(pos, &Record { kind: Kind::Request, ..*record }, names),
-                Kind::Advance => self.fold_one(pos, &Record { kind: Kind::Advance, ..*record }, names),
-                Kind::Grant => self.fold_one(pos, &Record { kind: Kind::Grant, ..*record }, names),
-                Kind::Event => self.fold_one(pos, &Record { kind: Kind::Event, ..*record }, names),
-                Kind::Schedule => self.fold_one(pos, &Record { kind: Kind::Schedule, ..*record }, names),
-                _ => self.fold_one(pos, record, names),
+                Kind::Request => self.fold_one(pos, &Record { kind: Kind::Request, ..*record }, names, on_piece),
+                Kind::Advance => self.fold_one(pos, &Record { kind: Kind::Advance, ..*record }, names, on_piece),
+                Kind::Grant => self.fold_one(pos, &Record { kind: Kind::Grant, ..*record }, names, on_piece),
+                Kind::Event => self.fold_one(pos, &Record { kind: Kind::Event, ..*record }, names, on_piece),
+                Kind::Schedule => self.fold_one(pos, &Record { kind: Kind::Schedule, ..*record }, names, on_piece),
+                _ => self.fold_one(pos, record, names, on_piece),
             }
         }
         self.count += records.len();
     }
 
     #[inline(always)]
-    fn fold_one(&mut self, pos: Pos, record: &Record, names: &Names) {
+    fn fold_one(&mut self, pos: Pos, record: &Record, names: &Names, on_piece: &mut OnPiece<'_>) {
         self.holding.pass_time(record, &self.totals.states);
         self.detectors.fold(pos, record, Before { totals: &self.totals, holding: &self.holding });
         let step = self.totals.fold(pos, record);
@@ -73,7 +103,7 @@ impl Tally {
         self.holding.fold(record, names);
         let seen = Seen { names, states: &self.totals.states, step: step.as_ref() };
         if let Some(piece) = self.graph.fold(pos, record, seen) {
-            self.figures.add(&piece, &self.graph.instances);
+            on_piece(&mut self.figures, piece, &self.graph.instances);
         }
         if !self.totals.master_clock || pos == 0 {
             self.traits |= record.shows();

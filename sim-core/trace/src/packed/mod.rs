@@ -213,9 +213,11 @@ impl<const N: usize, L: Layout<N>> Packed<N, L> {
 
     /// How many rows there are before the first whose cell in a rising column is beyond `limit`.
     pub fn count_up_to(&self, column: usize, limit: i64) -> usize {
-        let Some(pages) = &self.paged else { return self.bisect(0, self.len(), column, limit) };
-        let (least, most) = pages.bounds_up_to(column, limit);
-        self.bisect(least.min(self.front), if most < self.front { most } else { self.len() }, column, limit)
+        match self.paged.as_ref().and_then(|pages| pages.count_up_to::<N>(column, limit)) {
+            Some(count) if count < self.front => count,
+            Some(_) => self.bisect(self.front, self.len(), column, limit),
+            None => self.bisect(0, self.len(), column, limit),
+        }
     }
 
     /// The same, where the answer is at least `known` and likely near it.

@@ -229,12 +229,13 @@ impl PagedList {
         rows.extend((first..held.end).map(|index| row_at::<N>(&cells, index - held.start)));
     }
 
-    /// The least and the most that [`Packed::count_up_to`] can be, going by the directory. The most may be past the end.
-    pub fn bounds_up_to(&self, column: usize, limit: i64) -> (usize, usize) {
-        if column >= KEYS {
-            return (0, self.rows);
-        }
-        let pages = self.directory.count_up_to(column, limit);
-        (pages.saturating_sub(1) << self.page_bits, pages << self.page_bits)
+    /// As [`Packed::count_up_to`], reading one page. `None` for a column that the directory lacks.
+    pub fn count_up_to<const N: usize>(&self, column: usize, limit: i64) -> Option<usize> {
+        let pages = (column < KEYS).then(|| self.directory.count_up_to(column, limit))?;
+        let Some(first) = pages.checked_sub(1).map(|page| page << self.page_bits) else { return Some(0) };
+        Some(self.with_row(first, |cells, _| {
+            let rows = cells.as_chunks::<CELL_BYTES>().0.as_chunks::<N>().0;
+            first + rows.partition_point(|row| i64::from_ne_bytes(row[column]) <= limit)
+        }))
     }
 }
