@@ -289,10 +289,13 @@ impl<'a> Deadlines<'a> {
                 work.entry(lane).or_insert((Span::ZERO, leg.end.time)).0 += leg.length;
                 nodes.push((lane, leg.id));
             }
+            let on_path = work.values().fold(Span::ZERO, |sum, (length, _)| sum + *length);
             if let Some((lane, (longest, time))) = work.into_iter().max_by_key(|(_, (length, _))| *length) {
                 let is_the_machines = preempted > (lateness - self.counted) * MOST;
                 misses.preempted += u64::from(is_the_machines);
-                let lane = if is_the_machines { Lane::CLOCK } else { lane };
+                // Work cannot make a run later than it is long.
+                let is_too_short = on_path < (lateness - self.counted) * MOST;
+                let lane = if is_the_machines || is_too_short { Lane::CLOCK } else { lane };
                 self.overruns.extend(nodes.iter().filter(|(whose, _)| *whose == lane).map(|(_, node)| *node));
                 let caused = Caused { count: 1, lateness: lateness - self.counted, longest, times: vec![time] };
                 misses.by_lane.entry(lane).or_default().merge(&caused);
