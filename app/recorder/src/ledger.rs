@@ -1,6 +1,5 @@
-//! Keeps count of a recording's records as they pass, for its report and for the records that close it.
+//! Keeps count of a recording's records as they pass, for the records that close it.
 
-use clockscope_analysis::{Report, Tally};
 use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::{Batch, Flags, Kind, Lane, Names, NamesSeen, Outcome, Record};
 
@@ -22,7 +21,6 @@ struct LaneEnd {
 #[derive(Default)]
 pub struct Ledger {
     names: Names,
-    tally: Tally,
     lanes: Vec<LaneEnd>,
     wall: WallTime,
     records: usize,
@@ -48,11 +46,6 @@ impl Ledger {
             self.wall = record.wall;
         }
         self.records += batch.records.len();
-        self.tally.fold(&batch.records, &self.names);
-    }
-
-    pub fn report(&self) -> Report {
-        self.tally.report(&self.names)
     }
 
     /// The last records, yet to be appended. They are made here, since a log's own may be on any clock, or on none.

@@ -21,6 +21,7 @@ mod nothing;
 mod observer;
 mod protocol;
 mod rebuild;
+mod relay;
 mod request;
 mod sampler;
 mod search_path;
@@ -42,6 +43,7 @@ use clockscope_trace::{Batch, Origin, Recording};
 
 pub use self::gate::{Delay, GateStatus, Held, Order, Plan, StepMark, Timed, refusal_of};
 pub use self::launch::libraries;
+use self::relay::Relay;
 pub use self::request::{Console, Request, StepTarget};
 pub use self::secrets::MASK;
 pub use self::sink::SessionFile;
@@ -121,6 +123,7 @@ pub fn start(
 ) -> Result<Recorder> {
     let (update, updates) = bounded(64);
     let (message, messages) = unbounded();
+    let relay = Relay::start(update).context("cannot start to record")?;
     let prepared = launch::prepare(request)?;
     let origin = Origin {
         format: Some(request::FORMAT.to_owned()),
@@ -129,7 +132,7 @@ pub fn start(
     };
     let session = create(&origin)?;
     let path = session.as_ref().map(|session| session.path().to_owned()).unwrap_or_default();
-    let mut sink = Sink::new(origin.clone(), session, update);
+    let mut sink = Sink::new(origin.clone(), session, relay);
     let launched = prepared.spawn().inspect_err(|_| sink.abandon())?;
     let watch = Watch::new(request, launched, sink, messages);
     let thread = std::thread::Builder::new().name("record".to_owned()).spawn(|| watch.run());

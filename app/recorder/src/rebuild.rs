@@ -5,9 +5,10 @@
 
 use std::ops::Range;
 
+use clockscope_analysis::{Report, Tally};
 use clockscope_formats::Assembler;
 use clockscope_trace::time::SimTime;
-use clockscope_trace::{Flags, Kind, Kinds, Lane, Pos, Record, Recording, Traits};
+use clockscope_trace::{Batch, Flags, Kind, Kinds, Lane, Pos, Record, Recording, Traits};
 
 use crate::ledger::{Close, Ledger};
 use crate::secrets::Masker;
@@ -77,15 +78,20 @@ pub fn merge(
     traits: Traits,
     close: &Close,
     masker: &Masker,
-) -> (Recording, Ledger) {
+) -> (Recording, Report) {
     let (mut trace, mut merged, mut ledger) = (Assembler::default(), Recording::default(), Ledger::default());
     let mut transcribers: Vec<Transcriber> = parts.iter().map(|_| Transcriber::default()).collect();
+    let mut tally = Tally::default();
+    let mut append = |batch: &Batch| {
+        merged.append(batch);
+        tally.fold(&batch.records, &merged.names);
+    };
     trace.start(title, traits);
     loop {
         let next = parts.iter().enumerate().filter_map(|(index, part)| Some((part.next_wall()?, index))).min();
         if let Some(batch) = (next.is_none() || trace.is_full()).then(|| trace.take()).flatten() {
             ledger.append(&batch);
-            merged.append(&batch);
+            append(&batch);
         }
         let Some((wall, index)) = next else { break };
         let part = &mut parts[index];
@@ -98,8 +104,7 @@ pub fn merge(
             fields.inspect(|fields| trace.attach(masker.text(fields).into()));
         }
     }
-    let closing = ledger.closing(close);
-    ledger.append(&closing);
-    merged.append(&closing);
-    (merged, ledger)
+    append(&ledger.closing(close));
+    let report = tally.report(&merged.names);
+    (merged, report)
 }

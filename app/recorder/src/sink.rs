@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use crossbeam_channel::Sender;
 
+use clockscope_analysis::Report;
 use clockscope_trace::{Batch, Origin, Recording};
 
 use crate::Update;
 use crate::ledger::Ledger;
+use crate::relay::Relay;
 
 /// A program that has something new to say at every step must not fill the report.
 const NOTICES_KEPT: usize = 50;
@@ -35,13 +36,13 @@ pub struct Sink {
     session: Option<Box<dyn SessionFile>>,
     /// With no file, the records are kept here in case they must be made again.
     in_memory: Option<Recording>,
-    updates: Sender<Update>,
+    relay: Relay,
 }
 
 impl Sink {
-    pub fn new(origin: Origin, session: Option<Box<dyn SessionFile>>, updates: Sender<Update>) -> Self {
+    pub fn new(origin: Origin, session: Option<Box<dyn SessionFile>>, relay: Relay) -> Self {
         let in_memory = session.is_none().then(Recording::default);
-        Self { ledger: Ledger::default(), origin, errors: Vec::new(), session, in_memory, updates }
+        Self { ledger: Ledger::default(), origin, errors: Vec::new(), session, in_memory, relay }
     }
 
     pub fn append(&mut self, batch: Batch) {
@@ -75,8 +76,12 @@ impl Sink {
     }
 
     pub fn send(&self, update: Update) {
-        // With nobody watching, the session is still written.
-        let _ = self.updates.send(update);
+        self.relay.send(update);
+    }
+
+    /// Of all that was appended.
+    pub fn report(&self) -> Report {
+        self.relay.report()
     }
 
     pub fn say(&self, text: String) {

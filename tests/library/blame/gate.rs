@@ -331,3 +331,15 @@ fn a_loop_that_makes_up_for_each_redraw_is_warned_of_only_if_its_pace_is_stated_
     assert_eq!(severity(Log::in_real_time(), 6 * MS), Severity::Warning);
     assert_eq!(severity(Log::default(), 20 * MS), Severity::Warning);
 }
+
+#[test]
+fn a_step_is_not_blamed_for_a_lateness_that_is_far_longer_than_it() {
+    let (mut log, mut wall) = (Log::in_real_time(), 0);
+    for step in 1..=300 {
+        let due = step * 2 * MS;
+        wall = log.call((wall + 10_000).max(due), "script", "ball", due, if step == 1 { 40 * MS } else { 20_000 });
+    }
+    for finding in log.run().report().findings.iter().filter(|finding| finding.kind == FindingKind::Lag) {
+        assert!(!finding.text.contains("steps of up to 20 µs"), "{}", finding.text);
+    }
+}

@@ -10,8 +10,8 @@ use super::{Event, VERSION, decode};
 
 const ANSWER_BYTES: u64 = 64;
 const EVENTS_BEGIN: u64 = 16_384;
-/// So that one round of reading stays short, however far behind we are.
-const COPIES_A_READ: u64 = 4;
+/// So that one round of reading stays short, and within the processor's cache, however far behind we are.
+const COPIES_A_READ: u64 = 1;
 
 fn write_at(file: &mut File, offset: u64, bytes: &[u8]) -> io::Result<()> {
     file.seek(SeekFrom::Start(offset))?;

@@ -56,7 +56,7 @@ impl Watch {
             recorded: live_records > 0,
             errors: sink.errors.clone(),
             origin: sink.origin.clone(),
-            report: report.unwrap_or_else(|| sink.ledger.report()),
+            report: report.unwrap_or_else(|| sink.report()),
             printed,
         })));
     }

@@ -83,7 +83,8 @@ impl Watch {
         if self.chores.look_for_unreached.is_due(Span::millis(if is_young { 250 } else { 2_000 }), self.now) {
             self.look_for_unreached();
         }
-        if self.chores.send.is_due(SEND_EVERY, self.now) || self.observer.gate.watches_records() {
+        let is_urgent = self.streams.is_behind() || self.observer.gate.watches_records();
+        if self.chores.send.is_due(SEND_EVERY, self.now) || is_urgent {
             self.send_records();
         }
         if self.chores.flush.is_due(FLUSH_EVERY, self.now) {
@@ -98,6 +99,7 @@ impl Watch {
         while self.heard_up_to < end {
             self.now = system::now();
             self.read_streams();
+            self.send_records();
         }
         while self.logs.is_behind() && Span(system::now() - end) < Span::millis(60_000) && self.sink.errors.is_empty() {
             self.read_logs(false);

@@ -35,7 +35,7 @@ impl Subject for Watch {
     }
 
     fn livelock(&mut self) -> Option<String> {
-        let findings = self.sink.ledger.report().findings;
+        let findings = self.sink.report().findings;
         findings.into_iter().find(|finding| finding.kind == FindingKind::Livelock).map(|finding| finding.title)
     }
 }
@@ -81,7 +81,7 @@ impl Watch {
         self.send_records();
         let mut lines = vec![format!("Nobody has moved for {}.", rounded(self.supervisor.quiet()))];
         let mut has_stack = false;
-        for stall in self.sink.ledger.report().findings.iter().filter(|finding| finding.kind == FindingKind::Stall) {
+        for stall in self.sink.report().findings.iter().filter(|finding| finding.kind == FindingKind::Stall) {
             lines.push(stall.cause().to_owned());
             lines.extend(stall.stack.clone());
             has_stack |= stall.stack.is_some();

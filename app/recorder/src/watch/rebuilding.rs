@@ -8,7 +8,7 @@ use clockscope_trace::{Kind, Lane, Outcome, Record, Recording, Traits};
 
 use super::Watch;
 use crate::Update;
-use crate::ledger::{Close, Ledger};
+use crate::ledger::Close;
 use crate::rebuild::{Part, merge};
 use crate::sources::{Log, WholeRun};
 
@@ -34,13 +34,13 @@ impl Watch {
         };
         let mut runs = self.merged_runs(&live, live_records.min(live.len()), &logs, close);
         // Only the last run can have ended badly.
-        let is_well = runs.last().is_some_and(|(_, ledger)| ledger.report().passed);
+        let is_well = runs.last().is_some_and(|(_, report)| report.passed);
         let (count, shown) = (runs.len(), if is_well { 0 } else { runs.len() - 1 });
         for (number, (recording, _)) in (1..).zip(&mut runs) {
             recording.origin = self.sink.origin.clone();
             recording.origin.run = Some((number, count)).filter(|_| count > 1);
         }
-        let (mut recordings, ledgers): (Vec<Recording>, Vec<Ledger>) = runs.into_iter().unzip();
+        let (mut recordings, mut reports): (Vec<Recording>, Vec<Report>) = runs.into_iter().unzip();
         self.sink.with_session(|session| session.replace(&recordings, shown));
         self.sink.origin.run = recordings[shown].origin.run;
         if count > 1 {
@@ -48,7 +48,7 @@ impl Watch {
                 .say(format!("The session holds {count} runs, and this is run {}; --run N picks another.", shown + 1));
         }
         self.sink.send(Update::Replaced(Box::new(recordings.swap_remove(shown))));
-        Ok(Some(ledgers[shown].report()))
+        Ok(Some(reports.swap_remove(shown)))
     }
 
     /// A log that is all there is keeps its runs apart, as it would in a file. Among others, its runs are episodes.
@@ -58,7 +58,7 @@ impl Watch {
         records: usize,
         logs: &[Vec<WholeRun>],
         close: &Close,
-    ) -> Vec<(Recording, Ledger)> {
+    ) -> Vec<(Recording, Report)> {
         let observer = &self.observer;
         let is_own = |record: &Record| match record.lane {
             Lane::CLOCK if record.kind == Kind::Pace && self.request.speed.is_some() => true,
