@@ -55,7 +55,7 @@ pub fn wave(bench: &Bench, steps: u32) -> Result<String> {
 
 pub fn costs(bench: &Bench) -> Result<()> {
     const VALUES: u32 = 200_000;
-    for records in [1_000_000, 10_000_000] {
+    for records in [1_000_000, 5_000_000, 10_000_000] {
         let log = wave(bench, records / 3)?;
         let diff = usage(&mut bench.command(&format!("diff {log} {log}")))?;
         let (seconds, peak) = (diff.wall_seconds, diff.peak_bytes / 1e6);
