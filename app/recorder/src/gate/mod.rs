@@ -1,8 +1,8 @@
 //! The gate: where a real program's lanes can be held before each step.
 //!
 //! A lane that finds the gate closed *arrives*, and waits for an answer. The answer is a *pass*, which says up to what
-//! simulated time it need not ask again, so a breakpoint that is far off costs one question and not one a step. Every
-//! order changes the gate's *epoch*, which ends all passes. The gate can only hold a lane back, so the library's own
+//! simulated time it need not ask again, so a breakpoint that is far off costs one question and not one a step. An
+//! order that could hold a lane sooner changes the gate's *epoch*, which ends all passes. The gate can only hold a lane back, so the library's own
 //! rules stay in force.
 //!
 //! This is a state machine with time passed in. It reads no clock, file or process.
@@ -29,7 +29,7 @@ pub enum Effect {
     Admit(Arrival, Pass),
     Changed(Change),
     /// This lane was at work, and is taken to wait for a held one.
-    LetPast(Lane),
+    NotWaitedFor(Lane),
     /// Everyone has come as far as they can. The gate waits for [`Gate::snapshot_taken`].
     Snapshot(SimTime),
     ReachedUntil(SimTime),
@@ -64,7 +64,7 @@ impl Pause {
 
 #[derive(Default)]
 pub struct Gate {
-    /// What is left of it.
+    /// The part that has yet to be carried out.
     plan: Plan,
     pause: Option<Pause>,
     clock: ClockMode,
@@ -313,7 +313,7 @@ impl Gate {
         let goes_before = |lane, asked| (asked, names.lane(lane)) < next.turn();
         let effects = &mut self.effects;
         !self.is_strict
-            || !self.turns.is_anyone_at_work(&self.held, now, activity, |lane| effects.push(Effect::LetPast(lane)))
+            || !self.turns.is_anyone_at_work(&self.held, now, activity, |lane| effects.push(Effect::NotWaitedFor(lane)))
                 && !self.turns.is_anyone_coming(&self.held, next, now, activity, goes_before)
     }
 

@@ -129,7 +129,7 @@ impl World {
                         self.snapshots.push(self.lanes.iter().map(|runner| runner.step).collect());
                         self.gate.snapshot_taken(time);
                     }
-                    Effect::LetPast(_) => self.let_past += 1,
+                    Effect::NotWaitedFor(_) => self.let_past += 1,
                     Effect::ReachedUntil(_) => self.has_reached_until = true,
                     Effect::Changed(_) | Effect::Refused(_) => {}
                 }

@@ -12,9 +12,9 @@ use super::Arrival;
 use crate::system::{Activity, Thread};
 
 /// How long a lane is waited for that has asked for an earlier time than the one that is held.
-const CHANCE: Span = Span::millis(250);
+const LONGEST_WAIT: Span = Span::millis(250);
 /// How long any other thread is waited for, once it has stopped running.
-const SHORT_CHANCE: Span = Span::millis(5);
+const SHORTEST_WAIT: Span = Span::millis(5);
 /// After so many waits in vain, a lane is taken to depend on the held one, and is waited for no more.
 const MISSES: u8 = 2;
 /// How long a lane at work may be blocked before it is taken to wait for a held one.
@@ -155,7 +155,7 @@ impl Turns {
             };
             if known.asked.is_some_and(|asked| goes_before(lane, asked)) {
                 let misses = self.misses.entry((lane, next.lane)).or_default();
-                if *misses < MISSES && quiet < CHANCE {
+                if *misses < MISSES && quiet < LONGEST_WAIT {
                     return true;
                 }
                 *misses = misses.saturating_add(1);
@@ -165,6 +165,6 @@ impl Turns {
             }
         }
         let is_running = |thread: &Thread| activity(*thread) == Activity::Running;
-        !looked_at.is_empty() && (quiet < SHORT_CHANCE || quiet < CHANCE && looked_at.iter().any(is_running))
+        !looked_at.is_empty() && (quiet < SHORTEST_WAIT || quiet < LONGEST_WAIT && looked_at.iter().any(is_running))
     }
 }

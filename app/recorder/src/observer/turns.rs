@@ -260,7 +260,9 @@ impl Observer {
         let ends = end.map_or(time.now, |end| time.nanos(end)).max(time.now);
         let (start, end) = (self.axis.place(time.now), self.axis.position(ends));
 
-        let thread = Thread { pid: self.probes.get(&status.stepping_probe()).map_or(0, |probe| probe.pid), id: thread };
+        // A lane that keeps to no one thread, as in Java, must not be taken to share one with all the others.
+        let id = if thread == 0 { u64::MAX - u64::from(lane.0) } else { thread };
+        let thread = Thread { pid: self.probes.get(&status.stepping_probe()).map_or(0, |probe| probe.pid), id };
         caller.inspect(|caller| self.gate.place(*caller, thread));
         if let Some(ticket) = ticket {
             let name = self.trace.names().lane(lane).into();

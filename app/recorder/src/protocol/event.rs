@@ -111,7 +111,7 @@ pub enum Blocking {
     Offer { channel: i64 },
 }
 
-/// `None` for a seal, and for what this version does not know.
+/// `None` for a seal, for what this version does not know, and for an event that is malformed.
 #[inline]
 fn body(kind: u8, flags: u8, fields: &[[u8; WORD_BYTES]]) -> Option<Body> {
     let number = |index: usize| fields.get(index).map(|word| i64::from_le_bytes(*word));

@@ -53,7 +53,7 @@ impl Watch {
                     self.gating.admitted_at = self.now;
                 }
                 Effect::Changed(change) => self.observer.changed(change, self.heard_up_to),
-                Effect::LetPast(lane) => self.sink.notice(format!(
+                Effect::NotWaitedFor(lane) => self.sink.notice(format!(
                     "Under strict timing {} seemed to wait for a lane that was held, so that one was let through.",
                     self.observer.trace.names().lane(lane)
                 )),

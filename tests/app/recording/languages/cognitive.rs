@@ -54,6 +54,25 @@ fn jact_r_has_its_requests_grants_and_extensions() {
 }
 
 #[test]
+fn strict_timing_lets_one_participant_of_a_jvm_work_at_a_time() {
+    let Some(folder) = typing() else { return };
+    let most_at_once = |flags: &str| {
+        let run = record_unchanged(&folder, &format!("{flags} --delay keyboard=200ms"), "java Typing");
+        let mut at_work = std::collections::HashSet::new();
+        let counts = run.lines.iter().map(|line| {
+            match line["ev"].as_str().unwrap() {
+                "grant" => at_work.insert(line["who"].to_string()),
+                "request" | "leave" => at_work.remove(&line["who"].to_string()),
+                _ => false,
+            };
+            at_work.len()
+        });
+        counts.max().unwrap()
+    };
+    assert_eq!([most_at_once(""), most_at_once("--strict on")], [2, 1]);
+}
+
+#[test]
 fn a_sole_owner_of_the_clock_is_named_and_can_be_delayed() {
     let Some(folder) = typing() else { return };
     let run = record_unchanged(&folder, "--delay typist=100ms", "java Typing owned");

@@ -9,9 +9,8 @@ use crate::stream::{Kind, Shared};
 use crate::system::{self, now};
 
 const FOR_THE_CLOCK: u64 = 256;
-// The flags of an `arrive`.
+/// The flag of an `arrive`.
 const FOR_REAL_TIME: u8 = 1;
-const IS_CALL: u8 = 2;
 
 thread_local! {
     /// The nanoseconds for which this thread has waited for answers, since someone last took them.
@@ -96,7 +95,7 @@ fn sleep_while(shared: Shared, mut left: impl FnMut() -> Option<Duration>) -> bo
 }
 
 fn arrive(step: &Step, flags: u8, ticket: u64) {
-    let flags = flags | step.flags() | if step.caller == 0 { 0 } else { IS_CALL };
+    let flags = flags | step.flags();
     let fields = [step.times[0], step.times[1], step.caller.into(), system::thread_id(), ticket];
     with(|probe| {
         probe.tell_of_usage(step.caller);

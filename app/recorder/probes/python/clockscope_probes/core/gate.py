@@ -23,7 +23,7 @@ LONGEST_SLEEP = 0.002
 LOOK_FOR_RECORDER = 100_000_000
 # A sleep ends a little late, so the last nanoseconds before a step is due are counted out.
 SPIN = 150_000
-FOR_REAL_CLOCK, IS_CALL = 1, 2
+FOR_REAL_CLOCK = 1
 
 _ANSWER = Struct("<QddqqddQ")
 _tickets = itertools.count(1)
@@ -76,7 +76,7 @@ def wait(lane: Lane, start: float, end: float, caller: Lane | None) -> float:
 
 
 def _arrive(lane: Lane, start: float, end: float, caller: Lane | None, flags: int, ticket: int) -> None:
-    first = head(ARRIVE, 7, lane.number, flags | (IS_CALL if caller is not None else 0))
+    first = head(ARRIVE, 7, lane.number, flags)
     stream.write(pack_arrive(first, start, end, caller.number if caller else 0, thread_number(), ticket, now()))
 
 
