@@ -6,6 +6,7 @@ use egui::{Align, Button, Rangef, Rect, ScrollArea, Sense, Ui, WidgetInfo, vec2}
 use super::statistics::cell;
 use crate::analysis::{Call, CallTree, Scope};
 use crate::time::Span;
+use crate::trace::{Kind, Pos, Trace};
 use crate::ui::document::Document;
 use crate::ui::theme::palette;
 use crate::ui::timeline::Workings;
@@ -24,13 +25,23 @@ struct Question {
     run: u64,
     records: usize,
     scope: Scope,
-    has_all_work: bool,
+    work: Work,
+    /// The record that began the selected step, if that is what is asked about.
+    step: Option<Pos>,
+}
+
+/// Whose samples are shown.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Work {
+    #[default]
+    WaitedFor,
+    All,
+    SelectedStep,
 }
 
 #[derive(Default)]
 pub struct Functions {
-    /// Otherwise it shows only the work that the run waited for.
-    has_all_work: bool,
+    work: Work,
     answer: Option<(Question, CallTree)>,
     /// The call that fills the width.
     zoomed: Option<usize>,
@@ -40,13 +51,19 @@ impl Functions {
     pub fn controls(&mut self, ui: &mut Ui, document: &Document) {
         faint(ui, "Samples of");
         ui.spacing_mut().item_spacing.x = 2.0;
-        for (has_all_work, label) in [(false, "what the run waited for"), (true, "all work")] {
-            if choice(ui, self.has_all_work == has_all_work, label).clicked() {
-                self.has_all_work = has_all_work;
+        let choices = [
+            (Work::WaitedFor, "what the run waited for"),
+            (Work::All, "all work"),
+            (Work::SelectedStep, "the selected step"),
+        ];
+        for (work, label) in choices {
+            if choice(ui, self.work == work, label).clicked() {
+                self.work = work;
             }
         }
         ui.add_space(10.0);
         match document.view.range {
+            _ if self.work == Work::SelectedStep => faint(ui, "Click a step, or a finding about one."),
             Some(range) => faint(ui, range.describe(document.trace())),
             None => faint(ui, "in the whole run. Shift+drag over the lanes for a part of it."),
         };
@@ -59,13 +76,20 @@ impl Functions {
     pub fn show(&mut self, ui: &mut Ui, document: &Document, workings: &Workings) {
         let Some(study) = &workings.study else { return say(ui, "Counting…") };
         let scope = document.view.range.map_or(Scope::WHOLE, |range| range.scope());
-        let question =
-            Question { run: document.run_id(), records: study.records, scope, has_all_work: self.has_all_work };
+        let step = (self.work == Work::SelectedStep).then(|| step_of(document.trace(), document.focus())).flatten();
+        if self.work == Work::SelectedStep && step.is_none() {
+            return say(ui, "No step is selected.");
+        }
+        let question = Question { run: document.run_id(), records: study.records, scope, work: self.work, step };
         if self.answer.take_if(|(known, _)| *known != question).is_some() {
             self.zoomed = None;
         }
         let (_, tree) = self.answer.get_or_insert_with(|| {
-            let tree = CallTree::of(document.trace(), &question.scope, study.path().filter(|_| !question.has_all_work));
+            let path = study.path().filter(|_| question.work == Work::WaitedFor);
+            let tree = match step {
+                Some(step) => CallTree::of_step(document.trace(), step),
+                None => CallTree::of(document.trace(), &question.scope, path),
+            };
             (question, tree)
         });
         let Some(deepest) = tree.calls.iter().map(|call| call.depth).max() else {
@@ -90,6 +114,19 @@ impl Functions {
             }
         });
     }
+}
+
+/// The record that began the step which this one begins, ends or lies in.
+fn step_of(trace: &Trace, pos: Pos) -> Option<Pos> {
+    /// More records than the other lanes make during nearly any step.
+    const SEARCHED: usize = 4_096;
+    let selected = (pos < trace.len()).then(|| trace.get(pos))?;
+    // A script's work between its calls begins with a return.
+    let is_beginning = |at: &Pos| {
+        let record = trace.get(*at);
+        record.lane == selected.lane && matches!(record.kind, Kind::Grant | Kind::Call | Kind::Return)
+    };
+    (pos.saturating_sub(SEARCHED)..=pos).rev().find(is_beginning)
 }
 
 fn say(ui: &mut Ui, text: &str) {
