@@ -171,7 +171,7 @@ pub struct ParticipantTotals {
     pub busy_ns: Option<i64>,
     /// The part of `busy_ns` in which no one else was busy.
     pub held_ns: Option<i64>,
-    /// The part of `busy_ns` on the processor, where that was measured. A step too short to measure counts whole.
+    /// The part of `busy_ns` on the processor, where nearly all of that was measured.
     pub cpu_ns: Option<i64>,
     /// The part in which it was ready to run, and the machine ran something else.
     pub preempted_ns: Option<i64>,

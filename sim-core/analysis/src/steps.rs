@@ -4,7 +4,7 @@ use clockscope_trace::time::{SimTime, Span, WallTime};
 use clockscope_trace::{Lane, Pos};
 
 use crate::Histogram;
-use crate::thresholds::slow::{GROWTH_IN_ALL, GROWTH_PER_STRETCH, SLOW_FACTOR, UNMEASURED_STEP};
+use crate::thresholds::slow::{GROWTH_IN_ALL, GROWTH_PER_STRETCH, SHORTEST_SLEEP, SLOW_FACTOR, UNMEASURED_STEP};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Step {
@@ -66,6 +66,8 @@ pub(crate) struct ProcessorTime {
     pub cpu: Span,
     pub preempted: Span,
     pub idle: Span,
+    /// The part of `cpu` that is in steps which were not measured, and were long enough to have slept.
+    pub assumed: Span,
 }
 
 /// How long one participant's steps take.
@@ -102,6 +104,9 @@ impl Steps {
             self.add_measured(step);
         } else if step.length < UNMEASURED_STEP {
             self.processor.cpu += step.length;
+            if step.length >= SHORTEST_SLEEP {
+                self.processor.assumed += step.length;
+            }
         }
         if step.sort == StepSort::Initializing {
             self.initializing += step.length;

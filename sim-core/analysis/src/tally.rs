@@ -9,6 +9,7 @@ use crate::holding::Holding;
 use crate::instances::Instances;
 use crate::lanes::LaneStatus;
 use crate::report::{Ending, InferredWait, InstanceTotals, ParticipantTotals, Report, StepFigures};
+use crate::thresholds::slow::MOST_UNMEASURED;
 use crate::totals::Totals;
 use crate::{Finding, FindingKind, Histogram, Severity, Step, StepSort, functions};
 
@@ -239,6 +240,8 @@ fn totals_of(context: &Context<'_>, name: &str, lanes: &[Lane], gain: Gain) -> P
     let timed = |of: &dyn Fn(Lane) -> Span| context.figures.map(|_| sum(of));
     let processor = |lane: Lane| totals[lane].steps.processor();
     let is_measured = lanes.iter().any(|lane| processor(*lane).is_some());
+    let assumed = Span(sum(&|lane| processor(lane).unwrap_or_default().assumed));
+    let is_mostly_measured = assumed <= Span(sum(&|lane| totals.busy(lane))) * MOST_UNMEASURED;
     ParticipantTotals {
         name: name.to_owned(),
         instance_of: None,
@@ -249,7 +252,7 @@ fn totals_of(context: &Context<'_>, name: &str, lanes: &[Lane], gain: Gain) -> P
             let alone = context.holding.lanes[lane.index()].alone - context.share(lane).slept;
             alone.clamp(Span::ZERO, context.work(lane))
         }),
-        cpu_ns: is_measured.then(|| sum(&|lane| processor(lane).unwrap_or_default().cpu)),
+        cpu_ns: (is_measured && is_mostly_measured).then(|| sum(&|lane| processor(lane).unwrap_or_default().cpu)),
         preempted_ns: is_measured.then(|| sum(&|lane| processor(lane).unwrap_or_default().preempted)),
         critical_ns: timed(&|lane| context.share(lane).critical),
         gain_ns: context.figures.and(gain.whole()).map(|gain| gain.0),

@@ -139,6 +139,10 @@ pub(crate) mod slow {
     pub const BUSY_MACHINE_WAIT: Span = Span::millis(250);
     /// A step under this length need not be measured, and is then taken to have computed throughout.
     pub const UNMEASURED_STEP: Span = Span::millis(2);
+    /// No sleep is much shorter than this, so only a longer step may hide one.
+    pub const SHORTEST_SLEEP: Span = Span(100_000);
+    /// A lane's processor time is not given if more than this share of its work may hide sleep.
+    pub const MOST_UNMEASURED: Factor = Factor(0.1);
     /// No shorter step is looked at.
     pub const SHORTEST_SPIKE: Span = Span::MILLISECOND;
     /// Spikes no longer than the machine's jitter count only if they are this share of the run.

@@ -333,13 +333,26 @@ fn a_loop_that_makes_up_for_each_redraw_is_warned_of_only_if_its_pace_is_stated_
 }
 
 #[test]
-fn a_step_is_not_blamed_for_a_lateness_that_is_far_longer_than_it() {
+fn a_slow_first_step_is_not_put_down_to_the_quick_ones_that_catch_up() {
     let (mut log, mut wall) = (Log::in_real_time(), 0);
     for step in 1..=300 {
         let due = step * 2 * MS;
         wall = log.call((wall + 10_000).max(due), "script", "ball", due, if step == 1 { 40 * MS } else { 20_000 });
     }
-    for finding in log.run().report().findings.iter().filter(|finding| finding.kind == FindingKind::Lag) {
-        assert!(!finding.text.contains("steps of up to 20 µs"), "{}", finding.text);
-    }
+    let report = log.run().report();
+    assert!(report.findings.iter().all(|finding| finding.kind != FindingKind::Lag), "{report:#?}");
+}
+
+#[test]
+fn processor_time_is_not_given_where_much_of_the_work_was_too_short_to_measure_and_may_have_slept() {
+    let cpu = |short: i64| {
+        let mut log = Log::default();
+        log.line(5 * MS, "cpu", "rig", None, &format!(r#","takes":{MS}"#));
+        let mut wall = log.step(0, "rig", 0, 6 * MS, Some(MS));
+        for step in 1..=100 {
+            wall = log.step(wall, "rig", step * MS, short, Some((step + 1) * MS));
+        }
+        log.run().report().participants[0].cpu_ns
+    };
+    assert_eq!([cpu(10_000), cpu(800_000)], [Some(2 * MS), None]);
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use clockscope_trace::Lane;
 use clockscope_trace::time::{SimTime, Span, Speed, WallTime};
 
-use super::graph::{Charge, Graph, Id, Mark, ORIGIN};
+use super::graph::{Charge, Graph, Id, Mark};
 use super::pacing::{Line, Pacing, Sleeper};
 use crate::instances::Instances;
 use crate::thresholds::MOST;
@@ -264,7 +264,8 @@ impl<'a> Deadlines<'a> {
                     return by;
                 }
             }
-            None => self.last = Some(end),
+            // What it is behind by at its first deadline came of starting up, and of no step that follows.
+            None => (self.last, self.counted) = (Some(end), (end.wall - due - work).max(Span::ZERO)),
         }
         awake
     }
@@ -280,7 +281,7 @@ impl<'a> Deadlines<'a> {
             let mut work: BTreeMap<Lane, (Span, SimTime)> = BTreeMap::new();
             let mut nodes = Vec::new();
             work.insert(Lane::CLOCK, (mark.wall - graph.wall(ready).max(since), mark.time));
-            for leg in graph.path_to(ready).take(LEGS).take_while(|leg| leg.end.wall > since && leg.id != ORIGIN) {
+            for leg in graph.path_to(ready).take(LEGS).take_while(|leg| leg.end.wall > since) {
                 let lane = match leg.charge {
                     Charge::Work(lane) => self.instances.first_of(lane),
                     Charge::Coordination | Charge::Unexplained => Lane::CLOCK,
@@ -289,13 +290,10 @@ impl<'a> Deadlines<'a> {
                 work.entry(lane).or_insert((Span::ZERO, leg.end.time)).0 += leg.length;
                 nodes.push((lane, leg.id));
             }
-            let on_path = work.values().fold(Span::ZERO, |sum, (length, _)| sum + *length);
             if let Some((lane, (longest, time))) = work.into_iter().max_by_key(|(_, (length, _))| *length) {
                 let is_the_machines = preempted > (lateness - self.counted) * MOST;
                 misses.preempted += u64::from(is_the_machines);
-                // Work cannot make a run later than it is long.
-                let is_too_short = on_path < (lateness - self.counted) * MOST;
-                let lane = if is_the_machines || is_too_short { Lane::CLOCK } else { lane };
+                let lane = if is_the_machines { Lane::CLOCK } else { lane };
                 self.overruns.extend(nodes.iter().filter(|(whose, _)| *whose == lane).map(|(_, node)| *node));
                 let caused = Caused { count: 1, lateness: lateness - self.counted, longest, times: vec![time] };
                 misses.by_lane.entry(lane).or_default().merge(&caused);

@@ -13,7 +13,8 @@ use crate::thresholds::graph::{CONVINCING_GRANTS, LANES_TRIED};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Need {
     pub on: Lane,
-    /// It needs the other to be done with the granted time, not only to have asked for it.
+    /// It needs the other to be done with the granted time, not only to have asked for it. So it is in mosaik,
+    /// where a reader steps after its source within one instant.
     pub goes_after: bool,
     /// How far it may run ahead of what the other has asked for.
     pub lookahead: Span,

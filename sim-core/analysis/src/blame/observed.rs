@@ -1,4 +1,6 @@
 //! The graph of a run under our own master clock, whose records say what each thing waited for.
+//!
+//! A log or a recording has no master clock, and its graph is [inferred](super::inferred).
 
 use std::collections::VecDeque;
 

@@ -55,6 +55,7 @@ pub(super) enum What {
     Finish,
 }
 
+/// A moment at which something changed that the graph depends on, mostly who is at work.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Turn {
     pub wall: WallTime,

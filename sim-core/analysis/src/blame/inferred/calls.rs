@@ -19,18 +19,18 @@ impl InferredGraph<'_> {
         }
         // One wait may turn into the other, as when the user pauses a paced run.
         let earlier = self.release(lane);
-        if self.threads[lane.index()].is_working {
+        if self.chains[lane.index()].is_working {
             self.end_turn(turn);
         }
         let since = earlier.filter(|hold| !hold.is_for_real_clock).map_or(turn.wall, |hold| hold.since);
-        self.threads[lane.index()].hold = Some(Hold { since, caller, is_for_real_clock });
+        self.chains[lane.index()].hold = Some(Hold { since, caller, is_for_real_clock });
     }
 
     /// Ends the lane's hold, if it has one.
     pub(super) fn release(&mut self, lane: Lane) -> Option<Hold> {
-        let hold = self.threads[lane.index()].hold.take()?;
+        let hold = self.chains[lane.index()].hold.take()?;
         if hold.caller != Lane::CLOCK {
-            let caller = &mut self.threads[hold.caller.index()];
+            let caller = &mut self.chains[hold.caller.index()];
             caller.calls_out = caller.calls_out.saturating_sub(1);
             // It did no work meanwhile, so it goes on only when a call returns.
             caller.is_working &= caller.calls_out > 0;
@@ -66,7 +66,7 @@ impl InferredGraph<'_> {
     /// Returns the end of the caller's work.
     fn begin_call(&mut self, caller: Lane, mark: Mark) -> Id {
         let ready = self.end_step(caller, mark.time, mark);
-        let caller = &mut self.threads[caller.index()];
+        let caller = &mut self.chains[caller.index()];
         if caller.is_between_calls() {
             let (round, [longest, second]) = (mark.wall - caller.step_began, caller.longest_rounds);
             caller.longest_rounds = [longest.max(round), second.max(round.min(longest))];
@@ -79,21 +79,21 @@ impl InferredGraph<'_> {
     /// Where a script that ends at `end` began to close down. A loop that calls first and works afterwards has one more
     /// round after its last call, which shows by taking about as long as the others.
     pub(super) fn end_of_last_round(&self, lane: Lane, end: WallTime) -> WallTime {
-        let (thread, last_seen) = (&self.threads[lane.index()], self.graph.wall(self.last_of(lane)));
+        let (chain, last_seen) = (&self.chains[lane.index()], self.graph.wall(self.last_of(lane)));
         // The very longest may have been setting up.
-        let (rest, usual) = (end - thread.step_began, thread.longest_rounds[1]);
+        let (rest, usual) = (end - chain.step_began, chain.longest_rounds[1]);
         let only_sleeps = self.deadlines.pacing.sleeper.is_some_and(|sleeper| sleeper.lane == lane);
         if only_sleeps || rest < usual * MOST || rest >= usual * SLOW_FACTOR {
             return last_seen;
         }
-        last_seen.max(WallTime(thread.step_began.0 + usual.min(rest).0))
+        last_seen.max(WallTime(chain.step_began.0 + usual.min(rest).0))
     }
 
     pub(super) fn call(&mut self, lane: Lane, caller: Lane, mark: Mark) {
         let has_caller = caller != Lane::CLOCK && caller != lane;
         let mut ready = if has_caller { self.begin_call(caller, mark) } else { self.last_to_stop };
         let hold = self.release(lane);
-        let callee = &self.threads[lane.index()];
+        let callee = &self.chains[lane.index()];
         let (is_first, stride) = (callee.now.is_none(), callee.now.map_or(Span::ZERO, |now| mark.time - now));
         // The same caller has already waited for its last call.
         if callee.last_caller != caller && !is_first {
@@ -103,33 +103,33 @@ impl InferredGraph<'_> {
         let rest = if is_first { Charge::Startup } else { self.charge_for_gap(ready, made, false) };
         // A call inside a step belongs to that step, and has no deadline of its own.
         let is_outermost =
-            self.threads[caller.index()].grants == 0 && self.threads[caller.index()].last_caller == Lane::CLOCK;
+            self.chains[caller.index()].grants == 0 && self.chains[caller.index()].last_caller == Lane::CLOCK;
         let has_deadline = is_outermost && self.turns.stated.is_gate_paced;
         let (node, _) = self.pass_gate(hold, Due { lane, stride, ready, rest, mark }, has_deadline);
         self.start(lane, node, Evidence::Stated);
-        let callee = &mut self.threads[lane.index()];
+        let callee = &mut self.chains[lane.index()];
         callee.now = Some(mark.time);
         callee.last_caller = caller;
         callee.has_left = false;
     }
 
-    pub(super) fn give_back(&mut self, lane: Lane, caller: Lane, mark: Mark) {
+    pub(super) fn return_from_call(&mut self, lane: Lane, caller: Lane, mark: Mark) {
         self.release(lane);
         let returned = self.reach(lane, mark);
-        self.threads[lane.index()].is_working = false;
+        self.chains[lane.index()].is_working = false;
         self.last_to_stop = returned;
         if caller != Lane::CLOCK && caller != lane {
             let resumed = self.graph.both(returned, self.last_of(caller));
             self.start(caller, resumed, Evidence::Stated);
-            let thread = &mut self.threads[caller.index()];
-            thread.calls_out = thread.calls_out.saturating_sub(1);
+            let chain = &mut self.chains[caller.index()];
+            chain.calls_out = chain.calls_out.saturating_sub(1);
             // One that is called itself is in that step, and not between calls.
-            if thread.last_caller == Lane::CLOCK {
-                thread.last_callee = lane;
+            if chain.last_caller == Lane::CLOCK {
+                chain.last_callee = lane;
             }
-            if thread.grants == 0 {
-                thread.now = Some(mark.time);
-                thread.step_began = mark.wall;
+            if chain.grants == 0 {
+                chain.now = Some(mark.time);
+                chain.step_began = mark.wall;
             }
         }
     }

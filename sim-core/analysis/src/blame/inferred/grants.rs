@@ -47,24 +47,24 @@ impl Ready {
 impl InferredGraph<'_> {
     pub(super) fn request(&mut self, turn: &Turn) {
         self.release(turn.lane);
-        let thread = &mut self.threads[turn.lane.index()];
-        thread.wants = Some(turn.time);
-        thread.has_left = false;
+        let chain = &mut self.chains[turn.lane.index()];
+        chain.wants = Some(turn.time);
+        chain.has_left = false;
         self.end_turn(turn);
     }
 
     pub(super) fn end_turn(&mut self, turn: &Turn) {
-        let (lane, thread) = (turn.lane, &self.threads[turn.lane.index()]);
-        let (from, was_working) = (thread.now.unwrap_or(BEFORE_TIME), thread.is_working);
+        let (lane, chain) = (turn.lane, &self.chains[turn.lane.index()]);
+        let (from, was_working) = (chain.now.unwrap_or(BEFORE_TIME), chain.is_working);
         let asked = Asked { from, node: self.end_step(lane, from, turn.mark()) };
-        let thread = &mut self.threads[lane.index()];
-        thread.is_working = false;
-        thread.asked.push(asked);
+        let chain = &mut self.chains[lane.index()];
+        chain.is_working = false;
+        chain.asked.push(asked);
         if was_working {
-            let length = turn.wall - thread.step_began;
+            let length = turn.wall - chain.step_began;
             // The first steps are like no other.
-            if thread.grants > 2 {
-                thread.longest_step = thread.longest_step.max(length);
+            if chain.grants > 2 {
+                chain.longest_step = chain.longest_step.max(length);
             }
             self.last_to_stop = asked.node;
             self.last_stop = Some(Stop { lane, time: from, wall: turn.wall, length });
@@ -96,8 +96,8 @@ impl InferredGraph<'_> {
 
     /// `own` is the end of the lane's last step, and `stop` another's step that its wait ended with.
     fn ready_for(&mut self, grant: &Turn, own: Id, stop: Option<Stop>) -> Ready {
-        let (lane, time, thread) = (grant.lane, grant.time, &self.threads[grant.lane.index()]);
-        let (is_first, is_again, was_working) = (thread.grants == 0, thread.now == Some(time), thread.is_working);
+        let (lane, time, chain) = (grant.lane, grant.time, &self.chains[grant.lane.index()]);
+        let (is_first, is_again, was_working) = (chain.grants == 0, chain.now == Some(time), chain.is_working);
         let is_stated = self.turns.stated.depends.contains_key(&lane);
         let in_turn_with = self.needs.in_turn_with[lane.index()];
         // With nothing to choose from there is nothing to infer.
@@ -118,7 +118,7 @@ impl InferredGraph<'_> {
                 Evidence::Timing if stop.is_none_or(|stop| stop.lane != need.on) => continue,
                 Evidence::Timing => (self.last_of(need.on), Evidence::Timing),
                 evidence => {
-                    let (asked, has_lookahead) = (&self.threads[need.on.index()].asked, need.lookahead > Span::ZERO);
+                    let (asked, has_lookahead) = (&self.chains[need.on.index()].asked, need.lookahead > Span::ZERO);
                     let time = SimTime(time.0.saturating_sub(need.lookahead.0));
                     let request = needed(asked, time, !has_lookahead && (need.goes_after || is_again));
                     (request, evidence.min(by_order))
@@ -126,7 +126,7 @@ impl InferredGraph<'_> {
             };
             ready.also(&mut self.graph, request, evidence);
         }
-        for send in self.threads[lane.index()].woken_by.drain(..).filter(|_| !is_stated) {
+        for send in self.chains[lane.index()].woken_by.drain(..).filter(|_| !is_stated) {
             ready.also(&mut self.graph, self.sent[send as usize].unwrap_or(ORIGIN), by_order);
         }
         if let Some(set) = in_turn_with {
@@ -154,10 +154,10 @@ impl InferredGraph<'_> {
         let hold = self.release(lane);
         // The library granted it when it came to the gate.
         let granted = hold.map_or(mark.wall, |hold| hold.since);
-        let thread = &self.threads[lane.index()];
-        let (is_first, stride) = (thread.grants == 0, thread.now.map_or(Span::ZERO, |now| time - now));
+        let chain = &self.chains[lane.index()];
+        let (is_first, stride) = (chain.grants == 0, chain.now.map_or(Span::ZERO, |now| time - now));
         // A log that lacks a request does not say where the work ended.
-        let own = if thread.is_working { self.reach(lane, mark) } else { self.last_of(lane) };
+        let own = if chain.is_working { self.reach(lane, mark) } else { self.last_of(lane) };
         let asked = self.graph.wall(own);
         let stop = self.last_stop.filter(|stop| stop.lane != lane && stop.wall <= granted);
         let stop = stop.filter(|stop| stop.ends_wait(asked, granted));
@@ -180,18 +180,18 @@ impl InferredGraph<'_> {
             }
         }
         self.start(lane, node, ready.evidence);
-        let thread = &mut self.threads[lane.index()];
+        let chain = &mut self.chains[lane.index()];
         if ready.wall == asked && rest == Charge::Coordination && hold.is_none() && granted - asked <= SHORTEST_WAIT {
-            thread.own.handovers += granted - asked;
+            chain.own.handovers += granted - asked;
         }
-        thread.now = Some(time);
-        thread.own.reached = thread.own.reached.max(time);
-        thread.grants += 1;
-        thread.step_began = mark.wall;
-        thread.wants = None;
-        thread.has_left = false;
-        self.present += usize::from(!std::mem::replace(&mut thread.is_present, true));
-        self.is_under_way |= thread.grants > 2;
+        chain.now = Some(time);
+        chain.own.reached = chain.own.reached.max(time);
+        chain.grants += 1;
+        chain.step_began = mark.wall;
+        chain.wants = None;
+        chain.has_left = false;
+        self.present += usize::from(!std::mem::replace(&mut chain.is_present, true));
+        self.is_under_way |= chain.grants > 2;
         if let Some(set) = self.needs.in_turn_with[lane.index()] {
             self.last_in_turn[set.index()].get_or_insert(node);
         }

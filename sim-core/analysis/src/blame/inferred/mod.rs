@@ -2,7 +2,7 @@
 //!
 //! The turns are taken in order. Each lane's work is a chain of nodes, and each grant is joined to the requests that it
 //! needed. What is left between the last of those and the grant is coordination, or if it is long, unexplained. Where
-//! unexplained waits show a pattern, the graph is built a second time with that pattern as a rule.
+//! unexplained waits show a pattern, the graph is built again with that pattern as a rule.
 
 mod calls;
 mod grants;
@@ -38,8 +38,9 @@ struct Hold {
     is_for_real_clock: bool,
 }
 
+/// One lane's chain of nodes, and how the lane stands at its end.
 #[derive(Clone, Default)]
-struct Thread {
+struct Chain {
     last: Option<Id>,
     is_working: bool,
     is_present: bool,
@@ -64,7 +65,7 @@ struct Thread {
     own: OwnTime,
 }
 
-impl Thread {
+impl Chain {
     fn is_between_calls(&self) -> bool {
         self.is_working && self.calls_out == 0 && self.grants == 0 && self.last_callee != Lane::CLOCK
     }
@@ -75,7 +76,7 @@ struct InferredGraph<'a> {
     needs: &'a Needs,
     pauses: &'a Pauses,
     graph: Graph,
-    threads: Vec<Thread>,
+    chains: Vec<Chain>,
     deadlines: Deadlines<'a>,
     hidden_waits: HiddenWaits,
     checkpoints: Vec<Vec<OwnTime>>,
@@ -91,7 +92,7 @@ struct InferredGraph<'a> {
     /// How many have had a grant and not left, and when that last fell to none.
     present: usize,
     all_had_left: Id,
-    /// The same among each set of lanes that take turns, once one of them has begun.
+    /// For each set of lanes that take turns: the end of the last step of any of them, once one has begun.
     last_in_turn: Vec<Option<Id>>,
     furthest: SimTime,
     /// The index of the turn from which no one begins another step, if the run ends in this piece.
@@ -133,7 +134,7 @@ impl<'a> InferredGraph<'a> {
             needs,
             pauses,
             graph: Graph::starting(turns.began),
-            threads: vec![Thread::default(); turns.lanes],
+            chains: vec![Chain::default(); turns.lanes],
             deadlines,
             hidden_waits: HiddenWaits::default(),
             checkpoints: Vec::new(),
@@ -159,11 +160,11 @@ impl<'a> InferredGraph<'a> {
         let mut wakers = wakers(self.turns).into_iter().peekable();
         for (index, turn) in self.turns.list.iter().enumerate() {
             while let Some(Waker { send, .. }) = wakers.next_if(|waker| waker.grant == index) {
-                self.threads[turn.lane.index()].woken_by.push(send);
+                self.chains[turn.lane.index()].woken_by.push(send);
             }
             self.take(index, turn);
-            if index % TURNS_APART == TURNS_APART - 1 && self.threads.len() <= LANES_FOLLOWED {
-                self.checkpoints.push(self.threads.iter().map(|thread| thread.own).collect());
+            if index % TURNS_APART == TURNS_APART - 1 && self.chains.len() <= LANES_FOLLOWED {
+                self.checkpoints.push(self.chains.iter().map(|chain| chain.own).collect());
             }
         }
         self.finish(end, is_last)
@@ -185,14 +186,14 @@ impl<'a> InferredGraph<'a> {
             What::Request => self.request(turn),
             What::Leave { died } => self.leave(index, turn, died),
             What::Call(caller) => self.call(lane, caller, mark),
-            What::Return(caller) => self.give_back(lane, caller, mark),
+            What::Return(caller) => self.return_from_call(lane, caller, mark),
             What::Hold(caller) => self.hold(turn, caller, false),
             What::WaitForRealClock(caller) => self.hold(turn, caller, true),
-            What::Send if self.threads[lane.index()].is_working => self.sent[index] = Some(self.reach(lane, mark)),
+            What::Send if self.chains[lane.index()].is_working => self.sent[index] = Some(self.reach(lane, mark)),
             What::Recv(send) => self.read(lane, send as usize, mark),
-            What::Block if self.threads[lane.index()].is_working => {
+            What::Block if self.chains[lane.index()].is_working => {
                 self.reach(lane, mark);
-                self.threads[lane.index()].is_working = false;
+                self.chains[lane.index()].is_working = false;
             }
             What::Unblock(peer) => self.unblock(lane, peer, mark),
             What::Pace => self.deadlines.set_speed(Speed::from_billionths(turn.time.0)),
@@ -209,32 +210,32 @@ impl<'a> InferredGraph<'a> {
     }
 
     fn last_of(&self, lane: Lane) -> Id {
-        self.threads[lane.index()].last.unwrap_or(ORIGIN)
+        self.chains[lane.index()].last.unwrap_or(ORIGIN)
     }
 
     fn resume(&mut self, turn: &Turn, callee: Lane) {
-        let thread = &mut self.threads[turn.lane.index()];
-        thread.last = Some(ORIGIN);
-        thread.is_working = true;
-        thread.now = Some(turn.time);
-        thread.step_began = turn.wall;
-        thread.last_callee = callee;
+        let chain = &mut self.chains[turn.lane.index()];
+        chain.last = Some(ORIGIN);
+        chain.is_working = true;
+        chain.now = Some(turn.time);
+        chain.step_began = turn.wall;
+        chain.last_callee = callee;
         if callee == Lane::CLOCK {
-            thread.grants = 1;
-            self.present += usize::from(!std::mem::replace(&mut thread.is_present, true));
+            chain.grants = 1;
+            self.present += usize::from(!std::mem::replace(&mut chain.is_present, true));
         }
     }
 
     /// A lane's node at `mark`: the end of its work so far, or of its starting up.
     fn reach(&mut self, lane: Lane, mark: Mark) -> Id {
         let in_turn = self.needs.in_turn_with[lane.index()].and_then(|set| self.last_in_turn[set.index()]);
-        let thread = &mut self.threads[lane.index()];
-        let node = match (thread.last, thread.now) {
-            (Some(last), Some(now)) if thread.is_working && thread.calls_out == 0 => {
+        let chain = &mut self.chains[lane.index()];
+        let node = match (chain.last, chain.now) {
+            (Some(last), Some(now)) if chain.is_working && chain.calls_out == 0 => {
                 let node = self.graph.then(last, Charge::Work(lane), Mark { time: now.max(SimTime::ZERO), ..mark });
                 if node != last {
-                    thread.own.work += mark.wall - self.graph.wall(last);
-                    self.graph.set_evidence(node, std::mem::take(&mut thread.evidence));
+                    chain.own.work += mark.wall - self.graph.wall(last);
+                    self.graph.set_evidence(node, std::mem::take(&mut chain.evidence));
                 }
                 node
             }
@@ -249,19 +250,19 @@ impl<'a> InferredGraph<'a> {
                 self.graph.then(after, Charge::Startup, mark)
             }
         };
-        *thread.last.insert(node)
+        *chain.last.insert(node)
     }
 
     /// The lane works on from `node`.
     fn start(&mut self, lane: Lane, node: Id, evidence: Evidence) {
-        let thread = &mut self.threads[lane.index()];
-        thread.last = Some(node);
-        thread.is_working = true;
-        thread.evidence = thread.evidence.max(evidence);
+        let chain = &mut self.chains[lane.index()];
+        chain.last = Some(node);
+        chain.is_working = true;
+        chain.evidence = chain.evidence.max(evidence);
     }
 
     fn end_step(&mut self, lane: Lane, time: SimTime, mark: Mark) -> Id {
-        if let Thread { last: Some(last), is_working: true, calls_out: 0, .. } = &mut self.threads[lane.index()] {
+        if let Chain { last: Some(last), is_working: true, calls_out: 0, .. } = &mut self.chains[lane.index()] {
             *last = self.deadlines.after_sleep(&mut self.graph, lane, *last, Mark { time, ..mark });
         }
         self.reach(lane, mark)
@@ -273,12 +274,12 @@ impl<'a> InferredGraph<'a> {
         if !died && let Some(from) = self.closing_from(index, turn) {
             self.close_down(lane, from, turn.mark());
         }
-        if self.threads[lane.index()].is_working {
+        if self.chains[lane.index()].is_working {
             self.end_turn(turn);
         }
-        let thread = &mut self.threads[lane.index()];
-        thread.has_left = true;
-        if std::mem::take(&mut thread.is_present) {
+        let chain = &mut self.chains[lane.index()];
+        chain.has_left = true;
+        if std::mem::take(&mut chain.is_present) {
             self.present -= 1;
             if self.present == 0 {
                 self.all_had_left = self.last_to_stop;
@@ -289,29 +290,29 @@ impl<'a> InferredGraph<'a> {
     /// When a lane that now leaves began to close down: after its last call, or where its last step, with no step of
     /// anyone's to come, had long outlasted all its others.
     fn closing_from(&self, index: usize, leave: &Turn) -> Option<WallTime> {
-        let thread = &self.threads[leave.lane.index()];
-        if thread.is_between_calls() {
+        let chain = &self.chains[leave.lane.index()];
+        if chain.is_between_calls() {
             return Some(self.end_of_last_round(leave.lane, leave.wall));
         }
-        let (length, longest) = (leave.wall - thread.step_began, thread.longest_step);
-        let is_last_step = thread.is_working && thread.grants > CONVINCING_GRANTS && index > self.stepping_ends;
+        let (length, longest) = (leave.wall - chain.step_began, chain.longest_step);
+        let is_last_step = chain.is_working && chain.grants > CONVINCING_GRANTS && index > self.stepping_ends;
         let outlasts = length >= longest * SLOW_FACTOR && length - longest >= MACHINE_JITTER;
-        (is_last_step && outlasts).then(|| WallTime(thread.step_began.0 + longest.0))
+        (is_last_step && outlasts).then(|| WallTime(chain.step_began.0 + longest.0))
     }
 
     fn close_down(&mut self, lane: Lane, from: WallTime, end: Mark) {
         let worked = self.reach(lane, Mark { wall: from, ..end });
-        self.threads[lane.index()].last = Some(self.graph.then(worked, Charge::Closing(lane), end));
+        self.chains[lane.index()].last = Some(self.graph.then(worked, Charge::Closing(lane), end));
     }
 
     /// The turn says how much of its lane's step was no work. Where in the step that lay is not known, and matters little.
     fn take_out_of_step(&mut self, turn: &Turn, charge: Charge) {
         let (lane, length, mark) = (turn.lane, Span(turn.time.0), turn.mark());
-        let thread = &self.threads[lane.index()];
-        if thread.is_working && thread.calls_out == 0 {
-            let mark = Mark { time: thread.now.unwrap_or_default().max(SimTime::ZERO), ..mark };
+        let chain = &self.chains[lane.index()];
+        if chain.is_working && chain.calls_out == 0 {
+            let mark = Mark { time: chain.now.unwrap_or_default().max(SimTime::ZERO), ..mark };
             let worked = self.reach(lane, Mark { wall: WallTime(mark.wall.0 - length.0), ..mark });
-            self.threads[lane.index()].last = Some(self.graph.then(worked, charge, mark));
+            self.chains[lane.index()].last = Some(self.graph.then(worked, charge, mark));
         }
     }
 
@@ -320,7 +321,7 @@ impl<'a> InferredGraph<'a> {
         let (Some(sent), last) = (self.sent[send], self.last_of(lane)) else { return };
         let (since_sent, since_last) = (mark.wall - self.graph.wall(sent), mark.wall - self.graph.wall(last));
         let is_stated = self.turns.stated.depends.contains_key(&lane);
-        if self.threads[lane.index()].is_working && since_sent < since_last * BLOCKING_READ && !is_stated {
+        if self.chains[lane.index()].is_working && since_sent < since_last * BLOCKING_READ && !is_stated {
             let ready = self.graph.both(sent, last);
             let node = self.graph.then(ready, Charge::Coordination, mark);
             self.start(lane, node, Evidence::Timing);
@@ -329,30 +330,30 @@ impl<'a> InferredGraph<'a> {
 
     /// A peer that is still at work has worked for the one that it now lets go on.
     fn unblock(&mut self, lane: Lane, peer: Lane, mark: Mark) {
-        let peers = if self.threads[peer.index()].is_working { self.reach(peer, mark) } else { self.last_of(peer) };
+        let peers = if self.chains[peer.index()].is_working { self.reach(peer, mark) } else { self.last_of(peer) };
         let ready = self.graph.both(self.last_of(lane), peers);
         let node = self.graph.then(ready, self.charge_for_gap(ready, mark.wall, false), mark);
         self.start(lane, node, Evidence::Stated);
     }
 
     fn finish(mut self, end: Mark, is_last: bool) -> (Piece, HiddenWaits) {
-        let lanes = (1..self.threads.len() as u32).map(Lane);
-        let is_anyone_held = self.threads.iter().any(|thread| thread.hold.is_some());
+        let lanes = (1..self.chains.len() as u32).map(Lane);
+        let is_anyone_held = self.chains.iter().any(|chain| chain.hold.is_some());
         if is_last && !is_anyone_held {
-            let wanted = self.threads.iter().filter_map(|thread| thread.wants);
+            let wanted = self.chains.iter().filter_map(|chain| chain.wants);
             self.deadlines.end_before(&self.graph, wanted, self.last_to_ask, end.record);
         }
         for lane in lanes.clone().filter(|_| is_last) {
-            let thread = &self.threads[lane.index()];
-            if thread.is_between_calls() && (self.has_finished || self.threads[thread.last_callee.index()].has_left) {
+            let chain = &self.chains[lane.index()];
+            if chain.is_between_calls() && (self.has_finished || self.chains[chain.last_callee.index()].has_left) {
                 self.close_down(lane, self.end_of_last_round(lane, end.wall), end);
             }
         }
-        let at_work = |lane: &Lane| self.threads[lane.index()].is_working && self.threads[lane.index()].calls_out == 0;
+        let at_work = |lane: &Lane| self.chains[lane.index()].is_working && self.chains[lane.index()].calls_out == 0;
         let at_work: Vec<Lane> = lanes.filter(at_work).collect();
         let working: Vec<Id> = at_work.iter().map(|lane| self.reach(*lane, end)).collect();
         // The end of the run will wait for whoever is furthest behind, however busy the others are now.
-        let behind = (0..at_work.len()).min_by_key(|index| self.threads[at_work[*index].index()].now);
+        let behind = (0..at_work.len()).min_by_key(|index| self.chains[at_work[*index].index()].now);
         let last = match behind {
             Some(behind) if !is_last => working[behind],
             behind => {
@@ -360,10 +361,10 @@ impl<'a> InferredGraph<'a> {
                 self.graph.loose_ends().into_iter().fold(first, |all, one| self.graph.both(all, one))
             }
         };
-        let is_for_real_clock = |thread: &Thread| thread.hold.is_some_and(|hold| hold.is_for_real_clock);
-        let rest = if self.threads.iter().any(is_for_real_clock) {
+        let is_for_real_clock = |chain: &Chain| chain.hold.is_some_and(|hold| hold.is_for_real_clock);
+        let rest = if self.chains.iter().any(is_for_real_clock) {
             Charge::Pacing
-        } else if is_anyone_held || self.threads.iter().any(|thread| thread.wants.is_some() && !thread.has_left) {
+        } else if is_anyone_held || self.chains.iter().any(|chain| chain.wants.is_some() && !chain.has_left) {
             self.charge_for_gap(last, end.wall, false)
         } else if self.last_to_stop == ORIGIN && self.turns.began == WallTime::ZERO {
             Charge::Startup
@@ -373,7 +374,7 @@ impl<'a> InferredGraph<'a> {
         let last = self.graph.then(last, rest, end);
         let Deadlines { pacing, misses, slept, overruns, .. } = self.deadlines;
         let own_times = OwnTimesOfPiece {
-            lanes: self.threads.iter().map(|thread| thread.own).collect(),
+            lanes: self.chains.iter().map(|chain| chain.own).collect(),
             checkpoints: self.checkpoints,
             does_without: self.needs.done_without(self.turns),
         };
