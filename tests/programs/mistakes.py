@@ -15,7 +15,7 @@ from typing import Any
 IS_MENDED = sys.argv[2:] == ["mended"]
 
 
-def federation(*members: Callable[[Any, Callable[..., Any]], None]) -> None:
+def federation(*members: Callable[[Any, Callable[..., Any]], None], core_name: str = "{}-core") -> None:
     """Runs each in a thread, and gives it HELICS and a way to join."""
     import helics
 
@@ -27,7 +27,7 @@ def federation(*members: Callable[[Any, Callable[..., Any]], None]) -> None:
         def join(period: float, is_uninterruptible: bool = False) -> Any:
             info = helics.helicsCreateFederateInfo()
             helics.helicsFederateInfoSetCoreTypeFromString(info, "inproc")
-            helics.helicsFederateInfoSetCoreName(info, f"{member.__name__}-core")
+            helics.helicsFederateInfoSetCoreName(info, core_name.format(member.__name__))
             helics.helicsFederateInfoSetCoreInitString(info, "-f 1 --broker=hub")
             helics.helicsFederateInfoSetTimeProperty(info, helics.HELICS_PROPERTY_TIME_PERIOD, period)
             helics.helicsFederateInfoSetFlagOption(info, helics.HELICS_FLAG_UNINTERRUPTIBLE, is_uninterruptible)

@@ -24,7 +24,11 @@ pub fn content(location: &Location, run: Option<usize>) -> Result<Content> {
 }
 
 pub fn tell_notices(location: &Location, origin: &Origin) {
-    origin.notices.iter().for_each(|notice| say(&format!("note: {location}: {}", printable(notice))));
+    for notice in &origin.notices {
+        // Some hold a stack. Its lines are indented, so that none can pass for a message of ours.
+        let lines: Vec<String> = notice.lines().map(printable).collect();
+        say(&format!("note: {location}: {}", lines.join("\n  ")));
+    }
     if origin.unread.count > 0 {
         say("note: `clockscope report --unread` lists the lines that were not understood");
     }

@@ -368,3 +368,25 @@ pub(crate) mod functions {
     /// With fewer samples than this, one step says too little about itself.
     pub const SAMPLES_FOR_A_STEP: usize = 8;
 }
+
+pub(crate) mod queues {
+    use super::Factor;
+
+    /// A queue that copes is seldom longer than this.
+    pub const LONG_QUEUE: u64 = 20;
+    /// It falls behind for good if this share of those that have joined it still wait.
+    pub const LEFT_WAITING: Factor = Factor(0.2);
+}
+
+pub(crate) mod own_pace {
+    use super::Factor;
+
+    /// A run that should have taken this many times as long is not paced at all.
+    pub const FAR_AHEAD: Factor = Factor(1.5);
+    /// A run that waited for the real clock for more than this share of its time is paced.
+    pub const SLIGHTLY_PACED: Factor = Factor(0.1);
+    /// A run that takes this many times as long as it should has lost more than a late start would cost.
+    pub const STEADILY_BEHIND: Factor = Factor(1.02);
+    /// A turn of over this many periods waits for something else than the end of its period.
+    pub const OVERSLEEP: Factor = Factor(1.5);
+}

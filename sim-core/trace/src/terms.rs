@@ -4,6 +4,10 @@
 pub const EXPECTS: &str = "expects";
 /// The lane's steps begin at sums of floats that have left their grid, such as the time in its data.
 pub const SUMMED: &str = "summed time";
+/// On the clock's lane: 1 while the run has been given no time to end at, and otherwise 0.
+pub const ENDLESS: &str = "endless";
+/// The lane makes a timeout and throws it away, at the place in its `note`.
+pub const DROPPED_TIMEOUT: &str = "dropped timeout";
 /// HELICS's options.
 pub const PERIOD: &str = "period";
 pub const UNINTERRUPTIBLE: &str = "uninterruptible";

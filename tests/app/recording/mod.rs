@@ -14,6 +14,7 @@ mod hunting;
 mod languages;
 mod libraries;
 mod planted;
+mod slips;
 mod step_times;
 mod styles;
 #[cfg(unix)]

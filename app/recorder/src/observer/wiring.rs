@@ -46,7 +46,7 @@ impl Observer {
                 Record::new(Kind::Port, lane).named(name).flagged(flags)
             }
             WiringNote::Option { lane, name, value } => {
-                let Some(lane) = self.lane_of(id, lane) else { return };
+                let Some(lane) = lane.map_or(Some(Lane::CLOCK), |lane| self.lane_of(id, lane)) else { return };
                 self.flows.go_last.extend((name == terms::WAITS_FOR_CURRENT_TIME).then_some(lane));
                 let option = Record::new(Kind::Config, lane).named(self.intern(&name));
                 match value.parse() {

@@ -103,7 +103,7 @@ pub enum WiringNote {
         connected: Option<bool>,
     },
     Option {
-        lane: u32,
+        lane: Option<u32>,
         name: String,
         #[serde(default)]
         value: String,

@@ -8,6 +8,7 @@ use clockscope_trace::{Lane, Traits};
 
 use super::turns::{Turns, What};
 use crate::thresholds::FLOAT_NOISE;
+use crate::thresholds::own_pace::FAR_AHEAD;
 use crate::thresholds::pacing::{
     ENOUGH_TICKS, FOLLOWED_JITTER, LEAST_IDLE, LEAST_SLEEP, MADE_UP_JITTER, NEAR_ROUND_SPEED, OFF_REAL_TIME,
     STAYS_ON_LINE, STRAYS_FROM_LINE, TICKS_TO_MAKE_UP, TICKS_TO_STRAY, WORK_AFTER_SLEEP,
@@ -67,6 +68,12 @@ fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values: Vec<f64> = values.collect();
     let middle = values.len() / 2;
     if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(middle, f64::total_cmp).1 }
+}
+
+/// A script that runs far ahead of its speed does not sleep, whatever was said of it.
+fn may_keep_to(ends: &[Tick], speed: Speed) -> bool {
+    let [first, .., last] = ends else { return false };
+    speed.wall_for(last.time - first.time).is_some_and(|due| due <= (last.wall - first.ready) * FAR_AHEAD)
 }
 
 /// The median distance from the median.
@@ -203,7 +210,7 @@ fn sleeper(turns: &Turns) -> Option<Sleeper> {
     }
     let speed = turns.stated.speed.unwrap_or(Speed::NORMAL);
     let on_line = (0..).map(Lane).zip(&ends).filter(|(lane, ends)| {
-        let is_told = turns.stated.speed.is_some() && !has_grants[lane.index()] && ends.len() > 1;
+        let is_told = turns.stated.speed.is_some() && !has_grants[lane.index()] && may_keep_to(ends, speed);
         let measured = turns.measured[lane.index()];
         let is_busy = measured.length > Span::ZERO && measured.idle < measured.length * LEAST_SLEEP;
         !is_busy

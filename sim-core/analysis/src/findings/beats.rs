@@ -72,6 +72,8 @@ pub(super) struct Beats {
     pub has_too_many: bool,
     /// The latest stamp that anything was scheduled for.
     pub furthest_scheduled: SimTime,
+    /// The same, of what was scheduled as the run was set up: at time zero, or by no event.
+    pub furthest_set_up: SimTime,
 }
 
 impl Detector for Beats {
@@ -98,7 +100,12 @@ impl Detector for Beats {
         let (steps, key) = (&mut self.steps[record.lane.index()], (record.lane, record.kind, record.name));
         match record.kind {
             Kind::Request => steps.asked = record.time(),
-            Kind::Schedule => self.furthest_scheduled = self.furthest_scheduled.max(SimTime(record.value)),
+            Kind::Schedule => {
+                self.furthest_scheduled = self.furthest_scheduled.max(SimTime(record.value));
+                if record.cause.is_none() || record.sim == SimTime::ZERO {
+                    self.furthest_set_up = self.furthest_set_up.max(SimTime(record.value));
+                }
+            }
             Kind::Grant | Kind::Return => {
                 let is_as_asked = |asked: SimTime| (asked - record.sim).0.saturating_abs() <= FLOAT_NOISE.0;
                 steps.as_asked += u64::from(record.kind == Kind::Return || steps.asked.take().is_some_and(is_as_asked));

@@ -213,6 +213,11 @@ impl Ranking<'_> {
         let mut lanes: Vec<Lane> = context.instances().firsts().collect();
         lanes.sort_by_cached_key(|lane| Reverse(context.set_critical(*lane)));
         lanes.truncate(CONSIDERED);
+        let instances: Vec<Lane> = lanes.iter().flat_map(|lane| context.instances().lanes_of(*lane)).copied().collect();
+        // Whom the machine happened to put aside would then decide it.
+        if context.is_notably_preempted(&instances) {
+            return Vec::new();
+        }
         let intervals = self.figures.periods.intervals(&lanes);
         // Among equals, who is last is chance.
         let gains =

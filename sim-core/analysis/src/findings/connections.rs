@@ -43,6 +43,8 @@ pub(super) enum Staleness {
         is_one_step: bool,
     },
     Unread,
+    /// The reader left the run early on, and the writer went on.
+    ReaderLeft,
     /// Messages that were read only after the last step.
     AtEnd,
 }
@@ -182,13 +184,13 @@ impl Connections {
         }
         let unread = sent - traffic.read;
         let is_mostly_unread = !traffic.is_inferred && unread >= ENOUGH_VALUES && MOST.is_exceeded(unread - 1, sent);
-        is_mostly_unread.then_some(StaleValues {
-            route,
-            why: Staleness::Unread,
-            count: unread,
-            sent,
-            first: traffic.first,
-        })
+        let (writer, reader) = (&context.totals[route.from], &context.totals[route.to]);
+        let alone = writer.now - reader.now;
+        let has_left = reader.left_properly
+            && alone > (writer.now - writer.first_time) * MOST
+            && alone > clocks.usual_stride(route.to);
+        let why = if has_left { Staleness::ReaderLeft } else { Staleness::Unread };
+        is_mostly_unread.then_some(StaleValues { route, why, count: unread, sent, first: traffic.first })
     }
 
     pub fn has_values(&self) -> bool {
@@ -275,7 +277,7 @@ impl Diagnosis for StaleValues {
             Staleness::SetLate { age, is_one_step } => {
                 (if is_one_step { Severity::Warning } else { Severity::Note }, context.totals[to].caller, Some(age))
             }
-            Staleness::Unread => (Severity::Note, None, None),
+            Staleness::Unread | Staleness::ReaderLeft => (Severity::Note, None, None),
             Staleness::AtEnd => (Severity::Warning, None, None),
         };
         Facts::new(FindingKind::StaleMessage, severity, self.first.0)

@@ -58,7 +58,7 @@ pub(crate) fn coverage(context: &Context<'_>, findings: &[Finding]) -> Coverage 
     coverage.check(context.has_ports(), &["loose connections"]);
     coverage.check(has_reads, &["stale values"]);
     coverage.check(context.detectors.bad_values.has_numbers(), &["bad values"]);
-    coverage.check(context.detectors.leaks.has_claims(), &["leaks"]);
+    coverage.check(context.detectors.leaks.has_claims(), &["leaks", "deadlocks", "growing queues"]);
     if let Some(paced) = context.figures.map(|figures| &figures.paced) {
         coverage.check(paced.speed.is_some(), &["missed deadlines"]);
         coverage.lack(paced.speed.is_none(), "whether it was meant to keep to real time (--speed says so)");

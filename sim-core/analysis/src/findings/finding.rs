@@ -125,6 +125,12 @@ pub enum FindingKind {
     LibraryError,
     /// Calls to a simulator between its steps take much of the time.
     RoundTrips,
+    /// Processes each hold a resource that the next one waits for.
+    Deadlock,
+    /// The queue for a resource keeps growing.
+    Backlog,
+    /// A program that should keep to real time by itself runs far ahead, or sleeps though it is behind.
+    OffPace,
 }
 
 impl FindingKind {
@@ -137,7 +143,13 @@ impl FindingKind {
             Self::Unconnected => (Self::Stall, Self::Stall),
             Self::Stall => (Self::Stall, Self::Died),
             Self::LibraryError | Self::NeverEnds => (Self::Stall, self),
-            Self::NotAsAsked | Self::Irregular | Self::Leak | Self::BadValue => (Self::Expectation, self),
+            Self::NotAsAsked
+            | Self::Irregular
+            | Self::Leak
+            | Self::BadValue
+            | Self::Deadlock
+            | Self::Backlog
+            | Self::OffPace => (Self::Expectation, self),
             _ => (self, self),
         }
     }

@@ -34,7 +34,7 @@ pub(super) enum How {
 
 #[derive(Clone, Copy)]
 pub(super) struct Jump {
-    record: Pos,
+    pub record: Pos,
     pub from: SimTime,
     pub to: SimTime,
     pub wall: Span,

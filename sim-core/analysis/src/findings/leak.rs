@@ -1,4 +1,4 @@
-//! A slot or an item that goes to a process which has ended, or no longer waits for it.
+//! A slot or an item that goes to a process which has ended, or no longer waits for it; and a timeout that it throws away.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,6 +17,12 @@ pub(super) struct Leak {
     pub count: u64,
     /// How many still wait for the resource at the end.
     pub waiting: u64,
+}
+
+pub(super) struct DroppedTimeout {
+    /// Its `note` is the place in the program.
+    pub told: Record,
+    record: Pos,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -121,7 +127,11 @@ impl Detector for Leaks {
         });
         let mut found: Vec<Leak> = slots.chain(items).collect();
         found.sort_by_key(|leak| leak.first.record);
-        found.iter().map(|leak| context.conclude(leak)).collect()
+        let mut dropped: Vec<_> =
+            context.names.participants().filter_map(|lane| context.option(lane, terms::DROPPED_TIMEOUT)).collect();
+        dropped.sort_by_key(|(pos, _)| *pos);
+        let dropped = dropped.into_iter().map(|(pos, told)| context.conclude(&DroppedTimeout { told, record: pos }));
+        found.iter().map(|leak| context.conclude(leak)).chain(dropped).collect()
     }
 }
 
@@ -186,5 +196,14 @@ impl Diagnosis for Leak {
             .counted(self.count)
             .figure("resource", context.names.word(self.resource))
             .figure("waiting", self.waiting)
+    }
+}
+
+impl Diagnosis for DroppedTimeout {
+    fn facts(&self, context: &Context<'_>) -> Facts {
+        Facts::new(FindingKind::Leak, Severity::Warning, self.record)
+            .about_sets([self.told.lane])
+            .at(self.told.sim)
+            .figure("place", context.names.word(self.told.note))
     }
 }

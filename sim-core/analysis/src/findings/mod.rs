@@ -25,6 +25,8 @@ mod livelock;
 mod messages;
 mod never_ends;
 mod not_as_asked;
+mod own_pace;
+mod queues;
 mod setup;
 mod silence;
 mod slow_step;
@@ -48,6 +50,7 @@ use crate::blame::{Figures, GraphFold, Share};
 use crate::functions::{HotFunction, StackTime};
 use crate::holding::Holding;
 use crate::instances::Instances;
+use crate::thresholds::bottleneck::NOTABLY_PREEMPTED;
 use crate::thresholds::slow::BUSY_MACHINE;
 use crate::totals::Totals;
 use crate::{Connection, Histogram, Step};
@@ -157,7 +160,8 @@ impl Context<'_> {
     /// The function that has most of some `part` of the samples of a lane's instances, which were drawn from `whole`.
     fn hot_function(&self, lane: Lane, part: fn(StackTime) -> Span, whole: Span) -> Option<HotFunction> {
         let stacks = self.stacks(self.instances().lanes_of(lane));
-        HotFunction::of(stacks.map(|(stack, time)| (stack, part(time))), whole, self.names)
+        let is_called = self.totals[lane].caller.is_some();
+        HotFunction::of(stacks.map(|(stack, time)| (stack, part(time))), whole, is_called, self.names)
     }
 
     /// The steps of all the lane's instances.
@@ -165,6 +169,16 @@ impl Context<'_> {
         let mut lengths = Histogram::default();
         self.instances().lanes_of(lane).iter().for_each(|lane| lengths.merge(&self.totals[*lane].steps.lengths));
         lengths
+    }
+
+    /// Whether these lanes spent a notable share of their steps waiting for a processor.
+    fn is_notably_preempted(&self, lanes: &[Lane]) -> bool {
+        let (mut work, mut preempted) = (Span::ZERO, Span::ZERO);
+        for lane in lanes {
+            work += self.work(*lane);
+            preempted += self.totals[*lane].steps.processor().unwrap_or_default().preempted;
+        }
+        preempted > work * NOTABLY_PREEMPTED
     }
 
     /// Whether the steps that were measured stood in the run queue for a notable share of their time on the processor.
@@ -235,6 +249,8 @@ detectors! {
     rhythms: irregular::Rhythms,
     leaks: leak::Leaks,
     claims: claims::Claims,
+    queues: queues::Queues,
+    own_pace: own_pace::OwnPace,
     bad_values: bad_value::BadValues,
     timers: never_ends::Timers,
     callers: trips::Callers,

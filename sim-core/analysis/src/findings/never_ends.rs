@@ -1,7 +1,8 @@
-//! A run that had to be stopped, long after everything but its timers had come to an end.
+//! A run that had to be stopped: long after everything but its timers had come to an end, or with no end set.
 
 use clockscope_trace::time::{SimTime, Span};
-use clockscope_trace::{Kind, Kinds, Lane, Outcome, Pos, Traits, Word};
+use clockscope_trace::{Kind, Kinds, Lane, Outcome, Pos, Traits, Word, terms};
+use rustc_hash::FxHashMap;
 
 use super::beats::Beat;
 use super::detector::{Detector, Runs};
@@ -18,6 +19,14 @@ pub(super) struct NeverEnds {
     record: Pos,
 }
 
+/// The run was stopped, and nothing says when it would have ended.
+pub(super) struct NoEndSet {
+    /// Where the queue is recorded: when the last of what was scheduled at the start fell due.
+    pub set_up_until: Option<SimTime>,
+    /// The events that still came at the end, the most frequent first.
+    pub recurring: Vec<Word>,
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Timers;
 
@@ -31,8 +40,41 @@ impl Detector for Timers {
         // A run in real time is often meant to go on until it is stopped.
         let is_paced = context.figures.is_some_and(|figures| figures.paced.speed.is_some());
         let is_explained = any_of(earlier, &[FindingKind::Stall, FindingKind::Livelock, FindingKind::Died]);
-        let found = (was_stopped && !is_paced && !is_explained && !context.counts_steps()).then(|| diagnose(context));
-        Vec::from_iter(found.flatten().map(|found| context.conclude(&found)))
+        if !was_stopped || is_paced || is_explained || context.counts_steps() {
+            return Vec::new();
+        }
+        let timers = diagnose(context).map(|found| context.conclude(&found));
+        Vec::from_iter(timers.or_else(|| Some(context.conclude(&no_end_set(context)?))))
+    }
+}
+
+fn no_end_set(context: &Context<'_>) -> Option<NoEndSet> {
+    const NAMED: usize = 3;
+    let (beats, now) = (&context.detectors.beats, context.totals.sim);
+    let is_endless = context.option(Lane::CLOCK, terms::ENDLESS).is_some_and(|(_, it)| it.data().number() == Some(1.0));
+    // A stop is scheduled at the start, or else lies well ahead.
+    let has_outrun_set_up = context.traits.contains(Traits::QUEUES)
+        && now - SimTime::ZERO > (beats.furthest_set_up - SimTime::ZERO) * IDLE_TAIL
+        && (beats.furthest_scheduled - now) * IDLE_TAIL < now - SimTime::ZERO;
+    let is_recent = |beat: &Beat| beat.last.is_some_and(|(_, last)| (now - last) * IDLE_TAIL < now - SimTime::ZERO);
+    let mut counts = FxHashMap::<Word, u64>::default();
+    for ((_, _, name), beat) in
+        beats.named.iter().filter(|((_, kind, _), beat)| *kind == Kind::Event && is_recent(beat))
+    {
+        *counts.entry(*name).or_default() += beat.count;
+    }
+    let mut recurring: Vec<Word> = counts.keys().copied().collect();
+    recurring.sort_by_key(|name| (std::cmp::Reverse(counts[name]), context.names.word(*name)));
+    recurring.truncate(NAMED);
+    (is_endless || has_outrun_set_up)
+        .then(|| NoEndSet { set_up_until: has_outrun_set_up.then_some(beats.furthest_set_up), recurring })
+}
+
+impl Diagnosis for NoEndSet {
+    fn facts(&self, context: &Context<'_>) -> Facts {
+        // Its work may yet run out, or its own code stop it.
+        Facts::new(FindingKind::NeverEnds, Severity::Note, context.end.map_or(0, |end| end.record))
+            .at(context.totals.sim)
     }
 }
 

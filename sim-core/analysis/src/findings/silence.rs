@@ -268,6 +268,8 @@ fn all_waiting(context: &Context<'_>) -> Option<AllWaiting> {
     let mut waiting: Vec<Lane> =
         context.names.participants().filter(|lane| totals.states[*lane].is_waiting()).collect();
     waiting.sort_by_key(|lane| totals[*lane].now);
-    let time = waiting.first().map_or(totals.sim, |lane| totals[*lane].now);
+    // One that is yet to begin has no time.
+    let first_under_way = waiting.iter().find(|lane| totals[**lane].grants > 0);
+    let time = first_under_way.map_or(totals.sim, |lane| totals[*lane].now);
     Some(AllWaiting { waiting, time, record: context.end?.record })
 }

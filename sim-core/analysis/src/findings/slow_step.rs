@@ -187,8 +187,10 @@ fn diagnose(context: &Context<'_>, lane: Lane, slowest: &[Numbered], is_machine_
     };
     let is_known = context.totals.master_clock || worst.cpu.is_some() || are_evenly_spaced(&listed) || are_alike();
     // A step that waits for another process or thread also waits while that one stands in the run queue.
+    // It does so again at each round trip.
+    let may_be_trips = || context.detectors.callers.of(lane).is_some_and(|trips| trips.all.takes >= lost);
     let waits_on_busy_machine = is_machine_busy
-        && worst.own_length() < BUSY_MACHINE_WAIT
+        && (worst.own_length() < BUSY_MACHINE_WAIT || may_be_trips())
         && worst.idle().is_none_or(|idle| idle > worst.own_length() * MOST)
         && !are_evenly_spaced(&listed);
     let may_be_the_machine = waits_on_busy_machine || are_short && long == 0 && !is_known;
@@ -205,7 +207,7 @@ fn diagnose(context: &Context<'_>, lane: Lane, slowest: &[Numbered], is_machine_
     let one_in = (lengths.count() + count / 2) / count.max(1);
     let listed_time = listed.iter().fold(Span::ZERO, |sum, one| sum + one.step.own_length());
     let function =
-        HotFunction::of(listed.iter().flat_map(|one| one.stacks.iter().copied()), listed_time, context.names);
+        HotFunction::of(listed.iter().flat_map(|one| one.stacks.iter().copied()), listed_time, false, context.names);
     Some(SlowStep { worst, listed, count, mean, usual, one_in, lost, function, may_be_the_machine, severity })
 }
 

@@ -8,7 +8,7 @@ use super::{Context, Finding, FindingKind, Severity};
 use crate::thresholds::MOST;
 use crate::thresholds::flows::{NOTABLE_TRIPS, STORM_OF_TRIPS, TRIPS_A_STEP};
 use clockscope_trace::time::{Span, WallTime};
-use clockscope_trace::{Kind, Kinds, Lane, Pos, Record, Trips, Word};
+use clockscope_trace::{Kind, Kinds, Lane, Outcome, Pos, Record, Trips, Word};
 
 pub(super) struct RoundTrips {
     pub lane: Lane,
@@ -60,8 +60,11 @@ impl Detector for Callers {
 
     fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
         let found = (0..).map(Lane).take(self.0.len()).filter_map(|lane| self.of(lane));
+        let has_no_step = context.outcome() == Outcome::Finished
+            && context.names.participants().all(|lane| context.totals[lane].grants == 0);
         let is_notable = |it: &RoundTrips| {
-            it.steps > 1 && it.all.count >= it.steps * TRIPS_A_STEP && it.all.takes > it.wall * NOTABLE_TRIPS
+            has_no_step
+                || it.steps > 1 && it.all.count >= it.steps * TRIPS_A_STEP && it.all.takes > it.wall * NOTABLE_TRIPS
         };
         found.filter(is_notable).map(|found| context.conclude(&found)).collect()
     }
@@ -84,7 +87,8 @@ impl Callers {
 
 impl Diagnosis for RoundTrips {
     fn facts(&self, context: &Context<'_>) -> Facts {
-        let is_storm = self.all.count >= self.steps * STORM_OF_TRIPS && self.all.takes > self.wall * MOST;
+        let is_storm =
+            self.steps > 0 && self.all.count >= self.steps * STORM_OF_TRIPS && self.all.takes > self.wall * MOST;
         Facts::new(FindingKind::RoundTrips, if is_storm { Severity::Warning } else { Severity::Note }, self.record)
             .about([self.lane])
             .counted(self.all.count)

@@ -18,6 +18,8 @@ use crate::thresholds::functions::{LEAST_COVERED, LEAST_SHARE};
 
 /// A report lists so many of a participant's functions by their own time, and so many more by their total.
 const LISTED: usize = 32;
+/// Python's name for the code that is in no function.
+pub(crate) const TOP_LEVEL: &str = "<module>";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Frame<'a> {
@@ -35,6 +37,11 @@ impl Frame<'_> {
     fn is_in_a_library(&self) -> bool {
         let file = self.file.replace('\\', "/").to_lowercase();
         ["site-packages/", "dist-packages/", "/lib/python", "<frozen "].iter().any(|part| file.contains(part))
+    }
+
+    /// The folder or file that was installed, such as `mesa`.
+    fn package(&self) -> Option<&str> {
+        self.file.rsplit_once("-packages")?.1.split(['/', '\\']).nth(1)
     }
 }
 
@@ -109,14 +116,16 @@ pub(crate) struct HotFunction {
 
 impl HotFunction {
     /// Time in a library counts for the user's function that called it, since that is what a user can change.
-    /// `whole` is the time that the samples were drawn from.
-    pub fn of(stacks: impl Iterator<Item = (Word, Span)>, whole: Span, names: &Names) -> Option<Self> {
+    /// `whole` is the time that the samples were drawn from, and `is_called` says that they are of a lane that is called.
+    pub fn of(stacks: impl Iterator<Item = (Word, Span)>, whole: Span, is_called: bool, names: &Names) -> Option<Self> {
+        let stacks: Vec<(Vec<Frame<'_>>, Span)> =
+            stacks.map(|(stack, time)| (frames(names.word(stack)).collect(), time)).collect();
+        let library = library_of_step(&stacks).filter(|_| is_called);
+        let is_own = |frame: &Frame<'_>| !frame.is_in_a_library() || library.is_some() && frame.package() == library;
         let mut by_own_frame: BTreeMap<Frame<'_>, (Span, BTreeMap<&str, Span>)> = BTreeMap::new();
         let mut sampled = Span::ZERO;
-        for (stack, time) in stacks {
-            let frames: Vec<Frame<'_>> = frames(names.word(stack)).collect();
-            let innermost = frames.len().checked_sub(1);
-            let Some(own) = frames.iter().rposition(|frame| !frame.is_in_a_library()).or(innermost) else { continue };
+        for (frames, time) in stacks.iter().map(|(frames, time)| (frames, *time)) {
+            let Some(own) = frames.iter().rposition(is_own).or(frames.len().checked_sub(1)) else { continue };
             let (total, calls) = by_own_frame.entry(frames[own]).or_default();
             *total += time;
             sampled += time;
@@ -133,6 +142,21 @@ impl HotFunction {
             library_call: calls.into_iter().find(|(_, part)| *part > time * MOST).map(|(name, _)| name.to_owned()),
         })
     }
+}
+
+/// The package that most samples are in, beneath a script's top level. The step is then that package's, and the
+/// script only calls it.
+fn library_of_step<'a>(stacks: &'a [(Vec<Frame<'a>>, Span)]) -> Option<&'a str> {
+    let (mut by_package, mut sampled) = (BTreeMap::<&str, Span>::new(), Span::ZERO);
+    for (frames, time) in stacks {
+        sampled += *time;
+        let own =
+            frames.iter().rposition(|frame| !frame.is_in_a_library()).filter(|own| frames[*own].name == TOP_LEVEL);
+        if let Some(package) = own.and_then(|own| frames.get(own + 1)?.package()) {
+            *by_package.entry(package).or_default() += *time;
+        }
+    }
+    by_package.into_iter().find(|(_, time)| *time > sampled * MOST).map(|(package, _)| package)
 }
 
 /// `model.py:12`, or as much of that as is known.

@@ -17,35 +17,54 @@ from .core.values import IS_SET_BY_CALLER, Port
 KINDS = ["Real", "Integer", "Boolean", "String", "Binary", "Float32", "Float64"]
 KINDS += [f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)]
 
+# Variables' names, by type and value reference. In FMI 3 a reference is unique by itself, and the type here is empty.
+Names = dict[tuple[str, int], str]
+# By an FMU's GUID.
+_described: dict[str, Names] = {}
+
 
 class FmuLane(Lane):
     def __init__(self, fmu: Any) -> None:
         super().__init__(str(fmu.instanceName), RESTARTS | AT_REST)
         self._model = str(fmu.unzipDirectory), str(fmu.guid)
+        self.has_failed_a_step = False
         # By the function that gets or sets them, and then by value reference.
         self.ports: dict[str, dict[int, Port]] = {}
 
     def add_port(self, function: str, reference: int) -> Port:
-        names, is_output = _variables(*self._model), function.startswith("get")
+        names, is_output = _described.get(self._model[1]) or _variables(*self._model), function.startswith("get")
         name = names.get((function[3:], reference)) or names.get(("", reference)) or f"#{reference}"
         flags = 0 if is_output else IS_SET_BY_CALLER
         port = self.ports[function][reference] = Port(self, f"{self.name}.{name}", is_output=is_output, flags=flags)
         return port
 
 
+def _name(names: Names, kind: str, reference: int, name: str, causality: object) -> None:
+    key = kind.replace("Enumeration", "Integer"), reference
+    # Aliases share a reference, and it is by its input or output that an FMU is coupled.
+    if key not in names or causality in ("input", "output"):
+        names[key] = name
+
+
+def learn_names(unzipdir: object, model_description: Any, *_args: object, **_kwargs: object) -> None:
+    """`simulate_fmu` unpacks an FMU without its description, so that cannot be read from its folder."""
+    if (guid := str(model_description.guid)) not in _described:
+        names = _described[guid] = {}
+        for variable in model_description.modelVariables:
+            kind = "" if model_description.fmiVersion.startswith("3") else variable.type
+            _name(names, kind, variable.valueReference, variable.name, variable.causality)
+
+
 @functools.lru_cache(maxsize=64)
-def _variables(folder: str, _guid: str) -> dict[tuple[str, int], str]:
-    """By type and value reference. In FMI 3 a reference is unique by itself, and the type here is empty."""
+def _variables(folder: str, _guid: str) -> Names:
     from xml.etree import ElementTree
 
-    names: dict[tuple[str, int], str] = {}
+    names: Names = {}
     try:
         for variable in ElementTree.parse(os.path.join(folder, "modelDescription.xml")).iterfind("ModelVariables/*"):
-            kind = variable[0].tag.replace("Enumeration", "Integer") if variable.tag == "ScalarVariable" else ""
-            key = kind, int(variable.get("valueReference", -1))
-            # Aliases share a reference, and it is by its input or output that an FMU is coupled.
-            if key not in names or variable.get("causality") in ("input", "output"):
-                names[key] = variable.get("name", "")
+            kind = variable[0].tag if variable.tag == "ScalarVariable" else ""
+            reference = int(variable.get("valueReference", -1))
+            _name(names, kind, reference, variable.get("name", ""), variable.get("causality"))
     except (OSError, ElementTree.ParseError, IndexError, ValueError) as error:
         # FMPy runs an FMU without its description too. The rest go by their numbers.
         if is_the_programs(error):
@@ -113,6 +132,13 @@ def install(_probe: Probe, fmi: Any) -> None:
         else:
             lane.come_back()
 
+    def step_failed(lane: FmuLane, error: BaseException) -> None:
+        """`simulate_fmu` takes a discarded step for the end of the simulation, and says nothing."""
+        if isinstance(error, sys.modules["fmpy.fmi1"].FMICallException) and not lane.has_failed_a_step:
+            lane.has_failed_a_step = True
+            lane.tell("error", text=str(error))
+        call_failed(lane, error)
+
     def terminate(self: Any) -> None:
         """It leaves, so that one made anew takes up its lane. What is read from it afterwards is not told."""
         if (lane := probe.lanes.get(id(self))) and sys.exc_info()[1] is None:
@@ -134,7 +160,7 @@ def install(_probe: Probe, fmi: Any) -> None:
 
     reset = restarting(lambda lane: lane.rewind(is_reset=True))
     hooks: dict[str, tuple[Any, ...]] = {
-        "doStep": (before, after_fmi3 if version == "3" else Lane.come_back, call_failed),
+        "doStep": (before, after_fmi3 if version == "3" else Lane.come_back, step_failed),
         "terminate": (terminate,),
         "freeInstance": (lambda self: probe.drop_lane(self),),
         "instantiate": (reset,),

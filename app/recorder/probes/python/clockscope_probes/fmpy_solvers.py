@@ -6,7 +6,7 @@ from typing import Any
 
 from .core.lanes import RESTARTS, Lane
 from .core.probe import Probe, call_failed
-from .fmpy import lane_of, shared_probe
+from .fmpy import lane_of, learn_names, shared_probe
 
 
 def install(_probe: Probe, module: Any) -> None:
@@ -25,3 +25,5 @@ def install(_probe: Probe, module: Any) -> None:
 
     solver = module.CVodeSolver if module.__name__ == "fmpy.sundials" else module.ForwardEuler
     probe.wrap(solver, "step", before, after, call_failed)
+    if module.__name__ == "fmpy.simulation":
+        probe.wrap(module, "instantiate_fmu", learn_names)

@@ -123,7 +123,9 @@ class Federates:
             federate.lane.tell("pace", speed=1, t=0)
 
     def granted(self, federate: Federate, result: Any) -> None:
-        federate.time = result[0] if isinstance(result, tuple) else result
+        time = result[0] if isinstance(result, tuple) else result
+        # Rounding a request for nearly the end of time up to a period overflows, and HELICS grants what comes of that.
+        federate.time = END_OF_TIME if time <= -END_OF_TIME else time
         self._resume(federate)
         if not federate.is_executing:
             self._begin(federate)

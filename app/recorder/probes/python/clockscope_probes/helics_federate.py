@@ -25,8 +25,8 @@ class Federate:
         # It has made an asynchronous request, for this time or for none, and works on until it asks for the answer.
         self.has_asked_ahead = False
         self.asked: float | None = None
-        # By an input's name and target: the publication that it reads.
-        self.sources: dict[tuple[str, str], str] = {}
+        # By an input's name and target: the publications that it reads.
+        self.sources: dict[tuple[str, str], list[str]] = {}
 
     def text(self, pointer: object) -> str:
         return str(self.ffi.string(pointer).decode(errors="replace"))
@@ -38,6 +38,12 @@ class Federate:
     def interfaces(self, kind: str) -> list[object]:
         count = getattr(self.lib, f"helicsFederateGet{kind}Count")(self.handle)
         return [self.get(f"{kind}ByIndex", index) for index in range(count)]
+
+    def data_flow(self) -> Any:
+        """A core that has the federate's name answers in its place, and for all its federates."""
+        graph = self.ask("data_flow_graph", dict)
+        own = (one for one in graph.get("federates", []) if one.get("attributes", one).get("name") == self.name)
+        return next(own, graph)
 
     def ask(self, question: str, kind: type, whom: str | None = None) -> Any:
         """Its own core answers what is asked of itself. The answer is of that kind, and empty if there is none."""

@@ -28,6 +28,22 @@ class Endpoint:
         self.dates: dict[str, float] = {}
 
 
+class MergedInput(Port):
+    """It gives one value that is made of several publications, such as their sum, and so reads each of them."""
+
+    __slots__ = ("_sources",)
+
+    def __init__(self, federate: Federate, name: str, sources: list[str]) -> None:
+        super().__init__(federate.lane, name, is_output=False)
+        self._sources = [Port(federate.lane, source, is_output=False) for source in sources if source]
+
+    def tell(self, value: object) -> None:
+        for source in self._sources:
+            source.tell(None)
+        if self.name not in (source.name for source in self._sources):
+            super().tell(value)
+
+
 class Flows:
     def __init__(self, probe: Probe, capi: Any, find: Callable[[object], Federate | None]) -> None:
         self._probe, self._capi, self._find, self._lib = probe, capi, find, capi.lib
@@ -80,9 +96,10 @@ class Flows:
 
         def having_read(nothing: object) -> Callable[[Port, object], None]:
             def tell(port: Port, value: object) -> None:
-                port.tell_flagged(value, IS_LIBRARYS_NOTHING) if value == nothing else port.tell(value)
+                is_nothing = nothing is not None and value == nothing
+                port.tell_flagged(value, IS_LIBRARYS_NOTHING) if is_nothing else port.tell(value)
 
-            return Port.tell if nothing is None else tell
+            return tell
 
         for kind in KINDS:
             self._wrap(f"helicsPublicationPublish{kind}", publishing)
@@ -114,7 +131,9 @@ class Flows:
         return Port(federate.lane, federate.text(self._lib.helicsPublicationGetName(handle)), is_output=True)
 
     def _input(self, federate: Federate, handle: object) -> Port:
-        return Port(federate.lane, wiring.name_of_input(federate, handle), is_output=False)
+        name = wiring.name_of_input(federate, handle)
+        sources = federate.sources.get(wiring.names_of_input(federate, handle), [])
+        return MergedInput(federate, name, sources) if len(sources) > 1 else Port(federate.lane, name, is_output=False)
 
     def _endpoint(self, federate: Federate, handle: object) -> Endpoint:
         return Endpoint(federate, federate.text(self._lib.helicsEndpointGetName(handle)))
@@ -180,7 +199,8 @@ class Flows:
         # Its own time leaves out a delay that its sender or a filter meant it to have.
         date, key = self._lib.helicsMessageGetTime(message.handle), self._id(source, digest)
         peer = self._endpoint_owner(federate, source)
-        if peer is None:
+        # A value that is published to an endpoint comes as a message with no source.
+        if peer is None and source:
             wiring.tell_of_stranger(source)
         is_at_end = federate.time >= END_OF_TIME
         federate.lane.tell(

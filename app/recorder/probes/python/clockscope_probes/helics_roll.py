@@ -45,7 +45,7 @@ def install(probe: Probe, capi: Any) -> None:
 
 def _expected(name: str, flags: str) -> tuple[str, int] | None:
     count, named = _COUNT.search(flags), _NAME.search(flags)
-    return (name or (named[1] if named else "the broker"), int(count[1])) if count else None
+    return (name or (named[1] if named else ""), int(count[1])) if count else None
 
 
 def _tell_expected(broker: tuple[str, str], _result: object) -> None:

@@ -24,7 +24,7 @@ TIMES = {"period": "PERIOD", "offset": "OFFSET", "time_delta": "DELTA"}
 
 def announce(federate: Federate) -> None:
     federate.federation = federation = federate.ask("name", str, "root")
-    graph = federate.ask("data_flow_graph", dict)
+    graph = federate.data_flow()
     outputs = {str(output["handle"]): output.get("key", "") for output in graph.get("publications", [])}
     known = json.dumps({"name": federate.name, "outputs": outputs})
     shared.state("federate", f"{_id_in(graph)} {federation}", known)
@@ -58,24 +58,22 @@ def names_of_input(federate: Federate, handle: object) -> tuple[str, str]:
 
 
 def name_of_input(federate: Federate, handle: object) -> str:
-    """That of the publication which it reads, however the two were linked."""
+    """That of the publication which it reads, however the two were linked. One that reads several has its own."""
     own, target = names = names_of_input(federate, handle)
-    return federate.sources.get(names) or target or own
+    sources = federate.sources.get(names, [])
+    return (own or target) if len(sources) > 1 else ("".join(sources) or target or own)
 
 
 def find_sources(federate: Federate) -> None:
-    inputs = federate.ask("data_flow_graph", dict).get("inputs", [])
+    inputs = federate.data_flow().get("inputs", [])
     for handle, told in zip(federate.interfaces("Input"), sorted(inputs, key=lambda told: told["handle"])):
         own, target = names = names_of_input(federate, handle)
-        sources = told.get("sources", [])
-        for source in sources:
+        sources = federate.sources[names] = []
+        for source in told.get("sources", []):
             known = _known(federate, source["federate"])
             if known is None:
                 tell_of_stranger(target or own)
-            elif len(sources) == 1:
-                federate.sources[names] = known["outputs"].get(str(source["handle"]), "")
-        if len(sources) > 1:
-            federate.sources[names] = own or target
+            sources.append(known["outputs"].get(str(source["handle"]), "") if known else "")
 
 
 def tell_options(federate: Federate) -> None:

@@ -7,8 +7,21 @@ from typing import Any
 from .core.lanes import RESTARTS, Lane
 from .core.probe import Probe, call_failed
 
+# MuJoCo only counts its warnings. Reading the counts costs as much as recording a step, so it is done this seldom.
+STEPS_BETWEEN_LOOKS = 31
+
 
 def install(probe: Probe, mujoco: Any) -> None:
+    steps = 0
+    # The kinds of warning that have been told of. Each is told once.
+    told: set[int] = set()
+
+    def tell_warnings(lane: Lane, data: Any) -> None:
+        for kind, count in enumerate(data.warning.number.tolist()):
+            if count and kind not in told:
+                told.add(kind)
+                lane.tell("error", text=mujoco.mju_warningText(kind, data.warning[kind].lastinfo), is_warning=True)
+
     def before(m: Any, d: Any, nstep: int = 1) -> tuple[Lane, Any, float] | None:
         lane = probe.lanes.get(id(d))
         if lane is None:
@@ -20,8 +33,14 @@ def install(probe: Probe, mujoco: Any) -> None:
         return (lane, d, start) if lane.call(start, start + nstep * m.opt.timestep) else None
 
     def after(step: tuple[Lane, Any, float], _result: object) -> None:
+        nonlocal steps
         lane, data, start = step
-        if data.time >= start:
+        steps += 1
+        is_reset = data.time < start
+        # A prime keeps it from always looking at the same one of several models that take turns.
+        if is_reset or steps % STEPS_BETWEEN_LOOKS == 0:
+            tell_warnings(lane, data)
+        if not is_reset:
             lane.come_back()
         else:
             # Nobody asked for this one, so it is to be reported as a jump.

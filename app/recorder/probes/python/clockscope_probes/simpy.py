@@ -13,7 +13,7 @@ from time import sleep
 from types import FrameType
 from typing import Any
 
-from . import hide_frame, simpy_realtime, simpy_resources
+from . import hide_frame, simpy_realtime, simpy_resources, simpy_slips
 from .core import gate, lanes, process
 from .core.lanes import Clock, Lane, Worker
 from .core.probe import Probe
@@ -222,3 +222,4 @@ def install(probe: Probe, simpy: Any) -> None:
     simpy.events.Process._resume = disguised(resume, original, simpy.events.Process, "_resume")
     simpy_realtime.install(probe, simpy.rt, lambda env: environment_of(env).clock)
     simpy_resources.install(probe, simpy)
+    simpy_slips.install(probe, simpy)

@@ -2,7 +2,7 @@ use clockscope_trace::Lane;
 use clockscope_trace::time::Span;
 use clockscope_trace::words::list;
 
-use super::overhead::overhead_words;
+use super::overhead::{is_one_process, overhead_words};
 use super::step_cost::set_cost;
 use super::{Wording, Words, in_function};
 use crate::Evidence;
@@ -15,10 +15,7 @@ use crate::thresholds::bottleneck::{NOTABLY_PREEMPTED, OFF_PATH_FACTOR};
 
 impl Wording for Bottleneck {
     fn words(&self, context: &Context<'_>) -> Words {
-        let of_work = self
-            .culprits
-            .as_ref()
-            .map(|culprits| work_words(context, culprits, self.function.as_ref()).and(self.movement(context)));
+        let of_work = self.culprits.as_ref().map(|it| self.work_words(context, it).and(self.movement(context)));
         let of_overhead = self.overhead.as_ref().map(|(overhead, length)| overhead_words(context, overhead, *length));
         let words = match (of_overhead, of_work) {
             (Some(mut both), Some(work)) => {
@@ -40,50 +37,55 @@ impl Bottleneck {
         let spells: Vec<String> = spells.collect();
         (!spells.is_empty()).then(|| format!("The bottleneck moves: {}.", spells.join(", then ")))
     }
-}
 
-fn work_words(context: &Context<'_>, culprits: &Culprits, function: Option<&HotFunction>) -> Words {
-    let names = list(&culprits.lanes().iter().map(|lane| context.set_name(*lane)).collect::<Vec<_>>());
-    let most_alone = |lanes: &[Lane]| {
-        context.with_percent(lanes.iter().map(|lane| context.set_gain(*lane)).max().unwrap_or_default())
-    };
-    let tie = format!("{names} tie as the bottleneck");
-    match culprits {
-        Culprits::One(lane) => one_words(context, *lane, function),
-        Culprits::InTurn(lanes) => {
-            let critical = lanes.iter().fold(Span::ZERO, |sum, lane| sum + context.set_critical(*lane));
-            let cause = format!(
-                "The run waited on them in turn for {}, about equally. Halving the work of one would save up to {}.",
-                context.with_percent(critical),
-                most_alone(lanes)
-            );
-            Words::new(tie, cause)
-                .and(processor(context, lanes))
-                .remedy("Speed up whichever is easiest, or let them work at the same time.")
-        }
-        Culprits::Together(lanes, gain) => {
-            let cause = format!(
-                "Halving the work of one alone would save at most {}, but of all of them together, {}.",
-                most_alone(lanes),
-                context.with_percent(*gain)
-            );
-            Words::new(tie, cause).and(processor(context, lanes)).remedy("Speed them up together.")
-        }
-        Culprits::NoOne => {
-            let lanes: Vec<Lane> = context.instances().firsts().collect();
-            let cause = if lanes.iter().any(|lane| context.share(*lane).set_gain.is_partial) {
-                "Too many share the critical path for each one's gain to be worked out.".to_owned()
-            } else {
-                let most = most_alone(&lanes);
-                format!("Halving the work of any one would save at most {most}, and no few together save a tenth.")
-            };
-            Words::new("No one participant is the bottleneck", cause)
-                .remedy("Speed up what they have in common, or take fewer steps.")
+    fn work_words(&self, context: &Context<'_>, culprits: &Culprits) -> Words {
+        let names = list(&culprits.lanes().iter().map(|lane| context.set_name(*lane)).collect::<Vec<_>>());
+        let most_alone = |lanes: &[Lane]| {
+            context.with_percent(lanes.iter().map(|lane| context.set_gain(*lane)).max().unwrap_or_default())
+        };
+        let tie = format!("{names} tie as the bottleneck");
+        match culprits {
+            Culprits::One(lane) => one_words(context, *lane, self.function.as_ref(), self.overhead.is_some()),
+            Culprits::InTurn(lanes) => {
+                let critical = lanes.iter().fold(Span::ZERO, |sum, lane| sum + context.set_critical(*lane));
+                let cause = format!(
+                    "The run waited on them in turn for {}, about equally. Halving the work of one would save up to {}.",
+                    context.with_percent(critical),
+                    most_alone(lanes)
+                );
+                // Those that call each other, or that one scheduler runs, cannot work at the same time.
+                let must_take_turns =
+                    is_one_process(context) || lanes.iter().any(|lane| context.totals[*lane].has_called);
+                let or = if must_take_turns { "" } else { ", or let them work at the same time" };
+                Words::new(tie, cause)
+                    .and(processor(context, lanes))
+                    .remedy(format!("Speed up whichever is easiest{or}."))
+            }
+            Culprits::Together(lanes, gain) => {
+                let cause = format!(
+                    "Halving the work of one alone would save at most {}, but of all of them together, {}.",
+                    most_alone(lanes),
+                    context.with_percent(*gain)
+                );
+                Words::new(tie, cause).and(processor(context, lanes)).remedy("Speed them up together.")
+            }
+            Culprits::NoOne => {
+                let lanes: Vec<Lane> = context.instances().firsts().collect();
+                let cause = if lanes.iter().any(|lane| context.share(*lane).set_gain.is_partial) {
+                    "Too many share the critical path for each one's gain to be worked out.".to_owned()
+                } else {
+                    let most = most_alone(&lanes);
+                    format!("Halving the work of any one would save at most {most}, and no few together save a tenth.")
+                };
+                Words::new("No one participant is the bottleneck", cause)
+                    .remedy("Speed up what they have in common, or take fewer steps.")
+            }
         }
     }
 }
 
-fn one_words(context: &Context<'_>, first: Lane, function: Option<&HotFunction>) -> Words {
+/// `comes_second` says that something which is no one's work takes more of the run.
+fn one_words(context: &Context<'_>, first: Lane, function: Option<&HotFunction>, comes_second: bool) -> Words {
     let (who, lanes) = (context.set_name(first), context.instances().lanes_of(first));
     let (critical, cost) = (context.set_critical(first), set_cost(context, first, false));
     let work = lanes.iter().fold(Span::ZERO, |sum, lane| sum + context.work(*lane));
@@ -104,7 +106,7 @@ fn one_words(context: &Context<'_>, first: Lane, function: Option<&HotFunction>)
     let heaviest = lanes.iter().copied().max_by_key(|lane| gain(*lane));
     let heaviest =
         heaviest.filter(|lane| lanes.len() > 1 && gain(*lane) > context.set_gain(first) * OFF_PATH_FACTOR * MOST);
-    let one_of_them = heaviest.map(|lane| {
+    let one_of_them = heaviest.filter(|lane| !context.is_notably_preempted(&[*lane])).map(|lane| {
         let name = if context.name(lane) == who { format!("{who} #1") } else { context.name(lane).to_owned() };
         format!("Halving that of {name} alone would save {}.", context.with_percent(gain(lane)))
     });
@@ -113,7 +115,7 @@ fn one_words(context: &Context<'_>, first: Lane, function: Option<&HotFunction>)
     let (title, remedy) = if context.totals[first].grants == 0 && time.idle > work * MOST {
         (", but is mostly idle", format!("Find what {who} waits for between its calls, and speed that up."))
     } else {
-        ("", format!("{} would save the most.", cost.remedy))
+        ("", format!("{} would save the most{}.", cost.remedy, if comes_second { " of the rest" } else { "" }))
     };
     Words::new(format!("{who} is the bottleneck{title}"), cause)
         .and(in_function(function))
@@ -146,7 +148,10 @@ fn processor(context: &Context<'_>, firsts: &[Lane]) -> Option<String> {
     } else {
         (preempted > work * NOTABLY_PREEMPTED).then(|| {
             let percent = preempted.percent_of(work).min(100);
-            format!("For {percent}% of those steps the program was ready to run, and the machine ran something else.")
+            let doubt = if preempted > work * MOST { " On a quiet machine the ranking may differ." } else { "" };
+            format!(
+                "For {percent}% of those steps the program was ready to run, and the machine ran something else.{doubt}"
+            )
         })
     }
 }

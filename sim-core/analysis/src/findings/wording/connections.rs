@@ -40,6 +40,15 @@ impl Wording for StaleValues {
                 .and(steps)
                 .remedy(format!("If each one matters, shorten {reader}'s step, or send them as messages."))
             }
+            Staleness::ReaderLeft => {
+                let [went_on, left] = [route.from, route.to].map(|lane| context.time(context.totals[lane].now));
+                let (unread, sent) = (grouped(self.count), count(self.sent, "value"));
+                Words::new(
+                    format!("{reader} leaves at {left}, and {writer} goes on to {went_on}"),
+                    format!("{reader} never read {unread} of the {sent} of {name}."),
+                )
+                .remedy("Unless that is meant, compare the times at which they are to end, and their units.")
+            }
             Staleness::AtEnd => {
                 let is_deaf = context.option(route.to, terms::UNINTERRUPTIBLE).is_some();
                 let messages = count(self.count, "message");

@@ -1,5 +1,6 @@
 use clockscope_trace::time::Span;
 use clockscope_trace::words::{list, times};
+use clockscope_trace::{Pos, Record, terms};
 
 use super::{Wording, Words};
 use crate::findings::Context;
@@ -29,6 +30,15 @@ impl Wording for ClockJump {
                     1 => format!("{who} goes back from {from} to {to}."),
                     backs => format!("{who} goes back {}, first from {from} to {to}.", times(backs)),
                 };
+                let is_then = |(pos, it): &(Pos, Record)| {
+                    it.lane == self.lane && it.sim >= self.jump.from && *pos <= self.jump.record
+                };
+                if let Some((_, said)) = context.complaints(terms::WARNING).find(is_then) {
+                    let said = format!("The library said then: “{}”", context.names.word(said.note));
+                    return Words::new(format!("{who} goes back in time"), what).and(said).remedy(
+                        "Mend what it warns of. An unstable model often needs a shorter step, or more damping.",
+                    );
+                }
                 if !has_two_sources {
                     return Words::new(format!("{who} goes back in time"), what).remedy(
                         "Look for a reset, a rollback or a restart there; timers and filters seldom survive one.",

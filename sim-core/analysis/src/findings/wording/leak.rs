@@ -2,7 +2,7 @@ use clockscope_trace::words::count;
 
 use super::{Wording, Words};
 use crate::findings::Context;
-use crate::findings::leak::{How, Leak, Lost};
+use crate::findings::leak::{DroppedTimeout, How, Leak, Lost};
 
 impl Wording for Leak {
     fn words(&self, context: &Context<'_>) -> Words {
@@ -37,5 +37,16 @@ impl Wording for Leak {
             .and((self.count > 1).then(|| format!("In all {} went that way.", count(self.count, "item"))))
             .remedy("Call `cancel()` on a get that has timed out or been interrupted, or wait for the same one again."),
         }
+    }
+}
+
+impl Wording for DroppedTimeout {
+    fn words(&self, context: &Context<'_>) -> Words {
+        let (who, place) = (context.set_name(self.told.lane), context.names.word(self.told.note));
+        Words::new(
+            format!("{who} does not wait for its timeout"),
+            format!("At {place}, {who} makes a timeout and throws it away, so it goes on with no time having passed."),
+        )
+        .remedy("Put `yield` in front of it.")
     }
 }

@@ -17,6 +17,8 @@ mod messages;
 mod never_ends;
 mod not_as_asked;
 mod overhead;
+mod own_pace;
+mod queues;
 mod silence;
 mod slow_step;
 mod stall;
@@ -32,7 +34,7 @@ use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::words::{grouped, list};
 
 use super::{Context, Finding, Remedy};
-use crate::functions::HotFunction;
+use crate::functions::{HotFunction, TOP_LEVEL};
 use crate::report::{simulated_length, simulated_time};
 
 const STRICT_FOR_ALL: Change = Change::Strict { who: None, on: Some(true) };
@@ -109,9 +111,13 @@ impl Context<'_> {
 /// To follow a sentence about some time that a participant took.
 fn in_function(function: Option<&HotFunction>) -> Option<String> {
     let HotFunction { name, place, percent, library_call } = function?;
-    let place = if place.is_empty() { String::new() } else { format!(" ({place})") };
+    let place = match place.as_str() {
+        "" => name.clone(),
+        place if name == TOP_LEVEL => format!("the top level of {}", place.strip_suffix(":1").unwrap_or(place)),
+        place => format!("{name} ({place})"),
+    };
     let call = library_call.as_ref().map(|call| format!(", mostly in its calls of {call}")).unwrap_or_default();
-    Some(format!("By the samples, {percent}% of that is in {name}{place}{call}."))
+    Some(format!("By the samples, {percent}% of that is in {place}{call}."))
 }
 
 /// Says in a finding that it stands for `rest` too. `others` are those to blame in them.

@@ -3,7 +3,7 @@ use clockscope_trace::{Traits, Word};
 
 use super::{Wording, Words};
 use crate::findings::Context;
-use crate::findings::never_ends::NeverEnds;
+use crate::findings::never_ends::{NeverEnds, NoEndSet};
 
 impl Wording for NeverEnds {
     fn words(&self, context: &Context<'_>) -> Words {
@@ -25,5 +25,24 @@ impl Wording for NeverEnds {
             ),
         )
         .remedy(format!("Look at why the condition to stop was not met by {ended}, and give the run a time to end at."))
+    }
+}
+
+impl Wording for NoEndSet {
+    fn words(&self, context: &Context<'_>) -> Words {
+        let why = match self.set_up_until {
+            Some(time) => {
+                format!("All that was scheduled at its start had run by {time}, and no stop is seen in its queue")
+            }
+            None => "It was started with no time to end at".to_owned(),
+        };
+        let cause = format!(
+            "The run was cut off at {}. {why}, so it ends only when nothing is left to do, or its own code stops it.",
+            context.totals.sim
+        );
+        let recurring: Vec<&str> = self.recurring.iter().map(|name| context.names.word(*name)).collect();
+        Words::new("The run has no time to end at", cause)
+            .and((!recurring.is_empty()).then(|| format!("The commonest events at the end are {}.", list(&recurring))))
+            .remedy("If anything in it repeats for good, set the time to end at before the run begins.")
     }
 }

@@ -12,11 +12,15 @@ use crate::thresholds::MOST;
 pub(super) fn overhead_words(context: &Context<'_>, overhead: &Overhead, length: Span) -> Words {
     let (share, percent) = (format!("{length} of the run's {}", context.wall()), length.percent_of(context.wall()));
     match overhead {
-        Overhead::Startup => Words::new(
-            format!("Start-up takes {percent}% of the run"),
-            format!("{share} went by before stepping had begun, or after it was over."),
-        )
-        .remedy("Loading less at the start, or a longer run, lowers that share."),
+        Overhead::Startup => {
+            let has_closing = context.figures.is_some_and(|figures| figures.closing.percent_of(context.wall()) > 0);
+            let (what, when) = match has_closing {
+                true => ("Start-up and closing down take", "before stepping had begun, or after it was over"),
+                false => ("Start-up takes", "before stepping had begun"),
+            };
+            Words::new(format!("{what} {percent}% of the run"), format!("{share} went by {when}."))
+                .remedy("Loading less at the start, or a longer run, lowers that share.")
+        }
         Overhead::Closing(lane) => {
             let whose = lane.map(|lane| format!(", in {}", context.name(lane))).unwrap_or_default();
             Words::new(
@@ -41,7 +45,7 @@ pub(super) fn overhead_words(context: &Context<'_>, overhead: &Overhead, length:
     }
 }
 
-fn is_one_process(context: &Context<'_>) -> bool {
+pub(super) fn is_one_process(context: &Context<'_>) -> bool {
     let mut processes = context.names.participants().map(|lane| context.names.groups(lane).first());
     let first = processes.next().flatten().filter(|_| !context.totals.master_clock);
     first.is_some() && processes.all(|process| process == first)
@@ -73,7 +77,14 @@ fn unexplained(context: &Context<'_>, seen: Option<Lane>, share: &str, percent: 
     let cause = format!(
         "For {share} it waited for something that the records do not show, so no bottleneck can be named: {how}."
     );
-    Words::new(format!("{percent}% of the run is unexplained"), cause).and(seen).remedy(remedy)
+    let words = Words::new(format!("{percent}% of the run is unexplained"), cause).and(seen);
+    match context.is_machine_busy() {
+        true => words
+            .and("The machine was busy, so those may be waits for a processor.".to_owned())
+            .remedy("Record it again on a quiet machine first."),
+        false => words,
+    }
+    .remedy(remedy)
 }
 
 /// The cause and the remedy.

@@ -129,8 +129,40 @@ impl Wording for Blocked {
     }
 }
 
+impl AllWaiting {
+    /// For where what they asked for shows why no one moves.
+    fn explained(&self, context: &Context<'_>) -> Option<Words> {
+        let (under_way, late): (Vec<Lane>, Vec<Lane>) =
+            self.waiting.iter().partition(|lane| context.totals[**lane].grants > 0);
+        let (others, at) = (context.listed(under_way.iter().copied()), context.time(self.time));
+        if !late.is_empty() && !under_way.is_empty() {
+            let late = context.listed(late);
+            let cause =
+                format!("Nothing moved after {at}, once {late} had asked to begin in a run that was under way.");
+            let words = Words::new(format!("The run stops as {late} joins"), cause);
+            let remedy =
+                format!("Start {late} with the others, or look at what the library needs of one that joins late.");
+            return Some(words.and(requests(context, &under_way, false)).remedy(remedy));
+        }
+        let has_no_time =
+            |lane: &Lane| matches!(context.totals.states[*lane].status, LaneStatus::Asked { time: None, .. });
+        let is_told = context.traits.contains(Traits::REQUESTED_TIMES);
+        (is_told && under_way.len() > 1 && under_way.iter().all(has_no_time)).then(|| {
+            let cause = format!(
+                "Nothing moved after {at}. Each has asked for the end of time, or to be woken only by its input, so none \
+                 that was recorded is left to wake the others."
+            );
+            Words::new(format!("{others} wait for each other at {at}"), cause)
+                .remedy("Have one that has finished leave without asking again, or have it ask for a time that will come.")
+        })
+    }
+}
+
 impl Wording for AllWaiting {
     fn words(&self, context: &Context<'_>) -> Words {
+        if let Some(words) = self.explained(context) {
+            return words;
+        }
         let cause = format!(
             "Nothing moved after {}, and no one that was recorded was at work, so the recording cannot tell who is to blame.",
             context.time(self.time)

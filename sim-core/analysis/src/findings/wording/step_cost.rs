@@ -46,7 +46,11 @@ pub(super) fn step_cost(context: &Context<'_>, lane: Lane, spike_matters: bool) 
         }
     } else if steps.initializing() > context.share(lane).critical * MOST && steps.initializing() > step {
         (format!("it takes {} to initialize", steps.initializing()), format!("Making {who} initialize more quickly"))
-    } else if steps.has_spike() && !closes_down && (spike_matters || steps.longest.length > steps.total * MOST) {
+    } else if steps.has_spike()
+        && !closes_down
+        && steps.longest.preempted <= steps.longest.length * MOST
+        && (spike_matters || steps.longest.length > steps.total * MOST)
+    {
         let longest = steps.longest;
         (
             format!(

@@ -21,6 +21,16 @@ impl RoundTrips {
 impl Wording for RoundTrips {
     fn words(&self, context: &Context<'_>) -> Words {
         let (who, trips, takes) = (context.name(self.lane), count(self.all.count, "round trip"), self.all.takes);
+        if self.steps == 0 {
+            let cause =
+                format!("{who} made {trips} to its simulator, whose time never moved: {}.", self.listed(context));
+            return Words::new(format!("{who} never calls for a step"), cause)
+                .remedy("Unless it only means to read the model, have its loop call for a step.");
+        }
+        let remedy = match context.names.word(self.calls[0].0).contains(".set") {
+            true => "Send only what has changed.",
+            false => "Subscribe to what changes, so that it comes with each step, and ask only once for what does not.",
+        };
         let percent = takes.percent_of(self.wall);
         Words::new(
             format!("{who}'s round trips take {percent}% of the stepping"),
@@ -30,6 +40,6 @@ impl Wording for RoundTrips {
                 self.listed(context)
             ),
         )
-        .remedy("Subscribe to what changes, so that it comes with each step, and ask only once for what does not.")
+        .remedy(remedy)
     }
 }

@@ -128,7 +128,8 @@ fn grant(api: &Api, handle: usize) {
                 probe.stream.note(Note::new("pace").with("lane", lane.id).with("speed", 1).with("t", 0));
             }
         }
-        if time >= END_OF_TIME {
+        // A request for nearly the end of time can overflow as HELICS rounds it up to a period.
+        if time.abs() >= END_OF_TIME {
             probe.drop_federate(api, handle);
             return None;
         }

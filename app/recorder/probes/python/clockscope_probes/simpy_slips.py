@@ -1,0 +1,58 @@
+"""Two slips that SimPy lets pass in silence: a timeout that is not yielded, and a run that is given no end."""
+
+from __future__ import annotations
+
+import os
+import sys
+from types import FrameType
+from typing import Any
+
+from . import CODE
+from .core.probe import Probe
+from .core.stream import stream
+
+# After so many timeouts the rest are left alone, and cost nothing.
+TIMEOUTS_LOOKED_AT = 2000
+_CO_GENERATOR = 0x20
+
+
+def _drops_result(frame: FrameType) -> bool:
+    """Whether the call that is under way is a statement of its own."""
+    import dis
+
+    later = (it.opname for it in dis.get_instructions(frame.f_code) if it.offset > frame.f_lasti)
+    return next(later, "") == "POP_TOP"
+
+
+def install(probe: Probe, simpy: Any) -> None:
+    timeout = simpy.events.Timeout
+    plain, left = timeout.__init__, TIMEOUTS_LOOKED_AT
+    places: set[object] = set()
+    is_endless = False
+
+    def timing_out(_event: object, env: Any, *_args: object, **_kwargs: object) -> None:
+        nonlocal left
+        left -= 1
+        # The program may have wrapped it in its turn.
+        if left == 0 and timeout.__init__ is wrapped:
+            timeout.__init__ = plain
+        frame = sys._getframe()
+        while frame.f_back is not None and frame.f_code.co_filename.startswith(CODE):
+            frame = frame.f_back
+        if (place := (frame.f_code, frame.f_lasti)) in places or not frame.f_code.co_flags & _CO_GENERATOR:
+            return
+        places.add(place)
+        lane = probe.lanes.get(id(env._active_proc))
+        if lane is not None and _drops_result(frame):
+            where = f"{os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}"
+            lane.tell("option", name="dropped timeout", value=where)
+
+    def running(_env: object, until: object = None) -> None:
+        nonlocal is_endless
+        if is_endless != (until is None):
+            is_endless = until is None
+            stream.tell("option", name="endless", value=str(int(is_endless)))
+
+    probe.wrap(timeout, "__init__", timing_out)
+    wrapped = timeout.__init__
+    probe.wrap(simpy.core.Environment, "run", running)

@@ -1,0 +1,177 @@
+//! The kinds of fault that showed when other people's programs and bug reports were tried, each on a program of our own.
+
+use serde_json::{Value, json};
+
+use super::{Recorded, folder_with, record, saved};
+use crate::support::*;
+
+fn folder(modules: &[&str]) -> Option<Folder> {
+    folder_with("slips.py", modules).inspect(|folder| drop(folder.fetch("tests/programs/mistakes.py")))
+}
+
+#[track_caller]
+fn assert_worded(report: &Value, kind: &str, words: &[&str]) {
+    let found = finding(report, kind);
+    assert_says(&format!("{} {}", found["title"].as_str().unwrap(), found["text"].as_str().unwrap()), words);
+}
+
+#[track_caller]
+fn assert_lacks(report: &Value, kind: &str) {
+    assert!(report["findings"].as_array().unwrap().iter().all(|it| it["kind"] != kind), "{:#}", report["findings"]);
+}
+
+/// The case has a finding of this kind with these words, and its twin has none. Gives the twin.
+#[track_caller]
+fn assert_named(module: &str, flags: &str, case: &str, kind: &str, words: &[&str]) -> Option<Recorded> {
+    let folder = folder(&[module])?;
+    let faulty = record(&folder, &format!("{flags} -- python3 slips.py {case}"), 0);
+    assert_worded(&faulty.report, kind, words);
+    assert_worded(&folder.json("report run.jsonl", 0), kind, words);
+    let mended = record(&folder, &format!("{flags} -- python3 slips.py {case} mended"), 0);
+    assert_lacks(&mended.report, kind);
+    Some(mended)
+}
+
+fn report_of(log: &str) -> Value {
+    let folder = Folder::new();
+    folder.write("log.jsonl", log);
+    let output = folder.command("report --json log.jsonl").output().unwrap();
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+#[test]
+fn a_timeout_that_is_not_yielded_is_named_by_its_line() {
+    let source = std::fs::read_to_string(project_file("tests/programs/slips.py")).unwrap();
+    let line = 1 + source.lines().position(|line| line.trim() == "env.timeout(5)").unwrap();
+    assert_named("simpy", "", "dropped_timeout", "leak", &["kettle", &format!("slips.py:{line}"), "yield"]);
+}
+
+#[test]
+fn resources_taken_in_opposite_orders_are_a_deadlock() {
+    assert_named("simpy", "", "opposite_orders", "deadlock", &["work and work #2 wait for each other", "From 1 s"]);
+}
+
+#[test]
+fn a_queue_that_keeps_growing_is_told_from_what_replications_leave_over() {
+    assert_named("simpy", "", "overload", "backlog", &["pump", "Of the 99", "50 still wait"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_run_says_whether_it_had_an_end() {
+    let Some(folder) = folder(&["simpy"]) else { return };
+    let run = |case: &str| {
+        super::hearing_ctrl_c(&folder, &format!("record -o run.clockscope -- python3 slips.py {case}"))
+            .output()
+            .unwrap();
+        saved(&folder).report
+    };
+    assert_worded(&run("no_end"), "never-ends", &["no time to end at"]);
+    assert_lacks(&run("no_end mended"), "never-ends");
+}
+
+#[test]
+fn timers_with_jitter_have_no_end_unless_a_stop_is_due() {
+    let log = |stop: u32| {
+        let mut text = "{\"ev\":\"start\",\"has\":[\"endings\",\"queues\"]}\n".to_owned();
+        text += &format!("{{\"ev\":\"schedule\",\"who\":\"hub\",\"name\":\"last\",\"t\":0,\"stamp_s\":{stop}}}\n");
+        for beat in 1..200_i64 {
+            let time = beat * 1_000_000_000 + beat * beat % 17 * 1_000_000;
+            text += &format!("{{\"ev\":\"event\",\"who\":\"hub\",\"name\":\"hello\",\"t\":{time}}}\n");
+        }
+        report_of(&text)
+    };
+    assert_worded(&log(10), "never-ends", &["had run by 10 s", "hello"]);
+    assert_lacks(&log(220), "never-ends");
+}
+
+#[test]
+fn mujocos_own_warnings_say_why_it_went_back_or_ignored_a_control() {
+    assert_named("mujoco", "", "unstable", "clock-jump", &["spring goes back", "The simulation is unstable"]);
+    assert_named("mujoco", "", "bad_control", "library-error", &["spring", "CTRL"]);
+}
+
+#[test]
+fn a_script_that_should_pace_itself_does_not_or_sleeps_too_long() {
+    assert_named("mujoco", "--speed 1", "unpaced", "off-pace", &["Nothing holds the run to real time"]);
+    assert_named("mujoco", "--speed 1", "sleeps_a_whole_step", "off-pace", &["slips sleeps", "every 100 ms"]);
+}
+
+#[test]
+fn simulate_fmu_gives_variables_by_name_and_a_discarded_step() {
+    let Some(mended) = assert_named("pythonfmu", "", "discarded_step", "library-error", &["Kiln", "discard"]) else {
+        return;
+    };
+    assert_eq!(mended.report["connections"][0]["name"], "Kiln.y");
+}
+
+#[test]
+fn an_input_that_sums_publications_reads_each_and_no_recorded_federate_is_a_stranger() {
+    let Some(folder) = folder(&["helics"]) else { return };
+    // Each core has its federate's name, and the values also go to an endpoint.
+    let run = record(&folder, "-- python3 slips.py merged_input", 0);
+    run.assert_healthy();
+    for name in ["east/watts", "south/watts"] {
+        let row = run.report["connections"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
+        assert_eq!((&row["to"], &row["sent"], &row["read"]), (&"meter".into(), &10.into(), &10.into()), "{row}");
+    }
+}
+
+#[test]
+fn a_reader_that_leaves_early_is_not_told_to_shorten_its_step() {
+    assert_named("helics", "", "leaves_early", "stale-message", &["weir leaves at 4 s, and river goes on to 30 s"]);
+}
+
+#[test]
+fn a_grant_that_has_overflowed_is_the_end_of_time() {
+    let Some(folder) = folder(&["helics"]) else { return };
+    let run = record(&folder, "-- python3 slips.py asks_for_nearly_the_end", 0);
+    assert_says(&run.said, &["True False"]);
+    run.assert_healthy();
+    assert_eq!(run.report["sim_ns"], 180_000_000_000_i64);
+}
+
+fn line(fields: Value) -> String {
+    format!("{fields}\n")
+}
+
+#[test]
+fn a_run_in_which_everyone_waits_says_what_they_wait_for() {
+    let stalled = |wanted: Value, more: String| {
+        let mut text = line(json!({"ev": "start", "has": ["endings"]}));
+        for who in ["mill", "oven"] {
+            text += &line(json!({"ev": "request", "who": who, "t_s": 5, "wall": 0}));
+        }
+        for (wall, who) in [(10, "mill"), (20, "oven")] {
+            text += &line(json!({"ev": "grant", "who": who, "t_s": 5, "wall": wall}));
+            text += &line(json!({"ev": "request", "who": who, "t": wanted, "wall": wall + 5}));
+        }
+        report_of(&(text + &more + &line(json!({"ev": "end", "outcome": "stalled", "wall_s": 9}))))
+    };
+    assert_worded(&stalled(Value::Null, String::new()), "stall", &["mill and oven wait for each other at 5 s"]);
+    let joins = line(json!({"ev": "request", "who": "van", "t": 0, "wall": 30}));
+    assert_worded(&stalled(json!(6e9 as i64), joins), "stall", &["stops as van joins", "after 5 s"]);
+}
+
+#[test]
+fn a_step_that_is_a_librarys_is_named_by_the_librarys_function() {
+    let stack = "<module>\tstudy.py\t1\nrun\t/env/site-packages/flock/model.py\t9\nsteer\t/env/site-packages/flock/bird.py\t30\n\
+                 norm\t/env/site-packages/numpy/linalg.py\t7";
+    let mut text = String::new();
+    for step in 0..20 {
+        let wall = step * 10_000_000;
+        text += &line(json!({"ev": "call", "who": "Flock", "from": "study", "t_s": step + 1, "wall": wall}));
+        text +=
+            &line(json!({"ev": "sample", "who": "Flock", "text": stack, "takes": 9_000_000, "wall": wall + 9_000_000}));
+        text += &line(json!({"ev": "return", "who": "Flock", "t_s": step + 1, "wall": wall + 9_900_000}));
+    }
+    assert_worded(&report_of(&text), "bottleneck", &["in steer", "calls of norm"]);
+}
+
+#[test]
+fn a_script_that_never_steps_sumo_is_told_so() {
+    let Some(folder) = folder_with("traci_signals.py", &["traci", "sumo"]) else { return };
+    const SKIP: &str = "import runpy, traci\ntraci.simulationStep = lambda: None\nrunpy.run_path('traci_signals.py', run_name='__main__')\n";
+    folder.write("idle.py", SKIP);
+    assert_worded(&record(&folder, "-- python3 idle.py", 0).report, "round-trips", &["never calls for a step"]);
+}
