@@ -161,7 +161,6 @@ fn jumps(window: &mut Window) {
 fn a_million_values(bench: &Bench) -> Result<()> {
     let mut window = Window::open(bench, bench.path(&crate::values::wave(bench, 1_000_000)?))?;
     window.seconds_until(App::is_at_rest);
-
     ensure!(!window.app.document().tracks().is_empty(), "the value was not plotted");
     let [fit, worst] = window.zoom_through();
     println!("  A million values, plotted: whole run {fit:.1} ms, dearest zoom {worst:.1} ms (target 4 ms)");

@@ -59,7 +59,7 @@ pub fn text_width(text: &str) -> f32 {
 }
 
 impl Shape {
-    pub const LAYERS: u8 = 7;
+    pub const LAYERS: usize = 7;
 
     pub fn tag(at: Pos2, align: Align, text: String, ink: Color32) -> Self {
         Self::Tag(Align2([align, Align::Center]).anchor_size(at, vec2(text_width(&text) + 8.0, 16.0)), text, ink)
@@ -87,7 +87,7 @@ impl Shape {
     }
 
     /// Shapes are painted from layer 0 up, and within a layer in their order.
-    pub fn layer(&self) -> u8 {
+    pub fn layer(&self) -> usize {
         match self {
             Self::Block(_) => 0,
             Self::Bar(_) | Self::Arrow(..) | Self::Dashed(..) | Self::Hop(_) => 1,
@@ -153,10 +153,11 @@ impl Shape {
             Self::Curve(ref points, false) => Some((points.clone(), 1.6)),
             Self::Hop(rect) => {
                 // Two shoulders, and a flat top between them if the hop is long.
-                let (shoulder, pieces) = ((rect.width() / 2.0).min(70.0), if rect.width() < 24.0 { 3 } else { 7 });
+                let (shoulder, pieces) =
+                    ((rect.width() / 2.0).min(70.0), if rect.width() < 24.0 || rect.height() < 6.0 { 3 } else { 7 });
                 let offset = |piece: u8| {
-                    let angle = std::f32::consts::FRAC_PI_2 * f32::from(piece) / f32::from(pieces);
-                    vec2(shoulder * (1.0 - angle.cos()), -rect.height() * angle.sin())
+                    let (sin, cos) = (std::f32::consts::FRAC_PI_2 * f32::from(piece) / f32::from(pieces)).sin_cos();
+                    vec2(shoulder * (1.0 - cos), -rect.height() * sin)
                 };
                 let rising = (0..=pieces).map(|piece| rect.left_bottom() + offset(piece));
                 let falling = (0..pieces + u8::from(rect.width() > 2.0 * shoulder + 1.0)).rev();

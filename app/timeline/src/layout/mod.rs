@@ -65,8 +65,17 @@ pub enum Flag {
     Difference(Pos),
 }
 
-/// Up to this many records in view, over all lanes, every one is looked at.
-const DETAILED_RECORDS: usize = 6000;
+/// Up to about this many records in view, over all lanes, every one is looked at.
+const DETAILED_RECORDS: usize = 11_000;
+
+/// A lane's name, labels and searches cost about as much as this many records.
+const LANE_COST: usize = 150;
+
+/// However many lanes there are, each may show this many.
+const LEAST_DETAILED: usize = 160;
+
+/// A little more than the records of the smallest summary.
+const UNOPENED_RECORDS: f32 = 45.0;
 
 /// Up to this many notable records in a trace, each is worth placing to the pixel.
 const RARE: usize = 500;
@@ -81,7 +90,14 @@ struct Detail {
 
 impl Detail {
     fn among(lanes: usize) -> Self {
-        Self { records: DETAILED_RECORDS / lanes.max(3), group_pixels: (1.5 * lanes as f32).clamp(8.0, 24.0) }
+        let (lanes_sharing, beyond_few) = (lanes.max(3), lanes.saturating_sub(3));
+        let records = DETAILED_RECORDS.saturating_sub(LANE_COST * beyond_few) / lanes_sharing;
+        Self { records: records.max(LEAST_DETAILED), group_pixels: (1.5 * lanes as f32).clamp(8.0, 24.0) }
+    }
+
+    /// For a lane with so many records across so many pixels. Were its smallest groups opened, all its records would be read.
+    fn widest_group(self, records: usize, pixels: f32) -> f32 {
+        self.group_pixels.max(pixels * UNOPENED_RECORDS / records as f32)
     }
 }
 
@@ -198,9 +214,17 @@ impl<'a> Picture<'a> {
     fn lane(&self, pen: &mut Pen<'_>, detail: Detail, traffic: &mut Option<BTreeSet<Pos>>) {
         let (trace, Row { lane, .. }, axis) = (pen.trace, pen.row, self.scale.axis);
         let (from, to) = self.scale.ends();
-        let range = trace.lane_range(lane, axis, from, to);
-        let is_sparse = trace.lane_len(lane, range.clone()) <= detail.records;
-        let narrow = if is_sparse { -1 } else { self.scale.span_of(detail.group_pixels) as i64 };
+        let (mut range, mut narrow) = (trace.lane_range(lane, axis, from, to), -1);
+        let records = trace.lane_len(lane, range.clone());
+        if records > detail.records {
+            let run = Rangef::new(self.scale.x(0), self.scale.x(trace.extent(axis))).intersection(self.scale.pixels);
+            let widest = detail.widest_group(records, run.span());
+            narrow = self.scale.span_of(widest) as i64;
+            if widest > 2.0 * detail.group_pixels.min(12.0) {
+                // The records before the first whole group and after the last are drawn one by one, so out of sight.
+                range = trace.lane_range(lane, axis, from.saturating_sub(narrow), to.saturating_add(narrow));
+            }
+        }
         let mut activity = ActivityLine::entering(pen, range.start);
         let mut phases = PhaseLine::entering(pen, range.start);
         let mut events = EventLine::default();

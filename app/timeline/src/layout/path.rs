@@ -1,5 +1,7 @@
 //! Whom the run waited for: on the clock's lane, and as the critical path through the others.
 
+use std::ops::RangeInclusive;
+
 use egui::{Rangef, Rect, pos2};
 
 use super::Picture;
@@ -15,9 +17,9 @@ const JOINED_PIXELS: f32 = 4.0;
 /// A stretch at least this wide is drawn as itself. Narrower ones are pooled, and drawn as a stack of shares.
 const OWN_PIXELS: f32 = 5.0;
 
-/// A pool is at least this wide and has at least this many stretches, so that where it happens to cut a
+/// A pool is at least this wide, the wider the more lanes share it, and has at least this many stretches, so that where it happens to cut a
 /// regular run's cycle makes no visible difference.
-const POOL_PIXELS: f32 = 16.0;
+const POOL_PIXELS: RangeInclusive<f32> = 16.0..=40.0;
 const POOL_STRETCHES: usize = 48;
 
 /// A pool of this many may be cut short, to where it is quick to add up.
@@ -70,6 +72,7 @@ impl Picture<'_> {
         let (mut from, end) = (WallTime(scale.ends().0.max(0)), WallTime(scale.ends().1));
         let x = |from: WallTime, to: WallTime| Rangef::new(scale.x(from.0).round(), scale.x(to.0).round());
         let is_wide = |one: &Stretch| (one.to - one.from).0 as f64 >= scale.span_of(OWN_PIXELS);
+        let pool_pixels = egui::remap_clamp(self.trace.names.lane_count() as f32, 8.0..=48.0, POOL_PIXELS);
         while from < end {
             let next: Vec<Stretch> = path.between(from, end).take(POOL_STRETCHES).collect();
             let narrow = next.iter().position(is_wide).unwrap_or(next.len());
@@ -83,7 +86,7 @@ impl Picture<'_> {
                 continue;
             }
             let mut to = next[narrow - 1].to.min(end);
-            let least = WallTime(from.0.saturating_add(scale.span_of(POOL_PIXELS) as i64)).min(end);
+            let least = WallTime(from.0.saturating_add(scale.span_of(pool_pixels) as i64)).min(end);
             if narrow == next.len() && last.to < least {
                 // It ends with a whole stretch, and before one that is wide.
                 to = match path.between(from, least).next_back() {
