@@ -30,14 +30,8 @@ shot() {
 }
 stop() { kill %%; wait || true; }
 
-# The first start shows a hint, and quitting remembers that it has.
-start example:two-models
-keys ctrl+q
-wait
-
 start record --window --break 13s -- python plant.py
-sleep 6
-click 245 846
+sleep 8
 shot paused
 stop
 
@@ -56,7 +50,7 @@ stop
 
 start example:two-models
 keys ctrl+n
-click 165 498
+click 232 498
 keys ctrl+a
 xdotool type 8ms
 keys Return

@@ -11,6 +11,7 @@ use crate::hunt::{Catch, Hunt};
 use crate::record::{self, Request};
 use crate::remote::ListenOptions;
 use crate::scenario::Change;
+use crate::time::SimTime;
 use crate::timeline::{Track, Viewport};
 use crate::trace::{Axis, Pos};
 use crate::view::{Notes, View};
@@ -46,6 +47,7 @@ pub enum Command {
     GoTo(Pos),
     /// The cursor alone, as when dragging along the ruler.
     Scrub(Pos),
+    BreakAt(SimTime),
     SetAxis(Axis),
     Pan(Viewport),
     Zoom(Viewport),

@@ -14,7 +14,7 @@ use super::{panels, theme};
 use crate::view::Table;
 
 /// From this width on, the toolbar has room for the readout and for longer labels.
-const WIDE: f32 = 1400.0;
+const WIDE: f32 = 1430.0;
 
 /// Below this, the inspector gives way to the editor.
 const ROOM_FOR_BOTH_SIDES: f32 = 1560.0;

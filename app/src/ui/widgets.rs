@@ -1,5 +1,7 @@
 //! Small controls that several panels use.
 
+use std::time::{Duration, Instant};
+
 use egui::accesskit::Role;
 use egui::{Button, Color32, Id, Label, Response, RichText, Sense, TextEdit, Ui, WidgetInfo, WidgetText, vec2};
 
@@ -123,6 +125,8 @@ pub enum Commit {
     OnLeaving,
     /// So that a click on Save finds it there.
     WhileTyping,
+    /// Or on leaving. For a name, of which each first few letters would be another.
+    AtAPause,
 }
 
 /// A text field for a value that lives elsewhere. It returns what was typed once `parse` accepts
@@ -146,11 +150,19 @@ pub fn value_field<T, E: std::fmt::Display>(
         ui.data_mut(|data| data.remove::<(String, String)>(id));
         return None;
     }
+    const PAUSE: Duration = Duration::from_millis(700);
+    if response.changed() {
+        ui.data_mut(|data| data.insert_temp(id, Instant::now()));
+    }
+    let wait = ui.data(|data| data.get_temp::<Instant>(id)).and_then(|typed| PAUSE.checked_sub(typed.elapsed()));
+    wait.into_iter().for_each(|wait| ui.ctx().request_repaint_after(wait));
+    let has_paused = commit == Commit::AtAPause && wait.is_none() && !text.ends_with([' ', ',']);
     match parse(&text) {
-        Ok(parsed) if commit == Commit::WhileTyping || !response.has_focus() => {
+        Ok(parsed) if commit == Commit::WhileTyping || has_paused || !response.has_focus() => {
             ui.data_mut(|data| data.remove::<(String, String)>(id));
             return Some(parsed);
         }
+        Ok(_) if commit == Commit::OnLeaving => response.show_tooltip_text("Enter applies it"),
         Err(why) if !response.has_focus() => response.show_tooltip_text(why.to_string()),
         _ => {}
     }

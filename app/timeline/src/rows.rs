@@ -136,7 +136,7 @@ impl Rows {
             density == Density::Compact || density == Density::Automatic && count > 6 && roomy_total > 1.4 * available;
         let least = if is_compact { others + (COMPACT + ghost) * count as f32 } else { roomy_total };
         let sharers = tree.entries.len() - tree.groups().filter(|group| !group.is_collapsed).count();
-        let most_spare = if is_compact { 6.0 } else { MOST_SPARE };
+        let most_spare = if is_compact { 16.0 } else { MOST_SPARE };
         let spare = ((available - least) / sharers.max(1) as f32).clamp(0.0, most_spare).floor();
         let (mut contents, mut tops) = (Vec::with_capacity(tree.entries.len()), vec![0.0]);
         let mut indexes = vec![None; tree.lanes().map(|lane| lane.index() + 1).max().unwrap_or(0)];

@@ -38,11 +38,6 @@ impl Study {
         self.overlaps.get(lane.index()).copied().unwrap_or(0)
     }
 
-    /// Whether phases overlap in one lane, or in any. The sum of their extensions is then more than anyone has drifted.
-    pub fn has_overlaps(&self, only: Option<Lane>) -> bool {
-        only.map_or_else(|| self.overlaps.iter().any(|most| *most > 1), |lane| self.phases_at_once(lane) > 1)
-    }
-
     pub fn path(&self) -> Option<&CriticalPath> {
         self.blame.as_ref().map(Blame::path)
     }

@@ -105,7 +105,9 @@ impl View {
                 .collect();
         }
         let mut tracks = Vec::from_iter(self.track_of_fault(trace, report, other));
-        let most = if trace.names.participants().len() <= FEW_LANES { FIRST_TRACKS } else { 1 };
+        // Along wall time the question is who waits for whom, and plots would part the lanes.
+        let most =
+            if trace.names.participants().len() <= FEW_LANES && self.axis != Axis::Wall { FIRST_TRACKS } else { 1 };
         for value in Track::of_first_values(trace, report, most) {
             if tracks.len() < most && !tracks.contains(&value) {
                 tracks.push(value);
@@ -143,6 +145,16 @@ impl View {
 }
 
 impl Notes {
+    /// Those that are not listed yet are added.
+    pub fn switch_on_only(&mut self, wanted: &[Breakpoint]) {
+        self.breakpoints.iter_mut().for_each(|(breakpoint, is_on)| *is_on = wanted.contains(breakpoint));
+        for breakpoint in wanted {
+            if self.breakpoints.iter().all(|(known, _)| known != breakpoint) {
+                self.breakpoints.push((breakpoint.clone(), true));
+            }
+        }
+    }
+
     /// The participants to draw, from the top.
     pub fn shown_lanes(&self, names: &Names) -> Vec<Lane> {
         let mut is_done = vec![false; names.lane_count()];

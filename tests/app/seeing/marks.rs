@@ -277,7 +277,7 @@ fn extensions_of_phases_that_overlap_are_not_called_drift() {
         let run = Drawn::scenario(&format!(
             r#"(until: "2s", participants: [
             (name: "model", cost: "1ms", every: {{"go": "{period}"}}, on: {{"go": [Ask(to: "arm", phase: "reach", planned: "150ms")]}}),
-            (name: "arm", answer: "1500us"),
+            (name: "arm", answer: "5ms"),
         ])"#
         ));
         Chart::new(PlotKind::Drift, run.plotted(), None, &run.scale(Axis::Simulated, 1.0, 0.0), &Palette::DARK).name

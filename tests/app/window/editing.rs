@@ -134,3 +134,20 @@ fn typing_runs_each_sound_text_in_one_tab_named_by_what_differs_and_is_undone_as
     window.choose(&["Edit", "Redo"]);
     assert_says(window.document().scenario_text(), &["4ms"]);
 }
+
+#[test]
+fn a_name_runs_without_enter_and_leaves_no_empty_event_and_one_that_nothing_runs_says_so() {
+    let mut window = Window::open("example:two-models");
+    window.choose(&["File", "New scenario", "Templates", "One participant"]);
+    window.type_into("model: tick every", "");
+    window.press(Key::Backspace);
+    window.settle();
+    window.assert_shows(&["Nothing runs this", "Nothing to do after"]);
+    window.choose(&["Add an action to model at the start", "Schedule"]);
+    assert_says(window.document().scenario_text(), &[r#""next": []"#]);
+    window.type_into("model at the start, action 1: event", "tick");
+    window.until("it has run", |window| !window.document().scenario_text().contains("next"));
+    assert!(!window.text().contains("Nothing runs this"));
+    window.choose(&["Templates", "Two simulators that exchange messages"]);
+    assert_eq!(window.document().runs().len(), 3);
+}

@@ -169,3 +169,28 @@ fn a_hunt_says_first_how_often_it_runs_and_opens_the_two_runs_that_differ() {
     ended(&mut window, 3);
     assert!(window.document().comparison().is_some() && window.document().has_unsaved_work());
 }
+
+#[test]
+fn a_time_to_stop_at_is_given_in_the_form_or_in_plain_words_and_the_readout_agrees() {
+    let folder = Folder::new();
+    folder.write("tank.py", TANK);
+    let mut window = Window::open("example:two-models");
+    window.choose(&["File", "Record a command…"]);
+    window.type_into("In folder", folder.path("").to_str().unwrap());
+    window.type_into("Step function", "tank:Tank.step");
+    window.type_into("Stop at", "3.5 s");
+    window.enter("Command", "python3 tank.py 20");
+    held_after(&mut window, 3);
+    window.click("Stop at a time…");
+    window.control("Go to or do").type_text("6.5 s");
+    window.press(Key::Enter);
+    window.click("Play");
+    held_after(&mut window, 6);
+    let held = window.document().gate_at_cursor().unwrap().held[0].time;
+    for _ in 0..3 {
+        window.press(Key::X);
+        window.assert_shows(&[&format!("simulated {held}")]);
+    }
+    window.press(Key::Home);
+    window.wait_for("self.level: 12");
+}

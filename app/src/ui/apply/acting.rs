@@ -61,7 +61,8 @@ impl App {
                 }
                 self.toasts.retain(|banner| !matches!(banner, Toast::Removed(_)));
             }
-            Action::GoAnywhere => self.dialog = Some(Dialog::go()),
+            Action::GoAnywhere => self.dialog = Some(Dialog::go("")),
+            Action::BreakAtTime => self.dialog = Some(Dialog::go("stop at ")),
             Action::Find => {
                 document.view.table = Table::Records;
                 self.drawer.focus_search();

@@ -20,6 +20,7 @@ use super::jobs::JobKind;
 use super::launch::no_flags;
 use super::panels::Toast;
 use super::paths::PathPurpose;
+use crate::analysis::Breakpoint;
 use crate::engine::Input;
 use crate::files::remove_recovery;
 use crate::progress::Progress;
@@ -43,7 +44,7 @@ impl App {
     fn carry_out(&mut self, command: Command) -> Result<()> {
         let document = &mut self.document;
         match command {
-            Command::Annotate(_) | Command::RenameRun(..) if document.files.is_partial => {
+            Command::Annotate(_) | Command::BreakAt(_) | Command::RenameRun(..) if document.files.is_partial => {
                 bail!("Notes can be made once the whole session has been read.")
             }
             Command::Do(action) => self.act(action)?,
@@ -77,6 +78,10 @@ impl App {
             Command::UsePath(purpose, path) => self.use_path(purpose, path)?,
             Command::GoTo(pos) => document.playback().go_to(pos),
             Command::Scrub(pos) => document.playback().scrub(pos),
+            Command::BreakAt(time) => {
+                document.annotate(|notes| notes.breakpoints.push((Breakpoint::Time(time), true)));
+                self.toasts.add(Toast::Done(format!("The run will stop at {time}. Setup lists the breakpoints.")));
+            }
             Command::SetAxis(axis) => document.playback().set_axis(axis),
             Command::Pan(viewport) => {
                 document.follows = false;

@@ -26,8 +26,11 @@ impl App {
             !self.adds_recordings() || !self.document.runs.is_any_recording(),
             "A program is being recorded already."
         );
+        let wanted = request.gate.breakpoints.clone();
         let run = NewRun::recording(request, ended)?;
         if self.adds_recordings() {
+            // From now on the gate has those of the notes.
+            self.document.annotate(|notes| notes.switch_on_only(&wanted));
             self.toasts.retain(|toast| !matches!(toast, Toast::Notice(_)));
             self.document.add(run, Arrival::Shown);
         } else {

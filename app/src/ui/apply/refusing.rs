@@ -26,6 +26,7 @@ impl App {
             | Action::Export(_)
             | Action::ExportTyped
             | Action::Bookmark
+            | Action::BreakAtTime
             | Action::CompareFile => partial,
             Action::Reload => {
                 let is_on_disk = document.files.location.as_ref().and_then(Location::path).is_some();
@@ -72,7 +73,7 @@ impl App {
             }
             Action::Step(Stride::Breakpoint, _) => {
                 let is_any_on = document.view.notes.breakpoints.iter().any(|(_, is_on)| *is_on);
-                unless(is_any_on, "There is no breakpoint. Add one under Setup.")
+                unless(is_any_on, "There is no breakpoint. Add one in the Run menu, or under Setup.")
             }
             Action::GoToDifference => {
                 unless(runs.first_difference().is_some(), "No difference from another run is known.")

@@ -3,7 +3,7 @@
 use egui::{Button, Key, Modifiers, Ui};
 
 use super::form::Answer;
-use crate::analysis::Breakpoint;
+
 use crate::time::{SimTime, Span};
 use crate::trace::{Axis, Pos, Trace, Traits};
 use crate::ui::actions::{ACTIONS, Action};
@@ -16,10 +16,13 @@ use crate::words::printable;
 const OFFERED: usize = 9;
 const FINDINGS_SEARCHED: usize = 4;
 
-#[derive(Default)]
+/// Each may come before a time, to ask for a breakpoint.
+const STOPPING: [&str; 9] = ["break", "breakpoint", "stop", "pause", "hold", "run", "at", "to", "until"];
+
 pub struct Go {
     text: String,
     chosen: usize,
+    is_new: bool,
 }
 
 struct Offer {
@@ -35,22 +38,44 @@ impl Offer {
 }
 
 impl Go {
+    pub(super) fn new(begun: &str) -> Self {
+        Self { text: begun.to_owned(), chosen: 0, is_new: true }
+    }
+
     pub(super) fn show(&mut self, ui: &mut Ui, panel: &Context<'_>) -> Answer {
         let [up, down, is_entered] = [Key::ArrowUp, Key::ArrowDown, Key::Enter]
             .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
         // Before the field is drawn, so that it has what is typed in this very frame.
         let id = egui::Id::unique("go to or do");
+        if std::mem::take(&mut self.is_new) {
+            // With no state of its own, the field has its cursor at the end.
+            egui::text_edit::TextEditState::default().store(ui.ctx(), id);
+        }
         if !ui.memory(|memory| memory.has_focus(id)) {
             ui.memory_mut(|memory| memory.request_focus(id));
         }
-        let hint = "12.5s, wall 3s, #162, break 5s, a lane or a command";
+        let hint = "12.5s, wall 3s, #162, stop at 5s, a lane or a command";
         let field = egui::TextEdit::singleline(&mut self.text).id(id).hint_text(hint).desired_width(f32::INFINITY);
         let field = named(ui.add(field), "Go to or do");
         let offers = offers(ui, panel, &self.text.trim().to_lowercase());
         let moved = (self.chosen + usize::from(down)).saturating_sub(usize::from(up));
         self.chosen = if field.changed() { 0 } else { moved.min(offers.len().saturating_sub(1)) };
+        if self.text.to_lowercase().starts_with("stop at")
+            && offers.iter().all(|offer| !matches!(offer.command, Command::BreakAt(_)))
+        {
+            faint(ui, "Type a simulated time with its unit, such as 7s or 250ms.");
+            return Answer::Open;
+        }
         if offers.is_empty() {
-            faint(ui, "Nothing here has that name. A time needs its unit, as in 250ms.");
+            let has_digits = self.text.contains(|c: char| c.is_ascii_digit());
+            faint(
+                ui,
+                if has_digits {
+                    "Nothing here has that name, and it is not a time such as 250ms."
+                } else {
+                    "Nothing here has that name."
+                },
+            );
         }
         ui.spacing_mut().item_spacing.y = 2.0;
         let mut answer = Answer::Open;
@@ -73,10 +98,12 @@ fn offers(ui: &Ui, panel: &Context<'_>, typed: &str) -> Vec<Offer> {
         typed.split_whitespace().all(|word| name.contains(word))
     };
     let mut offers: Vec<Offer> = place(trace, typed).into_iter().collect();
-    if let Ok(time) = typed.trim_start_matches("break").trim_start().trim_start_matches("at").trim().parse::<Span>() {
-        let breakpoint = Breakpoint::Time(SimTime(time.0));
-        let command = Command::annotate(|notes| notes.breakpoints.push((breakpoint, true)));
-        offers.push(Offer { label: format!("Break at simulated time {time}"), key: String::new(), command });
+    let after_verb: Vec<&str> = typed.split_whitespace().skip_while(|word| STOPPING.contains(word)).collect();
+    if let Ok(time) = after_verb.join(" ").parse::<Span>() {
+        let (label, command) = (format!("Stop at simulated time {time}"), Command::BreakAt(SimTime(time.0)));
+        // There is no going to a time that the run has yet to reach.
+        let is_to_come = document.can_grow() && time.0 > trace.extent(Axis::Simulated);
+        offers.insert(if is_to_come { 0 } else { offers.len() }, Offer { label, key: String::new(), command });
     }
     if !typed.is_empty() {
         let mut lanes: Vec<_> = trace.names.participants().filter(|lane| matches(trace.names.lane(*lane))).collect();

@@ -66,8 +66,8 @@ impl Dialog {
         Self::Record(RecordForm::new(earlier.unwrap_or_default()))
     }
 
-    pub fn go() -> Self {
-        Self::Go(Go::default())
+    pub fn go(begun: &str) -> Self {
+        Self::Go(Go::new(begun))
     }
 
     /// Returns itself while it stays open.
@@ -141,6 +141,12 @@ fn leave(ui: &mut Ui, stake: Stake, document: &Document) -> Answer {
     title(ui, "Save the session first?");
     let runs = count(document.runs().len() as u64, "run");
     ui.label(format!("“{}”, with {runs}, has changes that have not been saved.", printable(&document.file_name())));
+    if document.runs().iter().all(|run| run.is_in_its_own_file()) {
+        faint(
+            ui,
+            "What was recorded is saved already. Only breakpoints, bookmarks, names and the list of runs are not.",
+        );
+    }
     if stake.programs {
         ui.label("A program is still running, and will be ended either way.");
     }

@@ -7,8 +7,10 @@ use egui::Ui;
 
 use super::form::{Answer, buttons, fields, title};
 use super::masked::MaskedWords;
+use crate::analysis::Breakpoint;
 use crate::record::Request;
 use crate::system::{join_words, split_words};
+use crate::time::{SimTime, Span};
 use crate::ui::command::Command;
 use crate::ui::paths::typed_path;
 use crate::ui::theme::palette;
@@ -16,16 +18,21 @@ use crate::ui::widgets::faint;
 use crate::words::printable;
 
 const ABOUT: &str = "Runs your program unchanged and shows it live. HELICS, mosaik, FMPy, SUMO, SimPy, MuJoCo, pyactr \
-                     and ns-3 are found by themselves. For any other Python simulator, name the function that makes a step.";
+                     and ns-3 need no setting up. For any other Python simulator, name the function that makes a step.";
 
 pub struct RecordForm {
     command: String,
     folder: String,
     steps: String,
+    stops: String,
     masked: MaskedWords,
     /// For the settings that the form has no field for.
     earlier: Box<Request>,
     is_new: bool,
+}
+
+fn time_of(breakpoint: &Breakpoint) -> Option<Span> {
+    if let Breakpoint::Time(time) = breakpoint { Some(Span(time.0)) } else { None }
 }
 
 impl RecordForm {
@@ -36,6 +43,7 @@ impl RecordForm {
             command: join_words(words.iter().map(AsRef::as_ref)),
             folder: folder.to_string_lossy().into_owned(),
             steps: earlier.steps.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "),
+            stops: earlier.gate.breakpoints.iter().filter_map(time_of).map(Span::exact).collect::<Vec<_>>().join("; "),
             masked: MaskedWords::default(),
             earlier: Box::new(earlier),
             is_new: true,
@@ -50,7 +58,13 @@ impl RecordForm {
         // The expression after an @ may have commas and spaces of its own.
         let separators: &[char] = if self.steps.contains(['@', ';']) { &[';'] } else { &[',', ' '] };
         let steps = self.steps.split(separators).map(str::trim).filter(|step| !step.is_empty());
+        let mut gate = self.earlier.gate.clone();
+        gate.breakpoints.retain(|breakpoint| time_of(breakpoint).is_none());
+        for time in self.stops.split(';').filter(|time| !time.trim().is_empty()) {
+            gate.breakpoints.push(Breakpoint::Time(SimTime(time.trim().parse::<Span>()?.0)));
+        }
         Ok(Request {
+            gate,
             command: command.into_iter().map(OsString::from).collect(),
             folder: Some(folder),
             steps: steps.map(str::parse).collect::<Result<_, _>>()?,
@@ -81,6 +95,7 @@ impl RecordForm {
                 ("Command", &mut self.command, "python cosim.py"),
                 ("In folder", &mut self.folder, "where it runs"),
                 ("Step function", &mut self.steps, "optional, such as plant:Model.step"),
+                ("Stop at", &mut self.stops, "optional: a simulated time, such as 7s"),
             ],
         );
         if self.earlier.gate.stop_before.is_none() {

@@ -12,6 +12,8 @@ pub enum EditedIn {
     Form,
     /// One undo takes back all that was typed at a stretch.
     Text,
+    /// What was built so far keeps its tab.
+    Templates,
 }
 
 impl Document {
@@ -33,7 +35,10 @@ impl Document {
         let shown = &self.runs.shown;
         let is_untouched =
             !shown.is_named_by_hand && !shown.trace().has_inputs() && self.view.notes.bookmarks.is_empty();
-        let can_go = shown.edited_in.is_some() && is_untouched && !self.unsaved.is_saved(shown.id);
+        let can_go = shown.edited_in.is_some()
+            && place != EditedIn::Templates
+            && is_untouched
+            && !self.unsaved.is_saved(shown.id);
         let replaced = Some(shown.id).filter(|_| can_go && !self.runs.is_forking());
         let (axis, compared) = (self.view.axis, self.runs.compared);
         self.restart(scenario.clone())?;

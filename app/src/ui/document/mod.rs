@@ -332,8 +332,8 @@ impl Document {
             self.take_news(id, update);
         }
         if had_nothing && !self.runs.shown.has_recorded_nothing() && self.runs.shown.player.rolls {
-            let has_wall = self.trace().traits().contains(Traits::WALL);
-            self.playback().set_axis(if has_wall { Axis::Wall } else { Axis::Simulated });
+            let is_timed = self.trace().traits().contains(Traits::WALL) && !self.runs.shown.is_being_debugged();
+            self.playback().set_axis(if is_timed { Axis::Wall } else { Axis::Simulated });
         }
         if was_recording && !self.runs.shown.is_recording() {
             self.runs.shown.player.awaits_verdict = self.runs.shown.player.keeps_to_end;

@@ -57,7 +57,11 @@ pub(super) fn of_edit(old: &str, new: &str) -> String {
     }
     changes.extend(before.keys().filter(|name| !after.contains_key(*name)).map(|name| format!("without {name}")));
     changes.dedup();
-    if matches!(changes.len(), 1 | 2) { changes.join(", ") } else { EDITED.to_owned() }
+    match [&old, &new].map(|draft| draft.root.word_of("name")) {
+        [was, is] if was != is && !is.is_empty() => is.to_owned(),
+        _ if matches!(changes.len(), 1 | 2) => changes.join(", "),
+        _ => EDITED.to_owned(),
+    }
 }
 
 const EDITED: &str = "Edited";

@@ -101,6 +101,7 @@ impl KeptRun {
         let (why, finding) = (gate.paused.clone()?, self.program()?.paused_for.as_ref());
         let has_reason = why != "Paused";
         Some(match (gate.held.first(), finding) {
+            (None, None) if self.has_recorded_nothing() => "Starting. It will be held before its first step".to_owned(),
             (_, Some(finding)) => format!("Paused at a finding: {finding}"),
             (Some(next), None) if gate.stopped_for.as_ref().is_some_and(|who| *who != next.who) => {
                 format!("{why}. {} goes before it", next.who)
@@ -109,6 +110,16 @@ impl KeptRun {
             (Some(next), None) => format!("Paused before {}'s step at {}", next.who, next.time),
             (None, None) => "Paused. Each lane is held as it comes to its next step".to_owned(),
         })
+    }
+
+    /// Whether its program is to be looked at step by step, rather than timed.
+    pub(super) fn is_being_debugged(&self) -> bool {
+        self.program().is_some_and(|program| program.gate.paused.is_some() || !program.breakpoints.is_empty())
+    }
+
+    /// Whether it is a recording that a session of its own holds.
+    pub fn is_in_its_own_file(&self) -> bool {
+        self.program().is_some_and(|program| program.is_in_a_file)
     }
 
     /// What its program has printed, as far as that is kept.

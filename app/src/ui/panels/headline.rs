@@ -62,8 +62,10 @@ fn most_pressing<'a>(ui: &Ui, panel: &Context<'a>) -> Headline<'a> {
     }
     if let Some(why) = document.shown().why_paused() {
         let is_elsewhere = document.gate_at_cursor().is_none();
-        let remedy = is_elsewhere.then(|| ("Go to where it is held".to_owned(), Action::GoToEnd.into()));
-        return Headline { remedy, ..plain(why, palette.link) };
+        return match is_elsewhere {
+            true => offering(why, palette.link, "Go to where it is held", Action::GoToEnd),
+            false => offering(why, palette.link, "Stop at a time…", Action::BreakAtTime),
+        };
     }
     if let Some(contrast) = document.runs.contrast() {
         return Headline { subject: Subject::Drawer(Table::Compare), ..plain(contrast.headline.clone(), palette.link) };
@@ -71,6 +73,12 @@ fn most_pressing<'a>(ui: &Ui, panel: &Context<'a>) -> Headline<'a> {
     if document.shown().has_recorded_nothing() {
         let text = if document.can_grow() { "Waiting for the program's first step" } else { "Nothing was recorded" };
         return Headline { subject: Subject::Drawer(Table::Output), ..plain(text.to_owned(), palette.faint) };
+    }
+    let is_faultless = gravest.is_none_or(|finding| finding.severity == Severity::Note);
+    if let Some(idle) =
+        document.report().findings.iter().find(|finding| is_faultless && finding.kind == FindingKind::Idle)
+    {
+        return Headline { subject: Subject::Finding(idle), ..plain(idle.title.clone(), palette.link) };
     }
     let so_far = extent_of_verdict(document);
     let bottleneck = document.report().findings.iter().find(|finding| finding.kind == FindingKind::Bottleneck);

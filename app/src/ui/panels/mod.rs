@@ -21,7 +21,7 @@ pub use hunt::HuntPanel;
 pub use inspector::{Inspector, remedy_command};
 pub use menu_bar::menu_bar;
 pub use program_hunt::ProgramHunt;
-pub use readout::time_at_cursor;
+pub use readout::{drift_at_cursor, time_at_cursor};
 pub use start::start;
 pub use status_bar::status_bar;
 pub use toasts::{Toast, Toasts};

@@ -24,6 +24,7 @@ pub fn time_at_cursor(document: &Document, axis: Axis) -> Span {
     let trace = document.trace();
     Span(match axis {
         _ if axis == document.view.axis => document.cursor_value(),
+        Axis::Simulated if let Some(next) = document.gate_at_cursor().and_then(|gate| gate.held.first()) => next.time.0,
         // In a log each lane has its own time, and the last record may be a straggler's.
         Axis::Simulated if document.cursor() + 1 == trace.len() => trace.extent(axis),
         _ => trace.place(document.cursor()).on(axis),
@@ -45,8 +46,8 @@ impl Readout {
             }
         }
         let drift = Some(drift_at_cursor(document)).filter(|drift| *drift > Span::ZERO);
-        let has_overlaps = || Workings::of(ui.ctx(), document).study.is_some_and(|study| study.has_overlaps(None));
-        figures.extend(drift.map(|drift| (if has_overlaps() { "extensions" } else { "drift" }, format!("+{drift}"))));
+        let is_a_mere_sum = || Workings::of(ui.ctx(), document).run(document).extensions_overlap(None);
+        figures.extend(drift.map(|drift| (if is_a_mere_sum() { "extensions" } else { "drift" }, format!("+{drift}"))));
 
         Self { figures }
     }
@@ -58,7 +59,7 @@ impl Readout {
             let ink = if matches!(*name, "drift" | "extensions") { palette.amber } else { palette.text };
             let label = ui.painter().layout_no_wrap((*name).to_owned(), FontId::proportional(11.5), palette.faint);
             let value = ui.painter().layout_no_wrap(figure.clone(), bold(12.5), ink);
-            let size = vec2(label.size().x + 5.0 + value.size().x.max(FIGURE), 20.0);
+            let size = vec2(label.size().x + 5.0 + (value.size().x + 4.0).max(FIGURE), 20.0);
             let (rect, response) = ui.allocate_exact_size(size, Sense::hover());
             response.widget_info(|| WidgetInfo::labeled(Role::Label, true, format!("{name} {figure}")));
             let value_at = rect.left_center() + vec2(label.size().x + 5.0, -value.size().y / 2.0);
@@ -66,7 +67,7 @@ impl Readout {
             ui.painter().galley(value_at, value, ink);
             response.on_hover_text(match *name {
                 "drift" => "The sum of every extension up to the cursor",
-                "extensions" => "Their sum up to the cursor. Phases overlap, so no one is that far behind",
+                "extensions" => "Their sum up to the cursor. They are in several lanes, or overlap in one, so no one has drifted that far",
                 "speed" => "Simulated seconds for each second of wall time, up to the cursor",
                 _ => "At the cursor",
             });
@@ -75,7 +76,7 @@ impl Readout {
 }
 
 /// Everyone's together, as in the report. It is left out where adding it up would slow the frame.
-fn drift_at_cursor(document: &Document) -> Span {
+pub fn drift_at_cursor(document: &Document) -> Span {
     const LANES_A_FRAME: usize = 2000;
     let (trace, report, end) = (document.trace(), document.report(), document.cursor() + 1);
     if end as u64 == report.records {

@@ -79,8 +79,9 @@ fn lane_label(ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings, rows: &
         ui.interact(rect.intersect(ui.clip_rect()), ui.scope_id().with(("lane", row.lane)), Sense::CLICK | Sense::DRAG);
     response.widget_info(|| WidgetInfo::labeled(Role::RowHeader, true, format!("Lane {name}")));
     let finding = blame_on(document.report(), name, row.is_compact);
-    if let Some(finding) = finding {
-        ui.painter().rect_filled(rect, 0.0, palette.severity(finding.severity).gamma_multiply(0.13));
+    let ink = finding.map_or(palette.text, |finding| palette.severity(finding.severity));
+    if finding.is_some() && row.is_compact {
+        ui.painter().rect_filled(rect, 0.0, ink.gamma_multiply(0.16));
     }
     let edge = rect.left() + 8.0 + INDENT * row.depth as f32;
     let height = row.extent.shrink(if row.is_compact { 4.0 } else { 7.0 });
@@ -89,8 +90,18 @@ fn lane_label(ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings, rows: &
     let bottom = row.ghost_top.unwrap_or(rect.bottom());
     let top = if row.is_compact { rect.top().midpoint(bottom) - 7.5 } else { (rect.top() + 8.0).min(bottom - 35.0) };
     let (left, small, mut y) = (edge + 11.0, FontId::proportional(11.0), top + LINE + 1.0);
-    let shown = shortened_name(ui.painter(), &printable(name), bold(12.5), palette.text, rect.right() - 24.0 - left);
-    ui.painter().galley(pos2(left, top), shown, palette.text);
+    let shown = shortened_name(ui.painter(), &printable(name), bold(12.5), ink, rect.right() - 24.0 - left);
+    let name_end = left + shown.size().x;
+    ui.painter().galley(pos2(left, top), shown, ink);
+    let state_at = pos2(rect.right() - 26.0 - text_width("working"), top + 1.0);
+    if row.is_compact && workings.requests.standing(row.lane).activity.holds_the_clock() && name_end + 4.0 < state_at.x
+    {
+        let (text, color) = match document.is_hung(row.lane, workings.requests.standing(row.lane)) {
+            true => ("hung", palette.red),
+            false => ("working", palette.faint),
+        };
+        line(ui, state_at, rect.right(), text, small.clone(), color);
+    }
     if !row.is_compact {
         let is_hung = document.is_hung(row.lane, workings.requests.standing(row.lane));
         let own_time =

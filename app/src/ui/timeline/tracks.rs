@@ -6,9 +6,12 @@ use egui_plot::{Line, LineStyle, Plot, PlotBounds};
 
 use super::Workings;
 use super::paint::truncated;
+use crate::analysis::Scope;
 use crate::timeline::{Chart, PlotKind, Scale, Style, Track, paint};
+use crate::trace::Axis;
 use crate::ui::command::Command;
-use crate::ui::panels::Context;
+use crate::ui::document::Document;
+use crate::ui::panels::{Context, drift_at_cursor};
 use crate::ui::theme::{bold, palette};
 use crate::ui::widgets::{named, remove_button};
 use crate::words::printable;
@@ -41,7 +44,9 @@ pub(super) fn show(
     let (left, right) = (row.left() + 19.0, scale.pixels.min - 24.0);
     let name = truncated(ui.painter(), &printable(&chart.name), bold(11.0), palette.faint, right - left);
     ui.painter().galley(pos2(left, row.top() + 4.0), name, palette.faint);
-    let value = chart.value_at(cursor);
+    let value = exactly_at_cursor(document, workings, track)
+        .map(|value| chart.value_text(value))
+        .or_else(|| chart.value_at(cursor).filter(|_| track.kind != PlotKind::Value));
     if let Some(value) = &value {
         // The grid's labels have the right half.
         let value = truncated(ui.painter(), value, FontId::proportional(11.0), palette.text, (right - left) * 0.6);
@@ -59,6 +64,22 @@ pub(super) fn show(
         panel.send(Command::CloseTrack(track.clone()));
     }
     chart
+}
+
+/// Many records may share the cursor's place on the axis, and some of them lie after it.
+fn exactly_at_cursor(document: &Document, workings: &Workings, track: &Track) -> Option<f64> {
+    let (trace, cursor) = (document.trace(), document.cursor());
+    match (track.kind, track.lane.as_ref().and_then(|lane| trace.names.find_lane(lane))) {
+        (PlotKind::Drift, Some(lane)) => Some(trace.state_before(lane, cursor + 1).drift.0 as f64),
+        (PlotKind::Drift, None) => Some(drift_at_cursor(document).0 as f64).filter(|drift| *drift > 0.0),
+        (PlotKind::Value, Some(lane)) => {
+            let series =
+                workings.study.as_ref()?.statistics.values(lane, trace.names.find_word(track.value.as_ref()?)?)?;
+            let last = series.nearest(trace, &Scope { axis: Axis::Steps, range: 0..=cursor as i64 }, true)?.last;
+            trace.get(last.pos).data().number()
+        }
+        _ => None,
+    }
 }
 
 /// The plot's own units are points on screen, so that it lines up with the lanes exactly.

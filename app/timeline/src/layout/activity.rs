@@ -247,8 +247,8 @@ impl ActivityLine {
             _ => x,
         };
         let color = if answer.is(Flags::FAILED) { pen.palette.red } else { pen.color };
-        if x - from >= 3.0 && !pen.is_on(Axis::Simulated) {
-            let height = Rangef::point(pen.row.line).expand(2.0);
+        if x - from >= 3.0 {
+            let height = Rangef::point(pen.row.line).expand(if pen.is_on(Axis::Simulated) { 1.0 } else { 2.0 });
             pen.span(pen.clipped(Rangef::new(from, x), 1.0), height, color.gamma_multiply(0.7), pos);
         }
         pen.mark(Shape::Dot(pos2(x, pen.row.line), 3.0), color, pos);

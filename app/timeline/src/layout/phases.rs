@@ -5,6 +5,7 @@ use egui::{Color32, Rangef, Rect};
 use super::pen::{Pen, Strip};
 use crate::rows::PHASE_ROWS;
 use crate::{Palette, Shape, text_width};
+use clockscope_trace::time::Span;
 use clockscope_trace::{Axis, Flags, Kind, Kinds, Pending, Pos, Record, Summary};
 
 const PHASE_KINDS: Kinds = Kinds::of(&[Kind::PhaseStart, Kind::Extend, Kind::Phase]);
@@ -18,6 +19,8 @@ struct Piece {
     from: f32,
     /// Its row: the first that was free when its phase began.
     level: usize,
+    /// For an extension: where the first of its phase's began, and the sum of those before it.
+    extended: (f32, Span),
 }
 
 pub(super) struct PhaseLine {
@@ -36,13 +39,15 @@ impl PhaseLine {
         let count = usize::from(trace.state_before(lane, first).open_phases).min(PHASE_ROWS);
         let open = trace.pending(lane, first.saturating_sub(1), Pending::Phases).take(count).enumerate().map(
             |(index, phase)| {
-                let extension = trace
+                let latest = trace
                     .find(lane, phase..first, Kind::Extend)
                     .rev()
                     .take(PHASE_ROWS)
                     .find(|(_, extend)| extend.cause == Some(phase));
-                let (pos, record) = extension.unwrap_or((phase, trace.get(phase)));
-                Piece { phase, pos, record, from: pen.x_of(pos), level: index }
+                let (start, (pos, record)) = (trace.get(phase), latest.unwrap_or((phase, trace.get(phase))));
+                // Each extension begins where the last one ended.
+                let extended = (pen.x_of(pos), (record.sim - start.sim - start.span()).max(Span::ZERO));
+                Piece { phase, pos, record, from: pen.x_of(pos), level: index, extended }
             },
         );
         Self {
@@ -68,7 +73,13 @@ impl PhaseLine {
         if let Some(piece) = ended {
             self.draw(pen, piece, x, Some(record));
         }
-        let piece = |phase, level| Piece { phase, pos, record: *record, from: x, level };
+        let extended = match ended {
+            Some(Piece { record: last, extended: (from, earlier), .. }) if last.kind == Kind::Extend => {
+                (from, earlier + last.span())
+            }
+            _ => (x, Span::ZERO),
+        };
+        let piece = |phase, level| Piece { phase, pos, record: *record, from: x, level, extended };
         let free = (0..PHASE_ROWS).find(|level| self.open.iter().all(|piece| piece.level != *level)).unwrap_or(0);
         match (record.kind, record.cause) {
             (Kind::PhaseStart, _) if self.open.len() < PHASE_ROWS => self.open.push(piece(pos, free)),
@@ -157,10 +168,14 @@ impl PhaseLine {
         let rect = Rect::from_x_y_ranges(pen.clipped(Rangef::new(from + 0.5, to - 0.5), 2.0), height);
         if is_extension {
             pen.mark(Shape::Hatched(rect, pen.palette.amber_ground), pen.palette.amber, pos);
-            if pen.has_labels() {
-                let label = format!("+{}", record.span());
-                let room = Rangef::point(rect.x_range().intersection(pen.scale.pixels).center())
-                    .expand(text_width(&label) / 2.0 + 0.5);
+            // One label, under all of a phase's extensions, gives their sum.
+            if pen.has_labels() && end.is_none_or(|end| end.kind != Kind::Extend) {
+                let (first, earlier) = piece.extended;
+                let label = format!("+{}", earlier + record.span());
+                let room = Rangef::point(
+                    Rangef::new(first.min(rect.left()), rect.right()).intersection(pen.scale.pixels).center(),
+                )
+                .expand(text_width(&label) / 2.0 + 0.5);
                 if room.min > self.last_label + 3.0 {
                     self.last_label = pen
                         .label_within(
@@ -182,15 +197,18 @@ impl PhaseLine {
         let has_own_row =
             piece.level < pen.row.phase_rows && self.open.iter().all(|one| one.level < pen.row.phase_rows);
         if rect.width() > 20.0 && has_own_row {
-            let stem = name
-                .char_indices()
-                .nth(4)
-                .map(|(end, _)| &name[..end])
-                .filter(|_| name.len() > 7 && name.chars().all(char::is_lowercase));
-            let short = stem.map(|stem| format!("{stem}."));
+            let short = match name {
+                "preparation" | "initiation" | "execution" => Some(format!("{}.", &name[..4])),
+                _ => {
+                    let mut cuts =
+                        name.char_indices().map(|(end, _)| end).skip(3).take(24).collect::<Vec<_>>().into_iter().rev();
+                    cuts.find(|end| text_width(&name[..*end]) + text_width("…") < rect.width())
+                        .map(|end| format!("{}…", &name[..end]))
+                }
+            };
             // White is lost on a dimmed bar in the light theme.
             let ink = if pos > pen.cursor { pen.palette.text } else { Color32::WHITE };
-            for label in [Some(name), short.as_deref(), stem].into_iter().flatten() {
+            for label in [Some(name), short.as_deref()].into_iter().flatten() {
                 if pen.caption(rect.x_range().shrink(0.5), height.center(), label, ink, pos) {
                     break;
                 }

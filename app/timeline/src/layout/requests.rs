@@ -22,6 +22,7 @@ impl Picture<'_> {
         let rank = match requests.earliest_lanes.len() {
             _ if !is_earliest => "",
             1 => ", earliest",
+            _ if pen.row.is_compact => "",
             2..=FEW => ", tied earliest",
             _ => ", tied",
         };

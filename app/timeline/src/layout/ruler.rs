@@ -14,7 +14,7 @@ impl Picture<'_> {
         for (x, label) in ticks(&self.scale) {
             let line = Rect::from_x_y_ranges(x.floor()..=x.floor() + 1.0, top + 3.0..=bottom);
             scene.draw(Shape::Block(line), palette.rule);
-            if x + 5.0 + text_width(&label) < pixels.max {
+            if x + 5.0 >= pixels.min && x + 5.0 + text_width(&label) < pixels.max {
                 scene.draw(Shape::Text(pos2(x + 5.0, top + 9.0), Align::Min, label), palette.faint);
             }
         }

@@ -23,6 +23,17 @@ pub struct Plotted<'a> {
     pub study: Option<&'a Study>,
 }
 
+impl Plotted<'_> {
+    /// Whether extensions run side by side, in one lane or in the whole run. Their sum is then more than anyone has drifted.
+    pub fn extensions_overlap(&self, only: Option<Lane>) -> bool {
+        let lanes = self.report.participants.iter().zip(self.trace.names.participants());
+        let mut extended =
+            lanes.filter(|(totals, lane)| totals.extensions > 0 && only.is_none_or(|only| only == *lane));
+        let overlaps = |lane| self.study.is_some_and(|study| study.phases_at_once(lane) > 1);
+        extended.next().is_some_and(|(_, lane)| overlaps(lane) || extended.next().is_some())
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
     Curve,
@@ -75,7 +86,7 @@ impl Chart {
     ) -> Self {
         let track: Track = track.into();
         let only = track.lane.as_ref().and_then(|lane| run.trace.names.find_lane(lane));
-        let is_a_mere_sum = track.kind == PlotKind::Drift && run.study.is_some_and(|study| study.has_overlaps(only));
+        let is_a_mere_sum = track.kind == PlotKind::Drift && run.extensions_overlap(only);
         let name = if is_a_mere_sum { "Extensions" } else { track.name() }.to_owned();
         let Track { kind, lane, value } = track;
         let lines_of = |plotted: Plotted<'_>| {
@@ -101,7 +112,7 @@ impl Chart {
                     Style::Ranges => Style::Ranges,
                     _ => Style::Dashed,
                 };
-                let (name, color) = (format!("{} in {run_name}", line.name), line.color.gamma_multiply(0.5));
+                let (name, color) = (format!("{} ({run_name})", line.name), line.color.gamma_multiply(0.5));
                 lines.push(Line { name, color, style, is_other: true, ..line });
             }
         }

@@ -162,8 +162,9 @@ impl Page<'_> {
             self.html += "<table>\n";
             self.row("th", ["participant"].into_iter().chain(LaneChange::FIGURES));
             for LaneChange { name, figures } in changes {
-                let cells =
-                    figures.map(|pair| pair.map(|[before, after]| format!("{before} → {after}")).unwrap_or_default());
+                let cells = figures.map(|pair| {
+                    pair.map(|[before, after]| format!("{before} → {after}")).unwrap_or("alike".to_owned())
+                });
                 self.row("td", [&name].into_iter().chain(&cells).map(String::as_str));
             }
             self.html += "</table>\n";

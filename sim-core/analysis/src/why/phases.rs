@@ -62,10 +62,11 @@ impl Subject<'_> {
             (planned, _) => format!("{who} planned {planned}, and at its end had no answer."),
         };
         let had = record.wall - ask.wall;
-        match self.round_trip(asked, &ask) {
-            Some(_) => (title, format!("{plan} {}, and had {had}.", self.what_the_answer_took(asked, &ask))),
-            None => (title, format!("{plan} {} had {had} of wall time in which to answer.", self.lane_name(ask.peer))),
-        }
+        let answer = match self.round_trip(asked, &ask) {
+            Some(_) => format!("{}, and had {had}.", self.what_the_answer_took(asked, &ask)),
+            None => format!("{} had {had} of wall time in which to answer.", self.lane_name(ask.peer)),
+        };
+        (title, format!("{plan} {answer} With no answer, {who} looks again {} of simulated time later.", record.span()))
     }
 
     pub(super) fn phase(&mut self) -> (String, String) {

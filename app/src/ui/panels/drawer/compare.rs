@@ -136,16 +136,19 @@ fn lanes(ui: &Ui, panel: &Context<'_>, workings: &Workings, area: Rect, contrast
         cell(ui, place(slot), y, Align::Max, LaneChange::FIGURES[*column], palette.faint);
     }
     if histograms.iter().any(|[own, _]| own.is_some()) {
-        cell(ui, bars, y, Align::Min, &scale.ends(), palette.faint);
+        cell(ui, bars, y, Align::Min, &format!("steps, {}", scale.ends()), palette.faint);
     }
     for (index, (change, [own, other])) in contrast.lanes.iter().zip(&histograms).enumerate() {
         let rect = row_at(ui, area, index + 1, change.to_string());
         let (y, lane) = (rect.center().y, document.trace().names.find_lane(&change.name));
         cell(ui, name, y, Align::Min, &printable(&change.name), palette.text);
         for (slot, column) in columns.iter().enumerate() {
-            if let Some([before, after]) = &change.figures[*column] {
-                cell(ui, place(slot), y, Align::Max, &format!("{before} → {after}"), palette.text);
-            }
+            match &change.figures[*column] {
+                Some([before, after]) => {
+                    cell(ui, place(slot), y, Align::Max, &format!("{before} → {after}"), palette.text)
+                }
+                None => cell(ui, place(slot), y, Align::Max, "alike", palette.faint),
+            };
         }
         let Some(lane) = lane else { continue };
         swatch(ui, Rect::from_center_size(pos2(area.left() + 4.5, y), vec2(9.0, 9.0)), lane);

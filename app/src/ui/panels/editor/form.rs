@@ -1,5 +1,7 @@
 //! The scenario as a form: a card for each participant, and then what holds for them all.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, ensure};
 use egui::{Frame, Margin, Rect, ScrollArea, Sense, Ui, vec2};
 
@@ -43,12 +45,13 @@ const WRITTEN_LISTS: [(&str, &str, &str); 2] = [
 
 pub(super) struct Form<'a> {
     pub draft: &'a Draft,
+    pub unused: &'a BTreeSet<(String, String)>,
     /// The text, once something has been changed.
     pub edited: Option<String>,
 }
 
-pub(super) fn show(ui: &mut Ui, draft: &Draft) -> Option<String> {
-    let mut form = Form { draft, edited: None };
+pub(super) fn show(ui: &mut Ui, draft: &Draft, unused: &BTreeSet<(String, String)>) -> Option<String> {
+    let mut form = Form { draft, unused, edited: None };
     ScrollArea::vertical().auto_shrink(false).content_margin(Margin { right: 10, bottom: 12, ..Margin::ZERO }).show(
         ui,
         |ui| {
@@ -154,7 +157,14 @@ impl Form<'_> {
             self.edited = Some(draft.with_participant_renamed(participant, &new));
         }
         ui.horizontal_wrapped(|ui| {
+            ui.label("Wall time").on_hover_text(
+                "How long the machine takes. Periods and phases are in simulated time, which does not wait for it",
+            );
             for (index, (key, meaning)) in DURATIONS.into_iter().enumerate() {
+                if index == ALWAYS_SHOWN + 1 && shows_all {
+                    ui.end_row();
+                    ui.label("Simulated time");
+                }
                 if index < ALWAYS_SHOWN || shows_all || participant.get(key).is_some() {
                     let left = ui.cursor().min;
                     self.duration_field(ui, participant, key, &format!("{name}: {key}"));

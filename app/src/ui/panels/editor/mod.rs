@@ -5,6 +5,8 @@ mod form;
 mod rules;
 mod text;
 
+use std::collections::BTreeSet;
+
 use clockscope_core::ScenarioError;
 use egui::{Button, RichText, Ui};
 
@@ -44,6 +46,8 @@ struct Checked {
     missing: Vec<String>,
     /// With the events that it lacks.
     mended: Option<String>,
+    /// Each a participant and an event.
+    unused: BTreeSet<(String, String)>,
 }
 
 impl Checked {
@@ -52,7 +56,8 @@ impl Checked {
         let faulty = draft.as_ref().filter(|_| mistake.is_some());
         let (missing, mended) =
             (faulty.map(Draft::missing).unwrap_or_default(), faulty.and_then(Draft::with_events_declared));
-        Self { text: text.to_owned(), mistake, draft, missing, mended }
+        let unused = draft.as_ref().map(Draft::unused_events).unwrap_or_default();
+        Self { text: text.to_owned(), mistake, draft, missing, mended, unused }
     }
 }
 
@@ -68,7 +73,8 @@ impl Editor {
         self.shows_text |= goes_to_mistake;
         match &self.checked.draft {
             Some(draft) if !self.shows_text => {
-                if let Some(edited) = form::show(ui, draft) {
+                if let Some(edited) = form::show(ui, draft, &self.checked.unused) {
+                    let edited = Draft::parse(&edited).map_or(edited, |edited| edited.without_leftovers(draft));
                     let mended = Draft::parse(&edited).and_then(|draft| draft.with_events_declared());
                     panel.send(Command::RunEdited(mended.unwrap_or(edited), EditedIn::Form));
                 }
@@ -95,8 +101,8 @@ impl Editor {
             ui.menu_button("Templates", |ui| {
                 ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
                 for (name, text) in TEMPLATES {
-                    if ui.button(name).on_hover_text("Begin again from this. Undo brings yours back").clicked() {
-                        panel.send(Command::RunEdited(text.to_owned(), EditedIn::Form));
+                    if ui.button(name).on_hover_text("Begin again from this, in a tab of its own").clicked() {
+                        panel.send(Command::RunEdited(text.to_owned(), EditedIn::Templates));
                     }
                 }
             });

@@ -45,6 +45,9 @@ pub(super) fn show(form: &mut Form<'_>, ui: &mut Ui, participant: &Node) {
             faint(ui, "every")
                 .on_hover_text("A period of simulated time, such as 50ms or 30Hz. Empty: only when something runs it");
         });
+        if form.unused.contains(&(who.to_owned(), event.to_owned())) {
+            ui.colored_label(palette(ui).amber, "Nothing runs this. Give it a period, or name it in an action.");
+        }
         actions(form, ui, participant, &item.value, &place);
     }
     ui.horizontal(|ui| {
@@ -171,7 +174,7 @@ fn field(
     };
     labelled(ui, argument.name, width, |ui| {
         if argument.sort != Sort::Participant {
-            return value_field(ui, &name, &text, width, Commit::OnLeaving, parse);
+            return value_field(ui, &name, &text, width, Commit::AtAPause, parse);
         }
         let others = form.draft.participants().filter(|one| one.range != participant.range).take(MOST_ROWS);
         let menu = ui.menu_button(printable(&text), |ui| {

@@ -157,7 +157,8 @@ pub fn remedy_command(document: &Document, remedy: &Remedy) -> Option<(String, C
 }
 
 fn remedy(ui: &mut Ui, panel: &mut Context<'_>, remedy: &Remedy) {
-    ui.label(prose(&remedy.text));
+    // In a terminal, backticks set off the name of a setting.
+    ui.label(prose(&remedy.text).replace('`', ""));
     let Some((label, command)) = remedy_command(panel.document, remedy) else { return };
     let button = ui.add(Button::new(label).fill(palette(ui).selection));
     if button.on_hover_text("The same run, with only this different").clicked() {

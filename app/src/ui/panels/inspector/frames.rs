@@ -26,8 +26,9 @@ pub struct Frames {
 
 /// With the section's title.
 fn lanes_at_cursor(document: &Document) -> Option<(String, &[LaneSnapshot])> {
-    if let Some(gate) = document.gate_at_cursor() {
-        return Some(("Stack".to_owned(), &gate.frames));
+    if let Some(gate) = document.shown().paused_gate() {
+        let title = if document.gate_at_cursor().is_some() { "Stack" } else { "Stack, where it is held" };
+        return Some((title.to_owned(), &gate.frames));
     }
     let (trace, now) = (document.trace(), document.trace().place(document.cursor()).sim);
     let snapshots = &trace.origin.recording.as_ref()?.snapshots;
@@ -44,12 +45,13 @@ impl Section for Frames {
         let document = panel.document;
         let Some((_, lanes)) = lanes_at_cursor(document) else { return };
         let next = document
-            .gate_at_cursor()
+            .shown()
+            .paused_gate()
             .and_then(|gate| gate.stopped_for.as_ref().or(gate.held.first().map(|held| &held.who)));
         let named = |who: &String| lanes.iter().find(|lane| lane.who == *who);
         let fresh = match self.lane.as_ref().or(next) {
             Some(who) => named(who),
-            None => lanes.first().filter(|_| self.shown.is_none() || document.gate_at_cursor().is_none()),
+            None => lanes.first().filter(|_| self.shown.is_none() || document.shown().paused_gate().is_none()),
         };
         if fresh.is_some() && fresh != self.shown.as_ref() {
             self.shown = fresh.cloned();

@@ -16,8 +16,7 @@ use crate::ui::widgets::{link, prose};
 use crate::words::{grouped, printable};
 
 const ROW: f32 = 21.0;
-/// Three lines.
-const OUTLOOK: f32 = 46.0;
+const LINE: f32 = 15.4;
 const QUEUED_SHOWN: usize = 3;
 
 #[derive(Default)]
@@ -33,10 +32,12 @@ impl Section for RequestsPanel {
 
     /// Its height depends only on how many lanes there are, so that nothing below it jumps while stepping.
     fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings) {
-        let most = if ui.ctx().content_rect().height() < 740.0 { 4 } else { 6 };
+        let fitting = ((ui.ctx().content_rect().height() - 570.0) / (ROW + 1.0)).clamp(5.0, 16.0) as usize;
         let lanes = panel.document.trace().names.participants().len();
-        let rows = lanes.min(most + 1) as f32 + if self.opened.is_some() { 3.0 } else { 0.0 };
-        let height = OUTLOOK + 8.0 + rows * (ROW + 1.0);
+        // The last row may have to count those that are left out.
+        let most = if lanes <= fitting { fitting } else { fitting.min(9) - 1 };
+        let rows = lanes.min(most + usize::from(lanes > most)) as f32 + if self.opened.is_some() { 3.0 } else { 0.0 };
+        let height = outlook_lines(lanes) as f32 * LINE + 8.0 + rows * (ROW + 1.0);
         let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
         self.list(&mut ui.new_child(egui::UiBuilder::new().max_rect(rect)), panel, workings, most);
         ui.separator();
@@ -59,9 +60,10 @@ impl RequestsPanel {
         };
         let mut job =
             egui::text::LayoutJob::simple(text, FontId::proportional(12.5), palette(ui).text, ui.available_width());
-        job.wrap.max_rows = 3;
+        let lines = outlook_lines(trace.names.participants().len());
+        job.wrap.max_rows = lines;
         ui.scope(|ui| {
-            ui.set_min_height(OUTLOOK);
+            ui.set_min_height(lines as f32 * LINE);
             ui.label(ui.painter().layout_job(job));
         });
         let gate = panel.document.gate_at_cursor();
@@ -102,6 +104,11 @@ impl RequestsPanel {
             }
         });
     }
+}
+
+/// With more lanes, the sentence may have two lists of names.
+fn outlook_lines(lanes: usize) -> usize {
+    if lanes > 3 { 5 } else { 3 }
 }
 
 /// With no master clock, only the critical path says which of those at work the run waits for.
@@ -147,7 +154,7 @@ fn the_rest(requests: &Requests, shown: &[Lane]) -> String {
             None => others += 1,
         }
     }
-    let counts = [(asked, "asked"), (holding, "yet to ask"), (others, "with no request")];
+    let counts = [(asked, "asked"), (holding, "yet to ask"), (others, "idle")];
     let parts: Vec<String> = counts
         .iter()
         .filter(|(count, _)| *count > 0)

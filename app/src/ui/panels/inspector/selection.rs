@@ -40,8 +40,10 @@ impl Section for Selection {
         clipped(ui, RichText::new(prose(&answer.title)).font(bold(13.5)).color(color));
         ui.scope(|ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
+            // Always as high, so that nothing below it jumps while stepping.
+            ui.set_min_height(6.0 * 20.0);
             for (name, value) in facts(trace, pos) {
-                figure(ui, name, value.as_deref().unwrap_or("–"));
+                value.into_iter().for_each(|value| drop(figure(ui, name, &value)));
             }
         });
 
@@ -72,8 +74,7 @@ impl Section for Selection {
     }
 }
 
-/// Always as many rows, so that nothing below them jumps while stepping.
-fn facts(trace: &Trace, pos: Pos) -> [(&'static str, Option<String>); 5] {
+fn facts(trace: &Trace, pos: Pos) -> [(&'static str, Option<String>); 6] {
     let (record, has_wall) = (trace.get(pos), trace.traits().contains(Traits::WALL));
     let next = |kinds: &[Kind]| trace.find(record.lane, pos..trace.len(), Kinds::of(kinds)).next().map(|(_, end)| end);
     let in_wall_time =
@@ -93,18 +94,21 @@ fn facts(trace: &Trace, pos: Pos) -> [(&'static str, Option<String>); 5] {
             ("Asks for", time.map(|time| time.to_string()))
         }
         RecordView::Schedule { stamp, .. } => ("Due at", Some(stamp.to_string())),
-        RecordView::Value { data, .. } => ("Value", data.is_known().then(|| data.to_string())),
+
         RecordView::Recv { sent, .. } | RecordView::Read { written: sent, .. } => {
             ("Age", Some((record.sim - sent).max(Span::ZERO).to_string()))
         }
         _ if record.kind == Kind::Hold => ("Held for", in_wall_time(&[Kind::Grant, Kind::Call, Kind::Leave])),
         _ => ("Took", None),
     };
+    let written = if record.kind == Kind::Read { record.cause.map(|cause| trace.get(cause)) } else { Some(record) };
+    let data = written.filter(|written| written.kind == Kind::Value).map(|written| written.data());
     let peer = record.peer.participant().map(|peer| printable(trace.names.lane(peer)));
     [
         ("Who", Some(printable(trace.names.lane(record.lane)))),
         ("Simulated", Some(record.stated().to_string())),
         ("Wall", has_wall.then(|| record.wall.to_string())),
+        ("Value", data.filter(|data| data.is_known()).map(|data| data.to_string())),
         length,
         (if record.kind == Kind::Extend { "Waited for" } else { "With" }, peer),
     ]

@@ -89,7 +89,7 @@ fn one_words(context: &Context<'_>, first: Lane, function: Option<&HotFunction>,
     let (who, lanes) = (context.set_name(first), context.instances().lanes_of(first));
     let (critical, cost) = (context.set_critical(first), set_cost(context, first, false));
     let work = lanes.iter().fold(Span::ZERO, |sum, lane| sum + context.work(*lane));
-    let partly = if work > critical * OFF_PATH_FACTOR { ", not all of which holds the run up" } else { "" };
+    let partly = if work > critical * OFF_PATH_FACTOR { ", some of it while the run waits for others" } else { "" };
     let cause = format!(
         "The run waited on {who} for {critical} of its {} ({}%): {}{partly}.",
         context.wall(),

@@ -20,7 +20,7 @@ impl Wording for Drifting<'_> {
             Spread::BuildsUp => (
                 format!("{who} drifts {latest}"),
                 format!(
-                    "{extended}, adding {total} of simulated time. That builds up along one chain, whose end comes {latest} late."
+                    "{extended}, adding {total} of simulated time. Each delay carries over to what follows, so the last ends {latest} late."
                 ),
             ),
             Spread::EachAlone => (
@@ -45,9 +45,9 @@ impl Wording for Drifting<'_> {
                 totals.joined
             ),
             _ if drifter.was_given_no_time => {
-                "Strict timing removes the drift and costs wall time. A quicker answer cannot, since the phase is checked before any wall time has passed.".to_owned()
+                "Strict timing makes it wait for each answer, which removes the drift and costs wall time. A quicker answer cannot, since it looks for the answer as soon as it has asked.".to_owned()
             }
-            _ => "Strict timing removes the drift and costs wall time; a quicker answer or a longer planned phase also helps.".to_owned(),
+            _ => "Strict timing makes it wait for each answer, which removes the drift and costs wall time. A quicker answer or a longer planned phase also helps.".to_owned(),
         };
         let peer_is_there = peer.is_none_or(|peer| !context.totals[peer].is_hung && context.totals[peer].grants > 0);
         Words::new(title, cause)

@@ -152,6 +152,44 @@ impl Draft {
         (events, strangers)
     }
 
+    /// Each event that nothing in the scenario runs, after its participant's name.
+    pub fn unused_events(&self) -> BTreeSet<(String, String)> {
+        let mut users = BTreeMap::<&str, BTreeSet<&str>>::new();
+        for mention in self.mentions().into_iter().filter(|mention| mention.is_event) {
+            users.entry(&mention.value.word).or_default().insert(mention.participant);
+        }
+        // A real program may send any message.
+        let may_get_any = self.participants().any(|one| one.word_of("remote") == "true");
+        let handlers = self.participants().flat_map(|one| one.items_of("on").iter().map(move |on| (one, on.name())));
+        let is_run = |(one, event): &(&Node, &str)| {
+            may_get_any || users.get(event).is_some_and(|names| names.iter().any(|name| Self::is_called(one, name)))
+        };
+        handlers
+            .filter(|handler| !is_run(handler))
+            .map(|(one, event)| (one.word_of("name").to_owned(), event.to_owned()))
+            .collect()
+    }
+
+    /// Without the events that have no actions, and that the edit since `before` has left with no use.
+    pub fn without_leftovers(&self, before: &Self) -> String {
+        let (unused, were_unused) = (self.unused_events(), before.unused_events());
+        let is_leftover = |(one, on): &(&Node, &Item)| {
+            let key = (one.word_of("name").to_owned(), on.name().to_owned());
+            // One whose period is being typed anew stays, and so does one that an expectation names.
+            let was_periodic = || {
+                before.participants().any(|old| old.get("every").is_some_and(|every| every.get(on.name()).is_some()))
+            };
+            let is_expected = || self.root.get("expect").is_some_and(|all| self.source_of(all).contains(on.name()));
+            on.value.items.is_empty()
+                && unused.contains(&key)
+                && !were_unused.contains(&key)
+                && !was_periodic()
+                && !is_expected()
+        };
+        let handlers = self.participants().flat_map(|one| one.items_of("on").iter().map(move |on| (one, on)));
+        self.spliced(handlers.filter(is_leftover).map(|(_, on)| self.removing(on)).collect())
+    }
+
     /// All that must be added before the scenario can run, a line each.
     pub fn missing(&self) -> Vec<String> {
         let (events, strangers) = self.undeclared();
