@@ -304,7 +304,10 @@ if __name__ == '__main__':
     let Some(folder) = simpy_and(PARENT) else { return };
     let recorded = record(&folder, "-- python3 sim.py", 0);
     assert_eq!(["ticker", "ticker #2"].map(|lane| recorded.steps(lane)), [5; 2]);
-    assert_says(&recorded.said, &["was not recorded, since -I keeps the probes from starting"]);
+    // Wine 8 does not give out another process's command line.
+    if cfg!(unix) {
+        assert_says(&recorded.said, &["was not recorded, since -I keeps the probes from starting"]);
+    }
 }
 
 #[test]

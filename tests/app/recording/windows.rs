@@ -176,7 +176,7 @@ simulate()";
     let said = std::fs::File::create(folder.path("said")).unwrap();
     let mut running = Running::start(folder.command("record -- python3 sim.py").stdout(Stdio::null()).stderr(said));
     assert_eq!(running.exit_code(), Some(0), "{}", folder.read("said"));
-    assert_says(&folder.read("said"), &["has left python3.exe", "and python3.exe"]);
+    assert_eq!(folder.read("said").matches("python3.exe (pid").count(), 2, "{}", folder.read("said"));
     folder.write("go", "");
     eventually("both have finished", || folder.path("inside").exists() && folder.path("outside").exists());
 }
