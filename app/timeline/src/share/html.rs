@@ -242,6 +242,8 @@ impl Page<'_> {
         if parts.is_empty() {
             return;
         }
+        // No speed-up would have ended such a run.
+        let is_stuck = report.findings.iter().any(|one| matches!(one.kind, FindingKind::Stall | FindingKind::Livelock));
         self.element("h2", &format!("Where the {wall} went"));
         self.html += "<div class=\"bar\">";
         for share in parts.iter().take(MOST_ROWS) {
@@ -260,7 +262,7 @@ impl Page<'_> {
                 escaped(part_name(share.part, &trace.names)),
                 share.time,
                 share.time.percent_of(wall),
-                share.gain.map(|gain| gain.to_string()).unwrap_or_default(),
+                share.gain.filter(|_| !is_stuck).map(|gain| gain.to_string()).unwrap_or_default(),
             );
         }
         self.html += "</table>\n";
