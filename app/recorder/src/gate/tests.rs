@@ -173,7 +173,9 @@ fn a_breakpoint_holds_before_the_step_that_would_pass_it_and_only_once() {
     let plan = Plan { breakpoints: vec![Breakpoint::Time(SimTime(3_500 * MS))], ..Plan::default() };
     let mut world = World::new(plan, &[2, 9], true);
     assert_eq!(world.run_for(500).begun.last(), Some(&(1, 3)));
-    assert!(world.gate.status().paused.unwrap().contains("step at 4 s"));
+    let status = world.gate.status();
+    assert!(status.paused.unwrap().contains("3.5 s"));
+    assert_eq!(Vec::from_iter(status.held.iter().map(|held| held.time)), [second(4); 2]);
     assert!(world.order(Order::Continue).run_for(500).has_finished());
 }
 

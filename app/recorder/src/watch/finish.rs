@@ -124,6 +124,7 @@ impl Watch {
             // What a command that ended well has left running is its own business.
             Why::Hurried if self.exit.is_none() => self.kill_processes(),
             Why::SignalledInHang => self.wait_for_command(),
+            Why::CommandEnded if self.has_left_nothing => {}
             Why::CommandEnded | Why::Hurried => {
                 let left = list(&self.launched.family.names());
                 if !left.is_empty() && has_failed && self.request.stall_after.is_some() {

@@ -115,6 +115,8 @@ pub struct Watch {
     /// When the command got a signal that was meant for it, and whether we have said that we wait.
     signalled: Option<(i64, bool)>,
     has_told_of_background: bool,
+    /// Looking for what the command left running reads every process of the machine, so it is not done twice.
+    has_left_nothing: bool,
     /// The Python processes that have our probes, and those that were seen without.
     reached: HashSet<u32>,
     unreached: HashMap<u32, Vec<OsString>>,
@@ -149,6 +151,7 @@ impl Watch {
             exit: None,
             signalled: None,
             has_told_of_background: false,
+            has_left_nothing: false,
             reached: HashSet::new(),
             unreached: HashMap::new(),
         }
@@ -264,6 +267,7 @@ impl Watch {
         }
         let left = self.launched.family.names();
         if left.is_empty() {
+            self.has_left_nothing = true;
             return true;
         }
         if Span(self.now - exited) < BACKGROUND {
