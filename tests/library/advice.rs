@@ -128,5 +128,5 @@ fn a_quicker_answer_is_advised_only_where_one_could_be_in_time() {
         stepping("a", r#"cost: "1ms","#, r#"Ask(to: "b", phase: "p", planned: "50ms")"#),
         r#"(name: "b", answer: "1500us")"#.to_owned(),
     ];
-    says(r#"until: "1s","#, &cast, FindingKind::Drift, &["a quicker answer or"]);
+    says(r#"until: "1s","#, &cast, FindingKind::Drift, &["A quicker answer or"]);
 }
