@@ -21,6 +21,11 @@ class Busy(Model):
         while time.perf_counter() < until:
             pass
 
+class Long(Model):
+    def step(self, t):
+        for _ in range(1_000_000):
+            pass
+
 def stepper(kind):
     if kind == "SimPy":
         import simpy
@@ -39,7 +44,7 @@ def stepper(kind):
             for _ in range(steps):
                 step(*arguments)
         return run
-    model = Busy() if kind == "busy" else Model()
+    model = {"busy": Busy, "long": Long}.get(kind, Model)()
     def run(steps):
         for tick in range(steps):
             model.step(tick * 0.001)
@@ -99,6 +104,10 @@ pub fn costs(bench: &Bench) -> Result<()> {
     println!("  Added to a run of one step, with its report: {:.0} ms (target: 50)", seconds * 1e3);
     let [seconds, without] = added(bench, "busy", 2_000, |run| run.figure("/wall"))?;
     println!("  Added to 2,000 steps of 1 ms: {:.1}% (target: 2)", seconds / without * 100.0);
+    // Steps this long leave only the sampling. A shared machine's speed varies by far more than that costs, so the
+    // wall time is taken against the program's own processor time.
+    let [share, _] = added(bench, "long", 60, |run| run.figure("/wall") / run.figure("/cpu"))?;
+    println!("  Taken from 60 long steps by sampling: {:.1}% of their time (target: 2)", share * 100.0);
     Ok(())
 }
 
