@@ -2,8 +2,8 @@
 //!
 //! A lane that finds the gate closed *arrives*, and waits for an answer. The answer is a *pass*, which says up to what
 //! simulated time it need not ask again, so a breakpoint that is far off costs one question and not one a step. An
-//! order that could hold a lane sooner changes the gate's *epoch*, which ends all passes. The gate can only hold a lane back, so the library's own
-//! rules stay in force.
+//! order that could hold a lane sooner changes the gate's *epoch*, which ends all passes. The gate can only hold a lane
+//! back, so the library's own rules stay in force.
 //!
 //! This is a state machine with time passed in. It reads no clock, file or process.
 

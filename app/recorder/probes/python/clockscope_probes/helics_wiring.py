@@ -103,6 +103,7 @@ def tell_ports(federate: Federate) -> None:
 
 def tell_dependencies(federate: Federate) -> None:
     """They are stated only if all are known, since stating one denies the others."""
+    # An empty list says that it waits for no one. Anything that is no list means that the query failed.
     answer = federate.ask("dependencies", object)
     if answer == []:
         federate.lane.tell("depends", on=None)

@@ -108,8 +108,12 @@ def install(probe: Probe, scheduler: Any) -> None:
             probe.give(sim, SimulatorLane(sim, clock))
         for sim in sims:
             lane = lanes[id(sim)]
-            for number in [lanes[id(other)].number for other in _waited_for(sim, is_lazy)] or [None]:
-                lane.tell("depends", on=number)
+            others = _waited_for(sim, is_lazy)
+            for other in others:
+                lane.tell("depends", on=lanes[id(other)].number)
+            if not others:
+                # Otherwise the analysis would infer whom it waits for.
+                lane.tell("depends", on=None)
             for source, (entity, attribute), reader, port in _connections(sim):
                 full_id = f"{source.sid}.{entity}"
                 lanes[id(reader)].sources[(*port, full_id)] = f"{full_id}.{attribute}"

@@ -13,9 +13,10 @@ from .core import gate
 from .core.lanes import Clock
 from .core.probe import Probe
 
-# A hold is left for the program to catch up on if it is shorter than this many seconds, and than this share of what
-# a strict environment forgives.
-SHORT_HOLD, SHARE_OF_LIMIT = 0.01, 0.25
+# The program is left to catch up on a hold of up to this many seconds.
+SHORT_HOLD = 0.01
+# A strict environment raises once it is one unit of its time late, so that hold must also be within this share of one.
+SHARE_OF_LIMIT = 0.25
 
 
 def install(probe: Probe, module: Any, clock_of: Callable[[Any], Clock]) -> None:
@@ -29,7 +30,8 @@ def install(probe: Probe, module: Any, clock_of: Callable[[Any], Clock]) -> None
     def stepping(env: Any) -> None:
         held = gate.held.total - held_before.get(env, gate.held.total)
         held_before[env] = gate.held.total
-        if 0 < min(SHORT_HOLD, env._factor * SHARE_OF_LIMIT) < held:
+        keeps_real_time = env._factor > 0
+        if keeps_real_time and held > min(SHORT_HOLD, env._factor * SHARE_OF_LIMIT):
             env.real_start += held
             clock_of(env).pace(1, env._now)
 
