@@ -58,6 +58,20 @@ fn federates_have_their_requests_values_messages_and_dependencies() {
 }
 
 #[test]
+fn a_summed_input_reads_each_publication_and_a_grant_that_overflows_is_the_end_of_time() {
+    let folder = Folder::new();
+    let compile = format!("{SITE}; gcc $PROGRAMS/compiled/helics_meter.c {WITH_HELICS} -o meter");
+    let Some(()) = build(&folder, "gcc, and Python with helics", &compile) else { return };
+    let run = record_unchanged(&folder, "", "./meter");
+    run.assert_healthy();
+    for name in ["east/watts", "south/watts"] {
+        let row = run.report["connections"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
+        assert_eq!((&row["to"], &row["sent"], &row["read"]), (&"meter".into(), &3.into(), &3.into()), "{row}");
+    }
+    assert_eq!(run.times("grant", "meter"), [0, 60_000, 120_000, 180_000, 240_000]);
+}
+
+#[test]
 fn mujoco_has_its_models_name_and_its_episodes_but_not_its_compilers_steps() {
     let folder = Folder::new();
     let paths = "-I$SITE/mujoco/include $SITE/mujoco/libmujoco.so.* -Wl,-rpath,$SITE/mujoco";

@@ -3,7 +3,7 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub enum Json {
     #[default]
     Nothing,

@@ -1,5 +1,8 @@
 //! The values and the messages that pass between HELICS federates, just as the Python probe tells them.
 
+use std::sync::Arc;
+
+use super::Input;
 use super::api::{Api, NO_DOUBLE};
 use crate::hook::{Around, Call, Returned};
 use crate::note::Note;
@@ -7,11 +10,11 @@ use crate::probe::{Lane, Map, Probe, with};
 use crate::system::{bytes_at, items_at, text_at};
 use crate::values::{Flow, Value, digest};
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Interface {
     lane: Lane,
-    /// Its name's word, once that is settled.
-    name: Option<u64>,
+    /// See [`Probe::ports_of`]. They are kept once they are settled.
+    ports: Option<Arc<[(u64, bool)]>>,
 }
 
 #[derive(Default)]
@@ -37,21 +40,31 @@ impl Probe {
         })
     }
 
+    /// The words of the ports that a value passes, each with whether the value is its own.
+    unsafe fn ports_of(&mut self, api: &Api, flow: Flow, lane: Lane, handle: usize) -> Option<Vec<(u64, bool)>> {
+        if flow == Flow::Written {
+            return Some(vec![(self.word(&text_at((api.publication_name)(handle))), true)]);
+        }
+        let names @ [own, target] = &api.names_of_input(handle);
+        let Some(Input { name, merged }) = self.helics.with_lane(lane)?.inputs.get(names).cloned() else {
+            return Some(vec![(self.word(if target.is_empty() { own } else { target }), true)]);
+        };
+        let own = (!merged.contains(&name)).then_some((&name, true));
+        let ports = merged.iter().map(|source| (source, false)).chain(own);
+        Some(ports.map(|(name, is_own)| (self.word(name), is_own)).collect())
+    }
+
     unsafe fn pass_value(&mut self, api: &Api, flow: Flow, handle: usize, value: Value) -> Option<()> {
-        let Interface { lane, name } = *self.helics.flows.interfaces.get(&handle)?;
-        let name = name.or_else(|| {
-            let federate = self.helics.with_lane(lane)?;
-            let name = if flow == Flow::Written {
-                text_at((api.publication_name)(handle))
-            } else {
-                let names @ [own, target] = &api.names_of_input(handle);
-                federate.sources.get(names).unwrap_or(if target.is_empty() { own } else { target }).clone()
-            };
-            let (is_settled, name) = (federate.is_executing, self.word(&name));
-            self.helics.flows.interfaces.insert(handle, Interface { lane, name: is_settled.then_some(name) });
-            Some(name)
+        let Interface { lane, ports } = self.helics.flows.interfaces.get(&handle)?.clone();
+        let ports = ports.or_else(|| {
+            let ports: Arc<[_]> = self.ports_of(api, flow, lane, handle)?.into();
+            let settled = self.helics.with_lane(lane)?.is_executing.then(|| ports.clone());
+            self.helics.flows.interfaces.insert(handle, Interface { lane, ports: settled });
+            Some(ports)
         })?;
-        self.value(flow, lane, name, value);
+        for (name, is_own) in ports.iter().copied() {
+            self.value(flow, lane, name, if is_own { value } else { Value::Unknown });
+        }
         Some(())
     }
 
@@ -67,7 +80,7 @@ fn give_interface(api: &Api, call: &Call) -> Returned {
     let returned = call.go_on();
     with(|probe| {
         let lane = probe.helics.federate(api, call.word(0))?.lane;
-        probe.helics.flows.interfaces.insert(returned.word, Interface { lane, name: None })
+        probe.helics.flows.interfaces.insert(returned.word, Interface { lane, ports: None })
     });
     returned
 }
@@ -154,7 +167,8 @@ fn receive(api: &Api, call: &Call, is_by_endpoint: bool) -> Returned {
         };
         let source = text_at((api.message_source)(message));
         let sender = probe.endpoint_owner(lane, &source);
-        if sender.is_none() {
+        // A value that is published to an endpoint comes as a message with no source.
+        if sender.is_none() && !source.is_empty() {
             probe.tell_of_stranger(&source);
         }
         // Its own time leaves out a delay that its sender or a filter meant it to have.

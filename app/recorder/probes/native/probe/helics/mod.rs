@@ -24,8 +24,16 @@ struct Federate {
     is_executing: bool,
     /// Its root broker's name.
     federation: String,
-    /// What each input goes by, from its own name and its target's.
-    sources: Map<[String; 2], String>,
+    /// By each input's own name and its target's.
+    inputs: Map<[String; 2], Input>,
+}
+
+#[derive(Clone)]
+struct Input {
+    /// What it goes by.
+    name: String,
+    /// The publications that it makes one value of, such as their sum, if it has several.
+    merged: Vec<String>,
 }
 
 #[derive(Default)]
@@ -120,7 +128,9 @@ fn grant(api: &Api, handle: usize) {
         if !federate.is_executing {
             return Some(Step { is_initial: true, ..Step::grant(lane, 0.0) });
         }
-        federate.time = (api.time)(handle, 0).max(federate.time);
+        // A request for nearly the end of time can overflow as HELICS rounds it up to a period.
+        let granted = (api.time)(handle, 0);
+        federate.time = if granted <= -END_OF_TIME { END_OF_TIME } else { granted.max(federate.time) };
         let time = federate.time;
         if !was_executing {
             probe.connect(api, handle);
@@ -128,8 +138,7 @@ fn grant(api: &Api, handle: usize) {
                 probe.stream.note(Note::new("pace").with("lane", lane.id).with("speed", 1).with("t", 0));
             }
         }
-        // A request for nearly the end of time can overflow as HELICS rounds it up to a period.
-        if time.abs() >= END_OF_TIME {
+        if time >= END_OF_TIME {
             probe.drop_federate(api, handle);
             return None;
         }

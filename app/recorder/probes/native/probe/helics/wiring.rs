@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use std::ffi::{CStr, CString};
 use std::path::PathBuf;
 
+use super::Input;
 use super::api::{Api, FEDERATE_IDS, FLAGS, OPTION_CONNECTIONS, TIMES};
 use crate::json::Json;
 use crate::note::{Note, quoted};
@@ -14,12 +15,25 @@ use crate::probe::{Lane, Probe};
 use crate::system::text_at;
 use crate::values::crc32;
 
+/// Some versions of HELICS keep these apart from the rest.
+fn attribute<'a>(graph: &'a Json, name: &str) -> &'a str {
+    let places = [graph.field("attributes"), graph].map(|it| it.field(name).text());
+    places.into_iter().find(|text| !text.is_empty()).unwrap_or_default()
+}
+
 impl Api {
     unsafe fn ask(&self, federate: usize, whom: &str, question: &CStr) -> Json {
         let query = (self.query)(CString::new(whom).unwrap_or_default().as_ptr(), question.as_ptr());
         let answer = Json::parse(&text_at((self.execute_query)(query, federate, 0)));
         (self.free_query)(query);
         answer
+    }
+
+    /// A core that has the federate's name answers in its place, and for all its federates.
+    unsafe fn data_flow(&self, federate: usize, name: &str) -> Json {
+        let graph = self.ask(federate, name, c"data_flow_graph");
+        let own = graph.field("federates").items().find(|one| attribute(one, "name") == name).cloned();
+        own.unwrap_or(graph)
     }
 
     /// Its own name, and that of its target.
@@ -77,15 +91,12 @@ impl Probe {
             self.stream.note(Note::new("option").with("lane", lane.id).text("name", option).text("value", &value));
         }
 
-        let graph = api.ask(handle, &name, c"data_flow_graph");
+        let graph = api.data_flow(handle, &name);
         let output =
             |output: &Json| format!("{}:{}", quoted(output.field("handle").text()), quoted(output.field("key").text()));
         let outputs: Vec<String> = graph.field("publications").items().map(output).collect();
         let known = format!("{{\"name\":{},\"outputs\":{{{}}}}}", quoted(&name), outputs.join(","));
-        let id = [graph.field("attributes"), &graph]
-            .map(|it| it.field("id").text())
-            .into_iter()
-            .find(|id| !id.is_empty())?;
+        let id = Some(attribute(&graph, "id")).filter(|id| !id.is_empty())?;
         std::fs::write(self.fact("federate", id, &federation), known).ok()?;
         std::fs::write(self.fact("named", &name, &federation), "yes").ok()?;
         api.ports(handle, "endpoint")
@@ -109,7 +120,7 @@ impl Probe {
             api.ports(handle, kind).iter().for_each(|port| self.tell_of_port(lane, port, kind, None));
         }
 
-        let graph = api.ask(handle, &name, c"data_flow_graph");
+        let graph = api.data_flow(handle, &name);
         let mut told: Vec<&Json> = graph.field("inputs").items().collect();
         told.sort_by_key(|input| input.field("handle").text().parse::<i64>().ok());
         for (input, told) in (0..(api.inputs)(handle)).map(|index| (api.input)(handle, index, 0)).zip(told) {
@@ -135,7 +146,9 @@ impl Probe {
                 self.tell_of_stranger(source);
             }
             self.tell_of_port(lane, source, "input", Some((api.input_option)(input, OPTION_CONNECTIONS) > 0));
-            self.helics.federate(api, handle)?.sources.insert(names.clone(), source.clone());
+            let merged = outputs.iter().flatten().filter(|name| outputs.len() > 1 && !name.is_empty());
+            let input = Input { name: source.clone(), merged: merged.cloned().collect() };
+            self.helics.federate(api, handle)?.inputs.insert(names.clone(), input);
         }
 
         // Dependencies are stated only if all are known, since stating one denies the others. One on a broker is not.
