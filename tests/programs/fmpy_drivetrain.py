@@ -1,5 +1,6 @@
 """A master that steps an engine and a gearbox in lockstep."""
 
+import os
 import pathlib
 import tempfile
 
@@ -50,10 +51,12 @@ def main():
             engine.doStep(tick * 0.1, 0.1)
             gearbox.setReal([0], engine.getReal([1]))
             gearbox.doStep(tick * 0.1, 0.1)
-        print("output speed", gearbox.getReal([1])[0])
+        print("output speed", gearbox.getReal([1])[0], flush=True)
         for fmu in (engine, gearbox):
             fmu.terminate()
 
 
 if __name__ == "__main__":
     main()
+    # pythonfmu 0.7's library writes to memory that it has freed as a process exits, and now and then aborts it.
+    os._exit(0)

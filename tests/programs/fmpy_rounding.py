@@ -1,5 +1,6 @@
 """A vehicle and a camera at 60 Hz. The camera takes whole milliseconds only."""
 
+import os
 import pathlib
 import tempfile
 
@@ -53,3 +54,5 @@ with tempfile.TemporaryDirectory() as folder:
         camera.doStep(tick * exposure, exposure)
     for fmu in (vehicle, camera):
         fmu.terminate()
+# pythonfmu 0.7's library writes to memory that it has freed as a process exits, and now and then aborts it.
+os._exit(0)

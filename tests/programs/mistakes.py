@@ -286,5 +286,13 @@ def started_in_any_order() -> None:
     in_simpy("Resource", *([bread, cake] if os.environ["ORDER"] == "forward" else [cake, bread]))
 
 
+def run_case(case: Callable[[], None]) -> None:
+    case()
+    if "pythonfmu" in sys.modules:
+        # pythonfmu 0.7's library writes to memory that it has freed as a process exits, and now and then aborts it.
+        sys.stdout.flush()
+        os._exit(0)
+
+
 if __name__ == "__main__":
-    globals()[sys.argv[1]]()
+    run_case(globals()[sys.argv[1]])

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from mistakes import FMU, IS_MENDED, federation
+from mistakes import FMU, IS_MENDED, federation, run_case
 
 SPRING = """<mujoco model="spring"><option timestep="{step}"/><worldbody><body>
 <joint name="slide" type="slide" stiffness="{stiffness}"/><geom size="0.1"/>
@@ -206,4 +206,4 @@ def leaves_early() -> None:
 
 
 if __name__ == "__main__":
-    globals()[sys.argv[1]]()
+    run_case(globals()[sys.argv[1]])
