@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Recorded, folder_with, record, saved};
+use super::{Recorded, folder_with, record};
 use crate::support::*;
 
 fn folder(modules: &[&str]) -> Option<Folder> {
@@ -64,7 +64,7 @@ fn an_interrupted_run_says_whether_it_had_an_end() {
         super::hearing_ctrl_c(&folder, &format!("record -o run.clockscope -- python3 slips.py {case}"))
             .output()
             .unwrap();
-        saved(&folder).report
+        super::saved(&folder).report
     };
     assert_worded(&run("no_end"), "never-ends", &["no time to end at"]);
     assert_lacks(&run("no_end mended"), "never-ends");

@@ -113,7 +113,8 @@ fn it_is_sumo_that_died_whichever_command_finds_it_gone() {
 fn a_flag_that_keeps_the_probes_out_is_named() {
     let Some(folder) = folder_with("step_styles.py", &[]) else { return };
     for (flags, flag) in [("-I", "-I"), ("-uS", "-S"), ("-B -E", "-E")] {
-        let said = folder.run(&format!("record -- env python3 {flags} -c pass"), 0).1;
+        let launcher = if cfg!(windows) { "" } else { "env " };
+        let said = folder.run(&format!("record -- {launcher}python3 {flags} -c pass"), 0).1;
         assert_says(&said, &[&format!("Leave out {flag}.")]);
     }
 }

@@ -147,6 +147,7 @@ fn a_breakpoint_on_a_value_holds_the_step_that_follows_it() {
     run.order(Order::Breakpoints(Vec::new())).order(Order::Continue).ending();
 }
 
+#[cfg(unix)]
 #[test]
 fn a_difference_that_comes_of_the_order_at_one_instant_gives_both_orders() {
     let Some(folder) = folder_with("mistakes.py", &["simpy"]) else { return };
