@@ -72,6 +72,22 @@ fn a_twin_is_a_scenario_that_runs() {
 }
 
 #[test]
+fn the_statistics_of_a_longer_run_cover_only_what_the_other_reached() {
+    let folder = Folder::new();
+    for (name, until) in [("short", "1s"), ("long", "3s")] {
+        let lane = r#"(name: "a", cost: "1ms", every: {"e": "100ms"}, on: {"e": []})"#;
+        folder.write(&format!("{name}.ron"), format!(r#"(until: "{until}", participants: [{lane}])"#));
+    }
+    folder.run("run short.ron --save short.clockscope", 0);
+    folder.run("run long.ron --save long.clockscope --max-records 100", 1);
+    folder.run("export long.clockscope --compare short.clockscope -o both.html", 0);
+    let html = folder.read("both.html");
+    let (_, statistics) = html.split_once("<h2>Statistics").unwrap();
+    assert_says(statistics, &["All are for the first 1 s, which both reached."]);
+    assert!(!statistics.contains('→'), "{statistics}");
+}
+
+#[test]
 fn a_picture_and_the_report_have_the_run_that_is_compared() {
     let folder = Folder::new();
     folder.run("run example:key-press --strict on --save strict.clockscope", 0);

@@ -77,7 +77,7 @@ fn a_change_after_the_end_offers_a_restart() {
     window.choose(&["Strict timing", "Restart now"]);
     window.settle();
     assert_eq!((window.extensions(), window.document().report().wall_ns), (0, Some(107_400_000)));
-    window.assert_shows(&["drift 350 ms, wall 86.4 ms", "Strict from 0", "no drift, wall 107.4 ms"]);
+    window.assert_shows(&["drift 350 ms, wall 86.4 ms", "Strict from the start", "no drift, wall 107.4 ms"]);
 }
 
 #[test]

@@ -51,9 +51,12 @@ fn totals_are_compared_over_the_span_that_both_runs_cover() {
     let mut window = forked();
     window.click("Compare");
     window.assert_shows(&["the figures are for the first 650 ms, which both reached.", "simulates the same as run 1"]);
+    window.click("Statistics");
+    window.assert_shows(&["the 650 ms that both reached"]);
     window.run_to_end();
+    window.click("Compare");
     window.assert_shows(&["Run 2 removes 250 ms of drift"]);
-    assert!(!window.text().contains("both runs reached"));
+    assert!(!window.text().contains("both reached"));
 }
 
 #[test]

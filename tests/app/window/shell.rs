@@ -146,7 +146,7 @@ fn no_control_moves_when_a_mode_changes() {
 fn a_remedy_is_found_by_its_name() {
     let mut window = Window::finished("example:key-press");
     go(&mut window, "try strict");
-    assert_eq!(window.document().shown().name(), "Strict from 0");
+    assert_eq!(window.document().shown().name(), "Strict from the start");
 }
 
 #[test]

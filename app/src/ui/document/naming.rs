@@ -29,7 +29,7 @@ fn setting(change: &Change) -> String {
 
 pub(super) fn of_change(change: &Change, from: SimTime) -> String {
     if from == SimTime::ZERO {
-        format!("{} from 0", setting(change))
+        format!("{} from the start", setting(change))
     } else {
         format!("{} from {from}", setting(change))
     }
@@ -88,7 +88,7 @@ pub(super) fn of_setup(setup: &Setup) -> String {
     match settings.is_empty() {
         true if setup.listening => "With real programs".to_owned(),
         true => "As written".to_owned(),
-        false => format!("{} from 0", settings.join(" + ")),
+        false => format!("{} from the start", settings.join(" + ")),
     }
 }
 

@@ -146,6 +146,7 @@ fn clock_mode(ui: &mut Ui, panel: &mut Context<'_>) {
     let tool = panel.control(ui, tool.joint(Joint::Last).on(owner.is_some()), Action::OwnedClock);
     Popup::menu(&tool).show(|ui| {
         let names = &document.trace().names;
+        faint(ui, "Whose requests set the clock?");
         ScrollArea::vertical().max_height(320.0).show_rows(ui, 20.0, names.lane_count() - 1, |ui, rows| {
             for name in names.participant_names().skip(rows.start).take(rows.len()) {
                 if named(ui.button(name), &format!("Owned by {name}")).clicked() {

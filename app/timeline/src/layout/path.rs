@@ -43,7 +43,7 @@ pub fn part_name(part: Part, names: &Names) -> &str {
         Part::Coordination => "coordination",
         Part::Pacing => "the real clock",
         Part::Startup => "starting up",
-        Part::Unexplained => "something unexplained",
+        Part::Unexplained => "something not recorded",
         Part::Held => "your pause",
     }
 }

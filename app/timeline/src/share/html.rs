@@ -275,17 +275,22 @@ impl Page<'_> {
         if measures.is_empty() {
             return;
         }
-        let spread_of = |measure: &Measure| (*measure, study.statistics.spread(trace, *measure, &Scope::WHOLE, 1));
+        let comparison = self.against.map(|against| against.comparison).filter(|it| it.compared.is_some());
+        let until = comparison.and_then(|comparison| comparison.until);
+        let scope = Scope::compared(until);
+        let spread_of = |measure: &Measure| (*measure, study.statistics.spread(trace, *measure, &scope, 1));
         let spreads: Vec<_> = measures.iter().take(MOST_ROWS).map(spread_of).collect();
-        let in_other = |measure: &Measure| self.against?.other.histogram_like(*measure, &trace.names, &Scope::WHOLE);
+        let in_other = |measure: &Measure| self.against?.other.histogram_like(*measure, &trace.names, &scope);
         let others: Vec<_> = spreads.iter().map(|(measure, _)| in_other(measure)).collect();
         let scale =
             HistogramScale::over(spreads.iter().map(|(_, spread)| &spread.histogram).chain(others.iter().flatten()));
         self.element("h2", "Statistics");
         if let Some(against) = self.against {
+            let span = until.map(|until| format!(" All are for the first {until}, which both reached."));
+            let (other, span) = (against.labels[0], span.unwrap_or_default());
             self.element(
                 r#"p class="faint""#,
-                &format!("The fainter bars, and the figures before an arrow, are of {}.", against.labels[0]),
+                &format!("The fainter bars, and the figures before an arrow, are of {other}.{span}"),
             );
         }
         self.html += "<table>\n<tr><th>of</th><th>count</th><th>median</th><th>99%</th><th>longest</th>";

@@ -79,6 +79,11 @@ pub struct Scope {
 impl Scope {
     pub const WHOLE: Self = Self { axis: Axis::Steps, range: 0..=i64::MAX };
 
+    /// What a comparison covers, given its [`until`](crate::Comparison::until).
+    pub fn compared(until: Option<SimTime>) -> Self {
+        until.map_or(Self::WHOLE, |until| Self { axis: Axis::Simulated, range: 0..=until.0 - 1 })
+    }
+
     fn meets(&self, block: &Block) -> bool {
         block.first.on(self.axis) <= *self.range.end() && block.last.on(self.axis) >= *self.range.start()
     }

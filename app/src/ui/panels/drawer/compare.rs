@@ -6,7 +6,6 @@ use egui::{Align, Button, Margin, Rangef, Rect, RichText, ScrollArea, Sense, Ui,
 use super::statistics::cell;
 use crate::analysis::{Measure, Scope};
 use crate::timeline::{HistogramScale, LaneChange, paint, span_compared};
-use crate::trace::Axis;
 use crate::ui::actions::Action;
 use crate::ui::document::{Contrast, KeptRun};
 use crate::ui::panels::{Context, tabs};
@@ -119,7 +118,7 @@ fn lanes(ui: &Ui, panel: &Context<'_>, workings: &Workings, area: Rect, contrast
     let place = |slot: usize| Rangef::new(name.max + slot as f32 * width, name.max + (slot + 1) as f32 * width - 6.0);
     let bars = Rangef::new(name.max + columns.len() as f32 * width + 12.0, area.right());
 
-    let scope = contrast.until.map_or(Scope::WHOLE, |until| Scope { axis: Axis::Simulated, range: 0..=until.0 });
+    let scope = Scope::compared(contrast.until);
     let steps_of = |run: crate::timeline::Plotted<'_>, name: &str| {
         let steps = Measure::Steps(run.trace.names.find_lane(name)?);
         Some(run.study?.statistics.series(steps)?.histogram(run.trace, &scope))

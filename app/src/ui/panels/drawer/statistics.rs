@@ -7,7 +7,7 @@ use egui::accesskit::Role;
 use egui::{Align, Align2, Button, Color32, FontId, Rangef, Rect, Sense, Ui, WidgetInfo, pos2, vec2};
 
 use crate::analysis::{Histogram, Measure, Sample, Scope, Spread};
-use crate::time::Span;
+use crate::time::{SimTime, Span};
 use crate::timeline::{HistogramScale, Study, figures_of, measure_name, paint};
 use crate::trace::Axis;
 use crate::ui::command::Command;
@@ -65,7 +65,9 @@ impl StatisticsTable {
         ui.spacing_mut().item_spacing.x = 2.0;
         // A range that is selected next is what a person wants figures for.
         self.ignores_range &= range.is_some();
-        if choice(ui, range.is_none() || self.ignores_range, "the whole run").clicked() {
+        let whole = reached_by_both(document)
+            .map_or("the whole run".to_owned(), |until| format!("the {until} that both reached"));
+        if choice(ui, range.is_none() || self.ignores_range, &whole).clicked() {
             self.ignores_range = true;
         }
         let button =
@@ -119,7 +121,8 @@ impl StatisticsTable {
         let shown: Vec<Measure> =
             self.measures.iter().skip(self.top as usize).take(fitting as usize).copied().collect();
 
-        let scope = document.view.range.filter(|_| !self.ignores_range).map_or(Scope::WHOLE, |range| range.scope());
+        let range = document.view.range.filter(|_| !self.ignores_range);
+        let scope = range.map_or_else(|| Scope::compared(reached_by_both(document)), |range| range.scope());
         self.spreads.take_if(|(known, spreads)| *known != scope || spreads.len() > 200);
         let (scope, spreads) = self.spreads.get_or_insert((scope, HashMap::new()));
         for measure in &shown {
@@ -153,6 +156,11 @@ impl StatisticsTable {
             }
         }
     }
+}
+
+/// `None` unless the run is compared with one that did not get as far, or got further.
+fn reached_by_both(document: &Document) -> Option<SimTime> {
+    document.runs.contrast()?.until
 }
 
 pub(super) fn cell(ui: &Ui, room: Rangef, y: f32, align: Align, text: &str, color: Color32) -> Rect {
