@@ -117,6 +117,8 @@ pub fn ns3(bench: &Bench) -> Result<()> {
     let run = |is_recorded: bool, events: u32| {
         let mut command = Command::new(if is_recorded { Path::new(env!("CARGO_BIN_EXE_clockscope")) } else { &hold });
         if is_recorded {
+            // A session that replaces another waits for the disk first.
+            let _not_there_at_first = std::fs::remove_file(bench.path("hold.clockscope"));
             command.args(["record", "-o", "hold.clockscope", "--"]).arg(&hold);
         }
         usage(command.args(["Map", "1000", &events.to_string()]).current_dir(bench.path("")).stderr(Stdio::null()))

@@ -1,6 +1,6 @@
 //! Why, state, breakpoints and comparisons, on the examples.
 
-use clockscope_analysis::{Breakpoint, Direction, first_difference, holders_at, in_flight, standing_at, trade, why};
+use clockscope_analysis::{Breakpoint, Direction, first_difference, in_flight, standing_at, trade, why};
 use clockscope_trace::time::{SimTime, Span};
 use clockscope_trace::{Kind, Lane};
 
@@ -38,7 +38,6 @@ fn a_late_message_says_which_rule_held_it() {
 fn the_state_at_an_extension() {
     let run = run(&example("key-press"), &[]);
     let (trace, pos) = (&run.trace, of_kind(&run, Kind::Extend)[0].0);
-    assert_eq!(holders_at(trace, pos), [Lane(1)]);
     assert_eq!(
         [1, 2, 3].map(|lane| standing_at(trace, Lane(lane), pos).text(trace)),
         ["working", "idle", "waits until 500 ms"]

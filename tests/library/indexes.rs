@@ -1,6 +1,6 @@
 //! The summary trees against brute force.
 
-use clockscope_analysis::{Run, holders_at, in_flight, queue_at, standing_at, why};
+use clockscope_analysis::{Run, in_flight, queue_at, standing_at, why};
 use clockscope_trace::{Axis, Batch, Item, Kind, Kinds, LaneState, Origin, Pending, Summary};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -32,7 +32,7 @@ proptest! {
                     flying.sort_by_key(|item| item.record);
                     (standing_at(trace, lane, cursor), queue_at(trace, lane, cursor, usize::MAX), flying, trace.state_before(lane, cursor + 1))
                 });
-                (holders_at(trace, cursor), lanes.collect::<Vec<_>>())
+                lanes.collect::<Vec<_>>()
             };
             prop_assert_eq!(state(&run), state(&stopped_at(&run, cursor + 1)));
 

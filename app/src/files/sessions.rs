@@ -104,7 +104,7 @@ pub fn load_beginning(path: &Path) -> Option<LoadedRuns> {
 
 fn read(file: impl Read, wanted: Option<usize>) -> Result<LoadedRuns> {
     let (file, mut tallying) = (BufReader::with_capacity(1 << 18, file), Tallying::default());
-    let runs = session::read_all_with(file, |batch| tallying.append(batch))?;
+    let runs = session::read_all(file, |batch| tallying.append(batch))?;
     tallied(runs, wanted, |trace| Ok(tallying.into_run(trace)))
 }
 

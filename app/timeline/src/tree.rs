@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::Track;
 use crate::view::View;
 use clockscope_analysis::{ParticipantTotals, Report};
-use clockscope_trace::{Lane, Names};
+use clockscope_trace::{Lane, Names, instance_of};
 
 /// How a person has arranged the lanes. Their own order, and which are hidden, are in the notes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -162,7 +162,7 @@ impl LaneTree {
 
     /// `within` are all instances of one name.
     fn add_instances(&mut self, names: &Names, arrangement: &Arrangement, within: &[Lane], depth: usize) {
-        let path = vec![Arc::from(instance_stem(names.lane(within[0]))), Arc::from("#")];
+        let path = vec![Arc::from(instance_of(names.lane(within[0]))), Arc::from("#")];
         let is_collapsed = !arrangement.unfolded.contains(&path) && arrangement.filter.trim().is_empty();
         let mut members = within.to_vec();
         members.sort_unstable();
@@ -182,12 +182,12 @@ impl LaneTree {
         for lane in lanes {
             match group_of(*lane) {
                 Some(group) => members.entry(group).or_default().push(*lane),
-                None => instances.entry(instance_stem(names.lane(*lane))).or_default().push(*lane),
+                None => instances.entry(instance_of(names.lane(*lane))).or_default().push(*lane),
             }
         }
         for &lane in lanes {
             let Some(group) = group_of(lane) else {
-                let stem = instance_stem(names.lane(lane));
+                let stem = instance_of(names.lane(lane));
                 match instances.get(stem).map(Vec::len) {
                     Some(FOLDED_FROM..) => {
                         self.add_instances(names, arrangement, &instances.remove(stem).unwrap_or_default(), depth)
@@ -242,11 +242,6 @@ impl LaneTree {
 
 /// Fewer instances than this are easier to read side by side.
 const FOLDED_FROM: usize = 4;
-
-/// `valve` for `valve #12`.
-fn instance_stem(name: &str) -> &str {
-    name.rsplit_once(" #").filter(|(_, number)| number.parse::<u32>().is_ok()).map_or(name, |(stem, _)| stem)
-}
 
 fn passes(names: &Names, lane: Lane, filter: &str) -> bool {
     let parts: Vec<&str> = names.groups(lane).iter().map(|group| &**group).chain([names.lane(lane)]).collect();

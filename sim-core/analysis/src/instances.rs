@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use clockscope_trace::words::UnknownName;
-use clockscope_trace::{Lane, Names};
+use clockscope_trace::{Lane, Names, instance_of};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Debug, Default)]
@@ -16,14 +16,6 @@ pub struct Instances {
     first_by_name: FxHashMap<Arc<str>, Lane>,
     /// The sets of more than one, by their first lanes.
     sets: FxHashMap<Lane, Vec<Lane>>,
-}
-
-/// `oven` for `oven #2`.
-pub(crate) fn shared_name(lane_name: &str) -> &str {
-    match lane_name.rsplit_once(" #") {
-        Some((name, number)) if !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit()) => name,
-        _ => lane_name,
-    }
 }
 
 impl Instances {
@@ -39,7 +31,7 @@ impl Instances {
             self.firsts.push(Lane::CLOCK);
         }
         for lane in (self.firsts.len() as u32..names.lane_count() as u32).map(Lane) {
-            let first = *self.first_by_name.entry(shared_name(names.lane(lane)).into()).or_insert(lane);
+            let first = *self.first_by_name.entry(instance_of(names.lane(lane)).into()).or_insert(lane);
             self.firsts.push(first);
             if first != lane {
                 self.sets.entry(first).or_insert_with(|| vec![first]).push(lane);
@@ -66,7 +58,7 @@ impl Instances {
 
     /// The name of this lane's set.
     pub fn name<'a>(&self, names: &'a Names, lane: Lane) -> &'a str {
-        if self.lanes_of(lane).len() > 1 { shared_name(names.lane(lane)) } else { names.lane(lane) }
+        if self.lanes_of(lane).len() > 1 { instance_of(names.lane(lane)) } else { names.lane(lane) }
     }
 
     pub(crate) fn are_all_alone(&self) -> bool {
@@ -81,7 +73,7 @@ pub fn lanes_named(names: &Names, name: &str) -> Result<Vec<Lane>, UnknownName> 
         Some(names.participants().filter(|lane| is_meant(*lane)).collect::<Vec<_>>()).filter(|lanes| !lanes.is_empty())
     };
     let find = |name: &str| {
-        those(&|lane| names.lane(lane) == name || shared_name(names.lane(lane)) == name)
+        those(&|lane| names.lane(lane) == name || instance_of(names.lane(lane)) == name)
             .or_else(|| Some(vec![names.find_lane(name.strip_suffix(" #1")?)?]))
             .or_else(|| those(&|lane| names.groups(lane).iter().any(|group| **group == *name)))
     };

@@ -180,7 +180,7 @@ impl LaneStates {
             }
             RecordView::Advance { .. } | RecordView::Schedule { .. } | RecordView::Work { .. } => None,
             RecordView::Event { .. } if self.held_by_user + self.held_for_real_clock == 0 => None,
-            view => self.fold_rarer(pos, record, view),
+            view => self.fold_rarer(pos, &record.copy(), view),
         }
     }
 

@@ -46,9 +46,7 @@ pub use report::{
 };
 pub use requests::Requests;
 pub use run::{Run, Snapshot, Tallying};
-pub use state::{
-    InFlight, Standing, changes_up_to, holders_at, in_flight, jump_at, own_time_at, queue_at, standing_at,
-};
+pub use state::{InFlight, Standing, changes_up_to, in_flight, jump_at, own_time_at, queue_at, standing_at};
 pub use statistics::{
     Block, Caller, Coupling, Habit, Measure, NORMAL_SPEED, OwnWork, Sample, Scope, Series, Spread, Statistics,
     number_of_level,

@@ -105,11 +105,6 @@ pub fn jump_at(trace: &Trace, pos: Pos) -> Option<Span> {
     if record.stated() == before { None } else { Some(record.stated() - before) }
 }
 
-/// Everyone between a grant and the next request.
-pub fn holders_at(trace: &Trace, pos: Pos) -> Vec<Lane> {
-    trace.names.participants().filter(|lane| trace.state_before(*lane, pos + 1).activity.holds_the_clock()).collect()
-}
-
 /// The `Schedule` records of a lane's next few events, in the order in which they are due.
 pub fn queue_at(trace: &Trace, lane: Lane, pos: Pos, most: usize) -> Vec<Pos> {
     /// Events that ran later come in their order, so only a queue that never ran needs more.

@@ -94,7 +94,7 @@ pub(crate) struct Steps {
 }
 
 impl Steps {
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, step: &Step) {
         if step.sort == StepSort::Closing {
             return;

@@ -82,28 +82,28 @@ impl Tally {
         for (record, pos) in records.iter().zip(self.count..) {
             // Each frequent kind gets a copy of the fold in which nothing asks again what kind it is.
             match record.kind {
-                Kind::Request => self.fold_one(pos, &Record { kind: Kind::Request, ..*record }, names, on_piece),
-                Kind::Advance => self.fold_one(pos, &Record { kind: Kind::Advance, ..*record }, names, on_piece),
-                Kind::Grant => self.fold_one(pos, &Record { kind: Kind::Grant, ..*record }, names, on_piece),
-                Kind::Event => self.fold_one(pos, &Record { kind: Kind::Event, ..*record }, names, on_piece),
-                Kind::Schedule => self.fold_one(pos, &Record { kind: Kind::Schedule, ..*record }, names, on_piece),
-                _ => self.fold_one(pos, record, names, on_piece),
+                Kind::Request => self.fold_one(pos, Record { kind: Kind::Request, ..*record }, names, on_piece),
+                Kind::Advance => self.fold_one(pos, Record { kind: Kind::Advance, ..*record }, names, on_piece),
+                Kind::Grant => self.fold_one(pos, Record { kind: Kind::Grant, ..*record }, names, on_piece),
+                Kind::Event => self.fold_one(pos, Record { kind: Kind::Event, ..*record }, names, on_piece),
+                Kind::Schedule => self.fold_one(pos, Record { kind: Kind::Schedule, ..*record }, names, on_piece),
+                _ => self.fold_one(pos, *record, names, on_piece),
             }
         }
         self.count += records.len();
     }
 
     #[inline(always)]
-    fn fold_one(&mut self, pos: Pos, record: &Record, names: &Names, on_piece: &mut OnPiece<'_>) {
-        self.holding.pass_time(record, &self.totals.states);
+    fn fold_one(&mut self, pos: Pos, record: Record, names: &Names, on_piece: &mut OnPiece<'_>) {
+        self.holding.pass_time(&record.copy(), &self.totals.states);
         self.detectors.fold(pos, record, Before { totals: &self.totals, holding: &self.holding });
-        let step = self.totals.fold(pos, record);
+        let step = self.totals.fold(pos, &record.copy());
         if let Some(step) = &step {
-            self.detectors.fold_step(step, record, &self.totals);
+            self.detectors.fold_step(step, &record.copy(), &self.totals);
         }
-        self.holding.fold(record, names);
+        self.holding.fold(&record.copy(), names);
         let seen = Seen { names, states: &self.totals.states, step: step.as_ref() };
-        if let Some(piece) = self.graph.fold(pos, record, seen) {
+        if let Some(piece) = self.graph.fold(pos, &record.copy(), seen) {
             on_piece(&mut self.figures, piece, &self.graph.instances);
         }
         if !self.totals.master_clock || pos == 0 {

@@ -15,7 +15,9 @@ impl Mul<Factor> for Span {
 
     #[inline]
     fn mul(self, factor: Factor) -> Self {
-        Self((self.0 as f64 * factor.0).round() as i64)
+        // `round` is a call on most processors, and this is done for every record.
+        let product = self.0 as f64 * factor.0;
+        Self((product + 0.5_f64.copysign(product)) as i64)
     }
 }
 
@@ -41,9 +43,6 @@ impl Factor {
 
 /// More than this share is "most of it".
 pub(crate) const MOST: Factor = Factor(0.5);
-
-/// Seconds printed as floats differ by less than this when they mean the same time.
-pub(crate) const FLOAT_NOISE: Span = Span(1_000);
 
 /// Who waited for whom.
 pub(crate) mod graph {

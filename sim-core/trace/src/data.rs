@@ -101,7 +101,7 @@ impl Trips {
 
 impl Record {
     /// Of a `Value` or a `Config`.
-    #[inline]
+    #[inline(always)]
     pub fn data(&self) -> Data {
         match self.flags {
             flags if flags.contains(Flags::NO_DATA) => Data::Unknown,

@@ -45,7 +45,7 @@ pub use holders::Holders;
 pub use journal::Journal;
 pub use kind::{Flags, Kind, Kinds};
 pub use lane_index::Item;
-pub use names::{Lane, LaneName, Names, NamesSeen, NewNames, Role, Word};
+pub use names::{Lane, LaneName, Names, NamesSeen, NewNames, Role, Word, instance_of};
 pub use open::Pending;
 pub use origin::{JournalEntry, Origin, Source, Unread};
 pub use packed::Packed;

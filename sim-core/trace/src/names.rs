@@ -33,6 +33,14 @@ impl Word {
     pub const NONE: Self = Self(0);
 }
 
+/// `oven` for the lane `oven #2`, and for `oven (others)`, which its instances share once there are too many.
+pub fn instance_of(lane_name: &str) -> &str {
+    match lane_name.rsplit_once(" #") {
+        Some((name, number)) if !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit()) => name,
+        _ => lane_name.strip_suffix(" (others)").unwrap_or(lane_name),
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
     Model,

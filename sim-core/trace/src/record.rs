@@ -67,6 +67,13 @@ impl Record {
         Self { cause: cause.into(), ..self }
     }
 
+    /// To be lent in a fold that is compiled once for each kind. Once a record has been lent to code that is not inlined,
+    /// the compiler no longer knows its kind.
+    #[inline(always)]
+    pub fn copy(&self) -> Self {
+        *self
+    }
+
     pub fn is(&self, flags: Flags) -> bool {
         self.flags.contains(flags)
     }
@@ -82,12 +89,13 @@ impl Record {
     }
 
     /// The simulated time as its source stated it, which in a log may go back.
+    #[inline(always)]
     pub fn stated(&self) -> SimTime {
         if self.is(Flags::DISPLACED) { SimTime(self.value) } else { self.sim }
     }
 
     /// What a trace with this record in it can tell. A log that is still growing cannot say it all at its start.
-    #[inline]
+    #[inline(always)]
     pub fn shows(&self) -> Traits {
         let of_kind = match self.kind {
             Kind::Start => Traits::of(self),
@@ -138,6 +146,7 @@ pub const OUTCOMES: [Outcome; 5] =
     [Outcome::Open, Outcome::Finished, Outcome::Stalled, Outcome::Aborted, Outcome::Limit];
 
 /// The outcome that an `End` record holds.
+#[inline(always)]
 pub fn outcome_of(end: &Record) -> Outcome {
     OUTCOMES.into_iter().find(|outcome| *outcome as i64 == end.value).unwrap_or_default()
 }
@@ -181,6 +190,7 @@ impl Traits {
     pub const ENGINE: Self =
         Self::WALL.union(Self::GRANTS).union(Self::REQUESTED_TIMES).union(Self::QUEUES).union(Self::MASTER_CLOCK);
 
+    #[inline(always)]
     pub fn of(start: &Record) -> Self {
         Self::from_bits_truncate(start.value as u16)
     }

@@ -294,6 +294,7 @@ impl Record {
         }
     }
 
+    #[inline(always)]
     pub(crate) fn speed(&self) -> Option<Speed> {
         Speed::from_billionths(self.value)
     }

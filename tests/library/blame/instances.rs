@@ -67,6 +67,12 @@ fn instances_that_work_at_once_gain_only_together() {
 }
 
 #[test]
+fn the_lane_that_the_rest_share_is_an_instance_too() {
+    let names = ["oven", "oven #2", "oven (others)", "oven #x", "oven #"].map(clockscope_trace::instance_of);
+    assert_eq!(names, ["oven", "oven", "oven", "oven #x", "oven #"]);
+}
+
+#[test]
 fn a_name_that_is_no_ones_gets_the_nearest() {
     let names = &bakery(2, |_| MS).trace.names;
     for name in ["ovn", "oven #3", "clerk #2"] {

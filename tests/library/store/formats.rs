@@ -90,7 +90,7 @@ fn a_session_written_as_it_goes_keeps_what_came_last() {
         }
     }
     writer.origin(&Origin { notices: vec!["known at the end".to_owned()], ..Origin::default() }).unwrap();
-    let all = read_all(&writer.finish().unwrap()[..]).unwrap();
+    let all = read_all(&writer.finish().unwrap()[..], |_| {}).unwrap();
     let trace = all.traces[0].as_ref().unwrap();
     source.assert_is(trace);
     assert_eq!(trace.origin.notices, ["known at the end"]);

@@ -1,7 +1,7 @@
 //! A run's report is the same however its tally was come by.
 
 use clockscope_analysis::{Run, Tallying};
-use clockscope_formats::session::read_all_with;
+use clockscope_formats::session::read_all;
 use clockscope_trace::{Batch, Cut, LaneName};
 
 use crate::support::*;
@@ -27,6 +27,6 @@ fn a_tally_made_while_reading_or_from_a_checkpoint_is_that_from_zero() {
     assert_eq!(report_of(&Run::of(with_a_latecomer).prefix(cut)), from_zero);
 
     let mut tallying = Tallying::default();
-    let mut read = read_all_with(&session_bytes(&whole.trace)[..], |batch| tallying.append(batch)).unwrap();
+    let mut read = read_all(&session_bytes(&whole.trace)[..], |batch| tallying.append(batch)).unwrap();
     assert_eq!(report_of(&tallying.into_run(read.traces.remove(0).unwrap())), report_of(&whole));
 }

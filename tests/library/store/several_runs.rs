@@ -63,7 +63,7 @@ proptest! {
     fn every_run_comes_back_together_or_alone(seed: u64, runs in 1..7_usize, shown in 0..60_usize) {
         let (family, shown) = (family(seed, runs, 400), shown % runs);
         let bytes = saved(&family, shown);
-        let all = read_all(&bytes[..]).unwrap();
+        let all = read_all(&bytes[..], |_| {}).unwrap();
         prop_assert!(!all.contents.flaws.any());
         prop_assert_eq!((all.contents.shown, all.contents.document.as_deref()), (shown, Some("compare: 1")));
         for (index, member) in family.iter().enumerate() {
@@ -85,7 +85,7 @@ proptest! {
         let mut bytes = saved(&family, 2);
         let at = at.index(bytes.len());
         if is_cut { bytes.truncate(at) } else { bytes[at] ^= 4 }
-        let Ok(all) = read_all(&bytes[..]) else { return Ok(()) };
+        let Ok(all) = read_all(&bytes[..], |_| {}) else { return Ok(()) };
         prop_assert!(all.contents.flaws.damaged && all.traces[2].is_some());
         for (index, member) in family.iter().enumerate() {
             let alone = read_run(&bytes[..], Some(index + 1)).ok();
@@ -124,7 +124,7 @@ fn common_records_are_saved_once_whichever_run_is_shown() {
 fn a_run_with_no_records_yet_is_kept() {
     let mut family = family(1, 2, 10);
     family[0].trace = Trace::new(Origin::default());
-    let all = read_all(&saved(&family, 0)[..]).unwrap();
+    let all = read_all(&saved(&family, 0)[..], |_| {}).unwrap();
     assert_eq!(all.traces[0].as_ref().unwrap().cut(), Cut::START);
     family[1].source.assert_is(all.traces[1].as_ref().unwrap());
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use clockscope_trace::Lane;
 use clockscope_trace::time::{SimTime, Span, Speed};
+use clockscope_trace::{Lane, instance_of};
 
 use crate::system::Thread;
 
@@ -27,8 +27,7 @@ impl Arrival {
 
     /// `NAME` is all its instances, and `NAME #1` the first.
     pub(super) fn is_named(&self, wanted: &str) -> bool {
-        let is_instance = || crate::observer::instance_of(&self.name) == wanted;
-        *self.name == *wanted || wanted.strip_suffix(" #1") == Some(&self.name) || is_instance()
+        *self.name == *wanted || wanted.strip_suffix(" #1") == Some(&self.name) || instance_of(&self.name) == wanted
     }
 
     pub(super) fn turn(&self) -> (SimTime, &str) {

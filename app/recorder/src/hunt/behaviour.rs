@@ -11,9 +11,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use clockscope_trace::time::SimTime;
 use clockscope_trace::words::list;
-use clockscope_trace::{Flags, Kind, Names, Pos, Record, Recording};
+use clockscope_trace::{Flags, Kind, Names, Pos, Record, Recording, instance_of};
 
-use crate::observer::{NEW_EPISODE, instance_of};
+use crate::observer::NEW_EPISODE;
 
 /// One thing that a lane did. Its texts are hashed, so that two runs' can be compared.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -7,11 +7,10 @@ use anyhow::{Result, bail};
 use crossbeam_channel::RecvTimeoutError;
 
 use clockscope_trace::time::{SimTime, Span};
-use clockscope_trace::{Flags, Kind, Record, Recording};
+use clockscope_trace::{Flags, Kind, Record, Recording, instance_of};
 
 use super::behaviour::{Behaviour, Difference};
 use super::output::{Form, Printed};
-use crate::observer::instance_of;
 use crate::system::Exit;
 use crate::{Ending, Request, Update};
 

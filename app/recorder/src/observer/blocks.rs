@@ -47,7 +47,7 @@ impl Observer {
     pub(super) fn share(&mut self, id: ProbeId, number: u32, pid: u32, theirs: u32) {
         let owners = self.probes.values().filter(|probe| probe.pid == pid);
         let lane = owners.filter_map(|probe| probe.lane(theirs)).find(|lane| self.lanes[*lane].state != State::Gone);
-        if let (Some(lane), Some(probe)) = (lane, self.probes.get_mut(&id)) {
+        if let (Some(lane), Some(probe)) = (lane, self.probes.get_mut(id)) {
             probe.lanes.insert(number, lane);
             self.lanes[lane].served_by = Some(id);
         }

@@ -87,10 +87,10 @@ impl Observer {
         }
         // On Windows even `os._exit` unloads each library, and HELICS's may then wait for ever for its threads.
         let is_as_good_as_ended = cfg!(windows) && report.status.is_some_and(|status| status != 0);
-        self.probes.entry(id).and_modify(|probe| {
+        if let Some(probe) = self.probes.get_mut(id) {
             probe.ended = probe.ended.or(is_as_good_as_ended.then_some(wall));
             probe.report = Some(report);
-        });
+        }
     }
 
     /// A lane has died, or a thread, in a process that goes on.
@@ -103,7 +103,7 @@ impl Observer {
         stack: Option<String>,
         wall: i64,
     ) {
-        let Some(probe) = self.probes.get(&id).filter(|_| !self.is_interrupted) else { return };
+        let Some(probe) = self.probes.get(id).filter(|_| !self.is_interrupted) else { return };
         let name = format!("{}/{}", probe.script, thread.unwrap_or_default());
         let lane = lane.and_then(|lane| probe.lane_even_if_left(lane));
         let lane = lane.unwrap_or_else(|| self.lane_to_die_in(id, &name, wall));
@@ -158,17 +158,17 @@ impl Observer {
     /// A process that has ended, and of which no more will be learnt by `now`. With `None`, nothing is waited for.
     pub fn next_to_finish(&self, now: Option<i64>) -> Option<ProbeId> {
         // A bystander waits, in case whoever it waited for has ended too.
-        let is_over = |(id, probe): &(&ProbeId, &Probe)| {
-            let is_known = || probe.exit.is_some() && !probe.is_replaced && !self.is_bystander(**id, probe);
+        let is_over = |(id, probe): &(ProbeId, &Probe)| {
+            let is_known = || probe.exit.is_some() && !probe.is_replaced && !self.is_bystander(*id, probe);
             probe.ended.is_some_and(|ended| now.is_none_or(|now| Span(now - ended) >= WORD_FROM_PARENT) || is_known())
         };
         let over = self.probes.iter().filter(is_over);
-        over.min_by_key(|(id, probe)| (self.is_bystander(**id, probe), probe.ended, **id)).map(|(id, _)| *id)
+        over.min_by_key(|(id, probe)| (self.is_bystander(*id, probe), probe.ended, *id)).map(|(id, _)| id)
     }
 
     /// Writes how its lanes left, and forgets it. All its events must have been heard.
     pub fn finish_process(&mut self, id: ProbeId, now: i64) {
-        let Some(probe) = self.probes.get(&id) else { return };
+        let Some(probe) = self.probes.get(id) else { return };
         let (wall, pid) = (probe.ended.unwrap_or(now), probe.pid);
         let is_dismissed = self.has_had_death && self.is_bystander(id, probe);
         if let Some(cause) = cause_of_death(probe).filter(|_| !is_dismissed && !self.is_interrupted) {
@@ -183,7 +183,7 @@ impl Observer {
     /// Its lanes leave, with this note.
     pub fn forget_probe(&mut self, id: ProbeId, note: &str, wall: i64) {
         self.remove_lanes_of(id, note, wall);
-        self.probes.remove(&id);
+        self.probes.remove(id);
         self.lanes.forget(id);
     }
 
@@ -197,7 +197,7 @@ impl Observer {
     }
 
     fn write_death_of_process(&mut self, id: ProbeId, cause: String, wall: i64) {
-        let probe = &self.probes[&id];
+        let Some(probe) = self.probes.get(id) else { return };
         let told = probe.report.as_ref().and_then(|report| report.stack.clone());
         if probe.first_lane.is_none() && probe.serves.is_empty() {
             let stack = told.or_else(|| probe.crash().and(probe.dumped_stack()));

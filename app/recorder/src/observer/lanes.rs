@@ -19,12 +19,6 @@ const LANES_A_NAME: usize = 10_000;
 /// How many of the lanes that have left are tried for a newcomer.
 const VACANCIES_TRIED: usize = 4;
 
-/// The name that `name #2` is an instance of.
-pub fn instance_of(name: &str) -> &str {
-    let numbered = name.rsplit_once(" #").filter(|(_, number)| number.parse::<u32>().is_ok());
-    numbered.map(|(name, _)| name).or(name.strip_suffix(" (others)")).unwrap_or(name)
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum State {
     /// It has left, or is no probe's.

@@ -5,6 +5,7 @@
 //! come in the order of their wall times. Nothing here reads a clock, a file or a process.
 
 mod blocks;
+mod by_number;
 mod deaths;
 mod flows;
 mod lanes;
@@ -30,9 +31,9 @@ use clockscope_trace::settings::Change;
 use clockscope_trace::time::{SimTime, Speed};
 use clockscope_trace::{Flags, Frame, Kind, Lane, LaneSnapshot, Record, Traits, Word};
 
+use self::by_number::ByNumber;
 pub use self::deaths::Failure;
 use self::flows::Flows;
-pub use self::lanes::instance_of;
 use self::lanes::{Lanes, State};
 use self::probe::Probe;
 use self::queues::Callbacks;
@@ -45,7 +46,7 @@ use crate::protocol::{Answer, Body, Event};
 use crate::secrets::Masker;
 
 /// Stands for one stream.
-pub type ProbeId = usize;
+pub type ProbeId = u32;
 
 pub struct Observer {
     pub trace: Assembler,
@@ -74,7 +75,7 @@ pub struct Observer {
     has_counting_lanes: bool,
     has_stepped: bool,
     has_had_death: bool,
-    probes: FxHashMap<ProbeId, Probe>,
+    probes: ByNumber<Probe>,
     probes_seen: usize,
     lanes: Lanes,
     senders: blocks::Senders,
@@ -110,7 +111,7 @@ impl Observer {
             has_counting_lanes: false,
             has_stepped: false,
             has_had_death: false,
-            probes: FxHashMap::default(),
+            probes: ByNumber::default(),
             probes_seen: 0,
             lanes: Lanes::default(),
             senders: blocks::Senders::default(),
@@ -127,9 +128,9 @@ impl Observer {
         self.probes_seen += 1;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn hear(&mut self, id: ProbeId, Event { lane: number, wall, body }: Event) {
-        let Some(probe) = self.probes.get_mut(&id) else { return };
+        let Some(probe) = self.probes.get_mut(id) else { return };
         let lane = probe.lane(number).filter(|lane| self.lanes[*lane].state != State::Gone);
         match (body, lane) {
             (Body::Note(note), _) => return self.note(id, *note, wall),
@@ -142,7 +143,7 @@ impl Observer {
             (Body::Cancel { id: event }, _) => self.cancel(id, event, wall),
             (_, None) => return,
             (Body::Leave, Some(lane)) => {
-                probe.lanes.remove(&number);
+                probe.lanes.remove(number);
                 probe.left_last = Some((number, lane));
                 probe.stacks = None;
                 self.leave(lane, wall);
@@ -155,7 +156,7 @@ impl Observer {
         self.moves += 1;
     }
 
-    #[inline]
+    #[inline(always)]
     fn act(&mut self, id: ProbeId, lane: Lane, body: Body, wall: i64) {
         match body {
             Body::Request { time } => self.request(lane, time, wall),
@@ -187,11 +188,11 @@ impl Observer {
     }
 
     fn lane_of(&self, id: ProbeId, number: u32) -> Option<Lane> {
-        self.probes.get(&id)?.lane(number)
+        self.probes.get(id)?.lane(number)
     }
 
     fn word(&self, id: ProbeId, number: u32) -> Word {
-        self.probes.get(&id).and_then(|probe| probe.words.get(&number)).copied().unwrap_or(Word::NONE)
+        self.probes.get(id).and_then(|probe| probe.words.get(number)).copied().unwrap_or(Word::NONE)
     }
 
     /// For a text of the program's.

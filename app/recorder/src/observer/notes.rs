@@ -14,14 +14,14 @@ use crate::protocol::{Note, Peer, Stated};
 
 impl Observer {
     pub(super) fn note(&mut self, id: ProbeId, note: Note, wall: i64) {
-        let Some(probe) = self.probes.get_mut(&id) else { return };
+        let Some(probe) = self.probes.get_mut(id) else { return };
         match note {
             Note::Hello { script, .. } => probe.script = script,
             Note::Word { id: number, text } => {
                 probe.words.insert(number, self.trace.names_mut().intern(&self.masker.text(&text)));
             }
             Note::Clock { id: number, unit, after } => {
-                let offset = after.and_then(|after| probe.clocks.get(&after)).map_or(0, |before| before.reached);
+                let offset = after.and_then(|after| probe.clocks.get(after)).map_or(0, |before| before.reached);
                 let unit = Some(unit).filter(|unit| unit.is_normal() && *unit > 0.0).unwrap_or(1.0);
                 probe.clocks.insert(number, SharedClock { unit, offset, reached: offset, ..SharedClock::default() });
                 probe.pending.clear();
@@ -30,13 +30,12 @@ impl Observer {
                 }
             }
             Note::Running { clock, on } => {
-                let shared = probe.clocks.entry(clock).or_default();
-                shared.is_running = on;
-                shared.is_paced &= on;
+                let shared = probe.clocks.get(clock).copied().unwrap_or_default();
+                probe.clocks.insert(clock, SharedClock { is_running: on, is_paced: shared.is_paced && on, ..shared });
                 self.end_steps_of(id, clock, wall);
             }
             Note::Pace { lane, clock, speed, t } => {
-                clock.and_then(|clock| probe.clocks.get_mut(&clock)).into_iter().for_each(|it| it.is_paced = true);
+                clock.and_then(|clock| probe.clocks.get_mut(clock)).into_iter().for_each(|it| it.is_paced = true);
                 self.keep_pace(id, lane, clock, speed, t, wall);
             }
             Note::Owner { name } => {
@@ -101,7 +100,7 @@ impl Observer {
     fn keep_pace(&mut self, id: ProbeId, lane: Option<u32>, clock: Option<u32>, speed: f64, time: f64, wall: i64) {
         let Some(speed) = Speed::from_billionths((speed * 1e9).round() as i64) else { return };
         let lane = lane.and_then(|lane| self.lane_of(id, lane));
-        let shared = self.probes.get(&id).and_then(|probe| probe.clocks.get(&clock?)).copied().unwrap_or_default();
+        let shared = self.probes.get(id).and_then(|probe| probe.clocks.get(clock?)).copied().unwrap_or_default();
         let own = lane.map_or(LaneTime::new(shared.unit, shared.offset), |lane| self.lanes[lane].time.clone());
         let time = self.axis.place(own.nanos(Stated::Float(time)));
         self.pace = Some(Pace { wall, time, speed });

@@ -37,11 +37,11 @@ impl Observer {
     }
 
     fn open_phase(&self, id: ProbeId, number: u32) -> Option<Phase> {
-        self.probes.get(&id)?.phases.get(&number).copied().filter(|phase| self.lanes[phase.lane].is_present())
+        self.probes.get(id)?.phases.get(&number).copied().filter(|phase| self.lanes[phase.lane].is_present())
     }
 
     pub(super) fn begin_phase(&mut self, id: ProbeId, note: &PhaseNote, wall: i64) -> Option<()> {
-        let lane = self.lane_of(id, note.lane).filter(|_| self.probes[&id].phases.len() < PHASES_OPEN)?;
+        let lane = self.probes.get(id).filter(|probe| probe.phases.len() < PHASES_OPEN)?.lane(note.lane)?;
         let (name, now) = (self.intern(&note.name), self.trace.time_of(lane));
         let peer = note.peer.as_ref().and_then(|peer| self.peer(id, peer));
         let began = note
@@ -52,7 +52,7 @@ impl Observer {
         let record = |kind| Record::new(kind, lane).named(name).with(peer.unwrap_or(Lane::CLOCK));
         let start = self.push_now(record(Kind::PhaseStart).valued(planned.0).flagged(flags), wall);
         let ask = peer.map(|peer| (peer, self.push_now(record(Kind::Ask).after(start), wall)));
-        self.probes.get_mut(&id)?.phases.insert(note.id, Phase { lane, name, began, start, ask, flags });
+        self.probes.get_mut(id)?.phases.insert(note.id, Phase { lane, name, began, start, ask, flags });
         Some(())
     }
 
@@ -70,7 +70,7 @@ impl Observer {
 
     pub(super) fn end_phase(&mut self, id: ProbeId, number: u32, has_failed: bool, wall: i64) -> Option<Pos> {
         let phase = self.open_phase(id, number);
-        self.probes.get_mut(&id)?.phases.remove(&number);
+        self.probes.get_mut(id)?.phases.remove(&number);
         let phase = phase?;
         let end = phase.record(Kind::Phase).valued(phase.began.0).flagged(phase.flags | Flags::FAILED.when(has_failed));
         Some(self.push_now(end.after(phase.start), wall))

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use clockscope_trace::{Lane, Word};
 
+use super::by_number::ByNumber;
 use super::phases::Phase;
 use super::queues::Pending;
 use crate::protocol::{ExitReport, Stacks};
@@ -34,9 +35,9 @@ pub struct Probe {
     pub pid: u32,
     pub script: String,
     /// These three are by the probe's own numbers.
-    pub lanes: FxHashMap<u32, Lane>,
-    pub words: FxHashMap<u32, Word>,
-    pub clocks: FxHashMap<u32, SharedClock>,
+    pub lanes: ByNumber<Lane>,
+    pub words: ByNumber<Word>,
+    pub clocks: ByNumber<SharedClock>,
     /// Its simulator's queue and its open phases, by its own numbers too.
     pub pending: FxHashMap<u64, Pending>,
     pub phases: FxHashMap<u32, Phase>,
@@ -75,9 +76,9 @@ impl Probe {
         Self { pid, ..Self::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn lane(&self, number: u32) -> Option<Lane> {
-        self.lanes.get(&number).copied()
+        self.lanes.get(number).copied()
     }
 
     /// Also the one that has just left, whose program may yet fail.

@@ -45,11 +45,11 @@ pub struct Callbacks(FxHashMap<(Lane, Word), Spent>);
 impl Observer {
     #[inline]
     pub(super) fn schedule(&mut self, id: ProbeId, lane: Lane, event: Scheduled, by: u32, flags: Flags, wall: i64) {
-        let Some(probe) = self.probes.get_mut(&id) else { return };
-        let name = probe.words.get(&event.name).copied().unwrap_or(Word::NONE);
+        let Some(probe) = self.probes.get_mut(id) else { return };
+        let name = probe.words.get(event.name).copied().unwrap_or(Word::NONE);
         let cause = probe.lane(by).and_then(|by| self.lanes[by].handling).map(|handling| handling.record);
         let status = &self.lanes[lane];
-        let now = probe.clocks.get(&status.clock).map_or(status.time.now, |clock| clock.reached);
+        let now = probe.clocks.get(status.clock).map_or(status.time.now, |clock| clock.reached);
         let stamp = self.axis.position(event.time.map_or(now, |time| status.time.nanos(time)));
         let schedule = Record::new(Kind::Schedule, lane).named(name).valued(stamp.0).flagged(flags).after(cause);
         let record = self.trace.push_finished(Record { sim: self.axis.position(now), ..schedule }, Some(wall));
@@ -58,9 +58,9 @@ impl Observer {
 
     /// An event that has run, or was never told of, may be cancelled too.
     pub(super) fn cancel(&mut self, id: ProbeId, event: u64, wall: i64) {
-        let Some(probe) = self.probes.get_mut(&id) else { return };
+        let Some(probe) = self.probes.get_mut(id) else { return };
         let Some(Pending { record, lane, name, .. }) = probe.pending.remove(&event) else { return };
-        let Some(clock) = probe.clocks.get(&self.lanes[lane].clock).filter(|_| self.lanes[lane].is_present()) else {
+        let Some(clock) = probe.clocks.get(self.lanes[lane].clock).filter(|_| self.lanes[lane].is_present()) else {
             return;
         };
         let cancel = Record::new(Kind::Cancel, lane).named(name).after(record);
@@ -69,8 +69,8 @@ impl Observer {
 
     #[inline]
     pub(super) fn handle(&mut self, id: ProbeId, lane: Lane, event: Scheduled, caller: u32, wall: i64) {
-        let Some(probe) = self.probes.get_mut(&id) else { return };
-        let (pending, name) = (probe.pending.remove(&event.id), probe.words.get(&event.name).copied());
+        let Some(probe) = self.probes.get_mut(id) else { return };
+        let (pending, name) = (probe.pending.remove(&event.id), probe.words.get(event.name).copied());
         let time = event.time;
         match probe.lane(caller) {
             Some(caller) => self.call(lane, [time; 2], Some(caller), wall),
@@ -84,7 +84,7 @@ impl Observer {
     }
 
     /// At the end of a lane's step. Its callback is told as a sampled stack of one function.
-    #[inline]
+    #[inline(always)]
     pub(super) fn stop_handling(&mut self, lane: Lane, wall: i64) {
         let Some(Handling { name, began, .. }) = self.lanes[lane].handling.take() else { return };
         let spent = self.callbacks.0.entry((lane, name)).or_default();

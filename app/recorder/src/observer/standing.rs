@@ -43,7 +43,7 @@ impl Observer {
     }
 
     fn is_in_a_run(&self, status: &LaneStatus) -> bool {
-        let clock = self.probes.get(&status.probe).and_then(|probe| probe.clocks.get(&status.clock));
+        let clock = self.probes.get(status.probe).and_then(|probe| probe.clocks.get(status.clock));
         match status.state {
             State::Stepping => true,
             State::Waiting(_) => clock.is_none_or(|clock| clock.is_running),
@@ -79,7 +79,7 @@ impl Observer {
             .and_then(|(pace, asked)| Some(pace.wall.saturating_add(pace.speed.wall_for(asked - pace.time)?.0)));
         // ns-3's nodes ask for no time, and it may wait for an event from outside.
         let is_paced = |it: &LaneStatus| {
-            self.probes.get(&it.probe).and_then(|probe| probe.clocks.get(&it.clock)).is_some_and(|clock| clock.is_paced)
+            self.probes.get(it.probe).and_then(|probe| probe.clocks.get(it.clock)).is_some_and(|clock| clock.is_paced)
         };
         asked.is_none() && present().any(is_paced)
             || due.is_some_and(|due| due > now)
@@ -87,12 +87,14 @@ impl Observer {
     }
 
     pub fn probe_ids(&self) -> Vec<ProbeId> {
-        self.probes.keys().copied().collect()
+        self.probes.iter().map(|(id, _)| id).collect()
     }
 
     /// What `faulthandler` has written for that process.
     pub fn take_dump(&mut self, id: ProbeId, dump: String) {
-        self.probes.entry(id).and_modify(|probe| probe.dump = dump);
+        if let Some(probe) = self.probes.get_mut(id) {
+            probe.dump = dump;
+        }
     }
 
     /// Whether each process has said where it is, since its lanes last moved.
@@ -102,7 +104,7 @@ impl Observer {
 
     /// Of each lane that is in one of the process's threads.
     pub(super) fn stacks_of(&self, id: ProbeId) -> Vec<(Lane, String)> {
-        let Some(probe) = self.probes.get(&id) else { return Vec::new() };
+        let Some(probe) = self.probes.get(id) else { return Vec::new() };
         let mut found = Vec::new();
         if let Some(dumped) = probe.dumped_stack() {
             let at_work = self.lanes.present_in(id).filter(|(_, status)| status.is_at_work());
@@ -117,7 +119,7 @@ impl Observer {
     }
 
     pub fn write_stacks(&mut self, now: i64) {
-        let mut stacks: Vec<_> = self.probes.keys().flat_map(|id| self.stacks_of(*id)).collect();
+        let mut stacks: Vec<_> = self.probes.iter().flat_map(|(id, _)| self.stacks_of(id)).collect();
         stacks.sort();
         stacks.iter().for_each(|(lane, text)| self.write_stack(*lane, text, now));
     }
@@ -125,7 +127,7 @@ impl Observer {
     /// Where there is one process, and it is stuck outside all its lanes, its script becomes a lane that has been at
     /// work `since` then. Returns whether that is so.
     pub fn blame_script(&mut self, since: i64, now: i64) -> bool {
-        let [(&id, probe)] = self.probes.iter().collect::<Vec<_>>()[..] else { return false };
+        let [(id, probe)] = self.probes.iter().collect::<Vec<_>>()[..] else { return false };
         let is_in_a_lane = self.has_anyone_at_work() || probe.stacks.as_ref().is_some_and(|it| !it.lanes.is_empty());
         let Some(stack) = probe.main_stack().filter(|_| !is_in_a_lane && !self.has_had_death) else { return false };
         let name = LaneName::new(&probe.script, None);

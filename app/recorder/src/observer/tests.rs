@@ -22,7 +22,7 @@ impl Run {
         let request = Request { command: vec!["python".into()], ..Request::default() };
         let mut run = Self { observer: Observer::new(&request), now: MS, recording: Recording::default() };
         for (id, name) in (1..).zip(names) {
-            run.observer.add_probe(id, id as u32);
+            run.observer.add_probe(id, id);
             run.note(id, r#"{"is":"hello","script":"sim","clock":"monotonic","unix_ns":0}"#);
             run.note(id, &format!(r#"{{"is":"word","id":1,"text":"{name}"}}"#));
             run.hear(id, Body::Join { time: None, name: 1, clock: 0, style: LaneStyle::empty() }).waits(id);
@@ -48,8 +48,8 @@ impl Run {
     }
 
     fn ends(&mut self, id: ProbeId, exit: Option<Exit>) -> &mut Self {
-        self.observer.saw_ended(id as u32, self.now);
-        exit.inspect(|exit| self.observer.hear_of_exit(id as u32, *exit));
+        self.observer.saw_ended(id, self.now);
+        exit.inspect(|exit| self.observer.hear_of_exit(id, *exit));
         self
     }
 

@@ -3,13 +3,11 @@
 //! A library's time may start again for each episode, be rolled back, begin below zero, or pass what nanoseconds in 64
 //! bits can hold. None of that is a fault, so none of it may be clamped in silence.
 
-use clockscope_trace::time::{SimTime, Span};
+use clockscope_trace::time::{FLOAT_NOISE, SimTime, Span};
 
 use crate::protocol::Stated;
 
 const SECOND: i128 = 1_000_000_000;
-/// Nanoseconds by which two floats may differ and still mean the same time.
-const FLOAT_NOISE: i128 = 1_000;
 /// 253 years. Later times are squeezed in above it at a nanosecond for each second, until the run can be scaled.
 const LAST_EXACT: i128 = 8_000_000_000 * SECOND;
 
@@ -145,7 +143,7 @@ impl LaneTime {
         // A step that is only tried again goes back no further than to its own start.
         let is_retry = nanos >= self.step_began;
         let moved = match self.is_rewound {
-            _ if nanos >= self.latest - FLOAT_NOISE => Move::Forward,
+            _ if nanos >= self.latest - i128::from(FLOAT_NOISE.0) => Move::Forward,
             true if is_at_start && !is_retry => Move::NewEpisode,
             true => Move::Repeat,
             false if self.restarts => Move::NewEpisode,

@@ -36,8 +36,8 @@ impl Observer {
         }
         self.start(wall);
         let name = self.word(id, name);
-        let Some(probe) = self.probes.get_mut(&id) else { return };
-        let shared = probe.clocks.get(&clock).copied().unwrap_or_default();
+        let Some(probe) = self.probes.get_mut(id) else { return };
+        let shared = probe.clocks.get(clock).copied().unwrap_or_default();
         let mut own = LaneTime::new(shared.unit, shared.offset);
         own.restarts = style.contains(LaneStyle::RESTARTS);
         let nanos = time.map(|time| own.nanos(time));
@@ -102,7 +102,7 @@ impl Observer {
         self.trace.push(Observation::new(leave, wall));
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn request(&mut self, lane: Lane, time: Option<Stated>, wall: i64) {
         self.stop_handling(lane, wall);
         self.stop_work(lane, wall);
@@ -114,7 +114,7 @@ impl Observer {
         self.trace.push(seen(Kind::Request, lane, wall).valued(asked.map_or(NO_TIME, |time| time.0)));
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn grant(&mut self, lane: Lane, time: Option<Stated>, is_initial: bool, wall: i64) {
         let (time, is_rewound) = self.begin_step(lane, time, wall);
         let status = &mut self.lanes[lane];
@@ -179,7 +179,7 @@ impl Observer {
     }
 
     /// Gives the step's time, and whether the lane has been rolled back.
-    #[inline]
+    #[inline(always)]
     fn begin_step(&mut self, lane: Lane, time: Option<Stated>, wall: i64) -> (SimTime, bool) {
         let time = self.move_to(lane, time, wall);
         let status = &mut self.lanes[lane];
@@ -192,7 +192,7 @@ impl Observer {
         (time, status.time.is_rewound)
     }
 
-    #[inline]
+    #[inline(always)]
     fn move_to(&mut self, lane: Lane, time: Option<Stated>, wall: i64) -> SimTime {
         let status = &mut self.lanes[lane];
         let before = status.time.now;
@@ -204,7 +204,7 @@ impl Observer {
         let (now, id, clock) = (status.time.now, status.probe, status.clock);
         if now != before || moved == Move::NewEpisode {
             self.advances += 1;
-            if let Some(shared) = self.probes.get_mut(&id).and_then(|probe| probe.clocks.get_mut(&clock)) {
+            if let Some(shared) = self.probes.get_mut(id).and_then(|probe| probe.clocks.get_mut(clock)) {
                 shared.reached = shared.reached.max(now);
             }
         }
@@ -262,7 +262,7 @@ impl Observer {
 
         // A lane that keeps to no one thread, as in Java, must not be taken to share one with all the others.
         let id = if thread == 0 { u64::MAX - u64::from(lane.0) } else { thread };
-        let thread = Thread { pid: self.probes.get(&status.stepping_probe()).map_or(0, |probe| probe.pid), id };
+        let thread = Thread { pid: self.probes.get(status.stepping_probe()).map_or(0, |probe| probe.pid), id };
         caller.inspect(|caller| self.gate.place(*caller, thread));
         if let Some(ticket) = ticket {
             let name = self.trace.names().lane(lane).into();
@@ -275,7 +275,7 @@ impl Observer {
 
     /// `totals` are the thread's processor time and its time in the run queue.
     pub(super) fn usage(&mut self, id: ProbeId, lane: Option<Lane>, thread: u64, totals: [i64; 2], wall: i64) {
-        let Some(probe) = self.probes.get_mut(&id) else { return };
+        let Some(probe) = self.probes.get_mut(id) else { return };
         let before = probe.usage.insert(thread, totals);
         let Some(lane) = lane else { return };
         self.gate.place(lane, Thread { pid: probe.pid, id: thread });

@@ -63,7 +63,7 @@ impl Observer {
                 self.complaint(lane, terms::REFUSED, &why).flagged(Flags::FAILED)
             }
             WiringNote::Error { lane, text, is_warning } => {
-                let lane = lane.and_then(|lane| self.probes.get(&id)?.lane_even_if_left(lane)).unwrap_or(Lane::CLOCK);
+                let lane = lane.and_then(|lane| self.probes.get(id)?.lane_even_if_left(lane)).unwrap_or(Lane::CLOCK);
                 self.complaint(lane, if is_warning { terms::WARNING } else { terms::ERROR }, &text)
             }
         };
@@ -93,8 +93,7 @@ impl Observer {
         if kind == Kind::Release || !claim.is_slot {
             claims.remove(&key);
         }
-        let now =
-            self.probes.get(&id).and_then(|probe| probe.clocks.get(&claim.clock)).map_or(0, |clock| clock.reached);
+        let now = self.probes.get(id).and_then(|probe| probe.clocks.get(claim.clock)).map_or(0, |clock| clock.reached);
         let record = Record::new(kind, claim.lane).named(claim.resource).noting(claim.sort).after(claim.record);
         let flags = Flags::IDLE.when(is_unawaited) | Flags::DELAYED.when(kind == Kind::Give && claim.is_slot);
         self.put(Record { sim: self.axis.position(now), ..record.flagged(flags) }, wall);

@@ -5,9 +5,8 @@ use clockscope_trace::{Data, Trips, terms};
 
 use super::Note;
 
-const WORD_BYTES: usize = 8;
-/// A longer event may be copied into the stream in any order, so it is whole only once another follows it.
-const LONGEST_WHOLE_AT_ONCE: usize = 64;
+pub(super) const WORD_BYTES: usize = 8;
+pub(super) const NOTE: u8 = 15;
 /// The flag of an event whose times are integers.
 const TICKS: u8 = 128;
 
@@ -24,7 +23,7 @@ impl Stated {
     pub fn nanos(self, unit: f64) -> i128 {
         let nanos_a_unit = unit * 1e9;
         match self {
-            Self::Ticks(ticks) if nanos_a_unit >= 0.5 => i128::from(ticks) * i128::from(nanos_a_unit.round() as i64),
+            Self::Ticks(ticks) if nanos_a_unit >= 0.5 => i128::from(ticks) * i128::from((nanos_a_unit + 0.5) as i64),
             Self::Ticks(ticks) => i128::from(ticks / (nanos_a_unit.recip().round() as i64).max(1)),
             Self::Float(time) => {
                 // Far inside what an `i128` holds, so that offsets can be added.
@@ -112,8 +111,8 @@ pub enum Blocking {
 }
 
 /// `None` for a seal, for what this version does not know, and for an event that is malformed.
-#[inline]
-fn body(kind: u8, flags: u8, fields: &[[u8; WORD_BYTES]]) -> Option<Body> {
+#[inline(always)]
+pub(super) fn body(kind: u8, flags: u8, fields: &[[u8; WORD_BYTES]]) -> Option<Body> {
     let number = |index: usize| fields.get(index).map(|word| i64::from_le_bytes(*word));
     let small = |index: usize| u32::try_from(number(index)?).ok();
     let time = |index: usize| match number(index)? {
@@ -162,7 +161,7 @@ fn body(kind: u8, flags: u8, fields: &[[u8; WORD_BYTES]]) -> Option<Body> {
         20 => Body::Give { id: number(0)?, is_unawaited: is_flagged },
         21 => Body::Release { id: number(0)? },
         22 => Body::Trips { name: small(0)?, trips: Trips { count: number(1)? as u64, takes: Span(number(2)?) } },
-        15 => Body::Note(serde_json::from_slice(fields.as_flattened()).ok()?),
+        NOTE => Body::Note(serde_json::from_slice(fields.as_flattened()).ok()?),
         16 => Body::Schedule { event: scheduled()?, by: small(3)?, is_external: is_flagged, is_real: flags & 2 != 0 },
         17 => Body::Cancel { id: number(0)? as u64 },
         18 => Body::Handle { event: scheduled()?, caller: small(3)? },
@@ -170,65 +169,9 @@ fn body(kind: u8, flags: u8, fields: &[[u8; WORD_BYTES]]) -> Option<Body> {
     })
 }
 
-/// Gives the whole events that `bytes` begin with, and returns their length in bytes.
-///
-/// `is_complete` says that nobody is still writing these bytes.
-pub fn decode(bytes: &[u8], is_complete: bool, mut take: impl FnMut(Event)) -> usize {
-    let (words, _) = bytes.as_chunks::<WORD_BYTES>();
-    let mut next = 0;
-    while let Some(&[kind @ 1..=u8::MAX, flags, low, high, lane @ ..]) = words.get(next) {
-        let length = usize::from(u16::from_le_bytes([low, high]));
-        let Some([_, fields @ .., wall]) = words.get(next..next + length) else { break };
-        let is_followed = || words.get(next + length).is_some_and(|head| head[0] != 0);
-        let wall = i64::from_le_bytes(*wall);
-        if wall == 0 || length * WORD_BYTES > LONGEST_WHOLE_AT_ONCE && !is_complete && !is_followed() {
-            break;
-        }
-        if let Some(body) = body(kind, flags, fields) {
-            take(Event { lane: u32::from_le_bytes(lane), wall, body });
-        }
-        next += length;
-    }
-    next * WORD_BYTES
-}
-
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-
     use super::*;
-
-    fn event(kind: u8, flags: u8, fields: &[u8], wall: i64) -> Vec<u8> {
-        let length = (fields.len() / WORD_BYTES + 2) as u16;
-        [&[kind, flags][..], &length.to_le_bytes(), &7_u32.to_le_bytes(), fields, &wall.to_le_bytes()].concat()
-    }
-
-    fn decoded(bytes: &[u8], is_complete: bool) -> (Vec<Event>, usize) {
-        let mut events = Vec::new();
-        let used = decode(bytes, is_complete, |event| events.push(event));
-        (events, used)
-    }
-
-    #[test]
-    fn an_event_that_is_still_being_written_is_left_for_later() {
-        let grant = event(4, 0, &1.5_f64.to_le_bytes(), 99);
-        let unfinished = event(3, 0, &2.0_f64.to_le_bytes(), 0);
-        let (events, used) = decoded(&[&grant[..], &unfinished].concat(), false);
-        assert_eq!(used, grant.len());
-        assert!(matches!(
-            events[..],
-            [Event { lane: 7, wall: 99, body: Body::Grant { time: Some(Stated::Float(1.5)), .. } }]
-        ));
-    }
-
-    #[test]
-    fn a_long_event_waits_for_its_seal_and_unknown_kinds_are_passed_over() {
-        let note = event(15, 0, format!("{:80}", r#"{"is":"exec"}"#).as_bytes(), 5);
-        assert_eq!(decoded(&note, false).1, 0);
-        let sealed = [note, event(200, 0, &[0; 16], 6), event(14, 0, &[], 6)].concat();
-        let (events, used) = decoded(&sealed, false);
-        assert_eq!((events.len(), used), (1, sealed.len()));
-    }
 
     #[test]
     fn times_keep_their_unit_their_sign_and_their_size() {
@@ -236,19 +179,5 @@ mod tests {
         assert_eq!(Stated::Ticks(i64::MAX).nanos(1e-9), i128::from(i64::MAX));
         assert_eq!(Stated::Ticks(5_000).nanos(1e-12), 5);
         assert_eq!(Stated::Float(1024.0).nanos(2.0_f64.powi(30)), (1 << 40) * 1_000_000_000);
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
-        #[test]
-        fn any_events_are_read_the_same_wherever_the_bytes_are_cut(
-            events in prop::collection::vec((1..20_u8, any::<u8>(), prop::collection::vec(any::<[u8; 8]>(), 0..9)), 0..12),
-            cut in 0..900_usize,
-        ) {
-            let bytes: Vec<u8> = events.iter().flat_map(|(kind, flags, fields)| event(*kind, *flags, fields.as_flattened(), 1)).collect();
-            let (mut pieces, used) = decoded(&bytes[..cut.min(bytes.len())], false);
-            pieces.extend(decoded(&bytes[used..], true).0);
-            prop_assert_eq!(format!("{pieces:?}"), format!("{:?}", decoded(&bytes, true).0));
-        }
     }
 }

@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Event, VERSION, decode};
+use super::VERSION;
 
 const ANSWER_BYTES: u64 = 64;
 const EVENTS_BEGIN: u64 = 16_384;
@@ -98,13 +98,14 @@ impl Stream {
         Ok(Self { pid, stem, live, copies_read: 0, offset: 0, readings: Default::default() })
     }
 
-    /// Gives events that have come. Returns whether those were all.
-    pub fn read(&mut self, mut take: impl FnMut(Event)) -> io::Result<bool> {
+    /// Gives the bytes that have come, and returns whether those were all. `take` is also told whether the probe has
+    /// finished writing them, and says how many it has used.
+    pub fn read(&mut self, mut take: impl FnMut(&[u8], bool) -> usize) -> io::Result<bool> {
         let header = Header::read(&mut self.live)?;
         let last_copy = header.copied.min(self.copies_read + COPIES_A_READ);
         while self.copies_read < last_copy {
             let path = self.stem.with_extension(self.copies_read.to_string());
-            decode(fs::read(&path)?.get(self.offset..).unwrap_or_default(), true, &mut take);
+            take(fs::read(&path)?.get(self.offset..).unwrap_or_default(), true);
             fs::remove_file(path)?;
             self.copies_read += 1;
             self.offset = 0;
@@ -120,7 +121,7 @@ impl Stream {
         if Header::read(&mut self.live)? != header {
             return Ok(false);
         }
-        self.offset += decode(&self.readings[0][..steady], false, take);
+        self.offset += take(&self.readings[0][..steady], false);
         Ok(true)
     }
 

@@ -3,7 +3,7 @@
 //! Events are let go of by rounds of reading. Whatever was stamped before a round began has been written by then, so
 //! once every stream has been read to its end, nothing earlier can come. There is no guess of how late an event may be.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -12,11 +12,11 @@ use clockscope_trace::time::Span;
 
 use crate::folder::{READY, STREAMS};
 use crate::observer::ProbeId;
-use crate::protocol::{Answer, Body, Event, Note, Stream};
+use crate::protocol::{Answer, Event, Note, Queue, Stream};
 use crate::system::{self, Exit};
 
 /// So that a stream that is far ahead of one that we are behind with waits on disk, and not in memory.
-const EVENTS_QUEUED: usize = 1 << 16;
+const BYTES_QUEUED: usize = 2 << 20;
 
 pub enum News {
     Opened {
@@ -42,9 +42,9 @@ pub enum News {
 
 struct Reader {
     stream: Stream,
-    queue: VecDeque<Event>,
-    /// What to add to its wall times to get ours.
-    offset: i64,
+    queue: Queue,
+    /// What to add to its wall times to get ours, once it has said hello.
+    offset: Option<i64>,
     /// Whether its clock is one that only its probe knows, such as Java's.
     has_own_clock: bool,
     latest: i64,
@@ -54,7 +54,7 @@ struct Reader {
 pub struct Streams {
     folder: PathBuf,
     readers: BTreeMap<ProbeId, Reader>,
-    opened: usize,
+    opened: ProbeId,
     /// The offset of each clock, by its name. Streams on one clock stay exactly aligned with each other.
     clocks: HashMap<String, i64>,
 }
@@ -77,7 +77,7 @@ impl Streams {
     /// For a system on which the probes' own clocks stand still while the machine sleeps, and ours does not.
     pub fn catch_up_after_sleep(&mut self, length: Span) {
         let of_clocks = self.clocks.iter_mut().filter(|(name, _)| is_own_clock(name)).map(|(_, offset)| offset);
-        let of_readers = self.readers.values_mut().filter(|it| it.has_own_clock).map(|it| &mut it.offset);
+        let of_readers = self.readers.values_mut().filter(|it| it.has_own_clock).flat_map(|it| &mut it.offset);
         of_clocks.chain(of_readers).for_each(|offset| *offset = offset.saturating_add(length.0));
     }
 
@@ -103,8 +103,8 @@ impl Streams {
                 let stream = Stream::open(self.folder.join(STREAMS).join(name))?;
                 self.opened += 1;
                 news.push(News::Opened { id: self.opened, pid: stream.pid });
-                let (queue, latest) = (VecDeque::new(), i64::MIN);
-                let reader = Reader { stream, queue, offset: 0, has_own_clock: false, latest, is_at_end: false };
+                let (queue, latest) = (Queue::default(), 0);
+                let reader = Reader { stream, queue, offset: None, has_own_clock: false, latest, is_at_end: false };
                 self.readers.insert(self.opened, reader);
             }
         }
@@ -117,25 +117,25 @@ impl Streams {
         let mut complete = began;
         for (id, reader) in &mut self.readers {
             let Reader { stream, queue, offset, has_own_clock, latest, is_at_end } = reader;
-            let is_full = queue.len() >= EVENTS_QUEUED;
-            let take = |mut event: Event| {
-                if let Body::Note(note) = &event.body
-                    && let Note::Hello { clock, unix_ns, .. } = &**note
+            let mut stamp = |wall: i64, note: Option<&[u8]>| {
+                if let (None, Some(note)) = (*offset, note)
+                    && let Ok(Note::Hello { clock, unix_ns, .. }) = serde_json::from_slice(note)
                 {
-                    let aligned = || unix_ns.saturating_add(system::unix_to_ours()).saturating_sub(event.wall);
-                    *offset = *self.clocks.entry(clock.clone()).or_insert_with(aligned);
-                    *has_own_clock = is_own_clock(clock);
+                    let aligned = || unix_ns.saturating_add(system::unix_to_ours()).saturating_sub(wall);
+                    *has_own_clock = is_own_clock(&clock);
+                    *offset = Some(*self.clocks.entry(clock).or_insert_with(aligned));
                 }
                 // A stamp from the future would hold back everything behind it.
-                event.wall = event.wall.saturating_add(*offset).min(began + 100_000_000).max(*latest);
-                *latest = event.wall;
-                queue.push_back(event);
+                *latest = wall.saturating_add(offset.unwrap_or(0)).min(began + 100_000_000).max(*latest);
+                *latest
             };
-            *is_at_end = !is_full
-                && stream.read(take).unwrap_or_else(|error| {
-                    news.push(News::Lost { id: Some(*id), pid: stream.pid, why: error.to_string() });
-                    true
-                });
+            *is_at_end = queue.bytes() < BYTES_QUEUED
+                && stream.read(|bytes, is_complete| queue.extend(bytes, is_complete, &mut stamp)).unwrap_or_else(
+                    |error| {
+                        news.push(News::Lost { id: Some(*id), pid: stream.pid, why: error.to_string() });
+                        true
+                    },
+                );
             if !*is_at_end {
                 complete = complete.min(*latest);
             }
@@ -143,18 +143,19 @@ impl Streams {
         Ok(complete)
     }
 
-    /// Gives each event up to that wall time, the earliest first.
-    pub fn release(&mut self, up_to: i64, mut take: impl FnMut(ProbeId, Event)) {
-        let mut waiting: Vec<(ProbeId, &mut VecDeque<Event>)> =
+    /// Gives each event up to that wall time, the earliest first. Returns whether there were any.
+    pub fn release(&mut self, up_to: i64, mut take: impl FnMut(ProbeId, Event)) -> bool {
+        let mut waiting: Vec<(ProbeId, &mut Queue)> =
             self.readers.iter_mut().map(|(id, reader)| (*id, &mut reader.queue)).collect();
+        let mut were_any = false;
         loop {
-            waiting.retain(|(_, queue)| queue.front().is_some_and(|event| event.wall <= up_to));
-            waiting.sort_by_key(|(id, queue)| (queue[0].wall, *id));
-            let until = waiting.get(1).map_or(up_to, |(_, next)| next[0].wall);
-            let Some((id, queue)) = waiting.first_mut() else { return };
-            while let Some(event) = queue.pop_front_if(|event| event.wall <= until) {
-                take(*id, event);
-            }
+            waiting.retain(|(_, queue)| queue.first_wall().is_some_and(|wall| wall <= up_to));
+            waiting.sort_by_key(|(id, queue)| (queue.first_wall(), *id));
+            let until = waiting.get(1).and_then(|(_, next)| next.first_wall()).unwrap_or(up_to);
+            let Some((id, queue)) = waiting.first_mut() else { return were_any };
+            let id = *id;
+            queue.take_up_to(until, |event| take(id, event));
+            were_any = true;
         }
     }
 
@@ -164,12 +165,12 @@ impl Streams {
 
     /// Whether all that it had written by the last round has been given out.
     pub fn is_drained(&self, id: ProbeId) -> bool {
-        self.readers.get(&id).is_none_or(|reader| reader.is_at_end && reader.queue.is_empty())
+        self.readers.get(&id).is_none_or(|reader| reader.is_at_end && reader.queue.bytes() == 0)
     }
 
     pub fn answer(&mut self, id: ProbeId, ticket: u64, mut answer: Answer) -> io::Result<()> {
         let Some(reader) = self.readers.get_mut(&id) else { return Ok(()) };
-        answer.pace_wall -= reader.offset;
+        answer.pace_wall -= reader.offset.unwrap_or(0);
         reader.stream.answer(ticket, &answer)
     }
 

@@ -48,14 +48,14 @@ pub(crate) fn receive_within<T>(messages: &Receiver<T>, rest: Duration) -> Optio
 
 /// A thread of a recorded program, by the system's numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Thread {
+pub struct Thread {
     pub pid: u32,
     pub id: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(windows, allow(dead_code, reason = "Windows does not say what a thread is doing"))]
-pub(crate) enum Activity {
+pub enum Activity {
     Running,
     /// For a time, which will end by itself.
     Sleeping,
@@ -117,7 +117,7 @@ fn crash_of(status: i32) -> Option<&'static str> {
 /// What has become of a process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(unix, allow(dead_code, reason = "only Windows leaves that doubt"))]
-pub(crate) enum Fate {
+pub enum Fate {
     Running,
     Exited(Exit),
     /// With status 0. So does one that is killed by the closing of a job, as a venv's Python is with its launcher.

@@ -143,11 +143,7 @@ impl Watch {
     }
 
     fn hear_events(&mut self, up_to: i64) {
-        let (observer, has_news) = (&mut self.observer, &mut self.gating.has_news);
-        self.streams.release(up_to, |id, event| {
-            *has_news = true;
-            observer.hear(id, event);
-        });
+        self.gating.has_news |= self.streams.release(up_to, |id, event| self.observer.hear(id, event));
         self.heard_up_to = self.heard_up_to.max(up_to);
     }
 

@@ -243,12 +243,11 @@ impl Figures {
     }
 
     fn add_samples(&mut self, piece: &Piece, path: &[Leg]) {
-        let on_path: FxHashSet<_> = path.iter().map(|leg| leg.id).collect();
         let overruns: FxHashSet<_> = piece.overruns.iter().collect();
         for sample in &piece.samples {
             let time = self.stacks.entry((sample.lane, sample.stack)).or_default();
             time.all += sample.takes;
-            if on_path.contains(&sample.node) {
+            if path.binary_search_by(|leg| sample.node.cmp(&leg.id)).is_ok() {
                 time.critical += sample.takes;
             }
             if overruns.contains(&sample.node) {
@@ -308,6 +307,10 @@ fn for_each_gain(
     mut take: impl FnMut(Lane, Option<Span>),
 ) {
     let (mut on_path, mut ends) = (Vec::new(), Vec::new());
+    if piece.graph.is_all_on(path) {
+        heaviest(path.iter().copied(), owner, &mut on_path);
+        return on_path.into_iter().for_each(|(lane, work)| take(lane, Some(work.per(2))));
+    }
     for part in piece.graph.independent_parts(piece.end) {
         let legs;
         (legs, path) = path.split_at(path.iter().take_while(|leg| leg.id > part.start).count());

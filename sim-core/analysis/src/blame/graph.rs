@@ -78,6 +78,8 @@ pub(super) struct Node {
 #[derive(Clone)]
 pub(super) struct Graph {
     nodes: Vec<Node>,
+    /// How many of them take time. The others only join two.
+    timed: usize,
 }
 
 /// One node's share of the critical path.
@@ -93,7 +95,19 @@ pub(crate) struct Leg {
 impl Graph {
     pub fn starting(wall: WallTime) -> Self {
         let (charge, evidence) = (Charge::Startup, Evidence::Stated);
-        Self { nodes: vec![Node { wall, time: SimTime::ZERO, record: 0, after: [ORIGIN; 2], charge, evidence }] }
+        let origin = Node { wall, time: SimTime::ZERO, record: 0, after: [ORIGIN; 2], charge, evidence };
+        Self { nodes: vec![origin], timed: 0 }
+    }
+
+    pub fn with_room_for(mut self, nodes: usize) -> Self {
+        self.nodes.reserve(nodes);
+        self
+    }
+
+    /// Whether nothing took time beside this path, as when all lanes share one thread.
+    pub fn is_all_on(&self, path: &[Leg]) -> bool {
+        // A pause cuts a node into several legs.
+        path.len() == self.timed && path.iter().all(|leg| leg.charge != Charge::Held)
     }
 
     pub fn len(&self) -> usize {
@@ -112,12 +126,13 @@ impl Graph {
     }
 
     /// Charges the time from `after` to `until`. If there is none, that is `after` itself.
-    #[inline]
+    #[inline(always)]
     pub fn then(&mut self, after: Id, charge: Charge, until: Mark) -> Id {
         if until.wall <= self.wall(after) {
             return after;
         }
         let Mark { wall, time, record } = until;
+        self.timed += 1;
         self.push(Node { wall, time, record, after: [after; 2], charge, evidence: Evidence::Stated })
     }
 
@@ -126,7 +141,7 @@ impl Graph {
     }
 
     /// The moment at which both have ended.
-    #[inline]
+    #[inline(always)]
     pub fn both(&mut self, a: Id, b: Id) -> Id {
         let (early, late) = (a.min(b), a.max(b));
         if early == late || early == ORIGIN || self.nodes[late as usize].after.contains(&early) {

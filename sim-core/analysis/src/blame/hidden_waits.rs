@@ -77,6 +77,9 @@ impl HiddenWaits {
         suspects.retain(|((lane, on), pair)| {
             is_hidden(*lane, pair) || is_stated(*lane, *on) && pair.leads.len() >= CONVINCING_GRANTS as usize
         });
+        if suspects.is_empty() {
+            return false;
+        }
         suspects.sort_by_key(|(_, pair)| std::cmp::Reverse((pair.unexplained, pair.leads.len())));
         suspects.truncate(PAIRS_TRIED);
         let furthest = furthest_ahead(turns, suspects.iter().map(|(lanes, _)| **lanes));

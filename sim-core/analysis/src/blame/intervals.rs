@@ -34,17 +34,12 @@ struct Period {
 }
 
 impl Period {
+    #[inline]
     fn add(&mut self, later: OnPath) {
-        let Some(on_path) = self.on_path.iter_mut().min_by_key(|on_path| (on_path.lane != later.lane, on_path.total))
-        else {
-            return;
+        let Some(on_path) = self.on_path.iter_mut().find(|on_path| on_path.lane == later.lane) else {
+            let least = self.on_path.iter_mut().min_by_key(|on_path| on_path.total);
+            return least.filter(|least| later.total > least.total).map_or((), |least| *least = later);
         };
-        if on_path.lane != later.lane {
-            if later.total > on_path.total {
-                *on_path = later;
-            }
-            return;
-        }
         if later.longest > on_path.longest * LIKE_STEPS {
             on_path.first = later.first;
         }

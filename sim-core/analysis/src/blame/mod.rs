@@ -76,7 +76,9 @@ impl Piece {
 
     /// The critical path, from its end backwards.
     fn path(&self) -> Vec<Leg> {
-        self.pauses.charge(self.graph.path_to(self.end))
+        let mut legs = Vec::with_capacity(self.graph.len());
+        self.pauses.charge(self.graph.path_to(self.end), &mut legs);
+        legs
     }
 
     fn has_inferred_pacing(&self) -> bool {
@@ -151,7 +153,7 @@ impl GraphFold {
             self.has_master_clock = record.shows().contains(Traits::MASTER_CLOCK);
         }
         if self.has_master_clock {
-            self.observed.fold(pos, record, seen.names)
+            self.observed.fold(pos, &record.copy(), seen.names)
         } else {
             self.turns.fold(pos, record, seen, &self.instances)
         }

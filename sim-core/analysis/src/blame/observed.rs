@@ -137,7 +137,7 @@ impl ObservedGraph {
             }
             RecordView::Event { .. } | RecordView::Schedule { .. } | RecordView::Work { .. } => {}
             view => {
-                self.rarer(lane, view, record, mark, names);
+                self.rarer(lane, view, &record.copy(), mark, names);
                 if self.len() >= 4 * NODES {
                     return Some(self.cut(mark).into());
                 }

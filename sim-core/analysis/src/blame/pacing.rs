@@ -3,11 +3,10 @@
 //! Steady work makes a straight line too. What tells pacing apart is a speed that a person would
 //! choose, kept too closely for chance, or waits that make up for the work's ups and downs.
 
-use clockscope_trace::time::{SimTime, Span, Speed, WallTime};
+use clockscope_trace::time::{FLOAT_NOISE, SimTime, Span, Speed, WallTime};
 use clockscope_trace::{Lane, Traits};
 
 use super::turns::{Turns, What};
-use crate::thresholds::FLOAT_NOISE;
 use crate::thresholds::own_pace::FAR_AHEAD;
 use crate::thresholds::pacing::{
     ENOUGH_TICKS, FOLLOWED_JITTER, LEAST_IDLE, LEAST_SLEEP, MADE_UP_JITTER, NEAR_ROUND_SPEED, OFF_REAL_TIME,
@@ -148,8 +147,8 @@ fn speed_of(ticks: &[Tick]) -> Option<Speed> {
         return None;
     }
     let slope = slope(ticks);
-    let unit = 10_f64.powf(slope.log10().floor() - 1.0);
-    let round = (slope / unit).round() * unit;
+    // To two digits. With `powf`, some systems would not make 1 exactly.
+    let round = format!("{slope:.1e}").parse().unwrap_or(slope);
     let speed = if (slope / round - 1.0).abs() < NEAR_ROUND_SPEED { round } else { slope };
     let gaps = || ticks.windows(2).map(|pair| (pair[0], pair[1]));
     let period = median(gaps().map(|(a, b)| (b.wall - a.wall).0 as f64));

@@ -53,9 +53,11 @@ impl Pauses {
     }
 
     /// Charges whatever part of a path lies in a pause to the user. The path runs backwards, and so does the result.
-    pub fn charge(&self, path: impl Iterator<Item = Leg>) -> Vec<Leg> {
+    pub fn charge(&self, path: impl Iterator<Item = Leg>, legs: &mut Vec<Leg>) {
         let mut pauses = self.list.iter().rev().peekable();
-        let mut legs = Vec::new();
+        if self.list.is_empty() {
+            return legs.extend(path);
+        }
         for leg in path {
             let (start, mut end) = (WallTime(leg.end.wall.0 - leg.length.0), leg.end.wall);
             while end > start {
@@ -69,6 +71,5 @@ impl Pauses {
                 end = from;
             }
         }
-        legs
     }
 }

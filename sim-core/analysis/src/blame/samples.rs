@@ -30,7 +30,7 @@ pub(super) fn join_to_work(samples: &mut [Sample], graph: &Graph) {
     }
     for (lane, leg) in graph.work() {
         let Some(own) = waiting.get_mut(&lane) else { continue };
-        for sample in own.drain(..own.partition_point(|sample| sample.wall <= leg.end.wall)) {
+        while let Some(sample) = own.pop_front_if(|sample| sample.wall <= leg.end.wall) {
             if leg.end.wall - sample.wall <= leg.length {
                 sample.node = leg.id;
             }

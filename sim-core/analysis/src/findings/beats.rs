@@ -4,8 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::detector::{Before, Detector, Runs};
 use super::{Context, Finding};
-use crate::thresholds::FLOAT_NOISE;
-use clockscope_trace::time::{SimTime, Span};
+use clockscope_trace::time::{FLOAT_NOISE, SimTime, Span};
 use clockscope_trace::{Flags, Kind, Kinds, Lane, Pos, Record, Word};
 
 /// Only so many names are followed, since a name may have a number in it.
@@ -47,7 +46,7 @@ pub(super) struct Beat {
 }
 
 impl Beat {
-    #[inline]
+    #[inline(always)]
     fn strike(&mut self, pos: Pos, time: SimTime) {
         let Some((_, before)) = self.last.replace((pos, time)).filter(|(_, before)| time - *before > FLOAT_NOISE)
         else {
@@ -89,7 +88,7 @@ impl Detector for Beats {
         Kind::Schedule,
     ]);
 
-    #[inline]
+    #[inline(always)]
     fn fold(&mut self, pos: Pos, record: &Record, _: Before<'_>) {
         if record.flags.intersects(Flags::DISPLACED | Flags::INITIAL | Flags::INPUT | Flags::MESSAGE) {
             return;

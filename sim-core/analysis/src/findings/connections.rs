@@ -7,12 +7,12 @@ use super::diagnosis::{Diagnosis, Facts};
 use super::setup::PortSort;
 use super::{Context, Finding, FindingKind, Severity, any_of};
 use crate::report::{Carries, Connection};
+use crate::thresholds::MOST;
 use crate::thresholds::flows::{ENOUGH_VALUES, NEARLY_ALL};
 use crate::thresholds::messages::ONE_STEP_OLD;
-use crate::thresholds::{FLOAT_NOISE, MOST};
 use crate::totals::Totals;
 use crate::{Histogram, StepSort};
-use clockscope_trace::time::{SimTime, Span};
+use clockscope_trace::time::{FLOAT_NOISE, SimTime, Span};
 use clockscope_trace::{Flags, Kind, Kinds, Lane, Pos, Record, Word};
 
 /// Only so many connections are followed, since a name may have a number in it.

@@ -1,17 +1,17 @@
 //! Lanes that go in step, and yet count different times.
 
-use clockscope_trace::time::{SimTime, Span};
+use clockscope_trace::time::{FLOAT_NOISE, SimTime, Span};
 use clockscope_trace::{Flags, Lane, Pos, Record, RecordView};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::detector::{Before, Detector, Runs};
 use super::diagnosis::{Diagnosis, Facts};
 use super::{Context, Finding, FindingKind, Severity, ranked};
+use crate::thresholds::MOST;
 use crate::thresholds::clocks::{
     ENOUGH_MEETINGS, GOES_BACK, ONE_MOVE, OTHER_THAN_STEPS, OTHER_UNIT, ROUNDED_STEP, ROUNDED_STEP_IN_TURN, SMALL_MOVE,
     UNREAD_IN_STEP,
 };
-use crate::thresholds::{FLOAT_NOISE, MOST};
 
 pub(super) struct Divergence {
     /// The one that is ahead, and the one behind.

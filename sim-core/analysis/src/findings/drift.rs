@@ -89,7 +89,7 @@ impl Detector for Drift {
     #[inline(always)]
     fn fold(&mut self, pos: Pos, record: &Record, _: Before<'_>) {
         if !self.drifters.is_empty() {
-            self.hand_on(pos, record);
+            self.hand_on(pos, &record.copy());
         }
         match record.view() {
             RecordView::Ask { start: Some(phase), .. } => {
@@ -99,7 +99,7 @@ impl Detector for Drift {
             RecordView::Answer { ask: Some(ask), .. } if !record.is(Flags::DELAYED) => self.answered(ask, record.wall),
             RecordView::AnswerArrived { ask: Some(ask), .. } => self.answered(ask, record.wall),
             RecordView::Extend { phase, by, waiting_for, start } => {
-                self.extended(pos, record, by, (waiting_for.unwrap_or_default(), phase), start)
+                self.extended(pos, &record.copy(), by, (waiting_for.unwrap_or_default(), phase), start)
             }
             _ => {}
         }

@@ -7,10 +7,10 @@ use super::detector::{Before, Detector, Runs};
 use super::diagnosis::{Diagnosis, Facts};
 use super::{Context, Finding, FindingKind, Severity, any_of};
 use crate::Histogram;
+use crate::thresholds::MOST;
 use crate::thresholds::flows::NEARLY_ALL;
 use crate::thresholds::rhythm::{ENOUGH_BEATS, FEW_SLIPS, JITTER_TICKS, QUICKEST_TIMER, STEADY, TAIL, UNSTEADY};
-use crate::thresholds::{FLOAT_NOISE, MOST};
-use clockscope_trace::time::{SimTime, Span, WallTime};
+use clockscope_trace::time::{FLOAT_NOISE, SimTime, Span, WallTime};
 use clockscope_trace::{Flags, Kind, Kinds, Lane, Pos, Record, Word, terms};
 
 /// Only so many outputs are followed.
@@ -66,7 +66,7 @@ impl Detector for Rhythms {
     const RUNS: Runs = Runs::Foreign;
     const READS: Kinds = Kinds::of(&[Kind::Grant, Kind::Event, Kind::Value]);
 
-    #[inline]
+    #[inline(always)]
     fn fold(&mut self, pos: Pos, record: &Record, Before { totals, .. }: Before<'_>) {
         let lane = record.lane;
         if record.kind == Kind::Value {

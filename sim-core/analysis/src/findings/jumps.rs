@@ -1,14 +1,14 @@
 //! A lane's own clock going back, leaping, or telling calendar time.
 
-use clockscope_trace::time::{SimTime, Span, WallTime};
+use clockscope_trace::time::{FLOAT_NOISE, SimTime, Span, WallTime};
 use clockscope_trace::{Flags, Kind, Lane, Pos, Record, Traits};
 
 use super::detector::{Before, Detector, Runs};
 use super::diagnosis::{Diagnosis, Facts};
 use super::{Context, Finding, FindingKind, Severity};
 use crate::Histogram;
+use crate::thresholds::MOST;
 use crate::thresholds::clocks::{FEW_LEAPS, LEAP, LIKE_THE_PAUSE, REGULAR, USUAL_STRIDE};
-use crate::thresholds::{FLOAT_NOISE, MOST};
 
 pub(super) struct ClockJump {
     pub lane: Lane,
@@ -133,7 +133,7 @@ impl Clock {
         master.backs >= self.backs && first(master) < first(self)
     }
 
-    #[inline]
+    #[inline(always)]
     fn tick(&mut self, record: Pos, to: SimTime, is_calendar: bool, wall: WallTime, furthest: SimTime) {
         let last = self.last.replace((to, wall));
         let (was_calendar, from) = (self.is_on_calendar, last.map_or(SimTime::ZERO, |(from, _)| from));

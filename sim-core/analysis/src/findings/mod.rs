@@ -44,7 +44,7 @@ use clockscope_trace::{Lane, Names, Origin, Outcome, Pos, Record, Traits, Word};
 
 pub(crate) use self::coverage::coverage;
 pub(crate) use self::detector::Before;
-use self::detector::Detector;
+use self::detector::{Detector, Runs};
 pub use self::finding::{Figure, Finding, FindingKind, Remedy, Severity};
 use crate::blame::{Figures, GraphFold, Share};
 use crate::functions::{HotFunction, StackTime};
@@ -201,9 +201,18 @@ macro_rules! detectors {
 
         impl Detectors {
             #[inline(always)]
-            pub fn fold(&mut self, pos: Pos, record: &Record, before: Before<'_>) {
-                $(if <$detector>::READS.has(record.kind) && <$detector>::RUNS.include(before.totals) {
-                    self.$name.fold(pos, record, before);
+            pub fn fold(&mut self, pos: Pos, record: Record, before: Before<'_>) {
+                // So that each detector need not ask again.
+                match before.totals.master_clock {
+                    true => self.fold_unless(Runs::Foreign, pos, record, before),
+                    false => self.fold_unless(Runs::UnderOurClock, pos, record, before),
+                }
+            }
+
+            #[inline(always)]
+            fn fold_unless(&mut self, other_runs: Runs, pos: Pos, record: Record, before: Before<'_>) {
+                $(if <$detector>::READS.has(record.kind) && <$detector>::RUNS != other_runs {
+                    self.$name.fold(pos, &record.copy(), before);
                 })*
             }
 

@@ -4,9 +4,9 @@ use super::detector::{Before, Detector, Runs};
 use super::diagnosis::{Diagnosis, Facts};
 use super::setup::PortSort;
 use super::{Context, Finding, FindingKind, Severity, any_of};
+use crate::thresholds::MOST;
 use crate::thresholds::asking::{ENOUGH_IDLE_CALLS, ENOUGH_STEPS, STEPS_IN_A_RUN};
-use crate::thresholds::{FLOAT_NOISE, MOST};
-use clockscope_trace::time::{SimTime, Span};
+use clockscope_trace::time::{FLOAT_NOISE, SimTime, Span};
 use clockscope_trace::{Flags, Kind, Kinds, Lane, Pos, Record, Word, terms};
 
 /// So many of the things that woke a lane are told apart.
@@ -68,7 +68,7 @@ impl Detector for Askers {
     const RUNS: Runs = Runs::Foreign;
     const READS: Kinds = Kinds::of(&[Kind::Request, Kind::Grant, Kind::Call, Kind::Read, Kind::Recv]);
 
-    #[inline]
+    #[inline(always)]
     fn fold(&mut self, pos: Pos, record: &Record, _: Before<'_>) {
         if self.0.len() <= record.lane.index() {
             self.0.resize_with(record.lane.index() + 1, Asker::default);
@@ -101,7 +101,7 @@ impl Detector for Askers {
 }
 
 impl Asker {
-    #[inline]
+    #[inline(always)]
     fn fold(&mut self, pos: Pos, record: &Record) {
         match record.kind {
             Kind::Request => {

@@ -56,7 +56,7 @@ impl Detector for Stamps {
     const RUNS: Runs = Runs::Foreign;
     const READS: Kinds = Kinds::of(&[Kind::Event]);
 
-    #[inline]
+    #[inline(always)]
     fn fold(&mut self, pos: Pos, record: &Record, Before { totals, .. }: Before<'_>) {
         if let RecordView::Event { stamp, .. } = record.view()
             && !record.is(Flags::DISPLACED)

@@ -66,7 +66,7 @@ impl Assembler {
         self.builder.start(title, traits);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, seen: Observation) {
         let mut line = Line::new(seen.record.valued(seen.value.unwrap_or(0))).at(Some(seen.wall), seen.sim);
         line.extra = seen.extra.unwrap_or(0);
@@ -80,6 +80,7 @@ impl Assembler {
     }
 
     /// For a record that already has its simulated time, value and cause.
+    #[inline(always)]
     pub fn push_finished(&mut self, record: Record, wall: Option<i64>) -> Pos {
         self.builder.push(record, Some(record.sim), wall)
     }
@@ -90,6 +91,7 @@ impl Assembler {
     }
 
     /// Where the lane is on the axis of simulated time.
+    #[inline]
     pub fn time_of(&self, lane: Lane) -> SimTime {
         self.builder.time_of(lane)
     }

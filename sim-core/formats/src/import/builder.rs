@@ -5,13 +5,10 @@ use std::sync::Arc;
 use super::LogError;
 use super::dates::Dates;
 use clockscope_trace::limits;
-use clockscope_trace::time::{SimTime, Span, WallTime};
+use clockscope_trace::time::{FLOAT_NOISE, SimTime, Span, WallTime};
 use clockscope_trace::{Batch, Fields, Flags, Kind, Lane, LaneName, Names, NamesSeen, Pos, Record, Traits};
 
 const RECORDS_A_BATCH: usize = 1 << 12;
-
-/// Seconds printed as floats differ by less than this when they mean the same time.
-pub(super) const FLOAT_NOISE: Span = Span(1_000);
 
 #[derive(Clone, Copy, Default)]
 struct LaneTime {
@@ -89,15 +86,18 @@ impl Builder {
         self.dates.has_simulated_times()
     }
 
+    #[inline]
     pub fn time_of(&self, lane: Lane) -> SimTime {
         self.lanes.get(lane.index()).map_or(SimTime::ZERO, |lane| lane.placed)
     }
 
     /// What the lane's clock last said, which may be off the axis.
+    #[inline]
     pub fn stated_time_of(&self, lane: Lane) -> Option<SimTime> {
         self.lanes.get(lane.index())?.stated
     }
 
+    #[inline]
     fn lane_time(&mut self, lane: Lane) -> &mut LaneTime {
         if self.lanes.len() <= lane.index() {
             self.lanes.resize(lane.index() + 1, LaneTime::default());
@@ -105,20 +105,24 @@ impl Builder {
         &mut self.lanes[lane.index()]
     }
 
+    #[inline]
     pub fn is_stray_date(&self, time: SimTime) -> bool {
         self.dates.is_stray(time)
     }
 
+    #[inline]
     pub fn can_place(&self, lane: Lane, time: SimTime) -> bool {
         !self.is_stray_date(time) && self.time_of(lane) - time <= FLOAT_NOISE
     }
 
     /// Whether a clock that says `from` and then `to` has jumped.
+    #[inline]
     pub fn is_jump(&self, from: Option<SimTime>, to: SimTime) -> bool {
         from.is_some_and(|from| from - to > FLOAT_NOISE || self.is_stray_date(from) != self.is_stray_date(to))
     }
 
     /// A time that is not given, or cannot be placed, stays where it was. `wall` is as the log has it.
+    #[inline(always)]
     pub fn push(&mut self, record: Record, sim: Option<SimTime>, wall: Option<i64>) -> Pos {
         let sim = sim.filter(|sim| !self.is_stray_date(*sim)).unwrap_or_default();
         let lane = self.lane_time(record.lane);
@@ -135,6 +139,7 @@ impl Builder {
     }
 
     /// For a record that says what its lane's clock reads, which in a log may be anything.
+    #[inline(always)]
     pub fn push_reading(&mut self, mut record: Record, time: SimTime, wall: Option<i64>) -> Pos {
         let before = self.lane_time(record.lane).stated.replace(time);
         record.flags |= Flags::JUMP.when(self.is_jump(before, time));
@@ -178,7 +183,8 @@ impl Builder {
         if self.batch.records.is_empty() {
             return None;
         }
-        let next = Batch { records: Vec::with_capacity(self.batch.records.len()), ..Batch::default() };
+        // With a little to spare, so that the next need not move as it fills.
+        let next = Batch { records: Vec::with_capacity(self.batch.records.len() * 9 / 8), ..Batch::default() };
         Some(Batch { names: self.names.since(&mut self.seen), ..std::mem::replace(&mut self.batch, next) })
     }
 }

@@ -7,8 +7,8 @@
 use std::io;
 
 use clockscope_trace::time::{SimTime, Span, WallTime};
-use clockscope_trace::{Cut, Pos, Record, Tags};
-use serde::{Deserialize, Serialize};
+use clockscope_trace::{Cut, Pos, Record, Tag, Tags};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::format_2::TIME_VALUED;
 use super::tags::{KnownTags, TagNumbers, numbers_of, value_base};
@@ -42,27 +42,40 @@ impl Usual {
     const UNSTATED: Self = Self { next_tag: u32::MAX, numbers: [0; 4] };
 }
 
+/// Bytes that are written at once. As a plain slice they would be the same, but written one by one.
+#[derive(Clone, Copy, Deserialize)]
+struct Bytes<'a>(&'a [u8]);
+
+impl Serialize for Bytes<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(self.0)
+    }
+}
+
 #[derive(Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
 struct Block<'a> {
     new_tags: Vec<TagNumbers>,
     /// Each with its tag's number.
     new_usuals: Vec<(u32, Usual)>,
     /// One for each record.
-    modes: &'a [u8],
+    modes: Bytes<'a>,
     /// Varints, for those tags and numbers that the modes do not give.
-    tags: &'a [u8],
-    #[serde(borrow)]
-    numbers: [&'a [u8]; 4],
+    tags: Bytes<'a>,
+    numbers: [Bytes<'a>; 4],
 }
 
 /// As postcard writes a number. Serde takes three times as long.
 #[inline]
 fn push_varint(bytes: &mut Vec<u8>, mut number: u64) {
-    while number >= 0x80 {
+    while number >= 1 << 14 {
         bytes.push(number as u8 | 0x80);
         number >>= 7;
     }
-    bytes.push(number as u8);
+    // Whether one byte is left or two cannot be predicted, so there is no branch on it.
+    let is_long = number >= 0x80;
+    bytes.extend_from_slice(&[number as u8 | u8::from(is_long) << 7, (number >> 7) as u8]);
+    bytes.truncate(bytes.len() - usize::from(!is_long));
 }
 
 #[inline]
@@ -134,9 +147,11 @@ impl Encoder {
     }
 
     /// Returns whether the block is full, and must be taken.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, record: &Record) -> bool {
-        let tag = self.known.number_of(record);
+        let usual_next = self.before.next_tag;
+        let follows = usual_next != Usual::UNSTATED.next_tag && self.known.get(usual_next as usize) == Tag::of(record);
+        let tag = if follows { usual_next } else { self.known.number_of(record) };
         if tag as usize == self.usuals.len() {
             self.usuals.push((Usual::UNSTATED, 0));
         }
@@ -158,7 +173,7 @@ impl Encoder {
             self.becomes_usual = (*seen == USUAL_FROM).then_some((tag, numbers));
         }
         let mut mode = TAG_FOLLOWS;
-        if tag != self.before.next_tag {
+        if !follows {
             mode = 0;
             push_varint(&mut self.tags, tag.into());
         }
@@ -183,9 +198,9 @@ impl Encoder {
         let block = Block {
             new_tags: self.known.iter_from(self.tags_written).map(numbers_of).collect(),
             new_usuals: std::mem::take(&mut self.new_usuals),
-            modes: &self.modes,
-            tags: &self.tags,
-            numbers: self.numbers.each_ref().map(Vec::as_slice),
+            modes: Bytes(&self.modes),
+            tags: Bytes(&self.tags),
+            numbers: self.numbers.each_ref().map(|column| Bytes(column)),
         };
         let bytes = postcard::to_extend(&block, Vec::with_capacity(BLOCK_RECORDS * 8)).map_err(io::Error::other)?;
         (self.tags_written, self.before) = (self.usuals.len(), Before::BLOCK);
@@ -217,7 +232,8 @@ impl Dictionary {
     /// Returns how many records there were.
     #[inline]
     fn decode(&self, block: Block<'_>, first: Pos, mut take: impl FnMut(u32, Record)) -> Option<usize> {
-        let (Block { modes, mut tags, mut numbers, .. }, mut before) = (block, Before::BLOCK);
+        let (Block { modes: Bytes(modes), tags: Bytes(mut tags), numbers, .. }, mut before) = (block, Before::BLOCK);
+        let mut numbers = numbers.map(|column| column.0);
         for (mode, pos) in modes.iter().zip(first..) {
             let number = match mode / TAG_FOLLOWS {
                 0 => u32::try_from(take_varint(&mut tags)?).ok()?,
@@ -257,7 +273,7 @@ impl Decoder {
         for (tag, usual) in &block.new_usuals {
             *usuals.get_mut(*tag as usize)? = *usual;
         }
-        let mut records = Vec::with_capacity(block.modes.len());
+        let mut records = Vec::with_capacity(block.modes.0.len());
         self.dictionary.decode(block, read.records, |_, record| records.push(record))?;
         let is_in_order = records.first()?.wall >= std::mem::replace(&mut self.latest_wall, records.last()?.wall);
         is_in_order.then_some(records)

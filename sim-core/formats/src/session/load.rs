@@ -43,12 +43,8 @@ pub fn read_run(file: impl Read, run: Option<usize>) -> Result<Session, SessionE
     load(reader, None, |_| Ok(()), |_| {})?.into_run(index)
 }
 
-pub fn read_all(file: impl Read) -> Result<Runs, SessionError> {
-    read_all_with(file, |_| {})
-}
-
 /// Also hands each batch of the shown run to `on_shown`, on a thread of its own.
-pub fn read_all_with(file: impl Read, on_shown: impl FnMut(&Batch) + Send) -> Result<Runs, SessionError> {
+pub fn read_all(file: impl Read, on_shown: impl FnMut(&Batch) + Send) -> Result<Runs, SessionError> {
     load(SessionReader::new(file)?, None, |_| Ok(()), on_shown)
 }
 

@@ -22,7 +22,7 @@ mod write;
 pub use contents::{Base, Contents, Flaws, RunHead};
 pub use in_place::{Indexed, Wanted};
 pub use index::{Analysis, write_index};
-pub use load::{Runs, Session, read_all, read_all_with, read_run};
+pub use load::{Runs, Session, read_all, read_run};
 pub use read::{Part, SessionReader};
 pub use write::{RunToSave, SessionWriter, write};
 

@@ -18,6 +18,9 @@ pub use speed::{Speed, SpeedError};
 #[serde(transparent)]
 pub struct Span(pub i64);
 
+/// Seconds printed as floats differ by less than this when they mean the same time.
+pub const FLOAT_NOISE: Span = Span(1_000);
+
 macro_rules! instant {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*

@@ -98,7 +98,7 @@ fn arrive(step: &Step, flags: u8, ticket: u64) {
     let flags = flags | step.flags();
     let fields = [step.times[0], step.times[1], step.caller.into(), system::thread_id(), ticket];
     with(|probe| {
-        probe.tell_of_usage(step.caller);
+        probe.tell_of_usage_if_due(step.caller);
         probe.stream.write(Kind::Arrive, flags, step.lane.id, &fields);
     });
 }

@@ -148,7 +148,7 @@ extern "C" fn tell_of_ending(status: c_int, _: usize) {
 }
 
 /// Does nothing once the probe has stepped aside: after a panic, or with no recorder. It must not wait for long.
-#[inline]
+#[inline(always)]
 pub fn with<T>(action: impl FnOnce(&mut Probe) -> T) -> Option<T> {
     // What we ask of a simulator may pass through a hook in its turn.
     if IS_INSIDE.replace(true) {

@@ -71,12 +71,14 @@ impl Step {
 
 impl Probe {
     /// Gives the present wall time.
-    #[inline]
-    pub fn tell_of_usage(&mut self, at_work: u32) -> i64 {
+    #[inline(always)]
+    pub fn tell_of_usage_if_due(&mut self, at_work: u32) -> i64 {
         let wall = now();
-        if wall - USAGE_TOLD.get() < USAGE_EVERY {
-            return wall;
-        }
+        if wall - USAGE_TOLD.get() < USAGE_EVERY { wall } else { self.tell_of_usage(at_work) }
+    }
+
+    #[cold]
+    fn tell_of_usage(&mut self, at_work: u32) -> i64 {
         let [processor, waited] = system::usage();
         let wall = now();
         USAGE_TOLD.set(wall);
@@ -103,9 +105,9 @@ impl Probe {
         Some(Step { times: [from.to_bits(), to.to_bits()], caller, is_inside: at_work != 0, ..Step::grant(lane, from) })
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_beginning(&mut self, step: &Step) {
-        let (wall, lane, [from, to]) = (self.tell_of_usage(step.caller), step.lane.id, step.times);
+        let (wall, lane, [from, to]) = (self.tell_of_usage_if_due(step.caller), step.lane.id, step.times);
         let (flags, caller) = (step.flags() | u8::from(step.is_initial), u64::from(step.caller));
         match step.event {
             Some([name, id]) => self.stream.write_at(wall, Kind::Handle, flags, lane, &[from, name, id, caller]),
@@ -115,15 +117,15 @@ impl Probe {
     }
 
     /// `kind` is `Request` or `Return`.
-    #[inline]
+    #[inline(always)]
     pub fn end_step(&mut self, kind: Kind, flags: u8, lane: Lane, time: u64) {
-        let wall = self.tell_of_usage(lane.id);
+        let wall = self.tell_of_usage_if_due(lane.id);
         self.stream.write_at(wall, kind, flags, lane.id, &[time]);
     }
 }
 
 /// Takes the step that `prepare` gives, if any, through the gate.
-#[inline]
+#[inline(always)]
 pub fn begin(prepare: impl FnOnce(&mut Probe) -> Option<Step>) -> Option<Step> {
     let (step, closed_gate) = with(|probe| {
         probe.stream.make_room_for_a_step();
@@ -152,7 +154,7 @@ pub struct Working {
 }
 
 impl Working {
-    #[inline]
+    #[inline(always)]
     pub fn begin(prepare: impl FnOnce(&mut Probe) -> Option<Step>) -> Option<Self> {
         let step = begin(prepare)?;
         AT_WORK.set(step.lane.id);
@@ -165,7 +167,7 @@ impl Working {
 }
 
 impl Drop for Working {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         // The step may have forked, and this be the child.
         if WORKING.take().is_some() {
@@ -175,7 +177,7 @@ impl Drop for Working {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn stop(step: &Step, flags: u8, reached: u64) {
     AT_WORK.set(if step.is_inside { step.caller } else { 0 });
     with(|probe| {

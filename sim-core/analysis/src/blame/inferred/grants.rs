@@ -75,7 +75,9 @@ impl InferredGraph<'_> {
                 self.last_in_turn[set.index()] = Some(asked.node);
             }
         }
-        if self.needs.by_everyone[lane.index()] {
+        // Where all take turns, every later step comes after this one anyway.
+        let is_implied = was_working && self.needs.in_turn_with[lane.index()] == Some(Lane::CLOCK);
+        if self.needs.by_everyone[lane.index()] && !is_implied {
             self.not_yet_needed.push(Reverse(asked));
         }
     }

@@ -133,7 +133,7 @@ impl<'a> InferredGraph<'a> {
             turns,
             needs,
             pauses,
-            graph: Graph::starting(turns.began),
+            graph: Graph::starting(turns.began).with_room_for(turns.list.len() + turns.lanes),
             chains: vec![Chain::default(); turns.lanes],
             deadlines,
             hidden_waits: HiddenWaits::default(),
@@ -227,6 +227,7 @@ impl<'a> InferredGraph<'a> {
     }
 
     /// A lane's node at `mark`: the end of its work so far, or of its starting up.
+    #[inline]
     fn reach(&mut self, lane: Lane, mark: Mark) -> Id {
         let in_turn = self.needs.in_turn_with[lane.index()].and_then(|set| self.last_in_turn[set.index()]);
         let chain = &mut self.chains[lane.index()];

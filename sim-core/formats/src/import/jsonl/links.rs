@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::import::Builder;
-use crate::import::builder::FLOAT_NOISE;
 use crate::import::cognitive::Bars;
 use crate::import::line::{Line, States};
-use clockscope_trace::time::SimTime;
+use clockscope_trace::time::{FLOAT_NOISE, SimTime};
 use clockscope_trace::{Flags, Kind, Lane, Pos, Record};
 
 /// Lines with consecutive numbers that became consecutive records.
@@ -69,7 +68,8 @@ pub(in crate::import) struct Links {
 }
 
 impl Links {
-    #[inline]
+    /// A caller that knows the record's kind is left with only the code for that kind.
+    #[inline(always)]
     pub fn push(&mut self, line: &Line, builder: &mut Builder) {
         let (mut record, sim, wall) = (line.record.after(None), line.sim(), line.wall());
         if self.lanes.len() <= record.lane.index() {
@@ -89,7 +89,6 @@ impl Links {
                 }
                 builder.push_reading(record.after(request), now, wall);
             }
-            Kind::Advance if sim.is_some() => drop(builder.push_reading(record, now, wall)),
             Kind::Call => {
                 record = record
                     .valued(value)
@@ -102,6 +101,15 @@ impl Links {
                 let caller = record.peer.participant().or(asked.map(|call| call.peer)).unwrap_or(Lane::CLOCK);
                 builder.push_reading(record.with(caller).valued(reached).after(call), SimTime(reached), wall);
             }
+            _ => self.push_rarer(line, now, builder),
+        }
+    }
+
+    fn push_rarer(&mut self, line: &Line, now: SimTime, builder: &mut Builder) {
+        let (mut record, sim, wall) = (line.record.after(None), line.sim(), line.wall());
+        let (open, value) = (&mut self.lanes[record.lane.index()], line.value().unwrap_or(now.0));
+        match record.kind {
+            Kind::Advance if sim.is_some() => drop(builder.push_reading(record, now, wall)),
             Kind::Event if line.states.contains(States::ACTION) => self.bars.push_at_once(record, now, wall, builder),
             Kind::Event if sim.is_some() && !open.takes_turns => {
                 builder.push_reading(record.valued(value), now, wall);

@@ -50,7 +50,7 @@ unsafe fn type_of(api: &Api, table: usize) -> String {
 
 impl Probe {
     /// The word for what the event calls.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn callback(&mut self, api: &Api, event: usize) -> u64 {
         let table = word_at(event, 0);
         let layout = self.ns3.callbacks.layouts.get(&table).copied().unwrap_or_else(|| self.learn_layout(api, table));

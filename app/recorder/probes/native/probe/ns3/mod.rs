@@ -66,6 +66,7 @@ impl Api {
 /// From the first event that is scheduled until `Simulator::Destroy`.
 #[derive(Default)]
 struct Simulation {
+    /// 0 while there is none.
     clock: u32,
     unit: f64,
     now: i64,
@@ -77,7 +78,7 @@ struct Simulation {
 
 #[derive(Default)]
 pub struct State {
-    simulation: Option<Simulation>,
+    simulation: Simulation,
     clocks: u32,
     callbacks: Callbacks,
 }
@@ -105,23 +106,31 @@ impl<F: FnMut()> Drop for Finally<F> {
 }
 
 impl Probe {
-    #[inline]
+    #[inline(always)]
     fn simulation(&mut self, api: &Api) -> &mut Simulation {
-        self.ns3.simulation.get_or_insert_with(|| {
-            let (before, unit) = (self.ns3.clocks, api.unit());
-            self.ns3.clocks += 1;
-            let note = Note::new("clock").with("id", before + 1).with("unit", unit);
-            self.stream.note(if before > 0 { note.with("after", before) } else { note });
-            Simulation { clock: before + 1, unit, ..Simulation::default() }
-        })
+        if self.ns3.simulation.clock == 0 {
+            self.begin_simulation(api);
+        }
+        &mut self.ns3.simulation
     }
 
-    #[inline]
+    #[cold]
+    fn begin_simulation(&mut self, api: &Api) {
+        let (before, unit) = (self.ns3.clocks, api.unit());
+        self.ns3.clocks += 1;
+        let note = Note::new("clock").with("id", before + 1).with("unit", unit);
+        self.stream.note(if before > 0 { note.with("after", before) } else { note });
+        self.ns3.simulation = Simulation { clock: before + 1, unit, ..Simulation::default() };
+    }
+
+    #[inline(always)]
     fn node(&mut self, api: &Api, context: u32) -> Lane {
+        self.ns3.simulation.nodes.get(&context).copied().unwrap_or_else(|| self.add_node(api, context))
+    }
+
+    #[cold]
+    fn add_node(&mut self, api: &Api, context: u32) -> Lane {
         let simulation = self.simulation(api);
-        if let Some(lane) = simulation.nodes.get(&context) {
-            return *lane;
-        }
         let (now, clock) = (simulation.now, simulation.clock);
         let name = match context {
             NO_NODE => "no node".to_owned(),
@@ -142,8 +151,7 @@ impl Probe {
     }
 
     fn end_simulation(&mut self) {
-        let mut nodes: Vec<Lane> =
-            self.ns3.simulation.take().into_iter().flat_map(|it| it.nodes.into_values()).collect();
+        let mut nodes: Vec<Lane> = std::mem::take(&mut self.ns3.simulation).nodes.into_values().collect();
         nodes.sort_by_key(|lane| lane.id);
         nodes.into_iter().for_each(|lane| self.leave(lane));
     }
