@@ -1,6 +1,6 @@
 //! The fuzzer's seeds and finds, each named `PARSER-what-it-is`.
 
-#[path = "../fuzz/targets.rs"]
+#[path = "../fuzz/targets/mod.rs"]
 mod targets;
 
 use proptest::prelude::*;

@@ -1,6 +1,7 @@
 //! Any bytes, into each parser and then through everything that reads its result. None may panic.
 
-use std::io::{Read, Write};
+mod probes;
+mod sessions;
 
 use clockscope::remote::wire;
 use clockscope_analysis::{Compared, Comparison, Run, describe, in_flight, queue_at, standing_at, trade, why};
@@ -24,7 +25,9 @@ pub fn feed(parser: &str, bytes: &[u8]) {
             file(bytes);
             drop(log_in_pieces(bytes));
         }
-        "session" => file(&patched_session(bytes)),
+        "session" => file(&sessions::patched(bytes)),
+        "index" => sessions::open_damaged(bytes),
+        "protocol" => probes::record(bytes).iter().for_each(read_all_of),
         "wire" => talk(bytes),
         other => panic!("no parser is called {other}"),
     }
@@ -96,34 +99,6 @@ fn log_in_pieces(bytes: &[u8]) -> Result<(), LogError> {
     }
     run.report();
     Ok(())
-}
-
-/// The sample session with some bytes inside its blocks replaced, and the checksums made good:
-/// they would otherwise stop every change at the door.
-fn patched_session(patches: &[u8]) -> Vec<u8> {
-    let (magic, mut rest) = include_bytes!("../sessions/format-1.clockscope").split_at(16);
-    let mut file = magic.to_vec();
-    for number in 0_u32.. {
-        let Some((header, body)) = rest.split_at_checked(12) else { break };
-        let (label, length) = (&header[..4], u32::from_le_bytes(header[4..8].try_into().unwrap()));
-        let (mut payload, is_packed) = (body[..length as usize].to_vec(), matches!(label, b"NAME" | b"INPT" | b"RECS"));
-        rest = &body[length as usize..];
-        if is_packed {
-            lz4_flex::frame::FrameDecoder::new(&std::mem::take(&mut payload)[..]).read_to_end(&mut payload).unwrap();
-        }
-        for patch in patches.chunks_exact(4).filter(|patch| u32::from(patch[0] % 8) == number) {
-            let at = usize::from(u16::from_le_bytes([patch[1], patch[2]])) % payload.len().max(1);
-            payload.splice(at..(at + usize::from(patch[0] < 192)).min(payload.len()), [patch[3]]);
-        }
-        if is_packed {
-            let mut packer = lz4_flex::frame::FrameEncoder::new(Vec::new());
-            packer.write_all(&payload).unwrap();
-            payload = packer.finish().unwrap();
-        }
-        let checksum = crc32fast::hash(&[&number.to_le_bytes(), label, &payload].concat());
-        file.extend([label, &(payload.len() as u32).to_le_bytes(), &checksum.to_le_bytes(), &payload].concat());
-    }
-    file
 }
 
 fn read_all_of(run: &Run) {
