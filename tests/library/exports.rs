@@ -25,6 +25,21 @@ fn csv(run: &Run) -> String {
     String::from_utf8(bytes).unwrap()
 }
 
+#[test]
+fn records_keep_their_causes_where_a_table_library_has_made_floats_or_texts_of_their_numbers() {
+    let lines = json_lines(&run(&example("key-press"), &[]));
+    for spelling in [|number: u64| Value::from(number as f64), |number: u64| Value::from(number.to_string())] {
+        let respelt = |line: &str| {
+            let mut line: BTreeMap<String, Value> = serde_json::from_str(line).unwrap();
+            for key in ["n", "cause"] {
+                line.entry(key.to_owned()).and_modify(|number| *number = spelling(number.as_u64().unwrap()));
+            }
+            serde_json::to_string(&line).unwrap() + "\n"
+        };
+        assert_eq!(json_lines(&import(&lines.lines().map(respelt).collect::<String>())), lines);
+    }
+}
+
 proptest! {
     #![proptest_config(generate::config(40))]
 

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::scan::flat_object;
 use crate::import::Unreadable;
+use clockscope_trace::Pos;
 use clockscope_trace::time::{seconds_to_nanos, whole_nanos};
 
 macro_rules! known_keys {
@@ -171,6 +172,15 @@ impl<'a> Object<'a> {
         let value = serde_json::from_str(self.peek(slot_of(key)?)?).ok()?;
         self.take(key, 0);
         Some(value)
+    }
+
+    /// A record's number, which is [ours](Self::ours) too. pandas writes a column that has gaps as `7.0`.
+    #[inline(always)]
+    pub fn position(&mut self, key: &str) -> Option<Pos> {
+        let number = self.json(key).map(|json| json.trim_matches('"')).filter(|number| !has_fraction(number))?;
+        let position = whole_nanos(number)?.try_into().ok()?;
+        self.take(key, 0);
+        Some(position)
     }
 
     /// `key` in nanoseconds, or `key_s` in seconds.

@@ -131,7 +131,7 @@ fn parse_any(text: &str) -> Result<Parsed<'_>, Unreadable> {
     let wall = object.time("wall").map_err(as_foreign)?;
     let time = object.time("t").map_err(as_foreign)?;
     let clock = object.time("clock").map_err(as_foreign)?;
-    let (number, cause) = (object.ours("n"), object.ours("cause"));
+    let (number, cause) = (object.position("n"), object.position("cause"));
     let mut flags: Flags = object.ours::<Vec<&str>>("flags").map_or(Flags::empty(), |names| flags_named(&names));
     let mut value = value_of(kind, time, &mut object)?;
     if flags.contains(Flags::DISPLACED) {
