@@ -122,7 +122,10 @@ fn slips_of_the_hand_at_either_end_of_a_file_are_put_in_plain_words() {
 
 #[test]
 fn a_quicker_answer_is_advised_only_where_one_could_be_in_time() {
-    assert_says(&finding(&run(&example("key-press"), &[]), FindingKind::Drift).text, &["A quicker answer cannot"]);
+    assert_says(
+        &finding(&run(&example("key-press"), &[]), FindingKind::Drift).text,
+        &["A quicker answer would not help"],
+    );
     assert_eq!(run(&example("key-press"), &["answer=0"]).report().participants[0].drift_ns, 350 * MS);
     let cast = [
         stepping("a", r#"cost: "1ms","#, r#"Ask(to: "b", phase: "p", planned: "50ms")"#),

@@ -215,10 +215,12 @@ impl Action {
         self.entry().map_or("", |entry| &entry.label)
     }
 
-    /// With the editor open, the key for saving means the text.
+    /// With the editor open, the key for saving means the text, and typing that misses its field must not change the run.
     fn key(self, is_editing: bool) -> Option<KeyboardShortcut> {
         match self {
-            Self::Save if is_editing => None,
+            Self::Save | Self::FastClock | Self::RealTimeClock | Self::OwnedClock | Self::FlipStrict if is_editing => {
+                None
+            }
             Self::SaveScenario if is_editing => Self::Save.key(false),
             _ => self.entry()?.key,
         }

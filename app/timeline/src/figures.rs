@@ -19,7 +19,8 @@ pub struct Share {
     pub gain: Option<Span>,
 }
 
-/// The report's figures, the largest first. They add up to its wall time. Instances count under the first of them.
+/// The report's figures, the largest first. They add up to its wall time less any holds, which
+/// [`held_note`] tells of. Instances count under the first of them.
 pub fn parts_of_wall_time(report: &Report) -> Vec<Share> {
     let work = ranked_lanes(report).map(|(lane, one, _)| (Part::Work(lane), one.critical_ns, one.gain_ns));
     let rest = [
@@ -27,13 +28,17 @@ pub fn parts_of_wall_time(report: &Report) -> Vec<Share> {
         (Part::Pacing, report.pacing_ns, None),
         (Part::Startup, report.startup_ns, None),
         (Part::Unexplained, report.unexplained_ns, None),
-        (Part::Held, report.held_by_user_ns, None),
     ];
     let known =
         work.chain(rest).filter_map(|(part, time, gain)| Some(Share { part, time: Span(time?), gain: gain.map(Span) }));
     let mut shares: Vec<Share> = known.filter(|share| share.time > Span::ZERO).collect();
     shares.sort_by_key(|share| Reverse(share.time));
     shares
+}
+
+pub fn held_note(report: &Report) -> Option<String> {
+    let held = Span(report.held_by_user_ns.filter(|held| *held > 0)?);
+    Some(format!("This leaves out the {held} for which it was held: paused, at a breakpoint or by strict timing."))
 }
 
 /// Whether the report is of less than the whole run, so that it can give no all-clear.

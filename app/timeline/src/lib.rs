@@ -21,7 +21,7 @@ pub mod view;
 mod viewport;
 
 pub use changes::{LaneChange, span_compared};
-pub use figures::{HistogramScale, Share, figures_of, is_read_in_part, measure_name, parts_of_wall_time};
+pub use figures::{HistogramScale, Share, figures_of, held_note, is_read_in_part, measure_name, parts_of_wall_time};
 pub use layout::{Column, Flag, Picture, hold_at, overview, part_name};
 pub use legend::Sign;
 pub use paint::{BOLD, paint};

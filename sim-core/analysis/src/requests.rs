@@ -3,7 +3,7 @@
 use crate::state::{Standing, owner_at, standing_at};
 use clockscope_trace::time::SimTime;
 use clockscope_trace::words::list;
-use clockscope_trace::{Activity, Flags, Kind, Lane, Outcome, Pos, RecordView, Trace, Traits};
+use clockscope_trace::{Activity, Flags, Kind, Lane, Outcome, Pending, Pos, RecordView, Trace, Traits};
 
 /// Over no more records than this, a move looks again only at their lanes.
 const SHORT_MOVE: usize = 2048;
@@ -105,6 +105,11 @@ impl Requests {
                     Some(callee) => format!("held before it calls {}", trace.names.lane(callee)),
                     None => "working".to_owned(),
                 }
+            }
+            None if (standing.activity, standing.requested) == (Activity::Waiting, None)
+                && let Some(ask) = trace.pending(lane, self.pos, Pending::Answers).next() =>
+            {
+                format!("owes {} an answer", trace.names.lane(trace.get(ask).lane))
             }
             None => standing.text(trace),
         }

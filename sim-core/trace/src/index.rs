@@ -20,7 +20,7 @@ use crate::time::{SimTime, WallTime};
 use crate::{Batch, Cut, Kinds, Origin, Pos, Record, Recording, Tag, Trace, Traits, limits};
 
 /// Of the layout here, and of what summaries, notable and open records and traits mean.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// How many records are read at a time.
 pub const PAGE_RECORDS: usize = 512;

@@ -14,10 +14,12 @@ pub enum Pending {
     Messages,
     Phases,
     Syncs,
+    /// Asks of the lane that it has not answered.
+    Answers,
 }
 
 impl Pending {
-    pub(super) const ALL: [Self; 4] = [Self::Events, Self::Messages, Self::Phases, Self::Syncs];
+    pub(super) const ALL: [Self; 5] = [Self::Events, Self::Messages, Self::Phases, Self::Syncs, Self::Answers];
 
     pub(super) fn opener(self) -> Kind {
         match self {
@@ -25,6 +27,7 @@ impl Pending {
             Self::Messages => Kind::Send,
             Self::Phases => Kind::PhaseStart,
             Self::Syncs => Kind::Sync,
+            Self::Answers => Kind::Ask,
         }
     }
 
@@ -34,13 +37,14 @@ impl Pending {
             Self::Messages => Kind::Recv.into(),
             Self::Phases => Kind::Phase.into(),
             Self::Syncs => Kind::Synced.into(),
+            Self::Answers => Kind::Answer.into(),
         }
     }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct OpenRecords {
-    by_lane: Vec<[BTreeSet<u32>; 4]>,
+    by_lane: Vec<[BTreeSet<u32>; Pending::ALL.len()]>,
 }
 
 impl OpenRecords {
@@ -55,6 +59,8 @@ impl OpenRecords {
             Kind::Phase => (Pending::Phases, record.lane, false),
             Kind::Sync => (Pending::Syncs, record.lane, true),
             Kind::Synced => (Pending::Syncs, record.lane, false),
+            Kind::Ask => (Pending::Answers, record.peer, true),
+            Kind::Answer => (Pending::Answers, record.lane, false),
             _ => return,
         };
         if self.by_lane.len() <= lane.index() {

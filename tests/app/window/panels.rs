@@ -89,7 +89,7 @@ fn plots_are_added_and_closed_and_a_click_on_one_moves_the_cursor() {
     assert_eq!(plots(&window), "Speed, Step cost of model");
     assert!(window.control("Plot: Step cost of model").rect().top() > window.control("Lane model").rect().bottom());
     window.choose(&["Fit", "Plot: Speed"]);
-    assert_eq!(window.at_cursor().sim.0, 200 * MS);
+    assert_eq!(window.at_cursor().sim.0, 300 * MS);
 }
 
 #[test]

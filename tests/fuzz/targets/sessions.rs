@@ -95,14 +95,16 @@ impl Analysis for NoAnalysis {
     }
 }
 
+type Found = Vec<(usize, Record)>;
+
 /// Each lane's records, as its own index finds them.
-fn by_lane(trace: &Trace) -> Vec<(usize, Record)> {
+fn by_lane(trace: &Trace) -> Found {
     trace.all_lanes().flat_map(|lane| trace.find(lane, 0..trace.len(), Kinds::ALL)).collect()
 }
 
 /// A session with an index, damaged anywhere, must give the true records or say that it cannot.
 pub fn open_damaged(input: &[u8]) {
-    static WHOLE: LazyLock<(Vec<u8>, Vec<(usize, Record)>)> = LazyLock::new(|| {
+    static WHOLE: LazyLock<(Vec<u8>, Found)> = LazyLock::new(|| {
         let session = patched(&[4]);
         let mut indexed = session.clone();
         write_index(&session[..], &mut indexed, NoAnalysis).unwrap();

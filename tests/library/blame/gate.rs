@@ -51,10 +51,8 @@ fn a_hold_before_a_call_is_not_the_callers_work() {
                 (plain.busy_ns, plain.critical_ns, plain.gain_ns)
             );
         }
-        assert_eq!(
-            (held.findings[0].cause(), held.real_time_factor),
-            (plain.findings[0].cause(), plain.real_time_factor)
-        );
+        let cause = plain.findings[0].cause().replace("(80%)", "(80%, not counting the time that it was held)");
+        assert_eq!((held.findings[0].cause(), held.real_time_factor), (&*cause, plain.real_time_factor));
         let parts = Blame::of(&run.trace, &|_| true).path().parts_of(WallTime::ZERO, WallTime::MAX);
         assert_eq!((parts[0].0, parts[0].1.0), (Part::Held, PAUSE));
     }

@@ -108,5 +108,20 @@ fn drift_says_whether_it_builds_up() {
         (&each.figures["builds_up"], &each.figures["latest_ns"]),
         (&Figure::Flag(false), &Figure::Nanos(50 * MS))
     );
-    assert_says(&each.text, &["does not build up"]);
+    assert_says(&each.text, &["No delay carries over"]);
+}
+
+#[test]
+fn a_slow_answerer_is_blamed_for_its_answers_and_for_its_queue() {
+    let cast = r#"(name: "model", cost: "1ms", every: {"tick": "100ms"}, on: {"tick": [
+            Ask(to: "camera", phase: "encoding", planned: "50ms"), Move(to: "arm", features: ["reach"], execution: "100ms"),
+        ]}), (name: "camera", answer: "5ms"), (name: "arm", answer: "1ms")"#;
+    let run = run(&scenario(r#"until: "1s","#, cast), &[]);
+    // The arm's answers are given no time, but most of the delay is the camera's.
+    assert_says(&finding(&run, FindingKind::Drift).text, &["camera still owed 5 earlier answers", "also helps"]);
+    assert_says(&finding(&run, FindingKind::Bottleneck).text, &["answering", "Quicker answers from camera"]);
+    let extended = run.trace.iter().position(|record| record.kind == clockscope_trace::Kind::Extend).unwrap();
+    let (requests, camera) =
+        (clockscope_analysis::Requests::at(&run.trace, extended), run.trace.names.find_lane("camera"));
+    assert_eq!(requests.words_for(&run.trace, camera.unwrap()), "owes model an answer");
 }

@@ -123,13 +123,16 @@ impl MadeUp {
             let lane = Lane(self.below(self.sims.len()) as u32);
             let mut record = Record::new(Kind::ALL[self.below(Kind::ALL.len())], lane);
             record.peer = Lane(self.below(self.sims.len()) as u32);
-            let closes = matches!(record.kind, Kind::Event | Kind::Cancel | Kind::Recv | Kind::Phase | Kind::Synced);
+            let closes = matches!(
+                record.kind,
+                Kind::Event | Kind::Cancel | Kind::Recv | Kind::Phase | Kind::Synced | Kind::Answer
+            );
             if pos > 0 && !closes && self.one_in(2) {
                 record.cause = Some(self.below(pos));
             }
             record
         });
-        if matches!(record.kind, Kind::Schedule | Kind::Send | Kind::PhaseStart | Kind::Sync) {
+        if matches!(record.kind, Kind::Schedule | Kind::Send | Kind::PhaseStart | Kind::Sync | Kind::Ask) {
             self.open.push(pos);
         }
         if self.one_in(3) {
@@ -161,6 +164,7 @@ impl MadeUp {
             Kind::Schedule => Record::new(Kind::Event, opener.lane),
             Kind::Send => Record::new(Kind::Recv, opener.peer),
             Kind::PhaseStart => Record::new(Kind::Phase, opener.lane),
+            Kind::Ask => Record::new(Kind::Answer, opener.peer),
             _ => Record::new(Kind::Synced, opener.lane),
         };
         Some(closer.after(pos))

@@ -53,12 +53,13 @@ fn assert_pending_agrees(trace: &Trace, records: &[Record], lane: Lane, cursor: 
         (Pending::Messages, Kind::Send, Kind::Recv),
         (Pending::Phases, Kind::PhaseStart, Kind::Phase),
         (Pending::Syncs, Kind::Sync, Kind::Synced),
+        (Pending::Answers, Kind::Ask, Kind::Answer),
     ];
     for (what, opener, closer) in kinds {
         let so_far = &records[..=cursor];
         let closed: Vec<_> = so_far.iter().filter(|record| record.kind == closer).map(|record| record.cause).collect();
         let open = positions(so_far, |pos, record| {
-            let owner = if opener == Kind::Send { record.peer } else { record.lane };
+            let owner = if matches!(opener, Kind::Send | Kind::Ask) { record.peer } else { record.lane };
             record.kind == opener && owner == lane && !closed.contains(&Some(pos))
         });
         let mut pending: Vec<_> = trace.pending(lane, cursor, what).collect();

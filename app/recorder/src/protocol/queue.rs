@@ -57,7 +57,7 @@ impl Queue {
             if wall == 0 || length * WORD_BYTES > LONGEST_WHOLE_AT_ONCE && !is_complete && !is_followed() {
                 break;
             }
-            let wall = stamp(wall, (kind == NOTE).then(|| fields.as_flattened()));
+            let wall = stamp(wall, (kind == NOTE).then_some(fields.as_flattened()));
             next += length;
             self.words[next - 1] = wall.to_le_bytes();
         }

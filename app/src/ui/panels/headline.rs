@@ -52,7 +52,7 @@ fn most_pressing<'a>(ui: &Ui, panel: &Context<'a>) -> Headline<'a> {
     }
     if !document.offered.is_empty() {
         let changes: Vec<String> = document.offered.iter().map(|change| change.describe()).collect();
-        let text = format!("This run is over. The next will have {}.", list(&changes));
+        let text = format!("This run is over. For the next: {}.", list(&changes));
         let label = if document.source().is_a_command() { "Record it now" } else { "Restart now" };
         return offering(text, palette.link, label, Action::Restart);
     }
@@ -119,7 +119,7 @@ impl Headline<'_> {
             _ if ui.available_width() < 420.0 => None,
             0 => None,
             _ if matches!(self.subject, Subject::Finding(_)) => Some(format!("{others} more")),
-            _ => Some(crate::words::count(others as u64, "finding")),
+            _ => Some(crate::words::count(others as u64, "fault")),
         };
         // In a narrow window, good news needs its words more than its button.
         let remedy = self.remedy.filter(|_| self.color != palette.green || ui.available_width() > 420.0);
@@ -128,7 +128,12 @@ impl Headline<'_> {
         let ink = if [palette.red, palette.amber].contains(&self.color) { self.color } else { palette.text };
         let text = ui.scope(|ui| {
             ui.set_max_width((ui.available_width() - kept_free).max(60.0));
-            link(ui, strong(prose(&self.text)).color(ink), false)
+            let title = link(ui, strong(prose(&self.text)).color(ink), false);
+            // The editor may have taken the inspector's place.
+            match self.subject {
+                Subject::Finding(finding) => title.on_hover_text(prose(&finding.text)),
+                _ => title,
+            }
         });
         match self.subject {
             Subject::Finding(finding) if text.inner.clicked() => show_finding(panel, finding),

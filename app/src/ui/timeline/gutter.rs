@@ -168,7 +168,7 @@ fn state_of(panel: &Context<'_>, workings: &Workings, lane: Lane, room: f32) -> 
     match workings.study.as_ref().and_then(|study| study.statistics.habit(lane)) {
         _ if let Some(time) = document.held_at(lane) => format!("held at {time}"),
         Some(habit) if is_done && document.view.axis == Axis::Wall && habit.median.0 > 0 => {
-            format!("{} a step", habit.median)
+            format!("median step {}", habit.median)
         }
         _ if let Some(time) = standing.requested
             && text_width(&words) > room =>

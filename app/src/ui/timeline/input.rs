@@ -52,6 +52,15 @@ pub fn scrollbar(ui: &mut Ui, name: &str, area: Rect, top: f64, shown: f64, tota
     top
 }
 
+/// The last record at whichever place that has records is nearest to a pixel.
+fn nearest(trace: &Trace, scale: &Scale, x: f32) -> Pos {
+    let (value, last_at) = (scale.value_at(x), |value| trace.first_beyond(scale.axis, value).saturating_sub(1));
+    let distance = |pos: &Pos| trace.place(*pos).on(scale.axis).abs_diff(value);
+    let before = last_at(value);
+    let after = (before + 1 < trace.len()).then(|| last_at(trace.place(before + 1).on(scale.axis)));
+    after.filter(|after| distance(after) < distance(&before)).unwrap_or(before)
+}
+
 /// What the pointer can find among the lanes.
 pub(super) struct Pointer<'a> {
     pub area: Rect,
@@ -76,9 +85,9 @@ impl Pointer<'_> {
             (Some(pointer), Some(origin)) if response.dragged() && origin.y < area.top() + Picture::RULER => {
                 panel.send(Command::Scrub(record_before(pointer)))
             }
-            (Some(pointer), _) if response.clicked() && !response.double_clicked() => {
-                panel.send(Command::Scrub(self.record_at(pointer, trace).unwrap_or_else(|| record_before(pointer))))
-            }
+            (Some(pointer), _) if response.clicked() && !response.double_clicked() => panel.send(Command::Scrub(
+                self.record_at(pointer, trace).unwrap_or_else(|| nearest(trace, scale, pointer.x)),
+            )),
             _ => {
                 *scroll -= f64::from(response.drag_delta().y);
                 navigate(ui, panel, &response, scale);

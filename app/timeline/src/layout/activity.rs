@@ -1,5 +1,7 @@
 //! A lane's lowest line: work, blocks, requests and answers.
 
+use std::ops::Range;
+
 use egui::{Rangef, Rect, pos2};
 
 use super::pen::{Pen, Strip};
@@ -47,7 +49,8 @@ pub(super) struct ActivityLine {
 }
 
 impl ActivityLine {
-    pub fn entering(pen: &Pen<'_>, first: Pos) -> Self {
+    pub fn entering(pen: &Pen<'_>, range: Range<Pos>) -> Self {
+        let first = range.start;
         let before = pen.trace.find(pen.row.lane, 0..first, CHANGES).next_back();
         let last = pen.trace.find(pen.row.lane, 0..first, Kinds::ALL).next_back();
         Self {
@@ -60,7 +63,7 @@ impl ActivityLine {
             answering_since: None,
             last_marker: f32::MIN,
             last_sync: f32::MIN,
-            work: Shading::default(),
+            work: Shading::of(pen, range),
             crowd: Strip::default(),
         }
     }

@@ -225,7 +225,7 @@ impl<'a> Picture<'a> {
                 range = trace.lane_range(lane, axis, from.saturating_sub(narrow), to.saturating_add(narrow));
             }
         }
-        let mut activity = ActivityLine::entering(pen, range.start);
+        let mut activity = ActivityLine::entering(pen, range.clone());
         let mut phases = PhaseLine::entering(pen, range.start);
         let mut events = EventLine::default();
         let pinpoint = if trace.notable_count() <= RARE { narrow.min(self.scale.span_of(1.0) as i64) } else { narrow };

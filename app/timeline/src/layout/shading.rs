@@ -3,11 +3,13 @@
 //! Steps that come closer than a few pixels are never drawn one by one, since they would beat
 //! against the pixel grid and show stripes that are not in the run.
 
+use std::ops::Range;
+
 use egui::{Rangef, Rect};
 
 use super::pen::Pen;
 use crate::{Shape, Target};
-use clockscope_trace::{Kind, Kinds, Pos};
+use clockscope_trace::{Axis, Kind, Kinds, Place, Pos};
 
 /// Steps that begin closer than this are folded together.
 const APART: f32 = 7.0;
@@ -54,9 +56,23 @@ pub(super) struct Shading {
     held: Option<(Piece, f32)>,
     /// Where the last step began, or the last group ended.
     last: f32,
+    /// Its steps usually come so near to [`APART`] that jitter alone would fold some of them and not others.
+    is_borderline: bool,
 }
 
 impl Shading {
+    /// For a lane's records in `range`.
+    pub fn of(pen: &Pen<'_>, range: Range<Pos>) -> Self {
+        const TRIED: usize = 12;
+        if pen.is_on(Axis::Simulated) || pen.row.is_compact {
+            return Self::default();
+        }
+        let starts = pen.trace.find(pen.row.lane, range, Kinds::of(&[Kind::Grant, Kind::Call])).take(TRIED);
+        let starts: Vec<f32> = starts.map(|(pos, record)| pen.scale.x_of(Place::of(pos, &record))).collect();
+        let close = starts.windows(2).filter(|pair| pair[1] - pair[0] < APART.midpoint(WELL_APART)).count();
+        Self { is_borderline: 2 * close > TRIED, ..Self::default() }
+    }
+
     /// One stretch of work.
     pub fn step(&mut self, pen: &mut Pen<'_>, x: Rangef, pos: Pos) {
         if x.span() < self.apart() - 1.0 {
@@ -73,7 +89,7 @@ impl Shading {
     fn apart(&self) -> f32 {
         let is_in_a_crowd =
             self.held.is_some() || self.open.is_some_and(|open| !open.is_one_step && open.x.span() >= APART - 2.0);
-        if is_in_a_crowd { WELL_APART } else { APART }
+        if is_in_a_crowd || self.is_borderline { WELL_APART } else { APART }
     }
 
     /// Many steps, in which this share of the time was work.

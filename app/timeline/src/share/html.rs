@@ -7,10 +7,10 @@ use super::svg::{escaped, hex};
 use super::{Drawing, Figure, Layer};
 use crate::view::View;
 use crate::{
-    HistogramScale, LaneChange, Palette, PlotKind, Plotted, Viewport, figures_of, is_read_in_part, measure_name,
-    part_name, parts_of_wall_time, span_compared,
+    HistogramScale, LaneChange, Palette, PlotKind, Plotted, Viewport, figures_of, held_note, is_read_in_part,
+    measure_name, part_name, parts_of_wall_time, span_compared,
 };
-use clockscope_analysis::{Comparison, Finding, FindingKind, Measure, Report, Scope, Severity, why};
+use clockscope_analysis::{Comparison, Finding, FindingKind, Measure, Report, Scope, Severity, unheld_wall, why};
 use clockscope_trace::time::Span;
 use clockscope_trace::words::{count, grouped};
 use clockscope_trace::{Axis, Lane, Outcome, Pos, Traits};
@@ -163,7 +163,7 @@ impl Page<'_> {
             self.row("th", ["participant"].into_iter().chain(LaneChange::FIGURES));
             for LaneChange { name, figures } in changes {
                 let cells = figures.map(|pair| {
-                    pair.map(|[before, after]| format!("{before} → {after}")).unwrap_or("alike".to_owned())
+                    pair.map(|[before, after]| format!("{before} → {after}")).unwrap_or("no change".to_owned())
                 });
                 self.row("td", [&name].into_iter().chain(&cells).map(String::as_str));
             }
@@ -238,13 +238,14 @@ impl Page<'_> {
 
     fn time(&mut self) {
         let Plotted { trace, report, .. } = self.run;
-        let (parts, wall) = (parts_of_wall_time(report), Span(report.wall_ns.unwrap_or(0)));
+        let (parts, wall) = (parts_of_wall_time(report), unheld_wall(report).unwrap_or_default());
         if parts.is_empty() {
             return;
         }
         // No speed-up would have ended such a run.
         let is_stuck = report.findings.iter().any(|one| matches!(one.kind, FindingKind::Stall | FindingKind::Livelock));
         self.element("h2", &format!("Where the {wall} went"));
+        held_note(report).inspect(|note| self.element(r#"p class="faint""#, note));
         self.html += "<div class=\"bar\">";
         for share in parts.iter().take(MOST_ROWS) {
             self.html += &format!(

@@ -28,7 +28,7 @@ pub(super) struct Chain {
 
 pub(super) enum Spread {
     BuildsUp,
-    /// Each movement is late by its own extensions, and the next starts on time.
+    /// Each phase or movement is late by its own extensions, and the next starts on time.
     EachAlone,
     /// There was only one, or the records do not say which phase was extended.
     Unknown,
@@ -39,15 +39,31 @@ pub(super) struct Drifting<'a> {
     pub drifter: &'a Drifter,
     /// The peer waited for, the phase and the number of extensions, the largest first.
     pub causes: Vec<(Lane, Word, u64)>,
+    /// Whether an answer for the first of them was looked for as soon as it was asked for.
+    pub was_given_no_time: bool,
     pub spread: Spread,
 }
 
 #[derive(Clone, Copy)]
 struct Asked {
     lane: Lane,
+    peer: Lane,
     at: WallTime,
+    /// How many earlier asks the peer had yet to answer.
+    behind: u64,
     /// The wall time that the answer had, once the phase has been extended.
     had: Option<Span>,
+}
+
+/// An answer that came too late for its phase.
+#[derive(Clone, Copy)]
+pub(super) struct LateAnswer {
+    pub peer: Lane,
+    /// In wall time.
+    pub needed: Span,
+    pub had: Span,
+    /// How many earlier asks the peer had yet to answer.
+    pub behind: u64,
 }
 
 #[derive(Clone, Default)]
@@ -55,6 +71,7 @@ struct Cause {
     first: Pos,
     total: Span,
     count: u64,
+    was_given_no_time: bool,
 }
 
 #[derive(Clone, Default)]
@@ -68,9 +85,8 @@ pub(super) struct Drifter {
     count: u64,
     /// Drift by the peer waited for and the phase.
     causes: FxHashMap<(Lane, Word), Cause>,
-    pub was_given_no_time: bool,
-    /// Of the answer that fell shortest: the wall time that it needed, and what it had.
-    pub worst: Option<(Span, Span)>,
+    /// The one that lacked the most wall time.
+    pub worst: Option<LateAnswer>,
 }
 
 #[derive(Clone, Default)]
@@ -78,6 +94,8 @@ pub(super) struct Drift {
     /// By the phase's opening record, until the answer is in.
     unanswered: FxHashMap<Pos, Asked>,
     phase_of_ask: FxHashMap<Pos, Pos>,
+    /// How many answers each lane owes.
+    owed: FxHashMap<Lane, u64>,
     drifters: FxHashMap<Lane, Drifter>,
     /// By the record of a phase under way, an event in the queue or a message on its way.
     pending: FxHashMap<Pos, Chain>,
@@ -94,7 +112,9 @@ impl Detector for Drift {
         match record.view() {
             RecordView::Ask { start: Some(phase), .. } => {
                 self.phase_of_ask.insert(pos, phase);
-                self.unanswered.insert(phase, Asked { lane: record.lane, at: record.wall, had: None });
+                let (lane, peer, owed) = (record.lane, record.peer, self.owed.entry(record.peer).or_default());
+                self.unanswered.insert(phase, Asked { lane, peer, at: record.wall, behind: *owed, had: None });
+                *owed += 1;
             }
             RecordView::Answer { ask: Some(ask), .. } if !record.is(Flags::DELAYED) => self.answered(ask, record.wall),
             RecordView::AnswerArrived { ask: Some(ask), .. } => self.answered(ask, record.wall),
@@ -137,9 +157,8 @@ impl Drift {
     }
 
     fn extended(&mut self, pos: Pos, record: &Record, by: Span, peer_and_phase: (Lane, Word), phase: Option<Pos>) {
-        if let Some(asked) = phase.and_then(|phase| self.unanswered.get_mut(&phase)) {
-            asked.had.get_or_insert(record.wall - asked.at);
-        }
+        let asked = phase.and_then(|phase| self.unanswered.get_mut(&phase));
+        let had = asked.map(|asked| *asked.had.get_or_insert(record.wall - asked.at));
         let drifter = self.drifters.entry(record.lane).or_insert_with(|| Drifter {
             first: pos,
             first_wall: record.wall,
@@ -162,22 +181,23 @@ impl Drift {
         let cause = drifter.causes.entry(peer_and_phase).or_insert(Cause { first: pos, ..Cause::default() });
         cause.total += by;
         cause.count += 1;
+        cause.was_given_no_time |= had == Some(Span::ZERO);
     }
 
     fn answered(&mut self, ask: Pos, wall: WallTime) {
-        if let Some(Asked { lane, at, had: Some(had) }) =
-            self.phase_of_ask.remove(&ask).and_then(|phase| self.unanswered.remove(&phase))
-            && let Some(drifter) = self.drifters.get_mut(&lane)
-        {
-            drifter.was_given_no_time |= had == Span::ZERO;
-            drifter.worst =
-                drifter.worst.into_iter().chain([(wall - at, had)]).max_by_key(|(needed, had)| *needed - *had);
+        let asked = self.phase_of_ask.remove(&ask).and_then(|phase| self.unanswered.remove(&phase));
+        let Some(Asked { lane, peer, at, behind, had }) = asked else { return };
+        self.owed.entry(peer).and_modify(|owed| *owed -= 1);
+        if let (Some(had), Some(drifter)) = (had, self.drifters.get_mut(&lane)) {
+            let late = LateAnswer { peer, needed: wall - at, had, behind };
+            drifter.worst = drifter.worst.into_iter().chain([late]).max_by_key(|late| late.needed - late.had);
         }
     }
 }
 
 fn diagnose(lane: Lane, drifter: &Drifter) -> Drifting<'_> {
     let causes = ranked(&drifter.causes, |cause| (cause.total, std::cmp::Reverse(cause.first)));
+    let was_given_no_time = causes.first().is_some_and(|(_, cause)| cause.was_given_no_time);
     let causes = causes.into_iter().map(|((peer, phase), cause)| (*peer, *phase, cause.count)).collect();
     let spread = match drifter.longest_chain {
         _ if drifter.has_unlinked_extension => Spread::Unknown,
@@ -185,7 +205,7 @@ fn diagnose(lane: Lane, drifter: &Drifter) -> Drifting<'_> {
         Chain { late, .. } if late < drifter.total => Spread::EachAlone,
         _ => Spread::Unknown,
     };
-    Drifting { lane, drifter, causes, spread }
+    Drifting { lane, drifter, causes, was_given_no_time, spread }
 }
 
 impl Diagnosis for Drifting<'_> {

@@ -146,7 +146,7 @@ fn lanes(ui: &Ui, panel: &Context<'_>, workings: &Workings, area: Rect, contrast
                 Some([before, after]) => {
                     cell(ui, place(slot), y, Align::Max, &format!("{before} → {after}"), palette.text)
                 }
-                None => cell(ui, place(slot), y, Align::Max, "alike", palette.faint),
+                None => cell(ui, place(slot), y, Align::Max, "no change", palette.faint),
             };
         }
         let Some(lane) = lane else { continue };

@@ -72,7 +72,7 @@ pub(super) fn show(ui: &mut Ui, field: Id, text: &mut String) -> bool {
     ui.horizontal(|ui| {
         ui.add_enabled_ui(cursor.is_some(), |ui| {
             let menu = ui.menu_button("Insert an action", |ui| {
-                chosen = action_menu(ui, Some("")).map(|action| (typed.end..typed.end, action));
+                chosen = action_menu(ui, &|_| Some("")).map(|action| (typed.end..typed.end, action));
             });
             menu.response.on_disabled_hover_text("Put the cursor in a list of actions first");
         });

@@ -92,10 +92,22 @@ pub(super) fn written(typed: &str) -> Result<String> {
 
 /// A field with its label, which wrap as one.
 pub(super) fn labelled<T>(ui: &mut Ui, label: &str, width: f32, field: impl FnOnce(&mut Ui) -> T) -> T {
+    explained(ui, label, None, width, field)
+}
+
+/// The same, with what it means on hover.
+pub(super) fn explained<T>(
+    ui: &mut Ui,
+    label: &str,
+    meaning: Option<&str>,
+    width: f32,
+    field: impl FnOnce(&mut Ui) -> T,
+) -> T {
     let size = vec2(crate::timeline::text_width(label) * 1.1 + width + 14.0, ui.spacing().interact_size.y);
     let both = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.x = 4.0;
-        faint(ui, label);
+        let label = faint(ui, label);
+        meaning.map(|meaning| label.on_hover_text(meaning));
         field(ui)
     };
     ui.allocate_ui_with_layout(size, egui::Layout::left_to_right(egui::Align::Center), both).inner
@@ -106,9 +118,9 @@ impl Form<'_> {
         self.edited = Some(self.draft.with_field(owner, key, ron.as_deref()));
     }
 
-    fn duration_field(&mut self, ui: &mut Ui, owner: &Node, key: &str, name: &str) {
+    fn duration_field(&mut self, ui: &mut Ui, owner: &Node, key: &str, name: &str, meaning: &str) {
         let field = |ui: &mut Ui| value_field(ui, name, owner.word_of(key), 62.0, Commit::WhileTyping, duration);
-        if let Some(ron) = labelled(ui, &key.replace('_', " "), 62.0, field) {
+        if let Some(ron) = explained(ui, &key.replace('_', " "), Some(meaning), 62.0, field) {
             self.set(owner, key, ron);
         }
     }
@@ -122,7 +134,7 @@ impl Form<'_> {
             {
                 self.set(root, "name", Some(name));
             }
-            self.duration_field(ui, root, "until", "Run until");
+            self.duration_field(ui, root, "until", "Run until", "The simulated time at which the run ends");
         });
         if !root.word_of("about").is_empty() {
             faint(ui, crate::ui::widgets::prose(root.word_of("about")));
@@ -166,10 +178,7 @@ impl Form<'_> {
                     ui.label("Simulated time");
                 }
                 if index < ALWAYS_SHOWN || shows_all || participant.get(key).is_some() {
-                    let left = ui.cursor().min;
-                    self.duration_field(ui, participant, key, &format!("{name}: {key}"));
-                    let label = Rect::from_min_size(left, vec2(36.0, 20.0));
-                    ui.interact(label, ui.scope_id().with(key), Sense::hover()).on_hover_text(meaning);
+                    self.duration_field(ui, participant, key, &format!("{name}: {key}"), meaning);
                 }
             }
             self.rare_fields(ui, participant, shows_all);

@@ -3,8 +3,8 @@
 use anyhow::ensure;
 use egui::{Button, RichText, Ui};
 
-use super::form::{Form, duration, free_name, labelled};
-use crate::scenario::edit::{ACTIONS, ActionKind, Argument, NESTING_ACTIONS, Node, Sort};
+use super::form::{Form, duration, explained, free_name};
+use crate::scenario::edit::{ACTIONS, ActionKind, Argument, Draft, NESTING_ACTIONS, Node, Sort};
 use crate::timeline::text_width;
 use crate::ui::theme::palette;
 use crate::ui::widgets::{Commit, clipped, faint, named, remove_button, row, strong, value_field};
@@ -12,9 +12,18 @@ use crate::words::printable;
 
 const MOST_ROWS: usize = 40;
 
+/// Whom a new action of this name goes to, if there is anyone.
+pub(super) type Peer<'a> = dyn Fn(&str) -> Option<&'a str> + 'a;
+
+fn likely_peer<'a>(draft: &'a Draft, who: &str, action: &str) -> Option<&'a str> {
+    let role = if action == "Move" { "Actuator" } else { "Sensor" };
+    let others = draft.participants().filter(|one| one.word_of("name") != who);
+    others.min_by_key(|one| one.word_of("role") != role).map(|one| one.word_of("name"))
+}
+
 pub(super) fn show(form: &mut Form<'_>, ui: &mut Ui, participant: &Node) {
     let (draft, who) = (form.draft, participant.word_of("name"));
-    let peer = draft.participants().map(|one| one.word_of("name")).find(|name| *name != who);
+    let peer: &Peer<'_> = &|action| likely_peer(draft, who, action);
     let events = participant.items_of("on");
     let start = participant.get("start").filter(|start| !start.items.is_empty());
     if let Some(start) = start {
@@ -64,11 +73,11 @@ pub(super) fn show(form: &mut Form<'_>, ui: &mut Ui, participant: &Node) {
     });
 }
 
-fn add_action(ui: &mut Ui, place: &str, peer: Option<&str>) -> Option<String> {
+fn add_action(ui: &mut Ui, place: &str, peer: &Peer<'_>) -> Option<String> {
     menu(ui, "+ Action", &format!("Add an action to {place}"), peer)
 }
 
-fn menu(ui: &mut Ui, label: &str, name: &str, peer: Option<&str>) -> Option<String> {
+fn menu(ui: &mut Ui, label: &str, name: &str, peer: &Peer<'_>) -> Option<String> {
     let button = Button::new(RichText::new(label).color(palette(ui).link)).frame_when_inactive(false);
     let (response, chosen) = egui::containers::menu::MenuButton::from_button(button).ui(ui, |ui| action_menu(ui, peer));
     named(response, name);
@@ -76,9 +85,10 @@ fn menu(ui: &mut Ui, label: &str, name: &str, peer: Option<&str>) -> Option<Stri
 }
 
 /// Every action, with its meaning. Returns the one that was clicked, as it is written.
-pub(super) fn action_menu(ui: &mut Ui, peer: Option<&str>) -> Option<String> {
+pub(super) fn action_menu(ui: &mut Ui, peer: &Peer<'_>) -> Option<String> {
     let needs_a_peer = |kind: &ActionKind| kind.arguments.iter().any(|argument| argument.sort == Sort::Participant);
     let plain = ACTIONS.iter().map(|kind| {
+        let peer = peer(kind.name);
         (
             kind.name,
             kind.meaning,
@@ -172,12 +182,12 @@ fn field(
             sort => Ok(Some(sort.written(typed)).filter(|_| !typed.trim().is_empty())),
         }
     };
-    labelled(ui, argument.name, width, |ui| {
+    explained(ui, argument.name, argument.meaning(), width, |ui| {
         if argument.sort != Sort::Participant {
             return value_field(ui, &name, &text, width, Commit::AtAPause, parse);
         }
         let others = form.draft.participants().filter(|one| one.range != participant.range).take(MOST_ROWS);
-        let menu = ui.menu_button(printable(&text), |ui| {
+        let menu = ui.menu_button(format!("{} ⏷", printable(&text)), |ui| {
             let name_of =
                 |one: &Node| format!("{}{}", one.word_of("name"), if one.get("copies").is_some() { "-1" } else { "" });
             others.map(name_of).filter(|name| ui.button(printable(name)).clicked()).last()

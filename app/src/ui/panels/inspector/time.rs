@@ -4,9 +4,9 @@ use egui::accesskit::Role;
 use egui::{Align2, FontId, Rect, Sense, Ui, WidgetInfo, vec2};
 
 use super::Section;
-use crate::analysis::{Basis, Part, ranked_together};
+use crate::analysis::{Basis, Part, ranked_together, unheld_wall};
 use crate::time::Span;
-use crate::timeline::{Share, part_name, parts_of_wall_time};
+use crate::timeline::{Share, held_note, part_name, parts_of_wall_time};
 use crate::ui::document::Document;
 use crate::ui::panels::Context;
 use crate::ui::theme::palette;
@@ -21,11 +21,8 @@ pub struct WhereTheTimeWent;
 impl Section for WhereTheTimeWent {
     fn title(&self, document: &Document) -> Option<String> {
         let report = document.report();
-        if report.basis.is_some() && report.wall_ns > Some(0) {
-            Some(format!("Where the {} went", Span(report.wall_ns?)))
-        } else {
-            None
-        }
+        let wall = unheld_wall(report).filter(|wall| report.basis.is_some() && *wall > Span::ZERO)?;
+        Some(format!("Where the {wall} went"))
     }
 
     fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, _: &Workings) {
@@ -35,7 +32,7 @@ impl Section for WhereTheTimeWent {
 
 fn parts(ui: &mut Ui, panel: &Context<'_>, shares: &[Share]) {
     let (report, names) = (panel.document.report(), &panel.document.trace().names);
-    let wall = Span(report.wall_ns.unwrap_or(0));
+    let wall = unheld_wall(report).unwrap_or_default();
     // A single one left over is better named than counted.
     let (listed, rest) = shares.split_at(if shares.len() > LISTED + 1 { LISTED } else { shares.len() });
     let rest_time = rest.iter().fold(Span::ZERO, |sum, share| sum + share.time);
@@ -67,7 +64,7 @@ fn parts(ui: &mut Ui, panel: &Context<'_>, shares: &[Share]) {
         .filter(|one| one.critical_ns == Some(0) && one.busy_ns > Some(0))
         .map(|one| one.name.as_str())
         .collect();
-    let mut notes = Vec::new();
+    let mut notes = Vec::from_iter(held_note(report));
     if !idle.is_empty() {
         notes.push(format!("{} worked only while the run waited for something else.", list(&idle)));
     }
@@ -118,6 +115,6 @@ fn meaning(share: &Share, name: &str) -> String {
         (Part::Pacing, _) => format!("For {time} the run was ahead, and waited for the real clock."),
         (Part::Startup, _) => format!("{time} went by before the first step, or after the last."),
         (Part::Unexplained, _) => format!("For {time} the run waited for something that the records do not show."),
-        (Part::Held, _) => format!("For {time} the run was held: paused, at a breakpoint or by strict timing."),
+        (Part::Held, _) => format!("For {time} the run was held."),
     }
 }

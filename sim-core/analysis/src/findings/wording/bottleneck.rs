@@ -89,13 +89,15 @@ fn one_words(context: &Context<'_>, first: Lane, function: Option<&HotFunction>,
     let (who, lanes) = (context.set_name(first), context.instances().lanes_of(first));
     let (critical, cost) = (context.set_critical(first), set_cost(context, first, false));
     let work = lanes.iter().fold(Span::ZERO, |sum, lane| sum + context.work(*lane));
-    let partly = if work > critical * OFF_PATH_FACTOR { ", some of it while the run waits for others" } else { "" };
+    let unheld = if context.held() > Span::ZERO { ", not counting the time that it was held" } else { "" };
     let cause = format!(
-        "The run waited on {who} for {critical} of its {} ({}%): {}{partly}.",
+        "The run waited on {who} for {critical} of its {} ({}%{unheld}): {}.",
         context.wall(),
         critical.percent_of(context.wall()),
         cost.cause
     );
+    let off_path = (work > critical * OFF_PATH_FACTOR)
+        .then(|| format!("Its steps take {work} in all, and for the rest of that the run waits for something else."));
     let whose = match function {
         Some(_) => format!("all of {who}'s"),
         None if lanes.len() > 1 => "their".to_owned(),
@@ -118,6 +120,7 @@ fn one_words(context: &Context<'_>, first: Lane, function: Option<&HotFunction>,
         ("", format!("{} would save the most{}.", cost.remedy, if comes_second { " of the rest" } else { "" }))
     };
     Words::new(format!("{who} is the bottleneck{title}"), cause)
+        .and(off_path)
         .and(in_function(function))
         .and(halving)
         .and(one_of_them)

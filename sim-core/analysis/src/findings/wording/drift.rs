@@ -1,8 +1,8 @@
-use clockscope_trace::words::{list, times};
+use clockscope_trace::words::{count, list, times};
 
 use super::{STRICT_FOR_ALL, Wording, Words};
 use crate::findings::Context;
-use crate::findings::drift::{Drifting, Spread};
+use crate::findings::drift::{Drifting, LateAnswer, Spread};
 
 impl Wording for Drifting<'_> {
     fn words(&self, context: &Context<'_>) -> Words {
@@ -24,9 +24,9 @@ impl Wording for Drifting<'_> {
                 ),
             ),
             Spread::EachAlone => (
-                format!("{who} finishes movements up to {latest} late"),
+                format!("{who} ends phases up to {latest} late"),
                 format!(
-                    "{extended}, by {total} in all. That does not build up: each movement is late only by its own extensions, up to {latest}."
+                    "{extended}, by {total} in all. No delay carries over to what follows: each is late only by its own extensions, up to {latest}."
                 ),
             ),
         };
@@ -35,7 +35,9 @@ impl Wording for Drifting<'_> {
             Some((peer, totals)) if totals.is_hung => {
                 format!("{peer} is hung, so the answer will never come; that is the fault to mend.")
             }
-            Some((peer, totals)) if totals.grants == 0 => format!("{peer} has not joined, so it cannot answer; start it."),
+            Some((peer, totals)) if totals.grants == 0 => {
+                format!("{peer} has not joined, so it cannot answer; start it.")
+            }
             // The gate's strict timing orders steps, and knows nothing of a real program's asks.
             _ if !context.totals.master_clock => {
                 "A quicker answer, a longer planned phase or a slower clock gives it the time.".to_owned()
@@ -44,14 +46,28 @@ impl Wording for Drifting<'_> {
                 "{peer} joined only after {} of wall time. Start it sooner. Strict timing would also wait for it.",
                 totals.joined
             ),
-            _ if drifter.was_given_no_time => {
-                "Strict timing makes it wait for each answer, which removes the drift and costs wall time. A quicker answer cannot, since it looks for the answer as soon as it has asked.".to_owned()
+            _ => {
+                let other = match self.was_given_no_time {
+                    true => {
+                        format!("A quicker answer would not help, since {who} looks for it as soon as it has asked.")
+                    }
+                    false => "A quicker answer or a longer planned phase also helps.".to_owned(),
+                };
+                format!(
+                    "Strict timing makes {who} wait for each answer, which removes the extensions and costs wall time. {other}"
+                )
             }
-            _ => "Strict timing makes it wait for each answer, which removes the drift and costs wall time. A quicker answer or a longer planned phase also helps.".to_owned(),
         };
         let peer_is_there = peer.is_none_or(|peer| !context.totals[peer].is_hung && context.totals[peer].grants > 0);
         Words::new(title, cause)
-            .and(drifter.worst.map(|(needed, had)| format!("An answer needed {needed} of wall time and had {had}.")))
+            .and(drifter.worst.map(|late| shortfall(context, late)))
             .remedy_by(remedy, context.settable(self.lane, STRICT_FOR_ALL).filter(|_| peer_is_there))
     }
+}
+
+fn shortfall(context: &Context<'_>, LateAnswer { peer, needed, had, behind }: LateAnswer) -> String {
+    let queue = peer.participant().filter(|_| behind > 0).map(|peer| {
+        format!(" When it was asked, {} still owed {}.", context.name(peer), count(behind, "earlier answer"))
+    });
+    format!("An answer needed {needed} of wall time and had {had}.{}", queue.unwrap_or_default())
 }

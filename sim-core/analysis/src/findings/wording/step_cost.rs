@@ -44,6 +44,9 @@ pub(super) fn step_cost(context: &Context<'_>, lane: Lane, spike_matters: bool) 
         } else {
             (blocked, format!("Quicker answers from {who}, or fewer waits for them,"))
         }
+    } else if context.totals.master_clock && context.share(lane).critical * MOST > context.totals.busy(lane) {
+        // Only answering is work outside a step.
+        ("it spends that time answering asks".to_owned(), format!("Quicker answers from {who}, or fewer asks,"))
     } else if steps.initializing() > context.share(lane).critical * MOST && steps.initializing() > step {
         (format!("it takes {} to initialize", steps.initializing()), format!("Making {who} initialize more quickly"))
     } else if steps.has_spike()

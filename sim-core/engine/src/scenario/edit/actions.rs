@@ -126,6 +126,28 @@ impl ActionKind {
     }
 }
 
+impl Argument {
+    /// What it means, where its name and its action's meaning leave that unclear.
+    pub fn meaning(&self) -> Option<&'static str> {
+        Some(match self.name {
+            "phase" => "A name for the wait, which labels its bar",
+            "planned" => {
+                "Simulated time. If the answer has not come by then, the phase is extended, by 50 ms at a time unless More says otherwise"
+            }
+            "features" => {
+                "What the movement is made of, as words with commas between. Each that the last movement did not have needs preparation"
+            }
+            "execution" | "after" | "at" => "Simulated time",
+            "then" => {
+                "The event that runs once this is done. Name this same event, and each round begins when the last ends, so that delays add up"
+            }
+            "rejected" => "The event that runs if the other refuses",
+            "otherwise" => "The event that runs if the message has not come",
+            _ => return None,
+        })
+    }
+}
+
 impl Sort {
     /// What was typed, as it goes into the file.
     pub fn written(self, typed: &str) -> String {
