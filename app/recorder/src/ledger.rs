@@ -59,8 +59,9 @@ impl Ledger {
         records
             .push(Record::new(Kind::End, Lane::CLOCK).valued(close.outcome as i64).named(names.intern(&close.reason)));
         let waited = if self.wall > WallTime::ZERO { close.waited } else { Span::ZERO };
+        let furthest = self.lanes.iter().map(|lane| lane.sim).max().unwrap_or_default();
         for record in &mut records {
-            record.sim = self.lanes[record.lane.index()].sim;
+            record.sim = if record.kind == Kind::End { furthest } else { self.lanes[record.lane.index()].sim };
             record.wall = self.wall.checked_add(waited).unwrap_or(self.wall);
         }
         Batch { names: names.since(&mut seen), records, ..Batch::default() }

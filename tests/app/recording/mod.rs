@@ -122,7 +122,9 @@ fn record(folder: &Folder, arguments: &str, code: i32) -> Recorded {
     let Output { status, stdout, stderr } = run_recorded(folder, &format!("--json {arguments}"), code == 1);
     let (report, said) = (String::from_utf8(stdout).unwrap(), String::from_utf8_lossy(&stderr).into_owned());
     assert_eq!(status.code(), Some(code), "clockscope record {arguments}\n{report}{said}");
-    Recorded { said, report: serde_json::from_str(&report).unwrap(), ..saved(folder) }
+    let session = saved(folder);
+    assert_eq!(session.lines.last().unwrap()["t"], session.report["sim_ns"], "the end is at the furthest time");
+    Recorded { said, report: serde_json::from_str(&report).unwrap(), ..session }
 }
 
 #[track_caller]
