@@ -17,14 +17,15 @@ pub struct KnownFile {
     is_damaged: bool,
 }
 
+/// What tells that a file has changed, without reading it.
 #[derive(Clone, Copy, PartialEq)]
-struct Stamp {
+pub(super) struct Stamp {
     bytes: u64,
     modified: SystemTime,
 }
 
 impl Stamp {
-    fn of(path: &Path) -> Option<Self> {
+    pub(super) fn of(path: &Path) -> Option<Self> {
         let file = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
         Some(Self { bytes: file.len(), modified: file.modified().ok()? })
     }

@@ -1,10 +1,12 @@
 //! Notices that a file has changed on disk, and follows a log as it grows.
 
-use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::path::PathBuf;
+use std::time::Duration;
 
 pub use clockscope_formats::{Follower, Polled};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
+
+use super::known::Stamp;
 
 const LOOK_EVERY: Duration = Duration::from_millis(300);
 
@@ -14,19 +16,14 @@ pub struct Watcher {
     _stop: Sender<()>,
 }
 
-fn stamp(path: &Path) -> Option<(u64, SystemTime)> {
-    let file = std::fs::metadata(path).ok()?;
-    Some((file.len(), file.modified().ok()?))
-}
-
 impl Watcher {
     /// `wake` is called after each change.
     pub fn new(path: PathBuf, wake: impl Fn() + Send + 'static) -> Self {
         let ((changed, changes), (stop, stopped)) = (bounded(1), bounded::<()>(0));
-        let mut seen = stamp(&path);
+        let mut seen = Stamp::of(&path);
         std::thread::spawn(move || {
             while stopped.recv_timeout(LOOK_EVERY) == Err(RecvTimeoutError::Timeout) {
-                let now = stamp(&path);
+                let now = Stamp::of(&path);
                 if now.is_some() && std::mem::replace(&mut seen, now) != now && changed.try_send(()).is_ok() {
                     wake();
                 }

@@ -82,19 +82,27 @@ fn a_block_of_a_later_release_is_passed_over_and_noted() {
 #[test]
 fn a_session_written_as_it_goes_keeps_what_came_last() {
     let mut source = MadeUp::new(9);
-    let mut writer = SessionWriter::named(Vec::new(), &Origin::default(), "live").unwrap();
+    let mut writer = SessionWriter::new(Vec::new(), &Origin::default()).unwrap();
     for round in 0..20 {
         writer.append(&source.batch(round * 13 % 50)).unwrap();
         if round % 3 == 0 {
-            writer.document(&round.to_string()).unwrap();
+            writer.view(&round.to_string()).unwrap();
         }
     }
     writer.origin(&Origin { notices: vec!["known at the end".to_owned()], ..Origin::default() }).unwrap();
-    let all = read_all(&writer.finish().unwrap()[..], |_| {}).unwrap();
+    let session = writer.finish().unwrap();
+    let all = read_all(&session[..], |_| {}).unwrap();
     let trace = all.traces[0].as_ref().unwrap();
     source.assert_is(trace);
     assert_eq!(trace.origin.notices, ["known at the end"]);
-    assert_eq!((&all.contents.runs[0].name[..], all.contents.document.as_deref()), ("live", Some("18")));
+    assert_eq!(all.contents.runs[0].view.as_deref(), Some("18"));
+
+    let with_documents = rewritten(&session, |label, _| {
+        if label == b"VIEW" {
+            *label = *b"DOCU";
+        }
+    });
+    assert_eq!(read_all(&with_documents[..], |_| {}).unwrap().contents.document.as_deref(), Some("18"));
 }
 
 #[test]

@@ -99,11 +99,7 @@ fn in_blocks<T>(items: &[T], bytes_of: impl Fn(&T) -> usize) -> impl Iterator<It
 
 impl<W: Write> SessionWriter<W> {
     pub fn new(out: W, origin: &Origin) -> io::Result<Self> {
-        Self::named(out, origin, "")
-    }
-
-    pub fn named(out: W, origin: &Origin, name: &str) -> io::Result<Self> {
-        let run = RunHead { name: name.to_owned(), origin: origin.clone(), ..RunHead::default() };
+        let run = RunHead { origin: origin.clone(), ..RunHead::default() };
         let contents = Contents { runs: vec![run], shown: 0, document: None, flaws: Flaws::default() };
         Self::begin(out, &contents, &[Section { run: 0, base: None }])
     }
@@ -184,12 +180,6 @@ impl<W: Write> SessionWriter<W> {
     pub fn view(&mut self, text: &str) -> io::Result<()> {
         self.write_waiting()?;
         self.block(block::VIEW, text.as_bytes())
-    }
-
-    /// The last one written counts.
-    pub fn document(&mut self, text: &str) -> io::Result<()> {
-        self.write_waiting()?;
-        self.block(block::DOCUMENT, text.as_bytes())
     }
 
     pub fn finish(mut self) -> io::Result<W> {
