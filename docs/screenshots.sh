@@ -50,7 +50,7 @@ stop
 
 start example:two-models
 keys ctrl+n
-click 232 498
+click 232 522
 keys ctrl+a
 xdotool type 8ms
 keys Return
@@ -60,9 +60,9 @@ stop
 start example:schedule-now --legacy-schedule-now on
 sleep 10
 keys ctrl+h
-click 474 166
-click 474 222
-click 510 278
+click 474 216
+click 474 272
+click 510 328
 sleep 3
 shot hunt
 stop

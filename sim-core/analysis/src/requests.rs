@@ -165,6 +165,11 @@ impl Requests {
             return self.as_logged(trace, &holders);
         }
         match (&self.holders[..], self.earliest, &self.earliest_lanes[..]) {
+            ([only], ..) if self.standing(*only).activity == Activity::InTransit => {
+                let is_granted = self.standing(*only).since.is_some_and(|pos| trace.get(pos).kind == Kind::Grant);
+                let what = if is_granted { "grant" } else { "request" };
+                format!("The clock waits for {holders}, whose {what} is on its way.{}", self.earliest_so_far(trace))
+            }
             ([_, ..], ..) => {
                 format!("The clock waits for {holders}, who {has} yet to ask.{}", self.earliest_so_far(trace))
             }

@@ -49,6 +49,18 @@ fn each_granted_request_is_a_hop_of_its_own() {
 }
 
 #[test]
+fn one_whose_request_is_on_its_link_is_not_said_to_have_yet_to_ask() {
+    let run = Drawn::scenario(
+        r#"(until: "1s", participants: [(name: "a", latency: "1ms", every: {"e": "1s"}, on: {"e": []})])"#,
+    );
+    let sent = run.trace.iter().position(|record| record.kind == clockscope_trace::Kind::RequestSent).unwrap();
+    assert_eq!(
+        Requests::at(&run.trace, sent).outlook(&run.trace),
+        "The clock waits for a, whose request is on its way."
+    );
+}
+
+#[test]
 fn the_outlook_names_whom_the_clock_waits_for_and_ties_as_ties() {
     let run = Drawn::scenario(THREE);
     let outlook = |pos| Requests::at(&run.trace, pos).outlook(&run.trace);

@@ -150,6 +150,16 @@ fn a_remedy_is_found_by_its_name() {
 }
 
 #[test]
+fn a_path_that_is_typed_takes_the_place_of_the_suggested_one() {
+    let (folder, mut window) = (Folder::new(), Window::finished("example:key-press"));
+    window.press_with(Modifiers::COMMAND, Key::S);
+    window.control("Path").type_text(folder.path("mine").to_str().unwrap());
+    window.press(Key::Enter);
+    window.wait_for("Saved ");
+    assert!(folder.path("mine.clockscope").is_file());
+}
+
+#[test]
 fn news_of_a_save_goes_once_there_is_more_to_save() {
     let (folder, mut window) = (Folder::new(), Window::finished("example:key-press"));
     window.press_with(Modifiers::COMMAND, Key::S);
@@ -215,4 +225,22 @@ until [ -e go ]; do sleep 0.05; done"#;
     });
     assert_eq!(window.positions_of(Kind::Grant).len(), 3);
     assert!(window.document().file_name().ends_with(".clockscope") && !window.document().has_unsaved_work());
+}
+
+#[test]
+fn the_palette_opens_a_page_of_the_drawer() {
+    let mut window = Window::finished("example:key-press");
+    go(&mut window, "statistics");
+    window.assert_shows(&["Figures for"]);
+}
+
+#[test]
+fn typing_that_misses_a_field_of_the_form_leaves_the_clock_alone() {
+    let mut window = Window::finished("example:key-press");
+    window.press_with(Modifiers::COMMAND, Key::E);
+    window.press(Key::Num2);
+    assert!(window.document().offered.is_empty());
+    window.press_with(Modifiers::COMMAND, Key::E);
+    window.press(Key::Num2);
+    assert_eq!(window.document().offered.len(), 1);
 }

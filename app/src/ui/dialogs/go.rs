@@ -9,7 +9,7 @@ use crate::trace::{Axis, Pos, Trace, Traits};
 use crate::ui::actions::{ACTIONS, Action};
 use crate::ui::command::Command;
 use crate::ui::context::Context;
-use crate::ui::panels::remedy_command;
+use crate::ui::panels::{Drawer, remedy_command};
 use crate::ui::widgets::{faint, named};
 use crate::words::printable;
 
@@ -143,6 +143,10 @@ fn offers(ui: &Ui, panel: &Context<'_>, typed: &str) -> Vec<Offer> {
             key: panel.key_text(ui, entry.action),
             command: entry.action.into(),
         });
+    }
+    for (page, name) in Drawer::pages(document).filter(|(_, name)| matches(&format!("Show {name}"))) {
+        let command = Command::adjust(move |view| view.table = page);
+        offers.push(Offer { label: format!("Show {name}"), key: String::new(), command });
     }
     offers.truncate(OFFERED);
     offers

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use egui::{RichText, Ui};
+use egui::text::{CCursor, CCursorRange};
+use egui::{RichText, TextEdit, Ui};
 
 use super::form::{Answer, buttons, title};
 use crate::files::ExportFormat;
@@ -55,6 +56,10 @@ pub(super) fn form(ui: &mut Ui, purpose: PathPurpose, text: &mut String, is_new:
     let field = text_field(ui, "Path", text, "folder/name", f32::INFINITY);
     if is_new {
         field.request_focus();
+        // As in the system's dialog, what is typed takes the place of the suggested name.
+        let mut state = TextEdit::load_state(ui.ctx(), field.id).unwrap_or_default();
+        state.cursor.set_char_range(Some(CCursorRange::two(CCursor::new(0), CCursor::new(text.chars().count()))));
+        state.store(ui.ctx(), field.id);
     }
     let path = purpose.completed(typed_path(text));
     let replaces = purpose.extension().is_some() && path.is_file();

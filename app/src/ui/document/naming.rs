@@ -128,7 +128,8 @@ impl KeptRun {
         if !matches!(input, Input::Change(_) | Input::Inject { .. }) || self.is_named_by_hand {
             return;
         }
-        let change = of_fork(input, SimTime(self.trace().extent(Axis::Simulated)));
+        let next_step = self.paused_gate().and_then(|gate| gate.held.first()).map(|held| held.time);
+        let change = of_fork(input, next_step.unwrap_or(SimTime(self.trace().extent(Axis::Simulated))));
         self.name = match self.name.as_str() {
             "As written" | "As written, again" => change,
             name if name == CHANGED || name.contains(", then ") => CHANGED.to_owned(),

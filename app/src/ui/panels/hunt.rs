@@ -42,7 +42,7 @@ impl HuntPanel {
         let mut is_open = self.is_open;
         let screen = context.content_rect();
         let window = Window::new("Hunt").open(&mut is_open).collapsible(false).default_width(520.0);
-        window.default_pos(screen.center_top() + egui::vec2(-260.0, 80.0)).show(context, |ui| {
+        window.default_pos(screen.center_top() + egui::vec2(-260.0, 130.0)).show(context, |ui| {
             faint(ui, ABOUT);
             self.form(ui, panel, jobs);
             if let Some((hunt, catch)) = &self.caught {

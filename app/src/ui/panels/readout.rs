@@ -35,17 +35,18 @@ impl Readout {
     pub fn of(ui: &Ui, document: &Document) -> Self {
         let [sim, wall] = [Axis::Simulated, Axis::Wall].map(|axis| time_at_cursor(document, axis));
         let mut figures = vec![("simulated", sim.to_string())];
+        let drift = Some(drift_at_cursor(document)).filter(|drift| *drift > Span::ZERO);
         if document.trace().traits().contains(Traits::WALL) {
             figures.push(("wall", wall.to_string()));
             // Over a run that was paused, it would say more about the pause than about the program.
             let was_held = document.report().held_by_user_ns > Some(0) || document.shown().paused_gate().is_some();
-            if document.scenario().is_none() && !was_held && wall.0 > 0 && sim.0 > 0 {
+            // There is room for three figures.
+            if document.scenario().is_none() && drift.is_none() && !was_held && wall.0 > 0 && sim.0 > 0 {
                 let speed = sim.0 as f64 / wall.0 as f64;
                 let decimals = (1.0 - speed.log10().floor()).max(0.0) as usize;
                 figures.push(("speed", format!("{speed:.decimals$}×")));
             }
         }
-        let drift = Some(drift_at_cursor(document)).filter(|drift| *drift > Span::ZERO);
         let is_a_mere_sum = || Workings::of(ui.ctx(), document).run(document).extensions_overlap(None);
         figures.extend(drift.map(|drift| (if is_a_mere_sum() { "extensions" } else { "drift" }, format!("+{drift}"))));
 

@@ -30,7 +30,7 @@ pub(super) enum Spread {
     BuildsUp,
     /// Each phase or movement is late by its own extensions, and the next starts on time.
     EachAlone,
-    /// There was only one, or the records do not say which phase was extended.
+    /// There was only one, or the records do not say what led to what.
     Unknown,
 }
 
@@ -128,7 +128,7 @@ impl Detector for Drift {
     fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {
         ranked(&self.drifters, |drifter| drifter.total)
             .into_iter()
-            .map(|(lane, drifter)| context.conclude(&diagnose(*lane, drifter)))
+            .map(|(lane, drifter)| context.conclude(&diagnose(context, *lane, drifter)))
             .collect()
     }
 }
@@ -195,14 +195,16 @@ impl Drift {
     }
 }
 
-fn diagnose(lane: Lane, drifter: &Drifter) -> Drifting<'_> {
+fn diagnose<'a>(context: &Context<'_>, lane: Lane, drifter: &'a Drifter) -> Drifting<'a> {
+    // A real program does not say what each of its phases led to.
+    let is_scripted = context.totals.master_clock && !context.totals[lane].is_remote;
     let causes = ranked(&drifter.causes, |cause| (cause.total, std::cmp::Reverse(cause.first)));
     let was_given_no_time = causes.first().is_some_and(|(_, cause)| cause.was_given_no_time);
     let causes = causes.into_iter().map(|((peer, phase), cause)| (*peer, *phase, cause.count)).collect();
     let spread = match drifter.longest_chain {
         _ if drifter.has_unlinked_extension => Spread::Unknown,
         Chain { repeats: true, .. } => Spread::BuildsUp,
-        Chain { late, .. } if late < drifter.total => Spread::EachAlone,
+        Chain { late, .. } if late < drifter.total && is_scripted => Spread::EachAlone,
         _ => Spread::Unknown,
     };
     Drifting { lane, drifter, causes, was_given_no_time, spread }

@@ -108,5 +108,7 @@ fn sessions_from_the_real_systems_show_what_their_own_output_did() {
     let jact_r = opened("jact-r");
     assert_eq!((jact_r.steps("typist"), jact_r.named("extend", "typist").len()), (25, 5));
     assert_eq!(finding(&jact_r.report, "drift")["who"], serde_json::json!(["typist", "keyboard"]));
+    // Its records do not say whether one press waited for the last.
+    assert_eq!(finding(&jact_r.report, "drift")["figures"].get("builds_up"), None);
     assert_eq!(opened("ns-3").named("event", "node 1")[0], ("Router::Receive", 12));
 }

@@ -49,9 +49,14 @@ impl Drawer {
         self.wants_focus = true;
     }
 
+    /// Those that this document has anything for, each with its name.
+    pub fn pages(document: &Document) -> impl Iterator<Item = (Table, &'static str)> {
+        PAGES.iter().filter(|(.., has_any)| has_any(document)).map(|(page, name, _)| (*page, *name))
+    }
+
     /// The one that is open.
     pub fn page(document: &Document) -> Table {
-        let is_offered = PAGES.iter().any(|(page, _, has_any)| *page == document.view.table && has_any(document));
+        let is_offered = Self::pages(document).any(|(page, _)| page == document.view.table);
         if is_offered { document.view.table } else { Table::Shut }
     }
 
@@ -59,9 +64,9 @@ impl Drawer {
     pub fn tabs(ui: &mut Ui, panel: &mut Context<'_>) {
         let (document, open) = (panel.document, Self::page(panel.document));
         let gap = std::mem::replace(&mut ui.spacing_mut().item_spacing.x, 0.0);
-        for (page, name, _) in PAGES.iter().filter(|(.., has_any)| has_any(document)) {
-            if tab(ui, *page == open, name, None).clicked() {
-                let page = if *page == open { Table::Shut } else { *page };
+        for (page, name) in Self::pages(document) {
+            if tab(ui, page == open, name, None).clicked() {
+                let page = if page == open { Table::Shut } else { page };
                 panel.send(Command::adjust(move |view| view.table = page));
             }
         }

@@ -35,7 +35,8 @@ pub(super) fn overhead_words(context: &Context<'_>, overhead: &Overhead, length:
             let cause = format!(
                 "For {share} ({percent}%) it kept to the real clock{speed}, and quicker work would not have shortened that."
             );
-            Words::new("The real clock sets the pace", cause).remedy("A higher speed, or no pacing, would.")
+            Words::new("The real clock sets the pace", cause)
+                .remedy("A higher speed, or no pacing, would shorten the run.")
         }
         Overhead::Unexplained(seen) => unexplained(context, *seen, &share, percent),
         Overhead::Coordination(cause) => {
