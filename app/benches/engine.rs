@@ -24,7 +24,7 @@ pub fn hold(bench: &Bench) -> Result<()> {
             let run = usage(Command::new(peer).args([scheduler, &pending.to_string(), &EVENTS.to_string()]))?;
             anyhow::Ok(run.figure("/events") / run.figure("/cpu_s") / 1e6)
         };
-        let [ours, by_cpu, alone, map, fastest] = medians(|| {
+        let [ours, by_cpu, on_one, alone, map, fastest] = medians(|| {
             let run = bench.run("run hold.ron")?;
             let millions = run.figure("/participants/0/events") / 1e6;
             let mut engine = Engine::new(Scenario::parse(&text)?.into(), &Setup::default())?;
@@ -36,6 +36,7 @@ pub fn hold(bench: &Bench) -> Result<()> {
             Ok([
                 millions / run.wall_seconds,
                 millions / run.cpu_seconds,
+                bench.run_on_one_core("run hold.ron").map_or(f64::NAN, |run| millions / run.cpu_seconds),
                 millions * 1e3 / alone,
                 theirs("Map")?,
                 theirs("PriorityQueue")?,
@@ -44,6 +45,7 @@ pub fn hold(bench: &Bench) -> Result<()> {
         println!("  {pending} pending, in million events a second: ns-3's fastest {fastest:.2}, its default {map:.2}");
         println!("    `run`, with its report: {ours:.2}, {:.2}× the fastest", ours / fastest);
         println!("    the same, for each second of CPU: {by_cpu:.2}, {:.2}× (target {target}×)", by_cpu / fastest);
+        println!("    the same on one core, as ns-3 is: {on_one:.2}, {:.2}× (target {target}×)", on_one / fastest);
         println!("    the engine alone, making every record: {alone:.2}, {:.2}×", alone / fastest);
     }
     Ok(())

@@ -103,6 +103,12 @@ impl Bench {
         usage(&mut self.command(arguments))
     }
 
+    /// The same, kept to one core. `None` where there is no `taskset`.
+    pub fn run_on_one_core(&self, arguments: &str) -> Option<Usage> {
+        let (ours, mut pinned) = (self.command(arguments), Command::new("taskset"));
+        usage(pinned.args(["-c", "0"]).arg(ours.get_program()).args(ours.get_args()).current_dir(self.0.path())).ok()
+    }
+
     /// The CPU seconds of any command. `None` if it is refused, and infinity if it outlasts `patience`.
     pub fn cpu_seconds(&self, arguments: &str, patience: Duration) -> Result<Option<f64>> {
         let mut command = Command::new(env!("CARGO_BIN_EXE_clockscope"));
