@@ -47,6 +47,24 @@ fn a_timeout_that_is_not_yielded_is_named_by_its_line() {
 }
 
 #[test]
+fn looking_for_slips_imports_nothing_in_a_step_whose_time_that_would_add_to() {
+    let Some(folder) = folder(&["simpy"]) else { return };
+    let program = "import sys, simpy
+def user(env, desk):
+    before = set(sys.modules)
+    with desk.request() as turn:
+        yield turn
+        yield env.timeout(1)
+    print(sorted(set(sys.modules) - before))
+env = simpy.Environment()
+env.process(user(env, simpy.Resource(env)))
+env.run()
+";
+    folder.write("imports.py", program);
+    assert_eq!(super::record_unchanged(&folder, "", "python3 imports.py").lanes(), ["user"]);
+}
+
+#[test]
 fn resources_taken_in_opposite_orders_are_a_deadlock() {
     assert_named("simpy", "", "opposite_orders", "deadlock", &["work and work #2 wait for each other", "From 1 s"]);
 }

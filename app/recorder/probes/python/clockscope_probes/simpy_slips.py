@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from opcode import opmap
 from types import FrameType
 from typing import Any
 
@@ -17,11 +18,13 @@ _CO_GENERATOR = 0x20
 
 
 def _drops_result(frame: FrameType) -> bool:
-    """Whether the call that is under way is a statement of its own."""
-    import dis
+    """Whether the call that is under way is a statement of its own.
 
-    later = (it.opname for it in dis.get_instructions(frame.f_code) if it.offset > frame.f_lasti)
-    return next(later, "") == "POP_TOP"
+    This runs inside the program's step, where `dis` would take long enough to be shown as that step's own time.
+    """
+    # An instruction is two bytes, and the caches that may follow it are zeros.
+    later = frame.f_code.co_code[frame.f_lasti + 2 :: 2]
+    return next((operation for operation in later if operation), None) == opmap["POP_TOP"]
 
 
 def install(probe: Probe, simpy: Any) -> None:
