@@ -4,7 +4,7 @@ use egui::accesskit::Role;
 use egui::{Align, Rangef, Rect, Sense, Ui, WidgetInfo, pos2, vec2};
 
 use super::statistics::cell;
-use crate::analysis::{Connection, simulated_length};
+use crate::analysis::{Carries, Connection, simulated_length};
 use crate::time::Span;
 use crate::timeline::Track;
 use crate::ui::command::Command;
@@ -15,7 +15,9 @@ use crate::words::{grouped, printable};
 
 const ROW: f32 = 23.0;
 const HEADING: f32 = 22.0;
-const FIGURES: [&str; 5] = ["sent", "read", "overwritten", "unread", "median age"];
+const TITLES: [&str; 8] = ["connection", "from", "to", "sent", "read", "overwritten", "unread", "median age"];
+/// A column with no title is left empty.
+const CLAIMS_TITLES: [&str; 8] = ["claim", "by", "", "made", "met", "", "not met", "median wait"];
 const PLOT: f32 = 74.0;
 
 #[derive(Default)]
@@ -44,27 +46,47 @@ impl Columns {
 
 impl ConnectionsTable {
     pub fn show(&mut self, ui: &mut Ui, panel: &mut Context<'_>, workings: &Workings) {
-        let (connections, faint) = (&panel.document.report().connections, palette(ui).faint);
         let (area, response) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
         let (body, columns) = (area.with_min_y(area.top() + HEADING), Columns::within(area.x_range()));
-        let fitting = (body.height() / ROW).floor().max(1.0);
+        let (fitting, lines) = ((body.height() / ROW).floor().max(1.0), lines(&panel.document.report().connections));
         if response.contains_pointer() {
             self.top -= f64::from(ui.input(|input| input.smooth_scroll_delta().y) / ROW);
         }
-        self.top = scrollbar(ui, "Scroll the connections", body, self.top, fitting.into(), connections.len() as f64);
+        self.top = scrollbar(ui, "Scroll the connections", body, self.top, fitting.into(), lines.len() as f64);
 
-        let y = area.top() + HEADING / 2.0;
-        for (room, title) in
-            [columns.name, columns.ends[0], columns.ends[1]].into_iter().zip(["connection", "from", "to"])
-        {
-            cell(ui, room, y, Align::Min, title, faint);
+        let shown = lines.get(self.top as usize..).unwrap_or_default();
+        let titles = if let Some(Line::Row(first)) = shown.first() { titles_of(first) } else { &TITLES };
+        heading(ui, &columns, area.top() + HEADING / 2.0, titles);
+        for (slot, line) in shown.iter().take(fitting as usize).enumerate() {
+            let y = body.top() + (slot as f32 + 0.5) * ROW;
+            match line {
+                Line::Row(connection) => row(ui, panel, workings, &columns, y, connection),
+                Line::ClaimsHeading => heading(ui, &columns, y, &CLAIMS_TITLES),
+            }
         }
-        for (room, title) in columns.figures.into_iter().zip(FIGURES) {
-            cell(ui, room, y, Align::Max, title, faint);
-        }
-        for (slot, connection) in connections.iter().skip(self.top as usize).take(fitting as usize).enumerate() {
-            row(ui, panel, workings, &columns, body.top() + (slot as f32 + 0.5) * ROW, connection);
-        }
+    }
+}
+
+enum Line<'a> {
+    Row(&'a Connection),
+    ClaimsHeading,
+}
+
+/// Claims come last, under a heading of their own.
+fn lines(connections: &[Connection]) -> Vec<Line<'_>> {
+    let (claims, others): (Vec<_>, Vec<_>) = connections.iter().partition(|one| one.carries == Carries::Claims);
+    let between = (!claims.is_empty() && !others.is_empty()).then_some(Line::ClaimsHeading);
+    others.into_iter().map(Line::Row).chain(between).chain(claims.into_iter().map(Line::Row)).collect()
+}
+
+fn titles_of(connection: &Connection) -> &'static [&'static str; 8] {
+    if connection.carries == Carries::Claims { &CLAIMS_TITLES } else { &TITLES }
+}
+
+fn heading(ui: &Ui, columns: &Columns, y: f32, titles: &[&str; 8]) {
+    let names = [columns.name, columns.ends[0], columns.ends[1]].map(|room| (room, Align::Min));
+    for ((room, align), title) in names.into_iter().chain(columns.figures.map(|room| (room, Align::Max))).zip(titles) {
+        cell(ui, room, y, align, title, palette(ui).faint);
     }
 }
 
@@ -89,7 +111,9 @@ fn row(ui: &Ui, panel: &mut Context<'_>, workings: &Workings, columns: &Columns,
         panel.send(Command::GoTo(one.record));
     }
     let is_loose = one.from.is_none() && one.read == 0 || one.to.is_none() && one.target.is_some();
-    for (room, end) in columns.ends.into_iter().zip([&one.from, &one.to]) {
+    let titles = titles_of(one);
+    let ends = columns.ends.into_iter().zip([&one.from, &one.to]).zip(&titles[1..]);
+    for ((room, end), _) in ends.filter(|(_, title)| !title.is_empty()) {
         match end.as_ref().and_then(|end| names.find_lane(end)) {
             Some(lane) => {
                 swatch(ui, Rect::from_center_size(pos2(room.min + 4.5, y), vec2(9.0, 9.0)), lane);
@@ -109,7 +133,8 @@ fn row(ui: &Ui, panel: &mut Context<'_>, workings: &Workings, columns: &Columns,
     let [sent, read] = [one.sent, one.read].map(|count| Some(grouped(count)));
     let [overwritten, lost] = [one.overwritten, one.lost].map(|count| (count > 0).then(|| grouped(count)));
     let age = one.median_age_ns.map(|age| simulated_length(Span(age), document.report().counts_steps));
-    for (room, figure) in columns.figures.into_iter().zip([sent, read, overwritten, lost, age]) {
+    let figures = columns.figures.into_iter().zip([sent, read, overwritten, lost, age]).zip(&titles[3..]);
+    for ((room, figure), _) in figures.filter(|(_, title)| !title.is_empty()) {
         let color = if figure.is_some() { palette.text } else { palette.faint };
         cell(ui, room, y, Align::Max, figure.as_deref().unwrap_or("–"), color);
     }
