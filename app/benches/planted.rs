@@ -19,7 +19,7 @@ const SEEDS: usize = 10;
 const SCALE: u32 = 3;
 const HEALTHY_RUNS: usize = 100;
 
-/// The report, or `None` if the program failed, as it does without its library.
+/// The report, or `None` if the program failed, as it does without `tests/programs/requirements.txt`.
 fn record(bench: &Bench, library: &str, seed: usize, scale: u32, is_halved: bool) -> Result<Option<Value>> {
     let mut command = bench.command("record -o planted.clockscope --stall-after 20s");
     // A port that has just been used may not be free yet.
@@ -27,11 +27,12 @@ fn record(bench: &Bench, library: &str, seed: usize, scale: u32, is_halved: bool
     command.args(["--", "python3", "planted.py", library, &seed.to_string(), "--port", &port.to_string()]);
     command.args(["--scale", &scale.to_string()]);
     let report = usage(command.args(is_halved.then_some("--halved")).stderr(Stdio::null()))?.json;
-    let has_failed = findings(&report).any(|finding| finding["kind"] == "died" || finding["kind"] == "stall");
-    if has_failed {
-        println!("  {library} {seed} is left out, since it failed. It needs tests/programs/requirements.txt");
+    let failure = findings(&report).find(|finding| finding["kind"] == "died" || finding["kind"] == "stall");
+    if let Some(failure) = failure {
+        println!("  {library} {seed} is left out: {}", failure["title"]);
+        return Ok(None);
     }
-    Ok(Some(report).filter(|_| !has_failed))
+    Ok(Some(report))
 }
 
 fn findings(report: &Value) -> impl Iterator<Item = &Value> {
