@@ -48,7 +48,9 @@ impl Folding {
             return;
         }
         self.records += records.len();
-        self.parcel.push(Batch { names, records, ..Batch::default() });
+        // The copy lets the maker use its own buffer again. Filling memory that the other core has just read, a record at a
+        // time, doubles a run's length where the two share no cache.
+        self.parcel.push(Batch { names, records: records.to_vec(), ..Batch::default() });
         if self.records >= PARCEL {
             self.send();
         }
