@@ -5,6 +5,10 @@
 use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+/// How long to wait on Windows for a reader, such as a virus scanner, that keeps a file from being replaced.
+const READERS: Duration = Duration::from_secs(2);
 
 pub(super) struct Claim(File);
 
@@ -51,10 +55,20 @@ impl Claim {
     }
 
     /// Puts another file in the place of this one.
-    pub fn replace_by(self, rename: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    pub fn replace_by(self, rename: impl Fn() -> io::Result<()>) -> io::Result<()> {
         // Not every drive on Windows lets an open file be replaced.
         let _held = Some(self).filter(|_| !cfg!(windows));
-        rename()
+        let began = Instant::now();
+        loop {
+            match rename() {
+                Err(error)
+                    if cfg!(windows) && error.kind() == ErrorKind::PermissionDenied && began.elapsed() < READERS =>
+                {
+                    std::thread::sleep(Duration::from_millis(20))
+                }
+                renamed => return renamed,
+            }
+        }
     }
 }
 
@@ -74,5 +88,30 @@ pub(super) fn first_free(name: impl Fn(u32) -> PathBuf) -> io::Result<(PathBuf, 
             Err(error) if matches!(error.kind(), ErrorKind::AlreadyExists | ErrorKind::ResourceBusy) => number += 1,
             claim => return Ok((path, claim?)),
         }
+    }
+}
+
+#[cfg(all(test, windows))]
+mod tests {
+    use std::os::windows::fs::OpenOptionsExt;
+
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_being_read_is_replaced_once_its_reader_lets_go() -> io::Result<()> {
+        const FILE_SHARE_READ_AND_WRITE: u32 = 3;
+        let folder = tempfile::tempdir()?;
+        let (old, new) = (folder.path().join("old"), folder.path().join("new"));
+        std::fs::write(&old, "old")?;
+        std::fs::write(&new, "new")?;
+        let reader = File::options().read(true).share_mode(FILE_SHARE_READ_AND_WRITE).open(&old)?;
+        let reader = std::cell::Cell::new(Some(reader));
+        Claim::of(&old)?.replace_by(|| {
+            let renamed = std::fs::rename(&new, &old);
+            assert_eq!(renamed.is_err(), reader.take().is_some());
+            renamed
+        })?;
+        assert_eq!(std::fs::read_to_string(old)?, "new");
+        Ok(())
     }
 }

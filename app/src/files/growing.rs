@@ -102,6 +102,6 @@ impl GrowingFile {
         if earlier.has_changed() {
             return Err(io::Error::other("something else wrote to it during the run"));
         }
-        earlier_claim.replace_by(|| fs::rename(partial, earlier.path))
+        earlier_claim.replace_by(|| fs::rename(&partial, &earlier.path))
     }
 }
