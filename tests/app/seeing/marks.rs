@@ -2,7 +2,7 @@
 
 use clockscope_analysis::{Requests, why};
 use clockscope_timeline::view::View;
-use clockscope_timeline::{Chart, Palette, PlotKind, Shape, Target, Viewport};
+use clockscope_timeline::{Chart, Palette, PlotKind, Shape, Target, Track, Viewport};
 use clockscope_trace::{Axis, Kind, Lane};
 
 use super::drawn::{Drawn, calling, taking_turns, words};
@@ -175,6 +175,22 @@ fn a_plot_of_a_growing_run_ends_where_its_study_does() {
         let chart = Chart::new(kind, run.plotted(), None, &scale, &Palette::DARK);
         assert!(chart.lines[0].points.iter().all(|[x, _]| *x <= f64::from(scale.x(6_000 * MS))), "{kind:?}");
     }
+}
+
+#[test]
+fn a_value_that_has_only_just_been_written_can_be_seen() {
+    let run = Drawn::log(
+        r#"{"ev":"grant","who":"tank","t":0,"wall":0}
+{"ev":"request","who":"tank","t":1000000000,"wall":1000}
+{"ev":"grant","who":"tank","t":1000000000,"wall":2000}
+{"ev":"value","who":"tank","name":"level","data":3,"wall":3000}
+"#,
+    );
+    let scale = run.scale(Axis::Simulated, 1.0, 0.0);
+    let chart = Chart::new(Track::of_value("tank", "level"), run.plotted(), None, &scale, &Palette::DARK);
+    let area = egui::Rect::from_x_y_ranges(scale.pixels, 0.0..=60.0);
+    let dot = Shape::Dot(egui::pos2(scale.x(1_000 * MS), chart.y_of(3.0, area)), 2.5);
+    assert!(chart.scene(area, &Palette::DARK).marks.iter().any(|mark| mark.shape == dot));
 }
 
 #[test]

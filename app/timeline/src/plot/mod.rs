@@ -235,6 +235,13 @@ impl Chart {
         for line in self.lines.iter().rev().filter(|line| line.style == Style::Ranges) {
             self.ranges(&mut scene, line, area);
         }
+        for (line, points) in self.curves(area) {
+            // A curve needs some width to be seen. A paused program's newest value has none, nor has a lone sample.
+            let (first, last) = (points[0], points[points.len() - 1]);
+            if (self.kind == PlotKind::Value || last.x - first.x < 2.0) && area.expand(1.0).contains(last) {
+                scene.draw(if line.is_other { Shape::Ring(last, 2.5) } else { Shape::Dot(last, 2.5) }, line.color);
+            }
+        }
         let mut left = area.left() + 8.0;
         for line in self.legend() {
             let key = format!("{} {}", line.style.sample(), line.name);
