@@ -184,6 +184,52 @@ def asks_for_nearly_the_end() -> None:
     federation(clock)
 
 
+def asks_after_the_end() -> None:
+    def listener(helics: Any, join: Callable[..., Any]) -> None:
+        federate, end = join(1), helics.HELICS_TIME_MAXTIME
+        helics.helicsFederateEnterExecutingMode(federate)
+        granted = helics.helicsFederateRequestTime(federate, 4)
+        while granted < end if IS_MENDED else granted <= end:
+            granted = helics.helicsFederateRequestTime(federate, end)
+
+    federation(listener)
+
+
+def slow_callback() -> None:
+    import simpy
+
+    def redraw(_event: object) -> None:
+        due = time.perf_counter() + 0.01
+        while time.perf_counter() < due:
+            pass
+
+    def pump(env: Any) -> Iterator[Any]:
+        for _ in range(100):
+            stroke = env.timeout(1)
+            if not IS_MENDED:
+                stroke.callbacks.append(redraw)
+            yield stroke
+
+    env = simpy.Environment()
+    env.process(pump(env))
+    env.run()
+
+
+def exits_in_a_handler() -> None:
+    import simpy
+
+    def valve(env: Any) -> Iterator[Any]:
+        yield env.timeout(2)
+        raise OverflowError("too much pressure")
+
+    env = simpy.Environment()
+    env.process(valve(env))
+    try:
+        env.run()
+    except OverflowError:
+        sys.exit(3)
+
+
 def leaves_early() -> None:
     def river(helics: Any, join: Callable[..., Any]) -> None:
         federate = join(1)

@@ -219,6 +219,10 @@ fn participants(report: &Report) -> String {
     }
     let columns: Vec<Column> =
         all.into_iter().filter(|(_, cell)| shown.iter().any(|one| cell(one).is_some())).collect();
+    // A run that died as it began has nothing but a name to list.
+    if columns.len() < 2 && listed < 2 {
+        return String::new();
+    }
     let heading = columns.iter().map(|(title, _)| (*title).to_owned()).collect();
     let rows =
         shown.iter().map(|one| columns.iter().map(|(_, cell)| cell(one).unwrap_or_else(|| "-".to_owned())).collect());

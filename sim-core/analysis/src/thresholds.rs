@@ -172,8 +172,10 @@ pub(crate) mod slow {
 
 /// What to speed up first.
 pub(crate) mod bottleneck {
-    use super::Factor;
+    use super::{Factor, Span};
 
+    /// Where a handover takes less than this, the probe's own few microseconds may be much of it.
+    pub const SHORT_HANDOVER: Span = Span(20_000);
     /// A gain under this share of the run is not worth a name.
     pub const WORTHWHILE_GAIN: Factor = Factor(0.1);
     /// Gains within this many percent of the largest are as large. Steps that vary much can double it.
@@ -358,8 +360,10 @@ pub(crate) mod rhythm {
 
 /// Samples of the stack.
 pub(crate) mod functions {
-    use super::Factor;
+    use super::{Factor, Span};
 
+    /// Less time between steps than this has too few samples to name a function.
+    pub const LEAST_BETWEEN_STEPS: Span = Span::millis(100);
     /// A function with less than this share of the samples is one among many, and is not named.
     pub const LEAST_SHARE: Factor = Factor(0.2);
     /// Samples that cover less than this share of the work do not speak for it.

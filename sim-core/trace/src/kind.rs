@@ -219,7 +219,7 @@ bitflags::bitflags! {
         const OUTCOME = 1 << 16;
         /// A participant that is a real program.
         const REMOTE = 1 << 17;
-        /// A run that its `until` ended, or a message that is read after a grant of the end of time.
+        /// A run that its `until` ended, a grant of the end of time, or a message that is read after such a grant.
         const OUT_OF_TIME = 1 << 18;
         /// Its stated time cannot be placed on the axis, having gone back or being calendar time. So `sim` stays
         /// where its lane was, and `value` has the stated time. Only on an advance, grant, event, call or return.

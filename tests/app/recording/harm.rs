@@ -87,6 +87,21 @@ fn one_ctrl_c_reaches_the_program_once_and_it_has_as_long_as_it_needs() {
 
 #[cfg(unix)]
 #[test]
+fn a_command_that_is_interrupted_long_after_its_last_step_is_said_to_have_gone_on() {
+    let Some(folder) = simpy_and("simulate(3)\nsave('log', 30)\nopen('ready', 'w').close()\nsave('log', 1000)\n")
+    else {
+        return;
+    };
+    let (mut running, pid) = job(&folder, "record -o run.clockscope -- python3 sim.py");
+    signal("INT", &format!("-{pid}"));
+    running.exit_code();
+    let (report, notices) = folder.run("report run.clockscope", 0);
+    assert_says(&notices, &["Nobody had moved for", "when it was interrupted."]);
+    assert!(!report.contains("never-ends"), "its run had ended by itself:\n{report}");
+}
+
+#[cfg(unix)]
+#[test]
 fn a_second_ctrl_c_kills_it_and_says_so() {
     let Some(folder) = simpy_and(SAVES_ON_CTRL_C) else { return };
     let (mut running, pid) = job(&folder, "record -o run.clockscope -- python3 sim.py 5000");

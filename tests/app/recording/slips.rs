@@ -149,6 +149,56 @@ fn a_grant_that_has_overflowed_is_the_end_of_time() {
     assert_eq!(run.report["sim_ns"], 180_000_000_000_i64);
 }
 
+#[test]
+fn a_federate_that_asks_on_after_the_end_of_time_is_a_livelock() {
+    let Some(folder) = folder(&["helics"]) else { return };
+    let run = record(&folder, "--stall-after 1s -- python3 slips.py asks_after_the_end", 1);
+    for report in [&run.report, &folder.json("report run.jsonl", 0)] {
+        assert_worded(report, "livelock", &["listener goes on asking after the end of time", "After 4 s"]);
+    }
+    assert_eq!(run.lanes(), ["listener"]);
+    record(&folder, "-- python3 slips.py asks_after_the_end mended", 0).assert_healthy();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn time_between_steps_is_named_by_its_function() {
+    let Some(folder) = folder(&["simpy"]) else { return };
+    let run = record(&folder, "-- python3 slips.py slow_callback", 0);
+    for report in [&run.report, &folder.json("report run.jsonl", 0)] {
+        assert_worded(report, "bottleneck", &["of the time between steps is in", "redraw (slips.py:"]);
+    }
+    folder.run("export run.clockscope -o flame.svg --flame", 0);
+    assert_says(&folder.read("flame.svg"), &["between steps", "redraw"]);
+
+    let mended = record(&folder, "-- python3 slips.py slow_callback mended", 0);
+    assert!(!mended.report.to_string().contains("between steps"), "{:#}", mended.report);
+}
+
+#[test]
+fn sumo_is_not_given_the_idleness_or_the_stack_of_the_script_that_waits_for_it() {
+    let Some(folder) = folder_with("traci_signals.py", &["traci", "sumo"]) else { return };
+    const STRIDE: &str = "import runpy, traci
+step = traci.simulationStep
+traci.simulationStep = lambda: step(traci.simulation.getTime() + 5000)
+runpy.run_path('traci_signals.py', run_name='__main__')
+";
+    folder.write("stride.py", STRIDE);
+    let run = record(&folder, "-- python3 stride.py", 0);
+    let sumo = run.report["participants"].as_array().unwrap().iter().find(|it| it["name"] == "sumo").unwrap();
+    assert!(sumo["steps"]["median_ns"].as_i64().unwrap() > MS, "its steps are too short to be measured");
+    let is_measured = |line: &&Value| line["who"] == "sumo" && (line["ev"] == "cpu" || line["ev"] == "sample");
+    assert_eq!(run.lines.iter().find(is_measured), None);
+}
+
+#[test]
+fn an_exit_from_a_handler_shows_the_exception_that_was_handled() {
+    let Some(folder) = folder(&["simpy"]) else { return };
+    let run = record(&folder, "-- python3 slips.py exits_in_a_handler", 3);
+    assert_worded(&run.report, "died", &["valve died at 2 s", "it raised OverflowError", "exited with status 3"]);
+    assert_says(finding(&run.report, "died")["stack"].as_str().unwrap(), &["too much pressure"]);
+}
+
 fn line(fields: Value) -> String {
     format!("{fields}\n")
 }

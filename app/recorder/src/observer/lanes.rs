@@ -80,6 +80,11 @@ impl LaneStatus {
         self.served_by.unwrap_or(self.probe)
     }
 
+    /// Whether this probe's thread does its work, and does not merely wait for it.
+    pub fn works_in(&self, probe: ProbeId) -> bool {
+        !self.style.contains(LaneStyle::ELSEWHERE) || probe != self.probe
+    }
+
     pub fn is_script(&self) -> bool {
         self.style.contains(LaneStyle::CALLS_OTHERS)
     }

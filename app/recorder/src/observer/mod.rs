@@ -65,6 +65,8 @@ pub struct Observer {
     pub stranger: Option<String>,
     /// Processes are being ended on purpose, so that is no death.
     pub is_interrupted: bool,
+    /// The wall time of the last of `moves`.
+    moved_at: i64,
     title: String,
     stated_speed: Option<Speed>,
     /// Made before there was a trace to put them in.
@@ -102,6 +104,7 @@ impl Observer {
             failures: Vec::new(),
             stranger: None,
             is_interrupted: false,
+            moved_at: 0,
             title: request.title(),
             stated_speed: request.speed,
             early_changes: Vec::new(),
@@ -153,14 +156,16 @@ impl Observer {
                 self.act(id, lane, body, wall);
             }
         }
-        self.moves += 1;
+        (self.moves, self.moved_at) = (self.moves + 1, wall);
     }
 
     #[inline(always)]
     fn act(&mut self, id: ProbeId, lane: Lane, body: Body, wall: i64) {
         match body {
             Body::Request { time } => self.request(lane, time, wall),
-            Body::Grant { time, is_initial } => self.grant(lane, time, is_initial, wall),
+            Body::Grant { time, is_initial, is_at_end } => {
+                self.grant(lane, time, Flags::INITIAL.when(is_initial) | Flags::OUT_OF_TIME.when(is_at_end), wall);
+            }
             Body::Call { start, end, caller } => {
                 self.call(lane, [start, end], self.lane_of(id, caller), wall);
                 self.check_grid(lane, [start, end], wall);

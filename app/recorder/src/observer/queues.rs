@@ -74,7 +74,7 @@ impl Observer {
         let time = event.time;
         match probe.lane(caller) {
             Some(caller) => self.call(lane, [time; 2], Some(caller), wall),
-            None => self.grant(lane, time, false, wall),
+            None => self.grant(lane, time, Flags::empty(), wall),
         }
         let (name, sim) = (name.unwrap_or(Word::NONE), self.trace.time_of(lane));
         let flags = pending.map_or(Flags::empty(), |pending| pending.flags);

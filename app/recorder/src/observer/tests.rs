@@ -44,7 +44,7 @@ impl Run {
     }
 
     fn works(&mut self, id: ProbeId) -> &mut Self {
-        self.hear(id, Body::Grant { time: Some(Stated::Float(1.0)), is_initial: false })
+        self.hear(id, Body::Grant { time: Some(Stated::Float(1.0)), is_initial: false, is_at_end: false })
     }
 
     fn ends(&mut self, id: ProbeId, exit: Option<Exit>) -> &mut Self {

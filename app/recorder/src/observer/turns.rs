@@ -115,7 +115,8 @@ impl Observer {
     }
 
     #[inline(always)]
-    pub(super) fn grant(&mut self, lane: Lane, time: Option<Stated>, is_initial: bool, wall: i64) {
+    pub(super) fn grant(&mut self, lane: Lane, time: Option<Stated>, flags: Flags, wall: i64) {
+        let is_initial = flags.contains(Flags::INITIAL);
         let (time, is_rewound) = self.begin_step(lane, time, wall);
         let status = &mut self.lanes[lane];
         if status.is_script() || is_initial {
@@ -125,7 +126,7 @@ impl Observer {
             self.gate.begin_step(lane, time, wall);
         }
         status.steps += u64::from(!is_initial);
-        let grant = Record::new(Kind::Grant, lane).flagged(Flags::INITIAL.when(is_initial));
+        let grant = Record::new(Kind::Grant, lane).flagged(flags);
         self.trace.push(Observation { is_rewound, ..Observation::new(grant, wall).at(time) });
     }
 
@@ -288,7 +289,7 @@ impl Observer {
             let is_known = before[index] >= 0 && totals[index] >= before[index];
             is_known.then(|| Span(totals[index] - before[index]).min(length))
         };
-        status.cpu = used(0);
+        status.cpu = used(0).filter(|_| status.works_in(id));
         status.preempted += used(1).unwrap_or_default();
     }
 

@@ -82,7 +82,7 @@ pub enum Body {
     Join { time: Option<Stated>, name: u32, clock: u32, style: LaneStyle },
     Leave,
     Request { time: Option<Stated> },
-    Grant { time: Option<Stated>, is_initial: bool },
+    Grant { time: Option<Stated>, is_initial: bool, is_at_end: bool },
     Call { start: Option<Stated>, end: Option<Stated>, caller: u32 },
     Return { reached: Option<Stated>, has_jumped: bool },
     Happened { time: Option<Stated>, name: u32, is_action: bool },
@@ -136,7 +136,7 @@ pub(super) fn body(kind: u8, flags: u8, fields: &[[u8; WORD_BYTES]]) -> Option<B
         }
         2 => Body::Leave,
         3 => Body::Request { time: time(0) },
-        4 => Body::Grant { time: time(0), is_initial: is_flagged },
+        4 => Body::Grant { time: time(0), is_initial: is_flagged, is_at_end: flags & 2 != 0 },
         5 => Body::Call { start: time(0), end: time(1), caller: small(2)? },
         6 => Body::Return { reached: time(0), has_jumped: is_flagged },
         7 => Body::Happened { time: time(0), name: small(1)?, is_action: is_flagged },

@@ -17,6 +17,8 @@ use crate::system::{self, Exit, StopRequest};
 use crate::{Ending, Update, nothing};
 
 const TICK: Duration = Duration::from_millis(20);
+/// The report's wall time ends at the last record, so a longer time after that is spoken of.
+const NOTABLY_QUIET: Span = Span::millis(2_000);
 
 impl Watch {
     pub(super) fn finish(mut self, why: Why) {
@@ -88,6 +90,9 @@ impl Watch {
             Why::ReachedUntil(time) => (Outcome::Finished, format!("it reached {time}, where it was to end")),
             _ => (Outcome::Open, "it was stopped".to_owned()),
         };
+        if outcome == Outcome::Open && quiet >= NOTABLY_QUIET && self.observer.has_had_lanes() {
+            self.sink.notice(format!("Nobody had moved for {} when {reason}.", rounded(quiet)));
+        }
         // A stack has been written just now, where there was one to write.
         let waited =
             if is_stalled && !self.observer.has_probes() { Span(self.now - self.recorded_at) } else { Span::ZERO };

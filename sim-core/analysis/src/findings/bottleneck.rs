@@ -11,7 +11,7 @@ use super::detector::Detector;
 use super::diagnosis::{Diagnosis, Facts};
 use super::{Context, Finding, FindingKind, Severity, any_of};
 use crate::blame::{BottleneckInterval, Figures};
-use crate::functions::HotFunction;
+use crate::functions::{BetweenSteps, HotFunction};
 use crate::thresholds::MOST;
 use crate::thresholds::bottleneck::{
     BYSTANDER_GAIN, ITERATES, LAST_AMONG_EQUALS, MOST_IN_A_TIE, MOST_INTERVALS, NEAR_PERCENT, NEARLY_ALL_STEPS,
@@ -28,6 +28,8 @@ pub(super) struct Bottleneck {
     pub culprits: Option<Culprits>,
     /// For one culprit, where it spent the time for which the run waited.
     pub function: Option<HotFunction>,
+    /// Where the overhead went, if it lies between steps.
+    pub between_steps: Option<BetweenSteps>,
     /// From when to when it was whose, if it moves.
     pub intervals: Vec<BottleneckInterval>,
 }
@@ -114,6 +116,7 @@ impl Diagnosis for Bottleneck {
             }
             _ => facts(0),
         };
+        let facts = facts.figure_if("function_between_steps", self.between_steps.as_ref().map(|it| it.name.as_str()));
         match &self.overhead {
             Some((Overhead::Startup, length)) => facts.figure("startup_ns", *length),
             Some((Overhead::Closing(_), length)) => facts.figure("closing_ns", *length),
@@ -152,7 +155,8 @@ impl Ranking<'_> {
         if unexplained > self.running() * TOO_MUCH_UNEXPLAINED {
             let seen = self.top().filter(|top| self.gain(*top) > Span::ZERO);
             let overhead = Some((Overhead::Unexplained(seen), unexplained));
-            return Some(Bottleneck { overhead, culprits: None, function: None, intervals: Vec::new() });
+            let between_steps = self.between_steps();
+            return Some(Bottleneck { overhead, culprits: None, function: None, between_steps, intervals: Vec::new() });
         }
         let overhead = Some(self.largest_overhead()).filter(|(_, length)| *length > most_work);
         // An owner sets the pace by definition, and so does a lane that is alone.
@@ -166,7 +170,20 @@ impl Ranking<'_> {
             _ => None,
         };
         let intervals = if culprits.is_some() { self.intervals() } else { Vec::new() };
-        (overhead.is_some() || culprits.is_some()).then_some(Bottleneck { overhead, culprits, function, intervals })
+        let between_steps =
+            matches!(overhead, Some((Overhead::Coordination(_), _))).then(|| self.between_steps()).flatten();
+        (overhead.is_some() || culprits.is_some()).then_some(Bottleneck {
+            overhead,
+            culprits,
+            function,
+            between_steps,
+            intervals,
+        })
+    }
+
+    fn between_steps(&self) -> Option<BetweenSteps> {
+        let stacks = self.context.stacks(&[Lane::CLOCK]).map(|(stack, time)| (stack, time.all));
+        BetweenSteps::of(stacks, self.figures.coordination.total + self.figures.unexplained.total, self.context.names)
     }
 
     /// By how many percent a lane's total could be off by chance: two standard errors.

@@ -27,6 +27,8 @@ pub(super) struct Repeats {
     /// The most at any earlier instant.
     pub usual: u64,
     instants: u64,
+    /// Its last grant was of the end of time. `time` is then the last that it had before.
+    pub is_at_end: bool,
 }
 
 #[derive(Clone, Default)]
@@ -63,7 +65,7 @@ impl Detector for Livelocks {
             };
             self.last_move = pos;
         }
-        (lane.count, lane.last) = (lane.count + 1, pos);
+        (lane.count, lane.last, lane.is_at_end) = (lane.count + 1, pos, record.is(Flags::OUT_OF_TIME));
     }
 
     fn findings(&self, context: &Context<'_>, _: &[Finding]) -> Vec<Finding> {

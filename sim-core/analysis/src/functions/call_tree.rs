@@ -9,7 +9,8 @@ use clockscope_trace::{Kind, Lane, Pos, Record, RecordView, Trace, Word};
 use super::{Frame, frames, place};
 use crate::{CriticalPath, Instances, Part, Scope};
 
-/// A function as it was reached by one chain of calls, or at depth 0, a participant with all its instances.
+/// A function as it was reached by one chain of calls, or at depth 0, a participant with all its instances,
+/// or the time between steps.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
     pub name: String,
@@ -37,9 +38,11 @@ impl CallTree {
     pub fn of(trace: &Trace, scope: &Scope, path: Option<&CriticalPath>) -> Self {
         let is_wanted = |sample: &Record| {
             let at = |path: &CriticalPath| path.between(WallTime(sample.wall.0 - 1), sample.wall).next();
-            path.is_none_or(|path| at(path).is_some_and(|stretch| stretch.part == Part::Work(sample.lane)))
+            // Between steps, the run waits for nothing else.
+            sample.lane == Lane::CLOCK
+                || path.is_none_or(|path| at(path).is_some_and(|stretch| stretch.part == Part::Work(sample.lane)))
         };
-        let samples = trace.names.participants().flat_map(|lane| {
+        let samples = trace.names.participants().chain([Lane::CLOCK]).flat_map(|lane| {
             let range = trace.lane_range(lane, scope.axis, *scope.range.start(), *scope.range.end());
             samples_in(trace, lane, range)
         });
@@ -68,7 +71,8 @@ impl CallTree {
             }
         }
         let stack_of = |((lane, stack), time): ((Lane, Word), Span)| {
-            let root = Frame { name: instances.name(names, lane), file: "", line: None };
+            let name = if lane == Lane::CLOCK { "between steps" } else { instances.name(names, lane) };
+            let root = Frame { name, file: "", line: None };
             (lane, std::iter::once(root).chain(frames(names.word(stack))).collect::<Vec<_>>(), time)
         };
         let mut stacks: Vec<_> = by_word.into_iter().filter(|(_, time)| *time > Span::ZERO).map(stack_of).collect();

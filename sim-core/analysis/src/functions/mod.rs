@@ -3,6 +3,7 @@
 //! A sample says that a lane was seen in some functions, and stands for some wall time. Its stack is a word with one
 //! frame a line, the outermost first, each as `FUNCTION\tFILE\tLINE`.
 
+mod between_steps;
 mod call_tree;
 
 use std::cmp::Reverse;
@@ -11,6 +12,7 @@ use std::collections::BTreeMap;
 use clockscope_trace::time::Span;
 use clockscope_trace::{Names, Word};
 
+pub(crate) use self::between_steps::BetweenSteps;
 pub use self::call_tree::{Call, CallTree};
 use crate::report::FunctionTotals;
 use crate::thresholds::MOST;

@@ -72,6 +72,16 @@ fn a_summed_input_reads_each_publication_and_a_grant_that_overflows_is_the_end_o
 }
 
 #[test]
+fn a_federate_that_asks_on_after_the_end_of_time_is_a_livelock() {
+    let folder = Folder::new();
+    let compile = format!("{SITE}; gcc $PROGRAMS/compiled/helics_endless.c {WITH_HELICS} -o listener");
+    let Some(()) = build(&folder, "gcc, and Python with helics", &compile) else { return };
+    let run = record(&folder, "--stall-after 1s -- ./listener", 1);
+    assert_eq!((run.lanes(), &run.report["sim_ns"]), (vec!["listener"], &(4_000 * MS).into()));
+    assert_eq!(finding(&run.report, "livelock")["title"], "listener goes on asking after the end of time");
+}
+
+#[test]
 fn mujoco_has_its_models_name_and_its_episodes_but_not_its_compilers_steps() {
     let folder = Folder::new();
     let paths = "-I$SITE/mujoco/include $SITE/mujoco/libmujoco.so.* -Wl,-rpath,$SITE/mujoco";

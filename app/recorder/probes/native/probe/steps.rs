@@ -8,6 +8,8 @@ use crate::stream::{Kind, NO_TIME, TICKS, program_name};
 use crate::system::{self, now};
 
 const USAGE_EVERY: i64 = 1_000_000;
+pub const TO_INITIALIZE: u8 = 1;
+pub const AT_END: u8 = 2;
 
 /// The lane of the program's own code between its calls. It ends with its thread.
 struct Script(Cell<Option<Lane>>);
@@ -49,13 +51,14 @@ pub struct Step {
     pub is_inside: bool,
     /// The name and the number of the scheduled event that it runs.
     pub event: Option<[u64; 2]>,
-    pub is_initial: bool,
+    /// For a grant, [`TO_INITIALIZE`] or [`AT_END`], or else 0.
+    pub grant_flags: u8,
 }
 
 impl Step {
     pub fn grant(lane: Lane, time: f64) -> Self {
         let times = [time.to_bits(); 2];
-        Self { lane, times, is_in_ticks: false, caller: 0, is_inside: false, event: None, is_initial: false }
+        Self { lane, times, is_in_ticks: false, caller: 0, is_inside: false, event: None, grant_flags: 0 }
     }
 
     pub fn flags(&self) -> u8 {
@@ -108,7 +111,7 @@ impl Probe {
     #[inline(always)]
     fn write_beginning(&mut self, step: &Step) {
         let (wall, lane, [from, to]) = (self.tell_of_usage_if_due(step.caller), step.lane.id, step.times);
-        let (flags, caller) = (step.flags() | u8::from(step.is_initial), u64::from(step.caller));
+        let (flags, caller) = (step.flags() | step.grant_flags, u64::from(step.caller));
         match step.event {
             Some([name, id]) => self.stream.write_at(wall, Kind::Handle, flags, lane, &[from, name, id, caller]),
             None if caller == 0 => self.stream.write_at(wall, Kind::Grant, flags, lane, &[from]),

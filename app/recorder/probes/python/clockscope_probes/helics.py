@@ -17,7 +17,7 @@ from .core.probe import Probe
 from .core.process import raised_in
 from .core.stream import NO_TIME
 from .helics_callbacks import Callbacks
-from .helics_federate import END_OF_TIME, Federate
+from .helics_federate import END_OF_TIME, ENDS_IN_A_LOOP, Federate
 from .helics_flows import Flows
 
 Requested = Callable[..., "float | None"]
@@ -132,9 +132,20 @@ class Federates:
         if federate.time < END_OF_TIME:
             # A core whose thread is held cannot answer its broker, which would then end the federation.
             federate.lane.grant(federate.time, may_wait=not federate.is_called_back)
+            federate.time_before_the_end = federate.time
+        else:
+            self._reach_the_end(federate)
+
+    def _reach_the_end(self, federate: Federate) -> None:
+        federate.ends_granted += 1
+        if federate.ends_granted == ENDS_IN_A_LOOP and not federate.lane.is_open:
+            federate.lane = self._probe.add_lane(federate, federate.name, time=federate.time_before_the_end)
+            federate.lane.take_thread()
+        if federate.ends_granted >= ENDS_IN_A_LOOP:
+            federate.lane.grant(NO_TIME, may_wait=not federate.is_called_back, is_at_end=True)
         elif self._lib.helicsFederateHasMessage(federate.handle):
             # It stays until it has read them.
-            federate.lane.grant(NO_TIME, may_wait=False)
+            federate.lane.grant(NO_TIME, may_wait=False, is_at_end=True)
         else:
             self._probe.drop_lane(federate)
 

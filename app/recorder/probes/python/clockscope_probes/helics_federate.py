@@ -9,6 +9,8 @@ from .core.probe import Probe
 
 # HELICS grants a time from here on to say that nothing more will come.
 END_OF_TIME = 9e9
+# A federate leaves at the end of time. One that is granted it this often is back at work, in a loop that may not end.
+ENDS_IN_A_LOOP = 100
 
 
 class Federate:
@@ -19,6 +21,8 @@ class Federate:
         # The root broker's name, which sets it apart from the federates of other federations.
         self.federation = ""
         self.time = 0.0
+        self.time_before_the_end = 0.0
+        self.ends_granted = 0
         self.is_waiting = False
         self.is_executing = False
         self.is_called_back = False

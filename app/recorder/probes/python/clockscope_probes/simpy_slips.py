@@ -50,12 +50,20 @@ def install(probe: Probe, simpy: Any) -> None:
             where = f"{os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}"
             lane.tell("option", name="dropped timeout", value=where)
 
-    def running(_env: object, until: object = None) -> None:
+    def set_endless(is_so: bool) -> None:
         nonlocal is_endless
-        if is_endless != (until is None):
-            is_endless = until is None
+        if is_endless != is_so:
+            is_endless = is_so
             stream.tell("option", name="endless", value=str(int(is_endless)))
+
+    def running(env: object, until: object = None) -> object:
+        set_endless(until is None)
+        return env
+
+    def returned(_env: object, _result: object) -> None:
+        """It has ended after all, whatever becomes of the script now."""
+        set_endless(False)
 
     probe.wrap(timeout, "__init__", timing_out)
     wrapped = timeout.__init__
-    probe.wrap(simpy.core.Environment, "run", running)
+    probe.wrap(simpy.core.Environment, "run", running, returned)

@@ -10,7 +10,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from .core import blocks, lanes, shared
-from .core.lanes import AT_REST, RESTARTS, Lane, script_name
+from .core.lanes import AT_REST, ELSEWHERE, RESTARTS, Lane, script_name
 from .core.probe import Probe, call_failed
 from .core.process import notice, raised_in
 from .core.stream import now
@@ -114,7 +114,7 @@ def install(probe: Probe, module: Any) -> None:
         has_company = len(set((shared.stated("sumo", _port_of(self)) or "").split())) > 1
         if has_company:
             notice("SUMO has several clients, so its own work is counted as their coordination.")
-        style = RESTARTS if has_company else RESTARTS | AT_REST
+        style = RESTARTS if has_company else RESTARTS | AT_REST | ELSEWHERE
         lane = probe.add_lane(self, _name_of_lane(self._label, has_company), style)
         known = connections[self] = Connection(lane, int(_port_of(self)), is_called=not has_company)
         if has_company:

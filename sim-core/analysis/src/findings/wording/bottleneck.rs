@@ -16,7 +16,10 @@ use crate::thresholds::bottleneck::{NOTABLY_PREEMPTED, OFF_PATH_FACTOR};
 impl Wording for Bottleneck {
     fn words(&self, context: &Context<'_>) -> Words {
         let of_work = self.culprits.as_ref().map(|it| self.work_words(context, it).and(self.movement(context)));
-        let of_overhead = self.overhead.as_ref().map(|(overhead, length)| overhead_words(context, overhead, *length));
+        let of_overhead = self
+            .overhead
+            .as_ref()
+            .map(|(overhead, length)| overhead_words(context, overhead, *length, self.between_steps.as_ref()));
         let words = match (of_overhead, of_work) {
             (Some(mut both), Some(work)) => {
                 both.title += &format!("; of the rest, {}", work.title);

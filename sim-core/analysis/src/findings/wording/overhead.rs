@@ -7,9 +7,16 @@ use clockscope_trace::words::{count, times};
 use super::Words;
 use crate::findings::Context;
 use crate::findings::bottleneck::{Coordination, Overhead};
+use crate::functions::BetweenSteps;
 use crate::thresholds::MOST;
+use crate::thresholds::bottleneck::SHORT_HANDOVER;
 
-pub(super) fn overhead_words(context: &Context<'_>, overhead: &Overhead, length: Span) -> Words {
+pub(super) fn overhead_words(
+    context: &Context<'_>,
+    overhead: &Overhead,
+    length: Span,
+    between_steps: Option<&BetweenSteps>,
+) -> Words {
     let (share, percent) = (format!("{length} of the run's {}", context.wall()), length.percent_of(context.wall()));
     match overhead {
         Overhead::Startup => {
@@ -38,12 +45,36 @@ pub(super) fn overhead_words(context: &Context<'_>, overhead: &Overhead, length:
             Words::new("The real clock sets the pace", cause)
                 .remedy("A higher speed, or no pacing, would shorten the run.")
         }
+        Overhead::Unexplained(_) if let Some(function) = between_steps => explained_by_samples(context, function),
         Overhead::Unexplained(seen) => unexplained(context, *seen, &share, percent),
         Overhead::Coordination(cause) => {
             let (cause, remedy) = coordination(context, cause, &share);
-            Words::new(format!("Coordination takes {percent}% of the run"), cause).remedy(remedy)
+            Words::new(format!("Coordination takes {percent}% of the run"), cause)
+                .and(between_steps.map(by_the_samples))
+                .and(our_own_part(context))
+                .remedy(remedy)
         }
     }
+}
+
+fn by_the_samples(BetweenSteps { name, place, caller, percent }: &BetweenSteps) -> String {
+    let caller = caller.as_ref().map(|(name, place)| format!(", reached from {name} ({place})")).unwrap_or_default();
+    format!("By the samples, {percent}% of the time between steps is in {name} ({place}){caller}.")
+}
+
+fn explained_by_samples(context: &Context<'_>, function: &BetweenSteps) -> Words {
+    let length = context.figures.map_or(Span::ZERO, |it| it.coordination.total + it.unexplained.total);
+    let title = format!("{}% of the run goes by between steps", length.percent_of(context.wall()));
+    Words::new(title, format!("For {length} of the run's {} no participant was at work.", context.wall()))
+        .and(by_the_samples(function))
+        .remedy(format!("Look at why {} takes so long, or take fewer steps.", function.name))
+}
+
+fn our_own_part(context: &Context<'_>) -> Option<String> {
+    let gaps = context.figures?.coordination;
+    (context.origin.recording.is_some() && gaps.total.per(gaps.count) < SHORT_HANDOVER).then(|| {
+        "Recording itself takes up to a few µs at each step, so a plain run may spend much less there.".to_owned()
+    })
 }
 
 pub(super) fn is_one_process(context: &Context<'_>) -> bool {

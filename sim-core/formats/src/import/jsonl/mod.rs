@@ -103,6 +103,8 @@ impl JsonLines {
             {
                 Lane::CLOCK
             }
+            // In an export, which numbers its lines, it was taken between steps.
+            None if kind == Kind::Sample && line.states.contains(States::NUMBER) => Lane::CLOCK,
             None => self.lanes.unnamed(),
         };
         line.record.peer = peer.as_ref().map_or(Lane::CLOCK, |peer| self.lanes.meet(peer));

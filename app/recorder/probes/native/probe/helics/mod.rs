@@ -10,15 +10,20 @@ use self::api::{Api, END_OF_TIME, FLAG_REALTIME, PROPERTY_PERIOD, STATE_EXECUTIO
 use crate::hook::{Around, Call, Returned};
 use crate::note::Note;
 use crate::probe::{Lane, Map, Probe, with};
-use crate::steps::{self, AT_WORK, Step};
+use crate::steps::{self, AT_END, AT_WORK, Step, TO_INITIALIZE};
 use crate::stream::Kind;
 use crate::system::{self, Library, bytes_at, text_at};
+
+/// A federate leaves at the end of time. One that is granted it this often is back at work, in a loop that may not end.
+const ENDS_IN_A_LOOP: u64 = 100;
 
 #[derive(Default)]
 struct Federate {
     name: String,
     lane: Lane,
     time: f64,
+    time_before_the_end: f64,
+    ends_granted: u64,
     is_waiting: bool,
     is_announced: bool,
     is_executing: bool,
@@ -40,6 +45,8 @@ struct Input {
 pub struct State {
     /// By name, since a clone has a handle of its own.
     federates: Map<Vec<u8>, Federate>,
+    /// Those that have left at the end of time, and have not disconnected.
+    ended: Map<Vec<u8>, Federate>,
     flows: flows::State,
 }
 
@@ -121,12 +128,13 @@ fn request(api: &Api, call: &Call, wish: Wish) {
 /// The federate is asked for its time, since a request that fails returns the end of time.
 fn grant(api: &Api, handle: usize) {
     let step = steps::begin(|probe| unsafe {
+        probe.take_back_if_looping(api, handle);
         let federate = probe.helics.federate(api, handle).filter(|federate| federate.is_waiting)?;
         let (lane, was_executing) = (federate.lane, federate.is_executing);
         federate.is_waiting = false;
         federate.is_executing |= (api.state)(handle, 0) == STATE_EXECUTION;
         if !federate.is_executing {
-            return Some(Step { is_initial: true, ..Step::grant(lane, 0.0) });
+            return Some(Step { grant_flags: TO_INITIALIZE, ..Step::grant(lane, 0.0) });
         }
         // A request for nearly the end of time can overflow as HELICS rounds it up to a period.
         let granted = (api.time)(handle, 0);
@@ -138,11 +146,17 @@ fn grant(api: &Api, handle: usize) {
                 probe.stream.note(Note::new("pace").with("lane", lane.id).with("speed", 1).with("t", 0));
             }
         }
-        if time >= END_OF_TIME {
-            probe.drop_federate(api, handle);
-            return None;
+        let federate = probe.helics.federate(api, handle)?;
+        if time < END_OF_TIME {
+            federate.time_before_the_end = time;
+            Some(Step::grant(lane, time))
+        } else if federate.ends_granted >= ENDS_IN_A_LOOP {
+            Some(Step { grant_flags: AT_END, ..Step::grant(lane, f64::NAN) })
+        } else {
+            let federate = Federate { ends_granted: 1, ..probe.drop_federate(api, handle)? };
+            probe.helics.ended.insert(bytes_at((api.name)(handle)).to_owned(), federate);
+            None
         }
-        Some(Step::grant(lane, time))
     });
     if let Some(step) = step {
         AT_WORK.set(step.lane.id);
@@ -150,11 +164,26 @@ fn grant(api: &Api, handle: usize) {
 }
 
 impl Probe {
-    fn drop_federate(&mut self, api: &Api, handle: usize) -> Option<()> {
-        let lane = self.helics.federates.remove(unsafe { bytes_at((api.name)(handle)) })?.lane;
-        self.helics.flows.forget(lane);
-        self.leave(lane);
-        stop_work(lane);
+    fn drop_federate(&mut self, api: &Api, handle: usize) -> Option<Federate> {
+        let key = unsafe { bytes_at((api.name)(handle)) };
+        self.helics.ended.remove(key);
+        let federate = self.helics.federates.remove(key)?;
+        self.helics.flows.forget(federate.lane);
+        self.leave(federate.lane);
+        stop_work(federate.lane);
+        Some(federate)
+    }
+
+    /// For each grant to a federate that may have left at the end of time.
+    fn take_back_if_looping(&mut self, api: &Api, handle: usize) -> Option<()> {
+        let key = unsafe { bytes_at((api.name)(handle)) };
+        let ends = &mut self.helics.ended.get_mut(key)?.ends_granted;
+        *ends += 1;
+        if *ends == ENDS_IN_A_LOOP {
+            let federate = self.helics.ended.remove(key)?;
+            let lane = self.join(&federate.name, federate.time_before_the_end.to_bits(), 0, 0);
+            self.helics.federates.insert(key.to_owned(), Federate { lane, is_waiting: true, ..federate });
+        }
         Some(())
     }
 }

@@ -190,7 +190,7 @@ fn invoke(api: &Api, call: &Call) -> Returned {
         probe.simulation(api).now = now;
         let (lane, name, caller) = (probe.node(api, (api.context)()), probe.callback(&api.names, event), AT_WORK.get());
         let (times, event) = ([now as u64; 2], Some([name, event as u64]));
-        Some(Step { lane, times, is_in_ticks: true, caller, is_inside: caller != 0, event, is_initial: false })
+        Some(Step { lane, times, is_in_ticks: true, caller, is_inside: caller != 0, event, grant_flags: 0 })
     });
     PLACE.set(Place::InEvent);
     let _finally = Finally(|| PLACE.set(Place::BetweenEvents));

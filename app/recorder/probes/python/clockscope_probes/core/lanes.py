@@ -151,12 +151,12 @@ class Lane(Worker):
         if self.is_open:
             write(pack_time(self.request_head, NO_TIME if time is None else time, self.measured_wall()))
 
-    def grant(self, time: float, *, is_initial: bool = False, may_wait: bool = True) -> None:
+    def grant(self, time: float, *, is_initial: bool = False, may_wait: bool = True, is_at_end: bool = False) -> None:
         """It begins a step, once the gate lets it."""
         is_gated = stream.control[0] and self.is_open and may_wait and not is_initial and not self.is_script
         delay = gate.wait(self, time, time, None) if is_gated else 0.0
         if self.is_open:
-            write(pack_time(self.grant_head | is_initial << 8, time, self.measured_wall()))
+            write(pack_time(self.grant_head | is_initial << 8 | is_at_end << 9, time, self.measured_wall()))
         if delay:
             sleep(delay)
 

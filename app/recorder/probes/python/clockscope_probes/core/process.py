@@ -141,6 +141,10 @@ def _before_exit(status: object = None) -> None:
         code = int(status) if isinstance(status, int) else int(status is not None)
         lane = lanes.working()
         _State.foreseen = {"intends": code, "stack": stacks.here(), "lane": lane.number if lane is not None else None}
+        # A handler that only prints the exception and exits would hide where it came from.
+        handled = sys.exc_info()[1]
+        if code != 0 and isinstance(handled, Exception):
+            _State.foreseen.update(_failure(handled))
 
 
 def _before_sudden_exit(status: int) -> None:
