@@ -102,6 +102,27 @@ fn a_command_that_is_interrupted_long_after_its_last_step_is_said_to_have_gone_o
 
 #[cfg(unix)]
 #[test]
+fn a_livelock_that_is_ended_by_ctrl_c_is_still_named() {
+    const SPINS: &str = "
+def spinner(env):
+    yield env.timeout(2)
+    for turn in range(10**9):
+        if turn == 1000: open('ready', 'w').close()
+        time.sleep(0.0001)
+        yield env.timeout(0)
+env = simpy.Environment()
+env.process(spinner(env))
+env.run(until=10)
+";
+    let Some(folder) = simpy_and(SPINS) else { return };
+    let (mut running, pid) = job(&folder, "record -o run.clockscope -- python3 sim.py");
+    signal("INT", &format!("-{pid}"));
+    running.exit_code();
+    assert_eq!(finding(&saved(&folder).report, "livelock")["title"], "spinner never gets past 2 s");
+}
+
+#[cfg(unix)]
+#[test]
 fn a_second_ctrl_c_kills_it_and_says_so() {
     let Some(folder) = simpy_and(SAVES_ON_CTRL_C) else { return };
     let (mut running, pid) = job(&folder, "record -o run.clockscope -- python3 sim.py 5000");

@@ -99,7 +99,8 @@ impl Observer {
         self.lanes.vacate(leave.lane);
         self.gate.leave(leave.lane, wall);
         self.frames.remove(&leave.lane);
-        self.trace.push(Observation::new(leave, wall));
+        // One that goes after Ctrl+C has not finished by itself, and may have been stuck until then.
+        self.trace.push(Observation::new(leave.flagged(Flags::INFERRED.when(self.is_interrupted)), wall));
     }
 
     #[inline(always)]
