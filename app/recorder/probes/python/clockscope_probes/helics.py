@@ -156,7 +156,7 @@ class Federates:
         if isinstance(error, self._capi.HelicsException):
             roll.tell_error(federate, str(error))
         if federate.is_executing:
-            federate.lane.grant(federate.time, may_wait=False)
+            federate.lane.grant(federate.time_before_the_end, may_wait=False, is_at_end=federate.ends_granted > 0)
 
     def leaving(self, fed: Any) -> None:
         federate = self.with_handle(fed.handle)
