@@ -1,4 +1,4 @@
-// Node 0 sends five packets to node 1, which is slow to take each. Usage: ns3_relay [twice|realtime|hard|throw|abort|fork|ms]
+// Node 0 sends five packets to node 1, which is slow to take each. Usage: ns3_relay [twice|realtime|hard|throw|abort|hang|fork|ms]
 #include <ns3/core-module.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,6 +23,10 @@ struct Router : Device {
   }
 };
 
+struct Radio {
+  void Poll() { std::this_thread::sleep_for(std::chrono::hours(1)); }
+};
+
 struct Source {
   Ptr<Device> peer = Create<Router>();
   void Send(int left) {
@@ -38,6 +42,7 @@ static void Fail() { throw std::runtime_error("no route"); }
 
 static void Simulate(const std::string& how) {
   Source source;
+  Radio radio;
   std::thread outside;
   Simulator::ScheduleWithContext(0, MilliSeconds(10), &Source::Send, &source, 5);
   EventId timeout = Simulator::Schedule(MilliSeconds(30), &TimeOut);
@@ -48,6 +53,7 @@ static void Simulate(const std::string& how) {
     outside.join();
   });
   if (how == "throw") Simulator::Schedule(MilliSeconds(25), &Fail);
+  if (how == "hang") Simulator::ScheduleWithContext(3, MilliSeconds(25), &Radio::Poll, &radio);
   if (how == "abort") Simulator::ScheduleWithContext(3, MilliSeconds(25), [] { NS_FATAL_ERROR("no route"); });
   if (how == "realtime" || how == "hard") Simulator::Schedule(MilliSeconds(60), [] { Simulator::Stop(MilliSeconds(2000)); });
   try {

@@ -26,7 +26,7 @@ pub struct Pending {
 #[derive(Clone, Copy)]
 pub struct Handling {
     record: Pos,
-    name: Word,
+    pub name: Word,
     began: i64,
 }
 

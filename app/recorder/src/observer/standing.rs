@@ -115,13 +115,21 @@ impl Observer {
         let served = probe.serves.iter().filter_map(|name| self.lanes.named(name));
         found.extend(served.filter_map(|lane| Some((lane, probe.main_stack()?))));
         found.retain(|(lane, _)| self.lanes[*lane].state != State::Gone);
+        // A compiled simulator's stack is not read, but it has said which event it runs.
+        for (lane, status) in self.lanes.present_in(id) {
+            if let Some(event) = status.handling.filter(|_| found.iter().all(|(known, _)| *known != lane)) {
+                found.push((lane, format!("  In the event {}", self.trace.names().word(event.name))));
+            }
+        }
         found
     }
 
-    pub fn write_stacks(&mut self, now: i64) {
+    /// Returns whether there was any.
+    pub fn write_stacks(&mut self, now: i64) -> bool {
         let mut stacks: Vec<_> = self.probes.iter().flat_map(|(id, _)| self.stacks_of(id)).collect();
         stacks.sort();
         stacks.iter().for_each(|(lane, text)| self.write_stack(*lane, text, now));
+        !stacks.is_empty()
     }
 
     /// Where there is one process, and it is stuck outside all its lanes, its script becomes a lane that has been at

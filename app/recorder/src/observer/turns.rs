@@ -95,6 +95,7 @@ impl Observer {
         if let Some((caller, _)) = self.lanes[leave.lane].call.take() {
             self.resume(caller, wall);
         }
+        self.stop_handling(leave.lane, wall);
         self.stop_work(leave.lane, wall);
         self.lanes.vacate(leave.lane);
         self.gate.leave(leave.lane, wall);

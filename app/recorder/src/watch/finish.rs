@@ -72,8 +72,12 @@ impl Watch {
             self.gather_rest();
         }
         self.read_logs(true);
+        let mut waited = Span::ZERO;
         if is_stalled {
-            self.write_whereabouts(quiet);
+            // A stack is a record of this moment. With none, the closing records must show how long it has been.
+            if !self.write_whereabouts(quiet) {
+                waited = Span(self.now - self.recorded_at);
+            }
         } else if why == Why::CommandEnded {
             self.finish_processes(None);
             let has_failed = |(exit, _): &(Exit, i64)| *exit != Exit::FINE && self.signalled.is_none();
@@ -93,15 +97,13 @@ impl Watch {
         if outcome == Outcome::Open && quiet >= NOTABLY_QUIET && self.observer.has_had_lanes() {
             self.sink.notice(format!("Nobody had moved for {} when {reason}.", rounded(quiet)));
         }
-        // A stack has been written just now, where there was one to write.
-        let waited =
-            if is_stalled && !self.observer.has_probes() { Span(self.now - self.recorded_at) } else { Span::ZERO };
         Close { outcome, reason, waited }
     }
 
-    fn write_whereabouts(&mut self, quiet: Span) {
+    /// Returns whether it wrote a stack.
+    fn write_whereabouts(&mut self, quiet: Span) -> bool {
         self.take_dumps();
-        self.observer.write_stacks(self.heard_up_to);
+        let has_stacks = self.observer.write_stacks(self.heard_up_to);
         if !self.observer.trace.has_started() && self.observer.has_probes() {
             self.sink.notice("No step had been seen. If it was making some, name them with --step.".to_owned());
         }
@@ -109,6 +111,7 @@ impl Watch {
         if !is_script && !self.observer.has_anyone_at_work() {
             self.observer.whereabouts().into_iter().for_each(|text| self.sink.notice(text));
         }
+        has_stacks || is_script
     }
 
     /// Gives its status, unless it is we who end it.
@@ -206,7 +209,8 @@ impl Watch {
             notices.push(helics::notice_of_unrecorded(interface));
         }
         notices.extend(observer.axis.notices());
-        notices.extend(observer.slowest_callbacks());
+        // The event that hung would be missing from them.
+        notices.extend(observer.slowest_callbacks().filter(|_| !matches!(why, Why::Stalled | Why::SignalledInHang)));
         for log in self.logs.all.iter().filter(|log| log.has_lines()) {
             let origin = log.origin();
             notices.extend(origin.notices.iter().map(|notice| observer.masker.text(notice)));

@@ -72,6 +72,16 @@ fn a_summed_input_reads_each_publication_and_a_grant_that_overflows_is_the_end_o
 }
 
 #[test]
+fn a_hang_with_no_stack_to_read_still_has_its_length() {
+    let Some((folder, master)) = tanks() else { return };
+    let stuck = "gcc -shared -fPIC -DSLEEP_MS=3600000 $PROGRAMS/compiled/fmu_tank.c -o slow/binaries/linux64/tank.so";
+    build(&folder, "gcc", stuck).unwrap();
+    let run = record(&folder, &format!("--stall-after 1s -- {master}"), 1);
+    run.assert_blames("stall", "lower");
+    assert!(run.report["wall_ns"].as_i64().unwrap() > 1_000 * MS, "{:#}", run.report);
+}
+
+#[test]
 fn a_federate_that_asks_on_after_the_end_of_time_is_a_livelock() {
     let folder = Folder::new();
     let compile = format!("{SITE}; gcc $PROGRAMS/compiled/helics_endless.c {WITH_HELICS} -o listener");

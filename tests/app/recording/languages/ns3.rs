@@ -110,7 +110,17 @@ fn the_node_in_whose_event_it_aborts_has_died() {
     folder.command(&format!("record -o run.clockscope -- {relay} abort")).output().unwrap();
     let run = saved(&folder);
     run.assert_blames("died", "node 3");
+    assert_says(finding(&run.report, "died")["stack"].as_str().unwrap(), &["In the event"]);
     assert_eq!(run.times("grant", "node 1"), [12, 22]);
+}
+
+#[test]
+fn an_event_that_hangs_is_named_with_its_node() {
+    let Some((folder, relay)) = relay() else { return };
+    let run = record(&folder, &format!("--stall-after 1s -- {relay} hang"), 1);
+    run.assert_blames("stall", "node 3");
+    assert_says(finding(&run.report, "stall")["stack"].as_str().unwrap(), &["In the event Radio::Poll"]);
+    assert!(run.report["wall_ns"].as_i64().unwrap() > 1_000 * MS, "the hang is part of the run");
 }
 
 #[test]
