@@ -123,6 +123,28 @@ env.run(until=10)
 
 #[cfg(unix)]
 #[test]
+fn a_ctrl_c_that_ends_the_command_before_we_hear_of_it_is_no_death() {
+    // It has no handler, and our own signal comes a moment after it has gone.
+    const GOES_FIRST: &str = "
+import signal
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+simulate(3)
+ours, own = os.getppid(), os.getpid()
+if os.fork() == 0:
+    os.kill(own, signal.SIGINT)
+    time.sleep(0.03)
+    os.kill(ours, signal.SIGINT)
+    os._exit(0)
+time.sleep(10)
+";
+    let Some(folder) = simpy_and(GOES_FIRST) else { return };
+    hearing_ctrl_c(&folder, "record -o run.clockscope -- python3 sim.py").output().unwrap();
+    let report = saved(&folder).report;
+    assert_eq!((&report["reason"], &report["ending"]), (&"it was interrupted".into(), &"unfinished".into()));
+}
+
+#[cfg(unix)]
+#[test]
 fn a_second_ctrl_c_kills_it_and_says_so() {
     let Some(folder) = simpy_and(SAVES_ON_CTRL_C) else { return };
     let (mut running, pid) = job(&folder, "record -o run.clockscope -- python3 sim.py 5000");

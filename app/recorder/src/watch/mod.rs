@@ -38,6 +38,7 @@ const REST: Duration = Duration::from_millis(5);
 const BACKGROUND: Span = Span::millis(2_000);
 /// `timeout` and service managers send one signal twice: to us, and to the whole job.
 const SAME_SIGNAL: Span = Span::millis(100);
+const SIGNAL_ON_ITS_WAY: Duration = Duration::from_millis(200);
 /// A command that ends this soon after a signal needs no word.
 const SAY_WAITING_AFTER: Span = Span::millis(500);
 
@@ -174,7 +175,9 @@ impl Watch {
                 return Some(why);
             }
         }
-        self.look_for_exit();
+        if let Some(why) = self.look_for_exit_and_its_signal() {
+            return Some(why);
+        }
         self.gather();
         if let Some(time) = self.run_gate() {
             return Some(Why::ReachedUntil(time));
@@ -248,6 +251,17 @@ impl Watch {
             *has_said = true;
             self.sink.say("Waiting for the command to end by itself. A second Ctrl+C kills it.".to_owned());
         }
+    }
+
+    /// Ctrl+C can end the command before word of it has come through our own threads, and that is no death.
+    fn look_for_exit_and_its_signal(&mut self) -> Option<Why> {
+        let had_exited = self.exit.is_some();
+        self.look_for_exit();
+        if had_exited || self.signalled.is_some() || !matches!(self.exit, Some((Exit::Signal(_), _))) {
+            return None;
+        }
+        let message = self.messages.recv_timeout(SIGNAL_ON_ITS_WAY).ok()?;
+        self.hear(message)
     }
 
     fn look_for_exit(&mut self) {
