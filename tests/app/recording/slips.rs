@@ -192,6 +192,15 @@ runpy.run_path('traci_signals.py', run_name='__main__')
 }
 
 #[test]
+fn a_script_dies_at_the_time_that_its_calls_had_reached() {
+    let folder = Folder::new();
+    folder.write("oven.py", "def step(t, dt): pass\nfor second in range(7): step(second, 1)\nraise OSError\n");
+    let run = record(&folder, "--step oven:step -- python3 oven.py", 1);
+    let death = run.lines.iter().find(|line| line["flags"] == json!(["failed"])).unwrap();
+    assert_eq!([&death["t"], &finding(&run.report, "died")["at_ns"]], [7_000 * MS; 2]);
+}
+
+#[test]
 fn an_exit_from_a_handler_shows_the_exception_that_was_handled() {
     let Some(folder) = folder(&["simpy"]) else { return };
     let run = record(&folder, "-- python3 slips.py exits_in_a_handler", 3);

@@ -51,6 +51,8 @@ pub struct LaneStatus {
     pub is_shared: bool,
     /// How many of its calls have not returned.
     pub calls_out: u32,
+    /// The furthest that any of its calls has reached. A script has no other time.
+    pub reached: SimTime,
     /// While it works inside a call: whose, and the time that it is to reach.
     pub call: Option<(Lane, i128)>,
     /// The thread that it was last seen to work in.

@@ -101,7 +101,11 @@ impl Observer {
         self.gate.leave(leave.lane, wall);
         self.frames.remove(&leave.lane);
         // One that goes after Ctrl+C has not finished by itself, and may have been stuck until then.
-        self.trace.push(Observation::new(leave.flagged(Flags::INFERRED.when(self.is_interrupted)), wall));
+        let leave = Observation::new(leave.flagged(Flags::INFERRED.when(self.is_interrupted)), wall);
+        // A script that dies does so where its calls had got to.
+        let status = &self.lanes[leave.record.lane];
+        let is_placed = leave.record.is(Flags::FAILED) && status.is_script() && status.steps == 0;
+        self.trace.push(if is_placed { leave.at(status.reached) } else { leave });
     }
 
     #[inline(always)]
@@ -171,6 +175,7 @@ impl Observer {
         let (time, is_rewound) = (self.axis.place(status.time.now), status.time.is_rewound && !has_jumped);
         self.gate.end_step(lane, None, wall);
         self.resume(caller, wall);
+        self.lanes[caller].reached = self.lanes[caller].reached.max(time);
         self.trace.push(Observation { is_rewound, ..seen(Kind::Return, lane, wall).at(time).valued(time.0) });
     }
 

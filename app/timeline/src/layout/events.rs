@@ -169,7 +169,10 @@ impl EventLine {
 fn name_of(pen: &Pen<'_>, record: &Record) -> String {
     let name = pen.trace.names.word(record.name);
     match record.kind {
-        Kind::Leave => if record.is(Flags::FAILED) { "died" } else { "finished" }.to_owned(),
+        Kind::Leave if record.is(Flags::FAILED) => "died".to_owned(),
+        // It was still there when the run was stopped, or when the log ended.
+        Kind::Leave if record.is(Flags::INFERRED) => "ends".to_owned(),
+        Kind::Leave => "finished".to_owned(),
         Kind::Hang => "hangs".to_owned(),
         Kind::Require => format!("no {name}"),
         Kind::Awaited => format!("{name} timed out"),
