@@ -213,6 +213,16 @@ fn line(fields: Value) -> String {
 }
 
 #[test]
+fn each_of_the_librarys_warnings_is_told_of_the_lane_that_got_it() {
+    let warned = |first: usize, who: &str, note: &str| {
+        line(json!({"ev": "grant", "who": who, "t": 0, "n": first}))
+            + &line(json!({"ev": "complaint", "who": who, "name": "warning", "note": note, "n": first + 1}))
+    };
+    let report = report_of(&(warned(0, "mill", "too soon") + &warned(2, "oven", "too late")));
+    assert_worded(&report, "library-error", &["a warning for mill", "It also said “too late” for oven."]);
+}
+
+#[test]
 fn a_run_in_which_everyone_waits_says_what_they_wait_for() {
     let stalled = |wanted: Value, more: String| {
         let mut text = line(json!({"ev": "start", "has": ["endings"]}));

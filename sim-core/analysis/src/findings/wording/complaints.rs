@@ -1,3 +1,4 @@
+use clockscope_trace::Lane;
 use clockscope_trace::terms::WAITS_FOR_CURRENT_TIME;
 use clockscope_trace::words::{excerpt, list};
 
@@ -11,13 +12,17 @@ const QUOTED: usize = 400;
 impl Wording for LibraryError {
     fn words(&self, context: &Context<'_>) -> Words {
         let sort = if self.is_error { "an error" } else { "a warning" };
-        let about =
-            self.first.lane.participant().map(|lane| format!(" for {}", context.name(lane))).unwrap_or_default();
+        let for_whom = |lane: Lane| lane.participant().map(|lane| format!(" for {}", context.name(lane)));
+        let about = for_whom(self.first.lane).unwrap_or_default();
         let said: String = context.names.word(self.first.note).chars().take(QUOTED).collect();
-        let mut others: Vec<String> = Vec::new();
-        for other in self.others.iter().filter(|other| other.note != self.first.note) {
-            let quote = format!("“{}”", excerpt(context.names.word(other.note)));
-            others.extend((!others.contains(&quote)).then_some(quote));
+        let (mut others, mut quoted) = (Vec::new(), Vec::new());
+        for other in &self.others {
+            let quote = excerpt(context.names.word(other.note));
+            if other.note != self.first.note && !quoted.contains(&quote) {
+                let whose = for_whom(other.lane).filter(|_| other.lane != self.first.lane).unwrap_or_default();
+                others.push(format!("“{quote}”{whose}"));
+                quoted.push(quote);
+            }
         }
         let words = Words::new(format!("The library reports {sort}{about}"), format!("It said: “{said}”."))
             .and((!others.is_empty()).then(|| format!("It also said {}.", list(&others))));
