@@ -54,6 +54,38 @@ def opposite_orders() -> None:
     env.run()
 
 
+def dispatch(lengths: list[int], until: int) -> None:
+    """It takes a slot for each job, and the job gives it back."""
+    import simpy
+
+    def job(env: Any, crane: Any, slot: Any, length: int) -> Iterator[Any]:
+        yield env.timeout(length)
+        crane.release(slot)
+
+    def dispatcher(env: Any, crane: Any) -> Iterator[Any]:
+        for length in lengths:
+            slot = crane.request()
+            yield slot
+            env.process(job(env, crane, slot, length))
+
+    def watchman(env: Any) -> Iterator[Any]:
+        for _ in range(until - 1):
+            yield env.timeout(1)
+
+    env = simpy.Environment()
+    env.process(dispatcher(env, simpy.Resource(env)))
+    env.process(watchman(env))
+    env.run(until=until)
+
+
+def cut_off_in_the_first_job() -> None:
+    dispatch([5, 5], until=1)
+
+
+def one_long_job() -> None:
+    dispatch([1, 100, 1], until=20)
+
+
 def overload() -> None:
     """In the twin each of many replications leaves a few in the queue."""
     import simpy

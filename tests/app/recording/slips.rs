@@ -70,6 +70,14 @@ fn resources_taken_in_opposite_orders_are_a_deadlock() {
 }
 
 #[test]
+fn a_dispatcher_whose_jobs_release_its_slots_is_in_no_deadlock() {
+    let Some(folder) = folder(&["simpy"]) else { return };
+    for case in ["cut_off_in_the_first_job", "one_long_job"] {
+        record(&folder, &format!("-- python3 slips.py {case}"), 0).assert_healthy();
+    }
+}
+
+#[test]
 fn a_queue_that_keeps_growing_is_told_from_what_replications_leave_over() {
     assert_named("simpy", "", "overload", "backlog", &["pump", "Of the 99", "50 still wait"]);
 }

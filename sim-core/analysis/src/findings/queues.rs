@@ -53,6 +53,8 @@ pub(super) struct Queues {
     of_lane: FxHashMap<Lane, FxHashSet<Pos>>,
     /// Those of processes that have left. Everyone leaves at the end, so they are dropped only if the run goes on.
     left_behind: Vec<Pos>,
+    /// Resources of which a slot was given back while the one who took it was not at work. So its holder is not known.
+    handed_on: FxHashSet<Word>,
 }
 
 impl Detector for Queues {
@@ -63,7 +65,7 @@ impl Detector for Queues {
         match record.kind {
             Kind::Claim => self.claim(pos, record, totals[record.lane].grants),
             Kind::Leave => self.left_behind.extend(self.of_lane.remove(&record.lane).unwrap_or_default()),
-            _ => _ = self.settle(record),
+            _ => _ = self.settle(record, totals.states.busy.has(record.lane)),
         }
     }
 
@@ -120,8 +122,11 @@ impl Queues {
         Some(claim)
     }
 
-    fn settle(&mut self, record: &Record) -> Option<()> {
+    fn settle(&mut self, record: &Record, is_claimer_at_work: bool) -> Option<()> {
         let claim = self.close(record.cause?)?;
+        if claim.is_held && !is_claimer_at_work {
+            self.handed_on.insert(claim.made.name);
+        }
         // An item is taken for good, where a slot is held.
         if record.kind == Kind::Give && record.is(Flags::DELAYED) {
             self.claims.insert(claim.record, Claim { is_held: true, ..claim });
@@ -147,8 +152,10 @@ impl Queues {
             }
         }
         // A holder that can go on will free its resource. Those that wait for that can then go on too.
-        let is_free =
-            |it: &&Word| holders.get(it).is_none_or(|lanes| lanes.iter().any(|lane| !waits.contains_key(lane)));
+        let is_free = |it: &&Word| {
+            self.handed_on.contains(it)
+                || holders.get(it).is_none_or(|lanes| lanes.iter().any(|lane| !waits.contains_key(lane)))
+        };
         let mut free: Vec<Word> = waiters.keys().filter(is_free).copied().collect();
         while let Some(resource) = free.pop() {
             for lane in waiters.remove(&resource).unwrap_or_default() {
@@ -165,7 +172,9 @@ impl Queues {
         let circle = path.split_off(path.iter().position(|claim| claim.made.lane == lane)?);
         let (since, now) = (circle.iter().map(|claim| claim.made.sim).max()?, context.totals.sim);
         // One of them may be about to give up, unless the run has ended for want of events or has gone on for long.
-        (since == now || now - since > (now - SimTime::ZERO) * MOST).then_some(Deadlock { circle, since })
+        let has_more_to_come = context.detectors.beats.steps.iter().any(|steps| steps.asked.is_some_and(|it| it > now));
+        (since == now && !has_more_to_come || now - since > (now - SimTime::ZERO) * MOST)
+            .then_some(Deadlock { circle, since })
     }
 }
 
