@@ -116,3 +116,14 @@ fn a_script_that_starts_its_simulator_anew_has_no_slow_step() {
     };
     assert_eq!([true, false].map(is_slow), [false, true]);
 }
+
+#[test]
+fn a_quick_run_that_repeats_itself_is_not_taken_to_be_paced() {
+    // It keeps to exactly 10,000× real time, but no one could sleep in its handovers of 10 µs.
+    let (mut log, mut wall) = (Log::default(), 0);
+    for step in 0..301 {
+        let work = if step % 2 == 0 { 50_000 } else { 130_000 };
+        wall = log.step(wall + 10_000, "a", step * 1000 * MS, work, Some((step + 1) * 1000 * MS));
+    }
+    assert_eq!(log.run().report().pacing_ns, Some(0));
+}

@@ -12,6 +12,7 @@ use crate::thresholds::pacing::{
     ENOUGH_TICKS, FOLLOWED_JITTER, LEAST_IDLE, LEAST_SLEEP, MADE_UP_JITTER, NEAR_ROUND_SPEED, OFF_REAL_TIME,
     STAYS_ON_LINE, STRAYS_FROM_LINE, TICKS_TO_MAKE_UP, TICKS_TO_STRAY, WORK_AFTER_SLEEP,
 };
+use crate::thresholds::slow::SHORTEST_SLEEP;
 
 /// How many lanes are tried alone, when the run as a whole keeps to no line.
 const TRIED_ALONE: usize = 16;
@@ -160,7 +161,11 @@ fn speed_of(ticks: &[Tick]) -> Option<Speed> {
     let waits_make_up = off_line < work_jitter.min(idle_jitter) * MADE_UP_JITTER && ticks.len() >= TICKS_TO_MAKE_UP;
     let waits_follow_time = speed == round && off_line < idle_jitter * FOLLOWED_JITTER;
     let never_strays = speed == round && stays_on_line(ticks, speed);
-    if idle < period * LEAST_IDLE || !(is_real_time || waits_make_up || waits_follow_time || never_strays) {
+    // Work that repeats itself keeps to a line too, and many a speed is round by chance. So there must be room to sleep.
+    let may_sleep = idle >= SHORTEST_SLEEP.0 as f64;
+    if idle < period * LEAST_IDLE
+        || !(is_real_time || waits_make_up || may_sleep && (waits_follow_time || never_strays))
+    {
         return None;
     }
     Speed::from_billionths((speed * 1e9).round() as i64)
