@@ -47,7 +47,7 @@ fn a_timeout_that_is_not_yielded_is_named_by_its_line() {
 }
 
 #[test]
-fn looking_for_slips_imports_nothing_in_a_step_whose_time_that_would_add_to() {
+fn the_probe_imports_no_module_inside_a_step() {
     let Some(folder) = folder(&["simpy"]) else { return };
     let program = "import sys, simpy
 def user(env, desk):

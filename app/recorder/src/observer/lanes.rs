@@ -82,9 +82,9 @@ impl LaneStatus {
         self.served_by.unwrap_or(self.probe)
     }
 
-    /// Whether this probe's thread does its work, and does not merely wait for it.
-    pub fn works_in(&self, probe: ProbeId) -> bool {
-        !self.style.contains(LaneStyle::ELSEWHERE) || probe != self.probe
+    /// Whether its steps run in another process, as SUMO's do, while the process that records it only waits.
+    pub fn works_elsewhere(&self) -> bool {
+        self.style.contains(LaneStyle::ELSEWHERE)
     }
 
     pub fn is_script(&self) -> bool {

@@ -65,7 +65,7 @@ pub struct Observer {
     pub stranger: Option<String>,
     /// Processes are being ended on purpose, so that is no death.
     pub is_interrupted: bool,
-    /// The wall time of the last of `moves`.
+    /// The wall time at which a lane last did anything.
     moved_at: i64,
     title: String,
     stated_speed: Option<Speed>,
@@ -156,7 +156,8 @@ impl Observer {
                 self.act(id, lane, body, wall);
             }
         }
-        (self.moves, self.moved_at) = (self.moves + 1, wall);
+        self.moves += 1;
+        self.moved_at = wall;
     }
 
     #[inline(always)]

@@ -1,4 +1,4 @@
-//! Gives each sampled stack to the lane that was at work in its thread, or between steps to the clock's.
+//! Gives each sampled stack to the lane that was at work in its thread. Between steps, the clock's lane gets it.
 
 use clockscope_formats::Observation;
 use clockscope_trace::{Kind, Lane, Record};
@@ -21,10 +21,10 @@ impl Observer {
     /// All events up to the sample's end must have been heard, and no later one.
     pub fn sample(&mut self, sample: &Sample) {
         let mut at_work: Vec<(Lane, u64)> = Vec::new();
-        for (id, probe) in self.probes.iter().filter(|(_, probe)| probe.pid == sample.pid) {
+        for probe in self.probes.values().filter(|probe| probe.pid == sample.pid) {
             // A step that began while the stack was being read may have been given another's frames.
             let encloses = |lane: &&Lane| self.lanes[**lane].is_at_work() && self.lanes[**lane].began <= sample.began;
-            let own = probe.lanes.values().filter(|lane| self.lanes[**lane].works_in(id));
+            let own = probe.lanes.values().filter(|lane| !self.lanes[**lane].works_elsewhere());
             at_work.extend(own.filter(encloses).filter_map(|lane| Some((*lane, self.lanes[*lane].thread?))));
         }
         // A compiled simulator names its own callbacks.
@@ -62,8 +62,9 @@ impl Observer {
         let is_waiting = |state| matches!(state, State::Waiting(_) | State::Resting);
         let mut thread = None;
         for (_, status) in self.lanes.present() {
-            let is_here = self.probes.get(status.probe)?.pid == sample.pid && status.works_in(status.probe);
-            let is_in_another_thread = status.thread.is_some_and(|own| *thread.get_or_insert(own) != own);
+            let is_here = self.probes.get(status.probe)?.pid == sample.pid && !status.works_elsewhere();
+            thread = thread.or(status.thread);
+            let is_in_another_thread = status.thread.is_some() && status.thread != thread;
             if !is_here || is_in_another_thread || !is_waiting(status.state) {
                 return None;
             }

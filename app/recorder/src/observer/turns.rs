@@ -102,10 +102,10 @@ impl Observer {
         self.frames.remove(&leave.lane);
         // One that goes after Ctrl+C has not finished by itself, and may have been stuck until then.
         let leave = Observation::new(leave.flagged(Flags::INFERRED.when(self.is_interrupted)), wall);
-        // A script that dies does so where its calls had got to.
+        // A script has no time of its own, so its death is put at the time that its calls had reached.
         let status = &self.lanes[leave.record.lane];
-        let is_placed = leave.record.is(Flags::FAILED) && status.is_script() && status.steps == 0;
-        self.trace.push(if is_placed { leave.at(status.reached) } else { leave });
+        let is_scripts_death = leave.record.is(Flags::FAILED) && status.is_script() && status.steps == 0;
+        self.trace.push(if is_scripts_death { leave.at(status.reached) } else { leave });
     }
 
     #[inline(always)]
@@ -296,7 +296,8 @@ impl Observer {
             let is_known = before[index] >= 0 && totals[index] >= before[index];
             is_known.then(|| Span(totals[index] - before[index]).min(length))
         };
-        status.cpu = used(0).filter(|_| status.works_in(id));
+        let is_only_waiting = status.works_elsewhere() && id == status.probe;
+        status.cpu = used(0).filter(|_| !is_only_waiting);
         status.preempted += used(1).unwrap_or_default();
     }
 

@@ -17,7 +17,7 @@ use crate::system::{self, Exit, StopRequest};
 use crate::{Ending, Update, nothing};
 
 const TICK: Duration = Duration::from_millis(20);
-/// The report's wall time ends at the last record, so a longer time after that is spoken of.
+/// The report's wall time ends at the last record. A run that is stopped this long after it gets a notice that says so.
 const NOTABLY_QUIET: Span = Span::millis(2_000);
 
 impl Watch {
@@ -32,7 +32,7 @@ impl Watch {
         }
         let exit = self.see_command_end(why);
         self.read_output(true);
-        self.give_notices(why, exit, live_records > 0);
+        self.give_notices(why, close.outcome, exit, live_records > 0);
         let (printed, output) = self.output.take().map(Output::into_kept).unwrap_or_default();
         let recorded = self.sink.origin.recording.get_or_insert_default();
         recorded.exit = exit.map(Exit::code);
@@ -196,7 +196,7 @@ impl Watch {
         let _ = self.launched.child.try_wait();
     }
 
-    fn give_notices(&mut self, why: Why, exit: Option<Exit>, is_recorded: bool) {
+    fn give_notices(&mut self, why: Why, outcome: Outcome, exit: Option<Exit>, is_recorded: bool) {
         let (observer, mut notices) = (&self.observer, Vec::new());
         let is_well = why == Why::CommandEnded && exit == Some(Exit::FINE);
         for failure in observer.failures.iter().filter(|_| !is_well || !is_recorded) {
@@ -210,7 +210,7 @@ impl Watch {
         }
         notices.extend(observer.axis.notices());
         // The event that hung would be missing from them.
-        notices.extend(observer.slowest_callbacks().filter(|_| !matches!(why, Why::Stalled | Why::SignalledInHang)));
+        notices.extend(observer.slowest_callbacks().filter(|_| outcome != Outcome::Stalled));
         for log in self.logs.all.iter().filter(|log| log.has_lines()) {
             let origin = log.origin();
             notices.extend(origin.notices.iter().map(|notice| observer.masker.text(notice)));

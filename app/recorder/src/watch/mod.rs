@@ -38,6 +38,7 @@ const REST: Duration = Duration::from_millis(5);
 const BACKGROUND: Span = Span::millis(2_000);
 /// `timeout` and service managers send one signal twice: to us, and to the whole job.
 const SAME_SIGNAL: Span = Span::millis(100);
+/// When a signal has ended the command, how long we wait to see whether the same signal is on its way to us.
 const SIGNAL_ON_ITS_WAY: Duration = Duration::from_millis(200);
 /// A command that ends this soon after a signal needs no word.
 const SAY_WAITING_AFTER: Span = Span::millis(500);

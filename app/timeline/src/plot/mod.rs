@@ -235,9 +235,10 @@ impl Chart {
         for line in self.lines.iter().rev().filter(|line| line.style == Style::Ranges) {
             self.ranges(&mut scene, line, area);
         }
-        for (line, points) in self.curves(area) {
+        for line in self.lines.iter().rev().filter(|line| line.style != Style::Ranges) {
             // A curve needs some width to be seen. A paused program's newest value has none, nor has a lone sample.
-            let (first, last) = (points[0], points[points.len() - 1]);
+            let ends = [line.points[0], line.points[line.points.len() - 1]];
+            let [first, last] = ends.map(|[x, y]| pos2(x as f32, self.y_of(y, area)));
             if (self.kind == PlotKind::Value || last.x - first.x < 2.0) && area.expand(1.0).contains(last) {
                 scene.draw(if line.is_other { Shape::Ring(last, 2.5) } else { Shape::Dot(last, 2.5) }, line.color);
             }

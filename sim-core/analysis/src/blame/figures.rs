@@ -121,6 +121,11 @@ fn halved<'a>(firsts: &'a [Lane], instances: &'a Instances) -> impl Fn(Lane) -> 
 }
 
 impl Figures {
+    /// The time during the run in which no participant was at work, and nothing held or paced it.
+    pub fn between_steps(&self) -> Span {
+        self.coordination.total + self.unexplained.total
+    }
+
     pub fn share(&self, lane: Lane) -> Share {
         self.lanes.get(lane.index()).copied().unwrap_or_default()
     }

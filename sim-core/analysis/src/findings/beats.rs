@@ -75,6 +75,13 @@ pub(super) struct Beats {
     pub furthest_set_up: SimTime,
 }
 
+impl Beats {
+    /// The latest time that any lane has asked for and not been granted.
+    pub fn latest_asked(&self) -> Option<SimTime> {
+        self.steps.iter().filter_map(|steps| steps.asked).max()
+    }
+}
+
 impl Detector for Beats {
     const RUNS: Runs = Runs::Foreign;
     const READS: Kinds = Kinds::of(&[

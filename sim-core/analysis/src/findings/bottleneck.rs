@@ -183,7 +183,7 @@ impl Ranking<'_> {
 
     fn between_steps(&self) -> Option<BetweenSteps> {
         let stacks = self.context.stacks(&[Lane::CLOCK]).map(|(stack, time)| (stack, time.all));
-        BetweenSteps::of(stacks, self.figures.coordination.total + self.figures.unexplained.total, self.context.names)
+        BetweenSteps::of(stacks, self.figures.between_steps(), self.context.names)
     }
 
     /// By how many percent a lane's total could be off by chance: two standard errors.

@@ -103,7 +103,7 @@ fn diagnose(context: &Context<'_>) -> Option<NeverEnds> {
     // Whatever is due later than the timers' next beats, such as a stop, may end it.
     let longest = timers.iter().map(|(_, beat)| beat.streak.length).max()?;
     let is_due = |time: SimTime| time - now > longest;
-    let asks_for_later = beats.steps.iter().any(|steps| steps.asked.is_some_and(is_due));
+    let asks_for_later = beats.latest_asked().is_some_and(is_due);
     let has_more_to_come = beats.has_too_many || is_due(beats.furthest_scheduled) || asks_for_later;
     let count = timers[0].1.streak.count;
     let is_idle = count >= TIMER_BEATS && now - quiet_from >= (quiet_from - SimTime::ZERO) * IDLE_TAIL;

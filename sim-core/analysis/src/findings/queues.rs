@@ -53,7 +53,7 @@ pub(super) struct Queues {
     of_lane: FxHashMap<Lane, FxHashSet<Pos>>,
     /// Those of processes that have left. Everyone leaves at the end, so they are dropped only if the run goes on.
     left_behind: Vec<Pos>,
-    /// Resources of which a slot was given back while the one who took it was not at work. So its holder is not known.
+    /// Resources whose slots one process takes and another releases. Who holds such a slot is not known.
     handed_on: FxHashSet<Word>,
 }
 
@@ -172,7 +172,7 @@ impl Queues {
         let circle = path.split_off(path.iter().position(|claim| claim.made.lane == lane)?);
         let (since, now) = (circle.iter().map(|claim| claim.made.sim).max()?, context.totals.sim);
         // One of them may be about to give up, unless the run has ended for want of events or has gone on for long.
-        let has_more_to_come = context.detectors.beats.steps.iter().any(|steps| steps.asked.is_some_and(|it| it > now));
+        let has_more_to_come = context.detectors.beats.latest_asked().is_some_and(|asked| asked > now);
         (since == now && !has_more_to_come || now - since > (now - SimTime::ZERO) * MOST)
             .then_some(Deadlock { circle, since })
     }

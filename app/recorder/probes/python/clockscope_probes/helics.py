@@ -17,7 +17,7 @@ from .core.probe import Probe
 from .core.process import raised_in
 from .core.stream import NO_TIME
 from .helics_callbacks import Callbacks
-from .helics_federate import END_OF_TIME, ENDS_IN_A_LOOP, Federate
+from .helics_federate import END_OF_TIME, ENDLESS_LOOP_GRANTS, Federate
 from .helics_flows import Flows
 
 Requested = Callable[..., "float | None"]
@@ -137,11 +137,11 @@ class Federates:
             self._reach_the_end(federate)
 
     def _reach_the_end(self, federate: Federate) -> None:
-        federate.ends_granted += 1
-        if federate.ends_granted == ENDS_IN_A_LOOP and not federate.lane.is_open:
+        federate.end_of_time_grants += 1
+        if federate.end_of_time_grants == ENDLESS_LOOP_GRANTS and not federate.lane.is_open:
             federate.lane = self._probe.add_lane(federate, federate.name, time=federate.time_before_the_end)
             federate.lane.take_thread()
-        if federate.ends_granted >= ENDS_IN_A_LOOP:
+        if federate.end_of_time_grants >= ENDLESS_LOOP_GRANTS:
             federate.lane.grant(NO_TIME, may_wait=not federate.is_called_back, is_at_end=True)
         elif self._lib.helicsFederateHasMessage(federate.handle):
             # It stays until it has read them.
@@ -156,7 +156,7 @@ class Federates:
         if isinstance(error, self._capi.HelicsException):
             roll.tell_error(federate, str(error))
         if federate.is_executing:
-            federate.lane.grant(federate.time_before_the_end, may_wait=False, is_at_end=federate.ends_granted > 0)
+            federate.lane.grant(federate.time_before_the_end, may_wait=False, is_at_end=federate.end_of_time_grants > 0)
 
     def leaving(self, fed: Any) -> None:
         federate = self.with_handle(fed.handle)

@@ -9,8 +9,9 @@ from .core.probe import Probe
 
 # HELICS grants a time from here on to say that nothing more will come.
 END_OF_TIME = 9e9
-# A federate leaves at the end of time. One that is granted it this often is back at work, in a loop that may not end.
-ENDS_IN_A_LOOP = 100
+# A federate's lane ends when it is granted the end of time. If it asks and is granted that this many times, it is
+# probably in an endless loop, and gets its lane back so that the loop is seen.
+ENDLESS_LOOP_GRANTS = 100
 
 
 class Federate:
@@ -22,7 +23,7 @@ class Federate:
         self.federation = ""
         self.time = 0.0
         self.time_before_the_end = 0.0
-        self.ends_granted = 0
+        self.end_of_time_grants = 0
         self.is_waiting = False
         self.is_executing = False
         self.is_called_back = False

@@ -61,7 +61,7 @@ def install(probe: Probe, simpy: Any) -> None:
         return env
 
     def returned(_env: object, _result: object) -> None:
-        """It has ended after all, whatever becomes of the script now."""
+        """The run has ended by itself, so a later Ctrl+C does not cut it off."""
         set_endless(False)
 
     probe.wrap(timeout, "__init__", timing_out)

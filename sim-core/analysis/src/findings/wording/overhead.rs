@@ -51,7 +51,7 @@ pub(super) fn overhead_words(
             let (cause, remedy) = coordination(context, cause, &share);
             Words::new(format!("Coordination takes {percent}% of the run"), cause)
                 .and(between_steps.map(by_the_samples))
-                .and(our_own_part(context))
+                .and(cost_of_recording(context))
                 .remedy(remedy)
         }
     }
@@ -63,14 +63,14 @@ fn by_the_samples(BetweenSteps { name, place, caller, percent }: &BetweenSteps) 
 }
 
 fn explained_by_samples(context: &Context<'_>, function: &BetweenSteps) -> Words {
-    let length = context.figures.map_or(Span::ZERO, |it| it.coordination.total + it.unexplained.total);
+    let length = context.figures.map_or(Span::ZERO, |figures| figures.between_steps());
     let title = format!("{}% of the run goes by between steps", length.percent_of(context.wall()));
     Words::new(title, format!("For {length} of the run's {} no participant was at work.", context.wall()))
         .and(by_the_samples(function))
         .remedy(format!("Look at why {} takes so long, or take fewer steps.", function.name))
 }
 
-fn our_own_part(context: &Context<'_>) -> Option<String> {
+fn cost_of_recording(context: &Context<'_>) -> Option<String> {
     let gaps = context.figures?.coordination;
     (context.origin.recording.is_some() && gaps.total.per(gaps.count) < SHORT_HANDOVER).then(|| {
         "Recording itself takes up to a few µs at each step, so a plain run may spend much less there.".to_owned()

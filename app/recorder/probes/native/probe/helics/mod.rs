@@ -14,8 +14,9 @@ use crate::steps::{self, AT_END, AT_WORK, Step, TO_INITIALIZE};
 use crate::stream::Kind;
 use crate::system::{self, Library, bytes_at, text_at};
 
-/// A federate leaves at the end of time. One that is granted it this often is back at work, in a loop that may not end.
-const ENDS_IN_A_LOOP: u64 = 100;
+/// A federate's lane ends when it is granted the end of time. If it asks and is granted that this many times, it is
+/// probably in an endless loop, and gets its lane back so that the loop is seen.
+const ENDLESS_LOOP_GRANTS: u64 = 100;
 
 #[derive(Default)]
 struct Federate {
@@ -23,7 +24,7 @@ struct Federate {
     lane: Lane,
     time: f64,
     time_before_the_end: f64,
-    ends_granted: u64,
+    end_of_time_grants: u64,
     is_waiting: bool,
     is_announced: bool,
     is_executing: bool,
@@ -128,7 +129,9 @@ fn request(api: &Api, call: &Call, wish: Wish) {
 /// The federate is asked for its time, since a request that fails returns the end of time.
 fn grant(api: &Api, handle: usize) {
     let step = steps::begin(|probe| unsafe {
-        probe.take_back_if_looping(api, handle);
+        if !probe.helics.ended.is_empty() {
+            probe.take_back_if_looping(api, handle);
+        }
         let federate = probe.helics.federate(api, handle).filter(|federate| federate.is_waiting)?;
         let (lane, was_executing) = (federate.lane, federate.is_executing);
         federate.is_waiting = false;
@@ -139,21 +142,22 @@ fn grant(api: &Api, handle: usize) {
         // A request for nearly the end of time can overflow as HELICS rounds it up to a period.
         let granted = (api.time)(handle, 0);
         federate.time = if granted <= -END_OF_TIME { END_OF_TIME } else { granted.max(federate.time) };
-        let time = federate.time;
+        let (time, is_looping) = (federate.time, federate.end_of_time_grants >= ENDLESS_LOOP_GRANTS);
+        if time < END_OF_TIME {
+            federate.time_before_the_end = time;
+        }
         if !was_executing {
             probe.connect(api, handle);
             if (api.flag)(handle, FLAG_REALTIME, 0) != 0 {
                 probe.stream.note(Note::new("pace").with("lane", lane.id).with("speed", 1).with("t", 0));
             }
         }
-        let federate = probe.helics.federate(api, handle)?;
         if time < END_OF_TIME {
-            federate.time_before_the_end = time;
             Some(Step::grant(lane, time))
-        } else if federate.ends_granted >= ENDS_IN_A_LOOP {
+        } else if is_looping {
             Some(Step { grant_flags: AT_END, ..Step::grant(lane, f64::NAN) })
         } else {
-            let federate = Federate { ends_granted: 1, ..probe.drop_federate(api, handle)? };
+            let federate = Federate { end_of_time_grants: 1, ..probe.drop_federate(api, handle)? };
             probe.helics.ended.insert(bytes_at((api.name)(handle)).to_owned(), federate);
             None
         }
@@ -174,12 +178,12 @@ impl Probe {
         Some(federate)
     }
 
-    /// For each grant to a federate that may have left at the end of time.
+    /// Counts a grant to a federate whose lane has ended, and gives it the lane back after enough of them.
     fn take_back_if_looping(&mut self, api: &Api, handle: usize) -> Option<()> {
         let key = unsafe { bytes_at((api.name)(handle)) };
-        let ends = &mut self.helics.ended.get_mut(key)?.ends_granted;
+        let ends = &mut self.helics.ended.get_mut(key)?.end_of_time_grants;
         *ends += 1;
-        if *ends == ENDS_IN_A_LOOP {
+        if *ends == ENDLESS_LOOP_GRANTS {
             let federate = self.helics.ended.remove(key)?;
             let lane = self.join(&federate.name, federate.time_before_the_end.to_bits(), 0, 0);
             self.helics.federates.insert(key.to_owned(), Federate { lane, is_waiting: true, ..federate });
